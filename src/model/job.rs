@@ -1,0 +1,167 @@
+//! One entry of a scheduler's queue.
+
+use super::{TaskSet, Text, Time, Wait, hostlist, units};
+use std::sync::Arc;
+
+/// A listing. Jobs are shared, so that one that did not change is neither parsed nor stored twice.
+pub type Jobs = Arc<Vec<Arc<Job>>>;
+
+/// In the order in which a table sorts them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum JobState {
+    Error,
+    Running,
+    Suspended,
+    Ending,
+    Pending,
+    Held,
+    #[default]
+    Unknown,
+    Failed,
+    Cancelled,
+    Completed,
+}
+
+impl JobState {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::Pending | Self::Held | Self::Error)
+    }
+
+    pub fn is_started(self) -> bool {
+        matches!(self, Self::Running | Self::Suspended | Self::Ending)
+    }
+
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
+    }
+}
+
+/// Which tasks of which array an entry stands for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ArrayPart {
+    /// The id that names the whole array in an action.
+    pub id: Text,
+    pub tasks: TaskSet,
+    /// How many tasks may run at once.
+    pub limit: Option<u32>,
+}
+
+/// What a job holds on one node.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Placement {
+    pub node: Text,
+    pub gpus: u32,
+    /// Device numbers, as in `/dev/nvidia0`. Empty where the scheduler does not say.
+    pub devices: Vec<u32>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Job {
+    /// The scheduler's own, as actions take it.
+    pub id: Text,
+    /// Job and task number: the order of ids.
+    pub order: (u64, u32),
+    /// The number in the job's cgroup, which for an array task is not the one in its id.
+    pub number: u64,
+    pub array: Option<Box<ArrayPart>>,
+    pub name: Text,
+    pub user: Text,
+    pub account: Text,
+    pub queue: Text,
+    pub state: JobState,
+    pub native_state: Text,
+    /// Why it waits or how it ended, in the scheduler's words.
+    pub reason: Text,
+    pub wait: Option<Wait>,
+    pub cpus: Option<u32>,
+    pub gpus: Option<u32>,
+    pub gpu_type: Text,
+    pub memory: Option<u64>,
+    /// A [`hostlist`].
+    pub nodes: Text,
+    /// Empty unless the listing says what the job holds where.
+    pub placements: Box<[Placement]>,
+    pub priority: Option<i64>,
+    pub submitted: Option<Time>,
+    pub started: Option<Time>,
+    /// The scheduler's estimate, while the job waits.
+    pub expected: Option<Time>,
+    pub ended: Option<Time>,
+    pub time_limit: Option<u64>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<u8>,
+    /// It left the queue without saying how it ended.
+    pub vanished: bool,
+}
+
+impl Job {
+    pub fn tasks(&self) -> u32 {
+        self.array.as_ref().map_or(1, |array| array.tasks.count())
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.state.is_final() || self.vanished
+    }
+
+    pub fn uses_gpus(&self) -> bool {
+        self.gpus.is_some_and(|gpus| gpus > 0)
+    }
+
+    pub fn elapsed(&self, now: Time) -> Option<u64> {
+        let until = if self.is_over() { self.ended? } else { now };
+        Some(units::between(self.started?, until))
+    }
+
+    /// When a running job reaches its time limit.
+    pub fn deadline(&self) -> Option<Time> {
+        self.started?.checked_add_unsigned(self.time_limit?)
+    }
+
+    /// The share of its time limit that it has used.
+    pub fn progress(&self, now: Time) -> Option<f64> {
+        Some(self.elapsed(now)? as f64 / self.time_limit.filter(|&limit| limit > 0)? as f64)
+    }
+
+    /// Empty if the list is malformed or past [`hostlist::MAX_NODES`].
+    pub fn node_names(&self) -> Vec<Text> {
+        hostlist::expand(&self.nodes, hostlist::MAX_NODES).unwrap_or_default()
+    }
+
+    /// `3×k80`, `2×gpu`, or nothing.
+    pub fn gpu_label(&self) -> String {
+        match self.gpus {
+            Some(0) | None => String::new(),
+            Some(count) if self.gpu_type.is_empty() => format!("{count}×gpu"),
+            Some(count) => format!("{count}×{}", self.gpu_type),
+        }
+    }
+
+    /// Where it runs, why it waits or how it ended, in a few words.
+    pub fn situation(&self) -> String {
+        if self.is_over() {
+            return self.ending();
+        }
+        match self.wait {
+            Some(wait) if self.state.is_waiting() => wait.phrase(self),
+            _ if self.state.is_waiting() => self.reason.to_string(),
+            _ => self.nodes.to_string(),
+        }
+    }
+
+    /// How it ended: `exit 3`, `timeout`, `signal 9`.
+    pub fn ending(&self) -> String {
+        match (self.state, self.exit_code, self.signal) {
+            (JobState::Completed | JobState::Cancelled, ..) => self.state.name().to_owned(),
+            (JobState::Failed, ..) if !self.reason.is_empty() => self.reason.to_string(),
+            (JobState::Failed, _, Some(signal)) => format!("signal {signal}"),
+            (JobState::Failed, Some(code), _) => format!("exit {code}"),
+            (JobState::Failed, ..) => "failed".to_owned(),
+            _ => "left the queue; result unknown".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What hpctop knows about a cluster, and the rules on it. Depends on no other module.
+
+mod action;
+mod details;
+mod gpu;
+pub mod hostlist;
+mod job;
+mod node;
+mod queue;
+mod quota;
+mod survey;
+mod tasks;
+pub mod text;
+pub mod units;
+mod wait;
+
+pub use action::{Action, Outcome, Target};
+pub use details::{Details, Document};
+pub use gpu::{Card, Gpu, GpuStatus, Process, Sample};
+pub use job::{ArrayPart, Job, JobState, Jobs, Placement};
+pub use node::{GpuGroup, Node, NodeState, Nodes};
+pub use queue::{Queue, QueueLoad, Queues, Reservation};
+pub use quota::{Grace, Quota, QuotaState, Scope, Usage};
+pub use survey::Survey;
+pub use tasks::TaskSet;
+pub use wait::Wait;
+
+/// A short string from a host, stored inline. Empty means unknown.
+pub type Text = compact_str::CompactString;
+
+/// Seconds since the Unix epoch.
+pub type Time = i64;

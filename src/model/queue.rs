@@ -1,0 +1,118 @@
+//! Partitions or queues, and the reservations that cut across them.
+
+use super::{Gpu, GpuStatus, Job, JobState, Node, Text, Time};
+use foldhash::HashMap;
+use std::sync::Arc;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Queue {
+    pub name: Text,
+    /// It takes jobs and starts them.
+    pub open: bool,
+    /// Its access lists leave this user out.
+    pub forbidden: bool,
+    pub time_limit: Option<u64>,
+    /// How many jobs this user may have in it, running or waiting.
+    pub my_job_limit: Option<u32>,
+    pub my_running_limit: Option<u32>,
+    pub preemptible: Option<bool>,
+    /// A job in a higher tier preempts those of a preemptible queue in a lower one.
+    pub tier: Option<u32>,
+    /// The queues that it hands its jobs on to.
+    pub routes_to: Text,
+    /// Running and waiting jobs, where the scheduler counts them itself.
+    pub counted: Option<(u32, u32)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reservation {
+    pub name: Text,
+    /// A [`super::hostlist`].
+    pub nodes: Text,
+    pub start: Option<Time>,
+    pub end: Option<Time>,
+    pub maintenance: bool,
+    /// This user may run in it.
+    pub mine: bool,
+}
+
+impl Reservation {
+    pub fn is_active(&self, now: Time) -> bool {
+        self.start.is_some_and(|start| start <= now) && self.end.is_none_or(|end| now < end)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Queues {
+    pub list: Vec<Queue>,
+    pub reservations: Vec<Reservation>,
+    /// How many jobs this user may have in all queues together.
+    pub my_job_limit: Option<u32>,
+    /// Credits left, by account.
+    pub balances: Vec<(Text, f64)>,
+}
+
+/// How full a queue is.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct QueueLoad {
+    pub running: Option<u32>,
+    pub pending: Option<u32>,
+    pub my_jobs: Option<u32>,
+    pub cpus_free: Option<u32>,
+    pub gpus_free: Option<u32>,
+}
+
+impl Queues {
+    pub fn get(&self, name: &str) -> Option<&Queue> {
+        self.list.iter().find(|queue| queue.name == name)
+    }
+
+    /// One load for each queue of the list. What was not read stays unknown.
+    pub fn loads(
+        &self,
+        mine: Option<&[Arc<Job>]>,
+        everyone: Option<&[Arc<Job>]>,
+        nodes: Option<&[Arc<Node>]>,
+        gpus: &[Gpu],
+    ) -> Vec<QueueLoad> {
+        let (mine, everyone) = (mine.map(count_by_queue), everyone.map(count_by_queue));
+        let load = |queue: &Queue| {
+            let of = |counts: &HashMap<&str, (u32, u32)>| counts.get(queue.name.as_str()).copied().unwrap_or_default();
+            let counts = everyone.as_ref().map(of).or(queue.counted);
+            // A node that names no queue serves them all.
+            let serves = |node: &Node| node.queues.is_empty() || node.queues.contains(&queue.name);
+            let nodes = nodes.filter(|_| queue.routes_to.is_empty());
+            let usable = |free: u32| if queue.open && !queue.forbidden { free } else { 0 };
+            let free_gpus =
+                || gpus.iter().filter(|gpu| gpu.status == GpuStatus::Free && gpu.scheduled && serves(&gpu.node));
+            QueueLoad {
+                running: counts.map(|(running, _)| running),
+                pending: counts.map(|(_, pending)| pending),
+                my_jobs: mine.as_ref().map(of).map(|(running, pending)| running.saturating_add(pending)),
+                cpus_free: nodes.map(|nodes| {
+                    usable(
+                        nodes
+                            .iter()
+                            .filter(|node| serves(node))
+                            .map(|node| node.cpus_free())
+                            .fold(0, u32::saturating_add),
+                    )
+                }),
+                gpus_free: nodes.map(|_| usable(free_gpus().count() as u32)),
+            }
+        };
+        self.list.iter().map(load).collect()
+    }
+}
+
+fn count_by_queue(jobs: &[Arc<Job>]) -> HashMap<&str, (u32, u32)> {
+    let mut counts = HashMap::<_, (u32, u32)>::default();
+    for job in jobs.iter().filter(|job| !job.is_over() && job.state != JobState::Unknown) {
+        for queue in job.queue.split(',') {
+            let (running, pending) = counts.entry(queue).or_default();
+            let count = if job.state.is_waiting() { pending } else { running };
+            *count = count.saturating_add(job.tasks());
+        }
+    }
+    counts
+}

@@ -1,0 +1,89 @@
+//! Sets of array tasks, kept as ranges so that a million tasks cost a few bytes.
+
+/// Task numbers, as in `4-20`, `10-14:2` or `6,8,22-40:2`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TaskSet(Vec<Range>);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Range {
+    first: u32,
+    last: u32,
+    step: u32,
+}
+
+impl Range {
+    fn contains(self, task: u32) -> bool {
+        (self.first..=self.last).contains(&task) && (task - self.first).is_multiple_of(self.step)
+    }
+
+    fn meets(self, other: Self) -> bool {
+        let (from, to) = (self.first.max(other.first), self.last.min(other.last));
+        if from > to {
+            return false;
+        }
+        let (wide, fine) = if self.step >= other.step { (self, other) } else { (other, self) };
+        // The remainders repeat after `fine.step` strides, so the search can end there.
+        (wide.first..=to)
+            .step_by(wide.step as usize)
+            .skip((from - wide.first).div_ceil(wide.step) as usize)
+            .take(fine.step as usize)
+            .any(|task| fine.contains(task))
+    }
+}
+
+impl TaskSet {
+    pub fn one(task: u32) -> Self {
+        Self(vec![Range { first: task, last: task, step: 1 }])
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?;
+        let range = |part: &str| {
+            let (span, step) = part.split_once(':').unwrap_or((part, "1"));
+            let (first, last) = span.split_once('-').unwrap_or((span, span));
+            let range = Range { first: number(first)?, last: number(last)?, step: number(step)? };
+            (range.first <= range.last && range.step > 0).then_some(range)
+        };
+        text.split(',').map(range).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn count(&self) -> u32 {
+        let size = |range: &Range| ((range.last - range.first) / range.step).saturating_add(1);
+        self.0.iter().map(size).fold(0, u32::saturating_add)
+    }
+
+    pub fn first(&self) -> u32 {
+        self.0.first().map_or(0, |range| range.first)
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0.iter().any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(text: &str) -> TaskSet {
+        TaskSet::parse(text).unwrap()
+    }
+
+    #[test]
+    fn counts() {
+        assert_eq!(set("9201-10000").count(), 800);
+        assert_eq!(set("6,8,16,18,22-40:2").count(), 14);
+        assert_eq!(set("0-4294967295").count(), u32::MAX);
+        for bad in ["", "5-1", "1-5:0", "+1", "1-9999999999", "1,,2"] {
+            assert_eq!(TaskSet::parse(bad), None, "{bad}");
+        }
+    }
+
+    #[test]
+    fn overlap_respects_steps() {
+        assert!(set("10-14:2").meets(&set("12")));
+        assert!(!set("10-14:2").meets(&set("11,13,16-20")));
+        assert!(!set("0-4000000000:2").meets(&set("1-4000000001:2")));
+        assert!(set("1-100:7").meets(&set("0-100:5")));
+    }
+}

@@ -1,0 +1,89 @@
+//! Why a job waits, whatever its scheduler calls that.
+
+use super::Job;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    Resources,
+    Priority,
+    Dependency,
+    DependencyFailed,
+    HeldByUser,
+    HeldByAdmin,
+    /// Held, and the listing does not say by whom.
+    Held,
+    ArrayLimit,
+    Limit,
+    BeginTime,
+    NodesUnavailable,
+    Reservation,
+    QueueClosed,
+    NeverFits,
+    Credits,
+    /// The scheduler has set it aside by a policy of the site.
+    Blocked,
+    Error,
+}
+
+impl Wait {
+    /// A few words, for a table.
+    pub fn phrase(self, job: &Job) -> String {
+        let words = match self {
+            Self::Resources if job.uses_gpus() => "waiting for free GPUs",
+            Self::Resources => "waiting for free nodes",
+            Self::Priority => "others are ahead",
+            Self::Dependency => "waiting for another job",
+            Self::DependencyFailed => "dependency failed: never starts",
+            Self::HeldByUser => "held by its owner",
+            Self::HeldByAdmin => "held by an administrator",
+            Self::Held => "on hold",
+            Self::ArrayLimit => match job.array.as_ref().and_then(|array| array.limit) {
+                Some(limit) => return format!("array limit of {limit}"),
+                None => "array limit",
+            },
+            Self::Limit => return format!("limit: {}", job.reason),
+            Self::BeginTime => "waiting for its start time",
+            Self::NodesUnavailable => "its nodes are unavailable",
+            Self::Reservation => "waiting for its reservation",
+            Self::QueueClosed => "its queue is stopped",
+            Self::NeverFits => "cannot run as asked",
+            Self::Credits => "not enough credits",
+            Self::Blocked => return format!("blocked: {}", job.reason),
+            Self::Error => "stuck until its error is cleared",
+        };
+        words.to_owned()
+    }
+
+    /// What it means and what to do about it.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Resources => {
+                "What it asks for is in use. A shorter time limit or a smaller request may start sooner."
+            }
+            Self::Priority => "Jobs of higher priority come first. A shorter time limit may let it fill a gap.",
+            Self::Dependency => "It starts once the jobs that it depends on allow. Nothing needs doing.",
+            Self::DependencyFailed => {
+                "A job that it depends on did not end as required, so it will never start. Cancel it and submit it again."
+            }
+            Self::HeldByUser => "Its owner holds it. Release it to let it run.",
+            Self::HeldByAdmin => {
+                "An administrator or the system holds it, and its owner cannot release it. Ask the site's support."
+            }
+            Self::Held => "It is on hold. Release it; if it stays held, the hold is an administrator's.",
+            Self::ArrayLimit => "The array already runs as many tasks as it may. Another starts when one ends.",
+            Self::Limit => {
+                "It has met a limit of the site. It starts when other jobs under that limit end; if it alone is over the limit, submit a smaller one."
+            }
+            Self::BeginTime => "It was told not to start before a set time. Nothing needs doing.",
+            Self::NodesUnavailable => {
+                "Nodes that it needs are down, drained or reserved. Before maintenance, a shorter time limit may fit."
+            }
+            Self::Reservation => "Its reservation has not begun, or is full.",
+            Self::QueueClosed => "Its queue starts no jobs now. Wait, or submit to another queue.",
+            Self::NeverFits => "Its queue can never give what it asks for. Cancel it and submit a smaller request.",
+            Self::Credits => "Its account has too few credits. Top it up, or lower the time limit.",
+            Self::Blocked => "The scheduler has set it aside by a rule of the site, and does not try to start it now.",
+            Self::Error => "It failed to start. Mend the cause, then clear the error.",
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! A script to run on a host, and what it printed.
+
+use std::{borrow::Cow, time::Duration};
+
+/// How output travels. The names are those of the prelude.
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Form {
+    /// Any bytes, encoded.
+    Bytes,
+    /// Any bytes, on the fast lane.
+    Raw,
+    /// Text, each line as soon as it is printed, cut at 3,000 bytes.
+    Lines,
+}
+
+#[derive(Debug, Clone)]
+pub struct Command {
+    pub(super) script: String,
+    pub(super) timeout: Option<Duration>,
+    pub(super) cap: usize,
+    pub(super) form: Form,
+}
+
+impl Command {
+    /// A POSIX script with a small reply. Every word in it from outside must go through [`quote`].
+    pub fn new(script: impl Into<String>) -> Self {
+        Self { script: script.into(), timeout: Some(Duration::from_secs(30)), cap: 16 << 20, form: Form::Bytes }
+    }
+
+    /// A script whose reply grows with the cluster.
+    pub fn listing(script: impl Into<String>) -> Self {
+        Self { timeout: Some(Duration::from_secs(120)), cap: 512 << 20, form: Form::Raw, ..Self::new(script) }
+    }
+
+    /// A script that prints lines until it is dropped.
+    pub fn feed(script: impl Into<String>) -> Self {
+        Self { timeout: None, cap: usize::MAX, form: Form::Lines, ..Self::new(script) }
+    }
+
+    pub fn timeout(self, seconds: u64) -> Self {
+        Self { timeout: Some(Duration::from_secs(seconds)), ..self }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Output {
+    pub status: i32,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.stdout)
+    }
+
+    /// What the command said about its failure.
+    pub fn complaint(&self) -> String {
+        [super::last_words(&self.stderr), super::last_words(&self.text())]
+            .into_iter()
+            .find(|words| !words.is_empty())
+            .unwrap_or_else(|| format!("exit status {}", self.status))
+    }
+}
+
+/// `word` as one word of a POSIX shell.
+pub fn quote(word: &str) -> String {
+    // No shell word can hold a NUL, which is the only thing that the quoter refuses.
+    shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+}

@@ -1,0 +1,229 @@
+//! Starts an SSH ControlMaster, without ever wasting a login attempt.
+
+use super::{ConnectError, Prompter, askpass, last_words, quote, random_token, ssh_config};
+use rustix::process::{Pid, Signal};
+use std::{
+    fs::{self, File},
+    os::unix::fs::{DirBuilderExt, MetadataExt},
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+use tokio::net::UnixListener;
+
+/// The master outlives its last channel by five seconds, so it ends by itself however hpctop ends.
+/// Host-key options are the user's alone.
+const OPTIONS: [&str; 13] = [
+    "ControlPersist=5",
+    "ServerAliveInterval=4",
+    "ServerAliveCountMax=3",
+    "ConnectTimeout=10",
+    "NumberOfPasswordPrompts=1",
+    "ClearAllForwardings=yes",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "Tunnel=no",
+    "PermitLocalCommand=no",
+    "RemoteCommand=none",
+    "LogLevel=INFO",
+    "Compression=yes",
+];
+/// How long ssh may go without finishing or asking. A push to a phone takes about this long.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// A directory for sockets that only this user can open. It is short, and never on NFS.
+pub fn socket_directory() -> Result<PathBuf, ConnectError> {
+    let uid = rustix::process::getuid().as_raw();
+    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+    // ssh allows 90 bytes for the whole path, and expands `%` in it.
+    let plain = |path: &Path| path.to_str().is_some_and(|path| path.len() < 45 && !path.contains(['%', ' ']));
+    let base = runtime.filter(|path| plain(path) && fs::metadata(path).is_ok_and(|found| found.uid() == uid));
+    let directory = base.unwrap_or_else(|| "/tmp".into()).join(format!("hpctop-{uid}"));
+    _ = fs::DirBuilder::new().mode(0o700).create(&directory);
+    match fs::symlink_metadata(&directory) {
+        Ok(found) if found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0 => Ok(directory),
+        _ => Err(ConnectError::Refused(format!(
+            "{} is not a directory that only you can open. Remove it, or set XDG_RUNTIME_DIR",
+            directory.display()
+        ))),
+    }
+}
+
+pub async fn is_alive(socket: &Path) -> bool {
+    let session = openssh::Session::resume_mux(socket.into(), None);
+    matches!(tokio::time::timeout(Duration::from_secs(2), session.check()).await, Ok(Ok(())))
+}
+
+/// Removes a file when dropped.
+pub struct Temporary(pub PathBuf);
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.0);
+    }
+}
+
+/// Held while logging in, so that another host entry or another hpctop waits and then shares the master.
+pub struct LoginLock {
+    _path: Temporary,
+    _file: File,
+}
+
+impl LoginLock {
+    pub async fn take(socket: &Path) -> Result<Self, ConnectError> {
+        let path = socket.with_extension("lock");
+        loop {
+            let file = File::create(&path).map_err(|error| local_fault(&path, &error))?;
+            // The last holder removes the file, so the one that we locked must still be the one by that name.
+            let current = |file: &File| file.metadata().is_ok_and(|locked| locked.nlink() > 0);
+            if file.try_lock().is_ok() && current(&file) {
+                return Ok(Self { _path: Temporary(path), _file: file });
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
+fn local_fault(path: &Path, error: &std::io::Error) -> ConnectError {
+    ConnectError::Refused(format!("cannot use {}: {error}", path.display()))
+}
+
+/// Ends ssh with its jump process and askpass, unless the login has succeeded.
+struct Group(Option<Pid>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(leader) = self.0 {
+            _ = rustix::process::kill_process_group(leader, Signal::KILL);
+        }
+    }
+}
+
+pub struct Attempt<'a> {
+    pub config: Option<&'a Path>,
+    pub destination: &'a str,
+    pub socket: &'a Path,
+    /// The master of the gateway to go through.
+    pub gateway: Option<&'a Path>,
+    pub prompter: Option<&'a Prompter>,
+}
+
+impl Attempt<'_> {
+    /// Logs in once. Says whether the user had to answer anything. `turn` is given up at the first question.
+    pub async fn run(&self, turn: impl Send) -> Result<bool, ConnectError> {
+        // On a stale socket ssh would log in, give up multiplexing and linger.
+        _ = fs::remove_file(self.socket);
+        let stem = self.socket.with_file_name(random_token());
+        let (log, ask) = (Temporary(stem.with_extension("log")), Temporary(stem.with_extension("ask")));
+        let listener = UnixListener::bind(&ask.0).map_err(|error| local_fault(&ask.0, &error))?;
+        // A file, as the master would hold a pipe open. It has no name, so nothing is left behind.
+        let file = File::create_new(&log.0).map_err(|error| local_fault(&log.0, &error))?;
+        let transcript = File::open(&log.0).map_err(|error| local_fault(&log.0, &error))?;
+        drop(log);
+        let spawned = self.command(&ask.0).and_then(|mut command| command.stderr(file).spawn());
+        let mut ssh = spawned.map_err(|error| local_fault(Path::new("ssh"), &error))?;
+        let mut group = Group(ssh.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+        let mut turn = Some(turn);
+        let status = loop {
+            tokio::select! {
+                status = ssh.wait() => break status,
+                () = tokio::time::sleep(PATIENCE) => return Err(failure("the login timed out", self.destination, turn.is_none())),
+                Ok((mut stream, _)) = listener.accept() => {
+                    turn = None;
+                    if askpass::serve(&mut stream, self.destination, self.prompter).await.is_none() {
+                        let why = if self.prompter.is_some() { "the login was declined" } else { NEEDS_ANSWER };
+                        return Err(ConnectError::Refused(why.to_owned()));
+                    }
+                }
+            }
+        };
+        if status.is_ok_and(|status| status.success()) {
+            group.0 = None;
+            return Ok(turn.is_none());
+        }
+        let mut said = Vec::new();
+        _ = std::io::Read::read_to_end(&mut std::io::Read::take(transcript, 1 << 20), &mut said);
+        Err(failure(&String::from_utf8_lossy(&said), self.destination, turn.is_none()))
+    }
+
+    fn command(&self, ask: &Path) -> std::io::Result<tokio::process::Command> {
+        let mut command = ssh_config::ssh(self.config);
+        command.args(["-M", "-N", "-f", "-S"]).arg(self.socket).args(OPTIONS.iter().flat_map(|option| ["-o", option]));
+        if self.prompter.is_none() {
+            command.args(["-o", "BatchMode=yes"]);
+        }
+        if let Some(gateway) = self.gateway {
+            // The inner ProxyCommand keeps ssh from logging in afresh should the gateway's master be gone.
+            let socket = quote(&gateway.to_string_lossy().replace('%', "%%"));
+            command
+                .arg("-o")
+                .arg(format!("ProxyCommand=ssh -F /dev/null -S {socket} -o ProxyCommand=false -W '[%h]:%p' gateway"));
+        }
+        command.args(["--", self.destination]).stdout(Stdio::null());
+        command
+            .env("SSH_ASKPASS", std::env::current_exe()?)
+            .env("SSH_ASKPASS_REQUIRE", "force")
+            .env(askpass::SOCKET_VARIABLE, ask);
+        // Before 8.4, ssh uses askpass only when it has a display and no terminal.
+        if std::env::var_os("DISPLAY").is_none_or(|display| display.is_empty()) {
+            command.env("DISPLAY", "none");
+        }
+        super::detach(&mut command);
+        Ok(command)
+    }
+}
+
+pub const NEEDS_ANSWER: &str =
+    "the login needs a password, a code or a yes to a new host key, which must be typed on a terminal";
+
+/// Only what is surely the network's fault may be tried again: sites ban on failed logins.
+fn failure(said: &str, destination: &str, asked: bool) -> ConnectError {
+    const NETWORK: [&str; 9] = [
+        "Connection refused",
+        "timed out",
+        "No route to host",
+        "Network is unreachable",
+        "Host is down",
+        "exchange_identification",
+        "Connection reset",
+        "Could not resolve hostname",
+        "stdio forwarding",
+    ];
+    let words = last_words(said);
+    if said.contains("REMOTE HOST IDENTIFICATION HAS CHANGED") {
+        return ConnectError::Refused(format!(
+            "WARNING: the host key of {destination} has changed, and someone may be listening in. Ask the site whether the new key is theirs; `ssh {destination}` shows it"
+        ));
+    }
+    let denied = ["Permission denied", "Host key verification failed", "Too many authentication"]
+        .iter()
+        .any(|sign| said.contains(sign));
+    let lower = said.to_lowercase();
+    if !asked && !denied && NETWORK.iter().any(|sign| lower.contains(&sign.to_lowercase())) {
+        return ConnectError::Unreachable(words);
+    }
+    let hint = if !asked && said.contains("keyboard-interactive") {
+        NEEDS_ANSWER.to_owned()
+    } else {
+        format!("check that `ssh {destination}` works")
+    };
+    ConnectError::Refused(format!("{}; {hint}", words.trim_end_matches('.')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_network_faults_before_any_question_are_retried() {
+        let retried = |said, asked| matches!(failure(said, "h", asked), ConnectError::Unreachable(_));
+        assert!(retried("ssh: connect to host h port 22: Connection refused", false));
+        assert!(retried("kex_exchange_identification: read: Connection reset by peer", false));
+        assert!(!retried("Connection reset by peer", true));
+        assert!(!retried(
+            "me@gw: Permission denied (publickey).\nkex_exchange_identification: Connection closed",
+            false
+        ));
+        assert!(!retried("something never seen before", false));
+    }
+}

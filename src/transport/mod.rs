@@ -1,0 +1,67 @@
+//! Runs commands on a host and streams their bytes back.
+//!
+//! Each host has one long-lived `sh`, reached through an SSH master or started on this machine.
+
+pub mod askpass;
+mod channel;
+mod command;
+mod frames;
+mod master;
+mod open;
+mod shell;
+mod ssh_config;
+
+pub use askpass::{Prompt, Prompter};
+pub use command::{Command, Output, quote};
+pub use open::{Connector, Login, Route};
+pub use shell::{Piece, Running, Shell};
+pub use ssh_config::{aliases, check_destination};
+
+/// Why a command gave no answer.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("no answer within {0} s")]
+    Timeout(u64),
+    #[error("an earlier call is still stuck on the host")]
+    Stuck,
+    #[error("the reply is over the limit of {} MiB", .0 >> 20)]
+    TooLarge(usize),
+    #[error("the reply was cut short")]
+    Cut,
+    #[error("the connection was lost")]
+    Disconnected,
+}
+
+/// Why there is no shell on a host.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ConnectError {
+    /// Worth trying again later.
+    #[error("{0}")]
+    Unreachable(String),
+    /// Trying again could lock the account, or would fail alike. Only the user asks for that.
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// Sixteen hex digits that nobody on a host can guess.
+pub fn random_token() -> String {
+    // The fallback is seeded by the clock, which is enough to keep names apart.
+    format!("{:016x}", getrandom::u64().unwrap_or_else(|_| fastrand::u64(..)))
+}
+
+/// Gives a child a session of its own: no terminal, and a process group that can be ended whole.
+pub fn detach(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
+    // SAFETY: setsid is async-signal-safe, and the closure touches nothing else.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+}
+
+/// The last lines of a tool's complaint, as one.
+pub fn last_words(text: &str) -> String {
+    let mut lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(2).collect();
+    lines.dedup();
+    lines.reverse();
+    lines.join(" ").chars().take(400).collect()
+}
+
+#[cfg(test)]
+mod tests;

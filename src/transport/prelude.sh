@@ -1,0 +1,46 @@
+# shellcheck shell=sh
+# What hpctop types into the long-lived shell. It needs POSIX sh, awk and coreutils, and no files.
+#
+# The channel's stderr carries frames: lines of "ID KIND [DATA]". Each is written whole and is shorter
+# than PIPE_BUF, so commands share the stream without a lock. The channel's stdout is the fast lane: one
+# large listing at a time goes there as it is, followed by $N, which no other user can learn.
+exec 4>&2 5>&1 2>/dev/null
+trap 'kill 0' EXIT
+trap exit HUP PIPE
+export LC_ALL=C
+
+lines() {
+  while IFS= read -r line || [ -n "$line" ]; do printf '%s %s %.3000s\n' "$1" "$2" "$line"; done >&4
+}
+as_lines() { lines "$1" line; }
+as_bytes() { base64 -w 3000 | awk -v id="$1" '{ print id, "bytes", $0; fflush() }' >&4; }
+
+# The script travels in the environment, where ps does not show it. timeout makes a process group of
+# its own, so the trap passes on the TERM that ends this shell's group.
+start() {
+  {
+    # shellcheck disable=SC2016
+    HPCTOP_SCRIPT=$3 timeout -k 1 "$2" sh -c 'eval "$HPCTOP_SCRIPT"' 4>&- 5>&- 6>&- &
+    pid=$!
+    trap 'kill "$pid"' TERM
+    echo "$1 pid $pid" >&4 || kill "$pid"
+    wait "$pid" 2>/dev/null
+    echo "$1 status $?" >&4
+  } 2>&1 >&6 | lines "$1" error
+}
+
+# run ID SECONDS SCRIPT FORM. "end" comes only when nothing of the command is left.
+run() {
+  (
+    if [ "$4" = raw ]; then
+      start "$@" 6>&5
+      printf %s "$N"
+    else
+      start "$@" 6>&1 | "as_$4" "$1"
+    fi
+    echo "$1 end" >&4
+  ) </dev/null &
+  # Without this, dash's job table grows for ever.
+  jobs >/dev/null
+}
+ping() { echo "0 clock $(date +%s)" >&4; }
