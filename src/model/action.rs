@@ -1,51 +1,96 @@
 //! What can be done to a job, and how a later listing proves that it was.
 
-use super::{Job, JobState, TaskSet, Text};
+use super::{Job, JobState, TaskSet, Text, Time, units};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
     Cancel,
     Hold,
     Release,
+    Requeue,
+    Signal(Signal),
+    /// In seconds.
+    TimeLimit(u64),
+    ClearError,
+}
+
+/// Signals that a job may want, less those that would stop it behind its scheduler's back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Signal {
+    Usr1,
+    Usr2,
+    Term,
+    Int,
+    Hup,
+    Quit,
 }
 
 impl Action {
-    /// As in "Cancel 3 jobs?".
+    /// As in "cancel 3 jobs".
     pub fn verb(self) -> String {
         match self {
-            Self::Cancel => "cancel",
-            Self::Hold => "hold",
-            Self::Release => "release",
+            Self::Cancel => "cancel".to_owned(),
+            Self::Hold => "hold".to_owned(),
+            Self::Release => "release".to_owned(),
+            Self::Requeue => "requeue".to_owned(),
+            Self::Signal(signal) => format!("send {signal} to"),
+            Self::TimeLimit(seconds) => format!("set a time limit of {} on", units::limit(seconds)),
+            Self::ClearError => "clear the error of".to_owned(),
         }
-        .to_owned()
     }
 
     pub fn done(self) -> String {
         match self {
-            Self::Cancel => "cancelled",
-            Self::Hold => "held",
-            Self::Release => "released",
+            Self::Cancel => "cancelled".to_owned(),
+            Self::Hold => "held".to_owned(),
+            Self::Release => "released".to_owned(),
+            Self::Requeue => "requeued".to_owned(),
+            Self::Signal(signal) => format!("sent {signal}"),
+            Self::TimeLimit(seconds) => format!("limited to {}", units::limit(seconds)),
+            Self::ClearError => "cleared".to_owned(),
         }
-        .to_owned()
     }
 
     /// Whether it could change `job`. Schedulers accept a hold on a running job and let it run on.
     pub fn applies_to(self, job: &Job) -> bool {
         match self {
             _ if job.is_over() => false,
-            Self::Cancel => true,
+            Self::Cancel | Self::TimeLimit(_) => true,
             Self::Hold => job.state == JobState::Pending,
-            Self::Release => job.state == JobState::Held || job.state == JobState::Pending,
+            Self::Release => job.has_hold(),
+            Self::Requeue | Self::Signal(_) => job.state == JobState::Running,
+            Self::ClearError => job.state == JobState::Error,
+        }
+    }
+
+    /// The jobs that [`Self::applies_to`] accepts, as in "only a … job".
+    pub fn needs(self) -> &'static str {
+        match self {
+            Self::Cancel | Self::TimeLimit(_) => "waiting or running",
+            Self::Hold => "pending",
+            Self::Release => "held",
+            Self::Requeue | Self::Signal(_) => "running",
+            Self::ClearError => "stuck",
         }
     }
 
     /// Whether `jobs`, all that a fresh listing has of the target, show that it took effect.
-    pub fn shows_in(self, jobs: &[&Job]) -> bool {
-        let any = |state| jobs.iter().any(|job| job.state == state);
+    /// `sent` is when it was sent, by the host's clock.
+    pub fn shows_in(self, jobs: &[&Job], sent: Time) -> bool {
+        let live = || jobs.iter().filter(|job| !job.is_over());
+        let all_live = |test: &dyn Fn(&Job) -> bool| live().next().is_some() && live().all(|job| test(job));
         match self {
-            Self::Cancel => jobs.iter().all(|job| job.is_over() || job.state == JobState::Ending),
-            Self::Hold => any(JobState::Held) && !any(JobState::Pending),
-            Self::Release => !any(JobState::Held),
+            Self::Cancel => live().all(|job| job.state == JobState::Ending),
+            Self::Hold => {
+                live().any(|job| job.has_hold()) && all_live(&|job| job.has_hold() || job.state != JobState::Pending)
+            }
+            Self::Release => live().all(|job| !job.has_hold()),
+            Self::Requeue => all_live(&|job| job.state != JobState::Running || job.started >= Some(sent)),
+            // No listing shows a signal, so the scheduler's word is all there is.
+            Self::Signal(_) => true,
+            Self::TimeLimit(seconds) => all_live(&|job| job.time_limit == Some(seconds)),
+            Self::ClearError => live().all(|job| job.state != JobState::Error),
         }
     }
 }

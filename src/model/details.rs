@@ -1,9 +1,29 @@
 //! What is fetched about one job when it is opened.
 
+use super::{Text, Use, Wait};
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Details {
     /// Labelled facts, in the order to show them.
     pub facts: Vec<(&'static str, String)>,
+    /// Why it waits, if that is known better now than from the listing.
+    pub wait: Option<Wait>,
+    /// The scheduler's own remarks on that.
+    pub remarks: Vec<String>,
+    /// The condition, such as `afterok`, and the job.
+    pub dependencies: Vec<(Text, Text)>,
+    pub directory: Option<String>,
+    pub logs: Option<Logs>,
+    pub usage: Option<Use>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Logs {
+    pub stdout: String,
+    /// `None` if it joins stdout.
+    pub stderr: Option<String>,
+    /// What to tell the user if the file is not there.
+    pub if_missing: Option<&'static str>,
 }
 
 impl Details {

@@ -65,7 +65,7 @@ impl Card {
         let memory = self.memory_used.zip(self.memory_total).map(percent);
         self.history.push_back(Sample { at: now, load: self.load, memory });
         // Whoever takes a card that stood free does not inherit its quiet time.
-        let streak = earlier.filter(|card| card.in_use() == self.in_use()).and_then(|card| card.quiet);
+        let streak = earlier.map_or(self.quiet, |card| card.quiet.filter(|_| card.in_use() == self.in_use()));
         let (readings, since) = streak.unwrap_or((0, now));
         self.quiet = self.load.filter(|&load| load < QUIET_LOAD).map(|_| (readings.saturating_add(1), since));
     }

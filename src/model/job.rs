@@ -1,6 +1,6 @@
 //! One entry of a scheduler's queue.
 
-use super::{TaskSet, Text, Time, Wait, hostlist, units};
+use super::{TaskSet, Text, Time, Use, Wait, hostlist, units};
 use std::sync::Arc;
 
 /// A listing. Jobs are shared, so that one that did not change is neither parsed nor stored twice.
@@ -84,6 +84,9 @@ pub struct Job {
     pub memory: Option<u64>,
     /// A [`hostlist`].
     pub nodes: Text,
+    pub node_count: Option<u32>,
+    /// Of the nodes that it asks for, where the listing says.
+    pub features: Box<[Text]>,
     /// Empty unless the listing says what the job holds where.
     pub placements: Box<[Placement]>,
     pub priority: Option<i64>,
@@ -95,6 +98,9 @@ pub struct Job {
     pub time_limit: Option<u64>,
     pub exit_code: Option<i32>,
     pub signal: Option<u8>,
+    pub usage: Option<Box<Use>>,
+    /// An action on it reaches the other components of its heterogeneous job.
+    pub leads: bool,
     /// It left the queue without saying how it ended.
     pub vanished: bool,
 }
@@ -106,6 +112,11 @@ impl Job {
 
     pub fn is_over(&self) -> bool {
         self.state.is_final() || self.vanished
+    }
+
+    /// Also true of a running job with a hold, and of waiting tasks of which only some are held.
+    pub fn has_hold(&self) -> bool {
+        self.state == JobState::Held || matches!(self.wait, Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin))
     }
 
     pub fn uses_gpus(&self) -> bool {

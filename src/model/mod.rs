@@ -2,10 +2,14 @@
 
 mod action;
 mod details;
+mod efficiency;
 mod gpu;
 pub mod hostlist;
+mod inventory;
 mod job;
+pub mod log;
 mod node;
+mod offer;
 mod queue;
 mod quota;
 mod survey;
@@ -14,13 +18,16 @@ pub mod text;
 pub mod units;
 mod wait;
 
-pub use action::{Action, Outcome, Target};
-pub use details::{Details, Document};
+pub use action::{Action, Outcome, Signal, Target};
+pub use details::{Details, Document, Logs};
+pub use efficiency::{Efficiency, Use};
 pub use gpu::{Card, Gpu, GpuStatus, Process, Sample};
+pub use inventory::{Inventory, Stock};
 pub use job::{ArrayPart, Job, JobState, Jobs, Placement};
 pub use node::{GpuGroup, Node, NodeState, Nodes};
+pub use offer::{Offer, memory_of};
 pub use queue::{Queue, QueueLoad, Queues, Reservation};
-pub use quota::{Grace, Quota, QuotaState, Scope, Usage};
+pub use quota::{Entry, Grace, Quota, QuotaState, Scan, Scope, Usage};
 pub use survey::Survey;
 pub use tasks::TaskSet;
 pub use wait::Wait;

@@ -1,6 +1,6 @@
 //! One machine of a cluster.
 
-use super::{Card, Text};
+use super::{Card, Text, units};
 use std::sync::Arc;
 
 pub type Nodes = Arc<Vec<Arc<Node>>>;
@@ -77,6 +77,14 @@ impl Node {
 
     pub fn gpus_used(&self) -> Option<u32> {
         self.gpus.iter().try_fold(0u32, |sum, group| Some(sum.saturating_add(group.used?)))
+    }
+
+    /// `1/2 v100, 0/2 t4`.
+    pub fn gpu_summary(&self) -> String {
+        let group = |group: &GpuGroup| {
+            format!("{} {}", units::of(group.used, Some(group.total), |count| count.to_string()), group.model)
+        };
+        self.gpus.iter().map(group).collect::<Vec<_>>().join(", ").trim_end().to_owned()
     }
 
     pub fn cpu_share(&self) -> Option<f64> {

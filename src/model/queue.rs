@@ -1,6 +1,6 @@
 //! Partitions or queues, and the reservations that cut across them.
 
-use super::{Gpu, GpuStatus, Job, JobState, Node, Text, Time};
+use super::{Gpu, GpuStatus, Job, JobState, Node, Text, Time, units};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -24,6 +24,32 @@ pub struct Queue {
     pub counted: Option<(u32, u32)>,
 }
 
+impl Queue {
+    pub fn state(&self) -> &'static str {
+        match (self.open, self.forbidden) {
+            (false, _) => "closed",
+            (true, true) => "not yours",
+            (true, false) => "open",
+        }
+    }
+
+    /// Whether `jobs` is within a tenth of `limit`.
+    pub fn is_near(jobs: Option<u32>, limit: Option<u32>) -> bool {
+        jobs.zip(limit).is_some_and(|(jobs, limit)| jobs > 0 && u64::from(jobs) * 10 >= u64::from(limit) * 9)
+    }
+
+    pub fn remarks(&self, load: &QueueLoad) -> String {
+        let remarks = [
+            Self::is_near(load.my_jobs, self.my_job_limit)
+                .then(|| if load.my_jobs < self.my_job_limit { "near your limit" } else { "at your limit" }.to_owned()),
+            (self.preemptible == Some(true)).then(|| "preemptible".to_owned()),
+            self.my_running_limit.map(|limit| format!("runs {limit} of yours at once")),
+            (!self.routes_to.is_empty()).then(|| format!("routes to {}", self.routes_to)),
+        ];
+        remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reservation {
     pub name: Text,
@@ -37,6 +63,21 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    pub fn describe(&self, now: Time) -> String {
+        let what = if self.maintenance {
+            "maintenance"
+        } else if self.mine {
+            "your reservation"
+        } else {
+            "reservation"
+        };
+        let begins = self.start.filter(|&start| start > now).map(|start| {
+            format!(" in {}, from {}", units::rough(units::between(now, start)), units::moment(start, now))
+        });
+        let ends = self.end.map(|end| format!(" until {}", units::moment(end, now))).unwrap_or_default();
+        format!("{what} {} on {}{}{ends}", self.name, self.nodes, begins.as_deref().unwrap_or(" now,"))
+    }
+
     pub fn is_active(&self, now: Time) -> bool {
         self.start.is_some_and(|start| start <= now) && self.end.is_none_or(|end| now < end)
     }

@@ -1,6 +1,6 @@
 //! A limit on storage, and how near it is.
 
-use super::Text;
+use super::{Text, units};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -84,6 +84,8 @@ pub struct Quota {
     pub files: Usage,
     /// The filesystem could not reach all of its servers, so the figures may be low.
     pub unreliable: bool,
+    /// Why there is nothing better than `df`.
+    pub note: String,
 }
 
 impl Quota {
@@ -104,6 +106,18 @@ impl Quota {
         if self.files_are_fuller() { &self.files } else { &self.bytes }
     }
 
+    /// What is wrong, in a few words.
+    pub fn alarm(&self) -> Option<String> {
+        let what = if self.files_are_fuller() { "file " } else { "" };
+        match (self.state(), self.grace_seconds()) {
+            (QuotaState::Ok, _) => None,
+            (QuotaState::Warning, _) => Some(format!("near the {what}limit")),
+            (QuotaState::Grace, Some(left)) => Some(format!("over the soft {what}limit, {} left", units::rough(left))),
+            (QuotaState::Grace, None) => Some(format!("over the soft {what}limit")),
+            (QuotaState::Blocked, _) => Some(format!("writes fail: {what}limit reached")),
+        }
+    }
+
     pub fn grace_seconds(&self) -> Option<u64> {
         let left = |grace| match grace {
             Grace::Left(seconds) => seconds,
@@ -111,4 +125,23 @@ impl Quota {
         };
         self.bytes.grace.into_iter().chain(self.files.grace).map(left).min()
     }
+}
+
+/// What fills a directory, so far.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Scan {
+    pub files: u64,
+    pub total: Entry,
+    /// Largest first.
+    pub largest: Vec<Entry>,
+    /// It stopped at its limit, or could not read everything.
+    pub partial: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    pub bytes: u64,
+    /// Neither read nor written for as long as the purge rule allows.
+    pub old_bytes: u64,
 }

@@ -56,6 +56,18 @@ impl TaskSet {
         self.0.first().map_or(0, |range| range.first)
     }
 
+    /// The set as `1,3,5,9-20`, for tools that read no steps. `None` if that would be very long.
+    pub fn without_steps(&self) -> Option<String> {
+        const MAX_PARTS: usize = 5000;
+        let parts = self.0.iter().flat_map(|&Range { first, last, step }| {
+            let whole = step == 1 && first < last;
+            let starts = (first..=if whole { first } else { last }).step_by(step as usize);
+            starts.map(move |task| if whole { format!("{first}-{last}") } else { task.to_string() })
+        });
+        let parts: Vec<_> = parts.take(MAX_PARTS + 1).collect();
+        (parts.len() <= MAX_PARTS).then(|| parts.join(","))
+    }
+
     pub fn meets(&self, other: &Self) -> bool {
         self.0.iter().any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
     }

@@ -34,6 +34,11 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// A key that sorts `n2` before `n10` and ignores letter case.
 pub fn natural_key(text: &str) -> Vec<u8> {
     let mut key = Vec::with_capacity(text.len() + 4);

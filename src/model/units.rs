@@ -61,6 +61,23 @@ pub fn number(count: u64) -> String {
     scaled(count, 1000.0, ["", "k", "M", "G", "T", "P", "E"])
 }
 
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+pub fn credits(amount: f64) -> String {
+    format!("{amount:.*}", usize::from(amount.abs() < 100.0))
+}
+
+/// `3/8`; `?/8` if the use is unknown, and `3` if there is no total.
+pub fn of<T>(used: Option<T>, total: Option<T>, format: impl Fn(T) -> String) -> String {
+    match (used.map(&format), total.map(&format)) {
+        (None, None) => String::new(),
+        (Some(used), None) => used,
+        (used, Some(total)) => format!("{}/{total}", used.as_deref().unwrap_or("?")),
+    }
+}
+
 fn scaled(value: u64, step: f64, units: [&str; 7]) -> String {
     let (mut value, mut unit) = (value as f64, 0);
     while value >= step && unit + 1 < units.len() {

@@ -26,32 +26,41 @@ pub enum Wait {
 }
 
 impl Wait {
-    /// A few words, for a table.
-    pub fn phrase(self, job: &Job) -> String {
-        let words = match self {
+    /// Whether the job would start if its turn came.
+    pub fn is_competition(self) -> bool {
+        matches!(self, Self::Resources | Self::Priority | Self::NodesUnavailable)
+    }
+
+    pub fn words(self, job: &Job) -> &'static str {
+        match self {
             Self::Resources if job.uses_gpus() => "waiting for free GPUs",
             Self::Resources => "waiting for free nodes",
             Self::Priority => "others are ahead",
-            Self::Dependency => "waiting for another job",
+            Self::Dependency => "dependency on another job",
             Self::DependencyFailed => "dependency failed: never starts",
             Self::HeldByUser => "held by its owner",
             Self::HeldByAdmin => "held by an administrator",
             Self::Held => "on hold",
-            Self::ArrayLimit => match job.array.as_ref().and_then(|array| array.limit) {
-                Some(limit) => return format!("array limit of {limit}"),
-                None => "array limit",
-            },
-            Self::Limit => return format!("limit: {}", job.reason),
+            Self::ArrayLimit => "array limit",
+            Self::Limit => "limit",
             Self::BeginTime => "waiting for its start time",
             Self::NodesUnavailable => "its nodes are unavailable",
             Self::Reservation => "waiting for its reservation",
             Self::QueueClosed => "its queue is stopped",
             Self::NeverFits => "cannot run as asked",
             Self::Credits => "not enough credits",
-            Self::Blocked => return format!("blocked: {}", job.reason),
+            Self::Blocked => "blocked",
             Self::Error => "stuck until its error is cleared",
-        };
-        words.to_owned()
+        }
+    }
+
+    /// A few words, for a table.
+    pub fn phrase(self, job: &Job) -> String {
+        match (self, job.array.as_ref().and_then(|array| array.limit)) {
+            (Self::ArrayLimit, Some(limit)) => format!("array limit of {limit}"),
+            (Self::Limit | Self::Blocked, _) => format!("{}: {}", self.words(job), job.reason),
+            _ => self.words(job).to_owned(),
+        }
     }
 
     /// What it means and what to do about it.

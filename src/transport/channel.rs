@@ -96,9 +96,14 @@ impl Channel {
 
 /// One line for the login shell's `read`. It goes by stdin, so no login shell can misquote it.
 fn setup_line(setup: Option<&str>) -> String {
-    let octal: String = setup.unwrap_or(":").bytes().map(|byte| format!("\\{byte:03o}")).collect();
-    let own_path = r#"PATH=${HPCTOP_PATH:+$HPCTOP_PATH:}$PATH"#;
+    let octal = octal(setup.unwrap_or(":"));
+    let own_path = r#"PATH=${HPCTOP_LOCAL_PATH:+$HPCTOP_LOCAL_PATH:}$PATH"#;
     format!("{own_path}; eval \"$(printf '{octal}')\" </dev/null; echo \"HPCTOP-SETUP $?\"; exec sh\n")
+}
+
+/// `text` as a format for printf that holds only digits and backslashes.
+pub fn octal(text: &str) -> String {
+    text.bytes().map(|byte| format!("\\{byte:03o}")).collect()
 }
 
 /// Skips to the line that holds `word`. Rc files print without a final newline, so it may start anywhere.

@@ -8,12 +8,14 @@ mod command;
 mod frames;
 mod master;
 mod open;
+mod relay;
 mod shell;
 mod ssh_config;
 
 pub use askpass::{Prompt, Prompter};
-pub use command::{Command, Output, quote};
+pub use command::{Batch, Command, Output, quote};
 pub use open::{Connector, Login, Route};
+pub use relay::Relay;
 pub use shell::{Piece, Running, Shell};
 pub use ssh_config::{aliases, check_destination};
 

@@ -2,7 +2,7 @@
 
 use super::{
     ConnectError, Prompter, Shell,
-    channel::{Channel, START},
+    channel::{Channel, START, octal},
     master::{self, Attempt, LoginLock},
     random_token,
     ssh_config::{self, Hop, Resolved},
@@ -27,9 +27,26 @@ const MAX_GATEWAYS: usize = 8;
 pub enum Route {
     Local,
     /// Through a master of hpctop's.
-    Own,
+    Own(PathBuf),
     /// Through the user's own ControlMaster, which our channel keeps alive.
     Borrowed(PathBuf),
+}
+
+impl Route {
+    /// An interactive shell in `directory`, with no new login.
+    pub fn shell_in(&self, directory: &str) -> tokio::process::Command {
+        // In octal, which the user's login shell passes on unchanged whichever it is.
+        let script = format!(r#"cd "$(printf "{}")" && exec "${{SHELL:-sh}}" -l"#, octal(directory));
+        let mut command = tokio::process::Command::new(if *self == Self::Local { "/bin/sh" } else { "ssh" });
+        match self {
+            Self::Local => command.args(["-c", &script]),
+            Self::Own(socket) | Self::Borrowed(socket) => command
+                .args(["-F", "/dev/null", "-o", "ProxyCommand=false", "-q", "-t", "-S"])
+                .arg(socket)
+                .args(["host", &format!("exec sh -c '{script}'")]),
+        };
+        command
+    }
 }
 
 pub struct Login {
@@ -102,7 +119,7 @@ impl Connector {
             let socket = master::socket_directory()?.join(name);
             self.ensure_master(&hop, &resolved, &socket, asked, 0).await?;
             match session(&socket).await {
-                Ok(channel) => return Ok((channel, Route::Own)),
+                Ok(channel) => return Ok((channel, Route::Own(socket))),
                 Err(NoSession::Full) => {}
                 Err(NoSession::Dead) => break,
             }
@@ -233,7 +250,7 @@ fn local_channel() -> Result<Channel, ConnectError> {
     let mut command = tokio::process::Command::new("/bin/sh");
     // A login profile may reset PATH, and the user expects the tools that their own shell finds.
     command.args(["-c", START]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command.env("HPCTOP_PATH", std::env::var_os("PATH").unwrap_or_default());
+    command.env("HPCTOP_LOCAL_PATH", std::env::var_os("PATH").unwrap_or_default());
     let failed = |why: String| ConnectError::Refused(format!("cannot start /bin/sh: {why}"));
     let mut child = super::detach(&mut command).spawn().map_err(|error| failed(error.to_string()))?;
     Channel::new((child.stdin.take(), child.stdout.take(), child.stderr.take()), child)

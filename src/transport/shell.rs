@@ -1,7 +1,7 @@
 //! The long-lived shell: runs commands side by side, and watches that the link is alive.
 
 use super::{
-    Command, Error, Output,
+    Batch, Command, Error, Output,
     channel::{Channel, Reader, Writer},
     command::Form,
     frames::{self, Frame, Lane},
@@ -31,6 +31,7 @@ pub struct Shell {
     calls: Shared,
     input: mpsc::UnboundedSender<String>,
     alive: watch::Receiver<()>,
+    token: Arc<str>,
 }
 
 #[derive(Clone, Default)]
@@ -68,7 +69,9 @@ impl Shell {
     pub(super) fn over(channel: Channel, marker: &str) -> Self {
         let (input, lines) = mpsc::unbounded_channel();
         let (open, alive) = watch::channel(());
-        let shell = Self { calls: Shared::default(), input, alive };
+        // Short, as it ends every field of a listing. Slurm's formats forbid a digit or a sign in front.
+        let token = format!("~{}", &super::random_token()[..8]).into();
+        let shell = Self { calls: Shared::default(), input, alive, token };
         let (calls, input, lane) = (shell.calls.clone(), shell.input.downgrade(), Lane::new(marker));
         tokio::spawn(async move {
             let Channel { stdin, stdout, stderr, keep: _keep } = channel;
@@ -153,11 +156,21 @@ impl Shell {
         }
     }
 
-    /// Wakes a process that an earlier command started, with SIGUSR1.
-    pub fn poke(&self, pid: u32) {
-        if pid > 1 {
-            _ = self.input.send(format!("kill -USR1 {pid}\n"));
-        }
+    /// Runs `scripts` one after another in one call.
+    pub async fn run_all<const N: usize>(&self, scripts: [&str; N], seconds: u64) -> Result<[Output; N], Error> {
+        let batch = Batch::new(scripts, &self.token);
+        let output = self.run(Command::new(&batch.script).timeout(seconds)).await?;
+        batch.split(&output.stdout).try_into().map_err(|_| Error::Cut)
+    }
+
+    /// A separator that no other user of the host can guess. It lasts as long as the shell.
+    pub fn token(&self) -> &str {
+        &self.token
+    }
+
+    /// Writes to the stdout of a process that an earlier command started, and that is still running.
+    pub(super) fn write_as(&self, pid: u32, text: &str) {
+        _ = self.input.send(format!("(printf %s {} >>/proc/{pid}/fd/1)\n", quote(text)));
     }
 }
 

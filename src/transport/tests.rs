@@ -99,3 +99,15 @@ async fn setup_sets_the_environment_and_its_failure_is_named() {
     };
     assert!(why.starts_with("setup `") && why.ends_with("no such module"), "{why}");
 }
+
+#[tokio::test]
+async fn a_relay_runs_scripts_in_one_inner_shell_and_reports_a_refusal() {
+    let shell = open(None).await.unwrap();
+    let mut relay = Relay::open(&shell, "sh").await.unwrap();
+    let [first, second] = relay.run_all(["echo $$", "cat; printf \"it's\"; exit 4"], 30).await.unwrap();
+    assert_eq!((second.status, &*second.text()), (4, "it's"));
+    assert_eq!(relay.run_all(["echo $$"], 30).await.unwrap()[0].stdout, first.stdout);
+    drop(relay);
+    until_gone(first.text().trim()).await;
+    assert_eq!(Relay::open(&shell, "echo Access denied >&2").await.err().unwrap(), "Access denied");
+}

@@ -1,0 +1,159 @@
+//! Cursors: each stays on its thing, wherever a refresh puts that.
+
+use super::{App, Id, Pane, Row, View, index::NodeList, job_table::JobTable};
+use crate::{
+    config::Verb,
+    model::{Node, Text},
+};
+use compact_str::format_compact;
+use std::sync::Arc;
+
+#[derive(Debug, Clone, Default)]
+pub struct Cursor {
+    pub row: usize,
+    /// Until it is moved, the cursor stays at the top while hosts arrive.
+    pub moved: bool,
+}
+
+/// Where `verb` takes a cursor or a scroll position among `count` places.
+pub fn step(verb: Verb, from: usize, page: usize, count: usize) -> Option<usize> {
+    let to = match verb {
+        Verb::Up => from.saturating_sub(1),
+        Verb::Down => from.saturating_add(1),
+        Verb::PageUp => from.saturating_sub(page.max(1)),
+        Verb::PageDown => from.saturating_add(page.max(1)),
+        Verb::Top => 0,
+        Verb::Bottom => usize::MAX,
+        _ => return None,
+    };
+    Some(to.min(count.saturating_sub(1)))
+}
+
+impl App {
+    pub fn job_table(&self, pane: Pane) -> &JobTable {
+        if pane == Pane::History { &self.index.history } else { &self.index.jobs }
+    }
+
+    pub fn node_list(&self) -> &NodeList {
+        if self.node_table { &self.index.nodes.by_host } else { &self.index.nodes.by_queue }
+    }
+
+    pub fn selected_row(&self, pane: Pane) -> Option<&Row> {
+        self.job_table(pane).rows.get(self.cursors[pane].row)
+    }
+
+    pub fn selected_node(&self) -> Option<&(usize, Arc<Node>)> {
+        self.node_list().nodes.get(self.cursors[Pane::Nodes].row)
+    }
+
+    pub fn row_count(&self, pane: Pane) -> usize {
+        match pane {
+            Pane::Jobs | Pane::History => self.job_table(pane).rows.len(),
+            Pane::Nodes => self.node_list().nodes.len(),
+            Pane::Stock => self.index.gpus.stock.len(),
+            Pane::Gpus => self.index.gpus.devices.len(),
+            Pane::Quotas => self.index.quotas.len(),
+            Pane::Queues => self.index.queues.len(),
+        }
+    }
+
+    /// What a row is, whatever its position.
+    pub(super) fn identity(&self, pane: Pane, row: usize) -> Option<Id> {
+        let by_place = |&(host, place): &(usize, usize)| (host, format_compact!("{place}"));
+        match pane {
+            Pane::Jobs | Pane::History => {
+                self.job_table(pane).rows.get(row).map(Row::id).map(|(host, id)| (host, id.into()))
+            }
+            Pane::Nodes => self.node_list().nodes.get(row).map(|(host, node)| (*host, node.name.clone())),
+            Pane::Stock => self
+                .index
+                .gpus
+                .stock(row)
+                .map(|(host, stock, _)| (host, format_compact!("{} {}", stock.queue, stock.label))),
+            Pane::Gpus => self.index.gpus.device(row).map(|(host, gpu)| {
+                (
+                    host,
+                    format_compact!(
+                        "{} {:?} {}",
+                        gpu.node.name,
+                        gpu.index,
+                        gpu.card.as_ref().map_or("", |card| &card.uuid)
+                    ),
+                )
+            }),
+            Pane::Quotas => self.index.quotas.get(row).map(by_place),
+            Pane::Queues => self.index.queues.get(row).map(by_place),
+        }
+    }
+
+    /// Finds the row of `id`, looking outwards from where it was. An array's row stands in for its task.
+    pub(super) fn follow(&mut self, pane: Pane, id: Option<Id>, array: Option<Text>) {
+        let (count, was) = (self.row_count(pane), self.cursors[pane].row.min(self.row_count(pane).saturating_sub(1)));
+        let outwards = || {
+            (0..count)
+                .flat_map(|distance| [was.checked_add(distance), was.checked_sub(distance + 1)])
+                .flatten()
+                .filter(|&row| row < count)
+        };
+        let same_array = |&row: &usize| {
+            let (host, job) = self.job_table(pane).rows[row].lead();
+            id.as_ref().is_some_and(|id| id.0 == host) && job.array.as_ref().map(|array| &array.id) == array.as_ref()
+        };
+        let found = id.as_ref().and_then(|_| outwards().find(|&row| self.identity(pane, row) == id));
+        self.cursors[pane].row =
+            found.or_else(|| array.as_ref().and_then(|_| outwards().find(same_array))).unwrap_or(was);
+    }
+
+    pub(super) fn place_cursor(&mut self, pane: Pane, row: usize) {
+        self.cursors[pane] = Cursor { row: row.min(self.row_count(pane).saturating_sub(1)), moved: true };
+    }
+
+    /// Says whether `verb` was a movement.
+    pub(super) fn move_cursor(&mut self, verb: Verb) -> bool {
+        let pane = self.focus;
+        if self.view == View::Overview && pane != Pane::Jobs {
+            return false;
+        }
+        let (from, count) = (self.cursors[pane].row, self.row_count(pane));
+        let to = match (pane, verb) {
+            (Pane::Nodes, _) if !self.node_table => self.step_on_map(verb, from),
+            // The two tables of the GPUs view read as one.
+            (Pane::Stock, Verb::Down) if from + 1 >= count && !self.zoomed => return self.cross_to(Pane::Gpus),
+            (Pane::Gpus, Verb::Up) if from == 0 && !self.zoomed => return self.cross_to(Pane::Stock),
+            _ => step(verb, from, self.drawn.windows[pane].1, count),
+        };
+        to.map(|row| self.place_cursor(pane, row)).is_some()
+    }
+
+    fn cross_to(&mut self, pane: Pane) -> bool {
+        if self.row_count(pane) > 0 {
+            self.focus = pane;
+            self.place_cursor(pane, if pane == Pane::Gpus { 0 } else { usize::MAX });
+        }
+        true
+    }
+
+    /// Each queue starts a new line of the map.
+    fn step_on_map(&self, verb: Verb, from: usize) -> Option<usize> {
+        let (list, columns) = (self.node_list(), self.drawn.map_columns.max(1));
+        let place = list.groups.iter().position(|group| group.range.contains(&from))?;
+        let (range, column) = (&list.groups[place].range, (from - list.groups[place].range.start) % columns);
+        let last_line = |range: &std::ops::Range<usize>| range.start + (range.len() - 1) / columns * columns;
+        match verb {
+            Verb::Fold => Some(from.saturating_sub(1)),
+            Verb::Unfold => Some(from + 1),
+            Verb::Up if from >= range.start + columns => Some(from - columns),
+            Verb::Up => Some(
+                place
+                    .checked_sub(1)
+                    .map(|above| &list.groups[above].range)
+                    .map_or(from, |above| (last_line(above) + column).min(above.end - 1)),
+            ),
+            Verb::Down if from < last_line(range) => Some((from + columns).min(range.end - 1)),
+            Verb::Down => Some(
+                list.groups.get(place + 1).map_or(from, |below| (below.range.start + column).min(below.range.end - 1)),
+            ),
+            _ => step(verb, from, self.drawn.windows[Pane::Nodes].1 * columns, list.nodes.len()),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The dashboard's loop: events in, state changed, one frame out.
+
+use super::{
+    Outcome, Setup, Stop, notify, now,
+    terminal::{self, Screen},
+};
+use crate::{
+    app::{App, Effect, Index, Pane},
+    config::{Colors, Role, Theme},
+    poll::{Hub, Snapshot, Update},
+    transport::Route,
+    ui::{self, Look},
+};
+use crossterm::event::{Event, EventStream, KeyEventKind};
+use futures_util::{StreamExt, future::OptionFuture};
+use std::{
+    io::{self, IsTerminal},
+    sync::Arc,
+    time::Duration,
+};
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    sync::mpsc,
+    time::{Instant, sleep_until},
+};
+
+struct Dashboard {
+    app: App,
+    hub: Hub,
+    look: Look,
+    /// Both are given up while a shell has the terminal.
+    screen: Option<(Screen, EventStream)>,
+}
+
+fn look(app: &App, theme: &str) -> Result<Look, crate::config::Error> {
+    let colors = Colors::detect();
+    Ok(Look::new(
+        &Theme::load(theme, &app.config.path, colors)?,
+        colors,
+        app.config.ascii.unwrap_or_else(terminal::is_ascii_only),
+    ))
+}
+
+/// The next whole second of the clock, at which times on screen change.
+fn next_second() -> Instant {
+    Instant::now() + Duration::from_millis(1005 - u64::from(chrono::Utc::now().timestamp_subsec_millis().min(999)))
+}
+
+pub async fn run(setup: Setup, names: &[String]) -> Outcome {
+    let hosts = setup.hosts(names)?;
+    let mut app =
+        App::new(setup.config.clone(), hosts.iter().map(|host| Arc::new(Snapshot::new(host.clone()))).collect(), now());
+    (app.demo, app.query.everyone) = (setup.options.demo, setup.options.all);
+    app.set_filter(Pane::Jobs, setup.options.filter.clone().unwrap_or_default());
+    let look = look(&app, &app.config.theme)?;
+    if !io::stdout().is_terminal() || !io::stdin().is_terminal() {
+        return Err(Stop::Usage("the dashboard needs a terminal. For scripts there are `hpctop jobs`, `nodes`, `gpus`, `quotas`, `queues` and `history`".to_owned()));
+    }
+    terminal::end_on_panic();
+    let (mut terminate, mut hangup, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?, signal(SignalKind::interrupt())?);
+    let ((prompter, mut prompts), (sender, mut updates)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+    let hub = Hub::start(&hosts, setup.context(Some(prompter)), app.demand(), &sender);
+    let mut dashboard = Dashboard { app, hub, look, screen: None };
+    dashboard.take_terminal()?;
+    // News from many hosts is gathered, so that frames do not multiply with them.
+    let gap = Duration::from_millis((hosts.len() as u64 * 10).clamp(10, 500));
+    let (mut tick, mut gathered, mut gather_at) = (next_second(), Instant::now(), None);
+    let (mut worker, mut shell, mut dirty) = (None, None::<tokio::process::Child>, true);
+    loop {
+        let Dashboard { app, hub, .. } = &mut dashboard;
+        hub.set_demand(app.demand());
+        if worker.is_none() && app.needs_index() {
+            let (last, query, hosts) = (app.index.clone(), app.query.clone(), app.hosts.clone());
+            worker = Some(tokio::task::spawn_blocking(move || -> Arc<Index> { Arc::new(last.next(query, hosts)) }));
+        }
+        if std::mem::take(&mut dirty) && dashboard.draw().is_err() {
+            return Ok(true);
+        }
+        let Dashboard { app, hub, screen, .. } = &mut dashboard;
+        tokio::select! {
+            biased;
+            _ = terminate.recv() => return Ok(true),
+            _ = hangup.recv() => return Ok(true),
+            _ = interrupt.recv() => if shell.is_none() { return Ok(true) },
+            Some(event) = OptionFuture::from(screen.as_mut().map(|(_, events)| events.next())) => {
+                let Some(Ok(event)) = event else { return Ok(true) };
+                dashboard.on_event(event);
+                dirty = true;
+            }
+            Some(Ok(index)) = OptionFuture::from(worker.as_mut()) => {
+                let old = app.on_index(index);
+                tokio::task::spawn_blocking(move || drop(old));
+                (worker, dirty) = (None, true);
+            }
+            () = sleep_until(tick) => {
+                app.on_tick(now());
+                (tick, dirty) = (next_second(), true);
+            }
+            () = sleep_until(gather_at.unwrap_or(tick)), if gather_at.is_some() => {
+                (0..hosts.len()).for_each(|host| app.on_snapshot(host, hub.snapshot(host)));
+                (gathered, gather_at) = (Instant::now(), None);
+            }
+            Some((host, update)) = updates.recv() => {
+                gather_at.get_or_insert(gathered + gap);
+                dirty = !matches!(update, Update::Changed);
+                app.on_update(host, update);
+            }
+            Some(prompt) = prompts.recv() => {
+                app.prompts.push_back(prompt);
+                dirty = true;
+            }
+            Some(status) = OptionFuture::from(shell.as_mut().map(tokio::process::Child::wait)) => {
+                if status.is_ok_and(|status| status.code() == Some(255)) {
+                    app.say(Role::Bad, "no shell: the host allows no second session on this connection");
+                }
+                dashboard.take_terminal()?;
+                (shell, dirty) = (None, true);
+            }
+            () = hub.broken() => return Err(Stop::Failed("a host's task has ended. Please report this".to_owned())),
+        }
+        for effect in std::mem::take(&mut dashboard.app.effects) {
+            match effect {
+                Effect::Quit => return Ok(true),
+                Effect::Shell(route, directory) => shell = dashboard.open_shell(&route, &directory)?,
+                other => dashboard.carry_out(other)?,
+            }
+        }
+    }
+}
+
+impl Dashboard {
+    fn take_terminal(&mut self) -> io::Result<()> {
+        self.screen = Some((Screen::take(self.app.config.mouse)?, EventStream::new()));
+        Ok(())
+    }
+
+    fn draw(&mut self) -> io::Result<()> {
+        let Some((screen, _)) = &mut self.screen else { return Ok(()) };
+        let mut drawn = None;
+        screen.terminal.draw(|frame| drawn = Some(ui::render(&self.app, &self.look, frame.buffer_mut())))?;
+        self.app.drawn = drawn.unwrap_or_default();
+        Ok(())
+    }
+
+    fn on_event(&mut self, event: Event) {
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.app.on_key(key.into()),
+            Event::Paste(text) => self.app.on_paste(&text),
+            Event::Mouse(mouse) => self.app.on_mouse(mouse),
+            _ => {}
+        }
+    }
+
+    fn open_shell(&mut self, route: &Route, directory: &str) -> io::Result<Option<tokio::process::Child>> {
+        self.screen = None;
+        super::say(format!("a shell in {directory}. Leave it to return"));
+        let child = route.shell_in(directory).kill_on_drop(true).spawn();
+        if let Err(error) = &child {
+            self.app.say(Role::Bad, format!("cannot open a shell: {error}"));
+            self.take_terminal()?;
+        }
+        Ok(child.ok())
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> io::Result<()> {
+        match effect {
+            Effect::Request(host, request) => self.hub.send(host, request),
+            Effect::Copy(text) => {
+                crossterm::execute!(io::stdout(), crossterm::clipboard::CopyToClipboard::to_clipboard_from(text))?
+            }
+            Effect::Notify(host, notice) => {
+                notify::deliver(&self.app.config.notify, self.app.hosts[host].name(), &notice)
+            }
+            Effect::NextTheme => self.next_theme(),
+            Effect::Suspend => {
+                self.screen = None;
+                // This returns at `fg`.
+                _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+                self.take_terminal()?;
+            }
+            Effect::Quit | Effect::Shell(..) => {}
+        }
+        Ok(())
+    }
+
+    fn next_theme(&mut self) {
+        let names = Theme::names(&self.app.config.path);
+        let next =
+            &names[names.iter().position(|name| *name == self.look.name).map_or(0, |place| (place + 1) % names.len())];
+        match look(&self.app, next) {
+            Ok(look) => {
+                self.look = look;
+                self.app.say(Role::Text, format!("to keep it: theme = \"{next}\""));
+            }
+            Err(error) => {
+                self.look.name.clone_from(next);
+                self.app.say(Role::Bad, error.0);
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! `init`: probes hosts and writes a commented config.
+
+use super::{Outcome, Setup, Stop, prompt, say};
+use crate::{
+    config::{self, Connect},
+    model::text,
+    poll::{
+        Link, Snapshot,
+        once::{Topic, Visit},
+    },
+    transport,
+};
+use std::io::Write;
+
+/// The names in the user's SSH config.
+pub fn ssh_aliases(setup: &Setup) -> Vec<String> {
+    transport::aliases(&setup.config.ssh_config.clone().unwrap_or_else(|| config::expand_home("~/.ssh/config")))
+}
+
+/// Nothing is probed unless it is chosen: a login can cost a code, or wake a machine.
+fn choose(setup: &Setup) -> Result<Vec<String>, Stop> {
+    let aliases = ssh_aliases(setup);
+    if !aliases.is_empty() {
+        say(format!("your SSH config names: {}", aliases.join(" ")));
+    }
+    let answer = prompt::has_terminal()
+        .then(|| prompt::ask("Which hosts? Separate them with spaces; `local` is this machine:"))
+        .flatten();
+    let names: Vec<_> = answer.iter().flat_map(|answer| answer.split_whitespace()).map(str::to_owned).collect();
+    if names.is_empty() {
+        Err(Stop::Usage("name the hosts, as in: hpctop init login gpu[2-4]".to_owned()))
+    } else {
+        Ok(names)
+    }
+}
+
+/// A TOML string. JSON's escapes are valid in one.
+fn string(text: &str) -> String {
+    serde_json::Value::from(text::clean(text)).to_string()
+}
+
+fn entry(snapshot: &Snapshot) -> String {
+    let mut lines = vec![String::new(), "[[host]]".to_owned(), format!("name = {}", string(snapshot.name()))];
+    let mut on_demand = snapshot.host.connect == Connect::OnDemand;
+    match (&snapshot.link, &snapshot.about) {
+        (Link::Stopped(why) | Link::Retrying(why), _) => lines.push(format!("# Not reached: {}", text::clean(why))),
+        (_, None) => {}
+        (_, Some(about)) => {
+            lines.extend(about.scheduler.iter().map(|info| {
+                format!("scheduler = {}  # {} {}", string(info.kind.into()), info.name, text::clean(&info.version))
+            }));
+            lines.extend(about.setup.iter().map(|setup| format!("setup = {}", string(setup))));
+            let paths: Vec<_> = snapshot.paths().iter().map(|storage| string(&storage.path.path)).collect();
+            lines.push(format!("# quotas = [{}]  # found without this line", paths.join(", ")));
+            let alone = snapshot.same_as.is_none()
+                && snapshot.nodes.error.is_none()
+                && snapshot.nodes.value.as_ref().is_none_or(|nodes| nodes.len() <= 1);
+            if alone && !on_demand && snapshot.name() != "local" {
+                on_demand = prompt::has_terminal()
+                    && prompt::agrees(&format!(
+                        "{} is a single server. Does it power off when nobody is logged in?",
+                        snapshot.name()
+                    ));
+                lines.extend(
+                    (!on_demand)
+                        .then(|| "# connect = \"on-demand\"  # if it powers off when nobody is logged in".to_owned()),
+                );
+            }
+        }
+    }
+    lines.extend(on_demand.then(|| "connect = \"on-demand\"".to_owned()));
+    lines.join("\n") + "\n"
+}
+
+pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
+    let path = &setup.config.path;
+    if path.exists() || setup.options.demo {
+        let why = if setup.options.demo {
+            "the demo needs no config".to_owned()
+        } else {
+            format!("{} exists, and is never overwritten. Edit it, or name another with --config", path.display())
+        };
+        return Err(Stop::Usage(why));
+    }
+    let hosts = setup.hosts(&if names.is_empty() { choose(setup)? } else { names.to_vec() })?;
+    let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
+    visit.read(Topic::Nodes).await;
+    let snapshots = visit.read(Topic::Quotas).await;
+    let mut text =
+        "# Written by `hpctop init`. config.example.toml shows every key.\n\ntheme = \"default\"\n".to_owned();
+    if let Some(file) = &setup.config.ssh_config {
+        text += &format!("ssh_config = {}\n", string(&std::path::absolute(file)?.to_string_lossy()));
+    }
+    text.extend(snapshots.iter().map(|snapshot| entry(snapshot)));
+    let write = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::File::create_new(path)?.write_all(text.as_bytes())
+    };
+    write().map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
+    let failures = crate::report::failures(&snapshots);
+    failures.iter().for_each(|failure| say(format!("{}: {}", failure.host, failure.message)));
+    say(format!("wrote {}. Now run: hpctop", path.display()));
+    Ok(failures.is_empty())
+}

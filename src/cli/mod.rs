@@ -1,0 +1,206 @@
+//! The arguments, and a file for each subcommand.
+
+mod act;
+mod args;
+mod dashboard;
+mod doctor;
+mod free;
+mod init;
+mod list;
+mod manual;
+mod notify;
+mod prompt;
+mod terminal;
+mod wait;
+
+use crate::{
+    app::Filter,
+    config::{self, Config, Connect, Host, Theme},
+    model::{Action, text},
+    poll::{Context, Whose, once::Topic},
+    source::demo,
+    transport::{Connector, Prompter, askpass},
+};
+use args::{Arguments, Command, Options};
+use clap::Parser;
+use std::{io::Write, process::ExitCode};
+
+/// Why hpctop ends early.
+#[derive(Debug)]
+enum Stop {
+    /// Bad usage or configuration.
+    Usage(String),
+    Failed(String),
+    /// The reader of our output has gone, as `head` does.
+    Quiet,
+}
+
+impl From<std::io::Error> for Stop {
+    fn from(error: std::io::Error) -> Self {
+        if error.kind() == std::io::ErrorKind::BrokenPipe { Self::Quiet } else { Self::Failed(error.to_string()) }
+    }
+}
+
+impl From<config::Error> for Stop {
+    fn from(error: config::Error) -> Self {
+        Self::Usage(error.0)
+    }
+}
+
+/// Whether all went well.
+type Outcome = Result<bool, Stop>;
+
+/// Tells the user something on stderr. It may hold text from a host.
+fn say(message: impl AsRef<str>) {
+    _ = writeln!(std::io::stderr(), "hpctop: {}", text::clean(message.as_ref()));
+}
+
+pub fn main() -> ExitCode {
+    if let Some(socket) = std::env::var_os(askpass::SOCKET_VARIABLE) {
+        return askpass::relay(socket.as_ref(), &std::env::args_os().nth(1).unwrap_or_default().to_string_lossy());
+    }
+    _ = color_eyre::install();
+    let arguments = Arguments::parse();
+    // Each host takes four descriptors.
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
+    _ = rustix::process::setrlimit(
+        rustix::process::Resource::Nofile,
+        rustix::process::Rlimit { current: limit.current.max(limit.maximum.map(|most| most.min(10_240))), ..limit },
+    );
+    // The screen has the main thread to itself. A login node's many cores must not mean many threads.
+    let result = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
+        .map_err(Stop::from)
+        .and_then(|runtime| {
+            let result = runtime.block_on(run(arguments));
+            runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+            result
+        });
+    let (status, message) = match result {
+        Ok(true) | Err(Stop::Quiet) => (0, None),
+        Ok(false) => (1, None),
+        Err(Stop::Failed(message)) => (1, Some(message)),
+        Err(Stop::Usage(message)) => (2, Some(message)),
+    };
+    message.inspect(|message| say(message));
+    ExitCode::from(status)
+}
+
+async fn run(Arguments { hosts, command, options }: Arguments) -> Outcome {
+    match (&command, hosts.first()) {
+        (Some(_), Some(host)) => {
+            return Err(Stop::Usage(format!("hosts go after the subcommand, as in: hpctop jobs {host}")));
+        }
+        (Some(Command::Completions { shell }), _) => return manual::completions(*shell),
+        (Some(Command::Man), _) => return manual::man_page(),
+        _ => {}
+    }
+    let setup = Setup::new(options, matches!(command, Some(Command::Init(_))))?;
+    let whose = if setup.options.all { Whose::Everyone } else { Whose::Mine };
+    match command {
+        None => dashboard::run(setup, &hosts).await,
+        Some(Command::Jobs(listing)) => list::run(&setup, &listing, Topic::Jobs(whose)).await,
+        Some(Command::Nodes(listing)) => list::run(&setup, &listing, Topic::Nodes).await,
+        Some(Command::Gpus(search)) if search.free.is_some() => free::run(&setup, &search).await,
+        Some(Command::Gpus(gpus)) => list::run(&setup, &gpus.listing, Topic::Gpus).await,
+        Some(Command::Quotas(listing)) => list::run(&setup, &listing, Topic::Quotas).await,
+        Some(Command::Queues(listing)) => list::run(&setup, &listing, Topic::Queues).await,
+        Some(Command::History { listing, since }) => {
+            list::run(&setup, &listing, Topic::History(since.as_secs(), whose)).await
+        }
+        Some(Command::Cancel(order)) => act::run(&setup, Action::Cancel, &order).await,
+        Some(Command::Hold(order)) => act::run(&setup, Action::Hold, &order).await,
+        Some(Command::Release(order)) => act::run(&setup, Action::Release, &order).await,
+        Some(Command::Wait { jobs, timeout }) => wait::run(&setup, &jobs, timeout).await,
+        Some(Command::Doctor(hosts)) => doctor::run(&setup, &hosts.names).await,
+        Some(Command::Init(hosts)) => init::run(&setup, &hosts.names).await,
+        Some(Command::HostNames | Command::Completions { .. } | Command::Man) => manual::host_names(&setup),
+    }
+}
+
+/// The config file, with the options laid over it.
+struct Setup {
+    config: Config,
+    options: Options,
+    filter: Filter,
+}
+
+impl Setup {
+    /// `fresh` leaves the config file unread, for `init` to write it.
+    fn new(options: Options, fresh: bool) -> Result<Self, Stop> {
+        let mut config = match fresh {
+            true => Config { path: options.config.clone().unwrap_or_else(Config::default_path), ..Config::default() },
+            false => Config::load(options.config.as_deref())?,
+        };
+        config.read_only |= options.read_only;
+        config.ascii = options.ascii.then_some(true).or(config.ascii);
+        config.ssh_config = options.ssh_config.clone().or(config.ssh_config);
+        if let Some(file) =
+            config.ssh_config.as_ref().filter(|file| !options.demo && !file.exists() && file.as_os_str() != "none")
+        {
+            return Err(Stop::Usage(format!(
+                "the SSH config {} does not exist. Check -F or `ssh_config`",
+                file.display()
+            )));
+        }
+        if let Some(name) = &options.theme {
+            config.theme = Theme::find(name, &config.path).map_err(Stop::Usage)?;
+        }
+        if options.demo {
+            config.hosts = demo::hosts();
+        }
+        for (name, text) in &config.filters {
+            Filter::parse(text, &[])
+                .map_err(|why| Stop::Usage(format!("{}: the filter `{name}`: {why}", config.path.display())))?;
+        }
+        let filter = Filter::parse(options.filter.as_deref().unwrap_or_default(), &config.filters)
+            .map_err(|why| Stop::Usage(format!("--filter: {why}")))?;
+        if let Some(path) = &options.debug_log {
+            use std::os::unix::fs::OpenOptionsExt;
+            let file = std::fs::File::options().create(true).append(true).mode(0o600).open(path);
+            let file =
+                file.map_err(|error| Stop::Usage(format!("cannot write the log {}: {error}", path.display())))?;
+            tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(file).init();
+        }
+        Ok(Self { config, options, filter })
+    }
+
+    fn hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
+        let mut hosts = self.config.select(names).map_err(Stop::Usage)?;
+        for host in &mut hosts {
+            if self.options.demo {
+                config::one_of("demo host", &host.name, &self.config.hosts, |host| &host.name).map_err(Stop::Usage)?;
+            }
+            if self.options.on_demand {
+                host.connect = Connect::OnDemand;
+            }
+        }
+        Ok(hosts)
+    }
+
+    /// A subcommand wakes an on-demand host only when it is named.
+    fn awake_hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
+        let (asleep, awake): (Vec<_>, Vec<_>) =
+            self.hosts(names)?.into_iter().partition(|host| names.is_empty() && host.connect == Connect::OnDemand);
+        if !asleep.is_empty() {
+            say(format!(
+                "left out, as on demand: {}. Name a host to contact it",
+                asleep.iter().map(|host| host.name.as_str()).collect::<Vec<_>>().join(", ")
+            ));
+        }
+        Ok(awake)
+    }
+
+    fn context(&self, prompter: Option<Prompter>) -> Context {
+        let mut context = Context::new(Connector::new(self.config.ssh_config.clone(), prompter));
+        (context.user, context.interval, context.demo) =
+            (self.options.user.as_deref().map(Into::into), self.options.interval, self.options.demo);
+        context
+    }
+}
+
+fn now() -> i64 {
+    chrono::Utc::now().timestamp()
+}

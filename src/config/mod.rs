@@ -1,0 +1,196 @@
+//! The config file, the keys and the themes, all checked before the screen opens.
+
+mod column;
+mod document;
+mod host;
+mod keys;
+mod theme;
+mod verb;
+
+pub use column::Column;
+pub use document::{Error, one_of, parse_duration};
+pub use host::{Connect, GpuNodes, Host, QuotaPath, Rates, SchedulerKind};
+pub use keys::{Key, Keymap};
+pub use theme::{Colors, Role, Theme};
+pub use verb::{Section, Verb};
+
+use crate::model::units;
+use document::{Document, Item};
+use etcetera::BaseStrategy;
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use strum::VariantArray;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Config {
+    pub theme: String,
+    pub read_only: bool,
+    pub ssh_config: Option<PathBuf>,
+    pub mouse: bool,
+    /// `None` follows the locale.
+    pub ascii: Option<bool>,
+    pub idle_after: Duration,
+    /// `None` lets hpctop choose.
+    pub columns: Option<Vec<Column>>,
+    pub filters: Vec<(String, String)>,
+    /// Bytes, by a lower-case part of the model's name.
+    pub gpu_memory: Vec<(String, u64)>,
+    pub notify: Notify,
+    pub keys: Keymap,
+    pub hosts: Vec<Host>,
+    /// Where the file is or would be. The user's themes lie beside it.
+    pub path: PathBuf,
+}
+
+/// Where notices go, besides the dashboard.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Notify {
+    pub bell: bool,
+    pub desktop: bool,
+    pub command: Option<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            theme: "default".to_owned(),
+            read_only: false,
+            ssh_config: None,
+            mouse: true,
+            ascii: None,
+            idle_after: Duration::from_secs(600),
+            columns: None,
+            filters: Vec::new(),
+            gpu_memory: Vec::new(),
+            notify: Notify::default(),
+            keys: Keymap::default(),
+            hosts: Vec::new(),
+            path: PathBuf::new(),
+        }
+    }
+}
+
+impl Config {
+    pub const KEYS: [&str; 12] = [
+        "theme",
+        "read_only",
+        "ssh_config",
+        "mouse",
+        "ascii",
+        "idle_after",
+        "columns",
+        "filters",
+        "gpu_memory",
+        "notify",
+        "keys",
+        "host",
+    ];
+
+    pub fn default_path() -> PathBuf {
+        let base = etcetera::choose_base_strategy().map(|base| base.config_dir());
+        base.unwrap_or_default().join("hpctop/config.toml")
+    }
+
+    /// Reads `named`, which must exist, or else the usual file, which need not.
+    pub fn load(named: Option<&Path>) -> Result<Self, Error> {
+        let path = named.map_or_else(Self::default_path, Path::to_owned);
+        if named.is_none() && !path.exists() {
+            return Ok(Self { path, ..Self::default() });
+        }
+        Self::read(&Document::open(&path)?)
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::read(&Document::new("config.toml".into(), text))
+    }
+
+    fn read(document: &Document) -> Result<Self, Error> {
+        let mut config = Self { path: document.path.clone(), ..Self::default() };
+        let root = document.parse()?;
+        for item in document.root(&root).fields(&Self::KEYS)? {
+            match item.key.as_str() {
+                "theme" => config.theme = item.check(|name| Theme::find(name, &document.path))?,
+                "read_only" => config.read_only = item.flag()?,
+                "ssh_config" => config.ssh_config = item.optional_text()?.map(|path| expand_home(&path)),
+                "mouse" => config.mouse = item.flag()?,
+                "ascii" if item.text().is_ok_and(|word| word.eq_ignore_ascii_case("auto")) => config.ascii = None,
+                "ascii" => config.ascii = Some(item.flag()?),
+                "idle_after" => config.idle_after = item.duration()?,
+                "columns" => config.columns = Some(columns(&item)?),
+                "filters" => config.filters = item.entries(Item::text)?,
+                "gpu_memory" => config.gpu_memory = item.entries(|size| size.check(parse_gpu_memory))?,
+                "notify" => config.notify = notify(&item)?,
+                "keys" => config.keys = Keymap::read(&item)?,
+                _ => config.hosts = Host::read_all(&item)?,
+            }
+        }
+        Ok(config)
+    }
+
+    /// The hosts that the command line names, or else all that are configured, or else this machine.
+    pub fn select(&self, names: &[String]) -> Result<Vec<Host>, String> {
+        if names.is_empty() {
+            return Ok(if self.hosts.is_empty() { vec![Host::named("local")] } else { self.hosts.clone() });
+        }
+        let mut hosts: Vec<Host> = Vec::new();
+        for pattern in names {
+            for name in host::expand_range(pattern)? {
+                let configured = self.hosts.iter().find(|host| host.name.eq_ignore_ascii_case(&name));
+                let host = configured.cloned().unwrap_or_else(|| Host::named(&name));
+                host.ssh.iter().try_for_each(|destination| crate::transport::check_destination(destination))?;
+                if hosts.iter().all(|known| known.name != host.name) {
+                    hosts.push(host);
+                }
+            }
+            if hosts.len() > Host::MAX {
+                return Err(format!("more than {} hosts are named. Name fewer", Host::MAX));
+            }
+        }
+        Ok(hosts)
+    }
+}
+
+/// A size such as `24G`. A bare number counts in GiB, as people speak of cards.
+pub fn parse_gpu_memory(text: &str) -> Result<u64, String> {
+    units::parse_bytes(text, 1 << 30).ok_or_else(|| format!("{text:?} is not a size. Write it like 24G"))
+}
+
+fn columns(item: &Item) -> Result<Vec<Column>, Error> {
+    let mut columns = Vec::new();
+    for entry in item.list() {
+        let column = entry.choice(Column::VARIANTS)?;
+        if columns.contains(&column) {
+            return Err(entry.error(format!("the column `{}` is listed twice. Remove one", column.name())));
+        }
+        columns.push(column);
+    }
+    // Actions name jobs by id, so a row always shows it.
+    if !columns.contains(&Column::Id) {
+        columns.insert(0, Column::Id);
+    }
+    Ok(columns)
+}
+
+fn notify(table: &Item) -> Result<Notify, Error> {
+    let mut notify = Notify::default();
+    for item in table.fields(&["bell", "desktop", "command"])? {
+        match item.key.as_str() {
+            "bell" => notify.bell = item.flag()?,
+            "desktop" => notify.desktop = item.flag()?,
+            _ => notify.command = item.optional_text()?,
+        }
+    }
+    Ok(notify)
+}
+
+pub fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), etcetera::home_dir()) {
+        (Some(rest), Ok(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests;

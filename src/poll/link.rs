@@ -1,0 +1,116 @@
+//! A host's task: keeps it connected as far as that is safe, and hands out the user's requests.
+
+use super::{Demand, Link, Request, Session, Store, Ticket, Update, inquiry, pace::seconds, sources::Sources};
+use crate::{config::Connect, model::Outcome, transport::ConnectError};
+use backon::{BackoffBuilder, ExponentialBuilder};
+use foldhash::HashMap;
+use std::{sync::Arc, time::Instant};
+use tokio::{
+    sync::{mpsc, watch},
+    task::{AbortHandle, JoinSet},
+};
+
+/// The connection of the moment, if there is one.
+pub type Current = watch::Receiver<Option<Arc<Session>>>;
+
+pub async fn serve(store: Arc<Store>, mut inbox: mpsc::UnboundedReceiver<Request>, demand: watch::Receiver<Demand>) {
+    let (refresh, current) = (watch::Sender::new(()), watch::Sender::new(None::<Arc<Session>>));
+    let connection = || Box::pin(stay_connected(&store, &current, &demand, refresh.subscribe()));
+    let mut connected = (store.snapshot().host.connect == Connect::Always).then(connection);
+    let (mut tasks, mut inquiries) = (JoinSet::new(), HashMap::<Ticket, AbortHandle>::default());
+    loop {
+        let request = tokio::select! {
+            request = inbox.recv() => request,
+            Some(link) = futures_util::future::OptionFuture::from(connected.as_mut()) => {
+                connected = None;
+                store.change(|snapshot| snapshot.link = link);
+                continue;
+            }
+            Some(_) = tasks.join_next() => {
+                inquiries.retain(|_, task| !task.is_finished());
+                continue;
+            }
+        };
+        match request {
+            None => return,
+            Some(Request::Refresh) => refresh.send_replace(()),
+            Some(Request::Connect) if matches!(store.snapshot().link, Link::Up | Link::Connecting) => {
+                refresh.send_replace(())
+            }
+            Some(Request::Connect) => connected = Some(connection()),
+            Some(Request::Disconnect) => {
+                connected = None;
+                current.send_replace(None);
+                store.change(|snapshot| snapshot.link = Link::Resting(None));
+            }
+            // An action is never kept for later: by then the user may want something else.
+            Some(Request::Act(ticket, action, ids)) => match current.borrow().clone() {
+                Some(session) => drop(tasks.spawn(async move {
+                    let outcomes =
+                        session.act(action, &ids, |count| session.store.tell(Update::Sent(ticket, count))).await;
+                    session.store.tell(Update::Outcomes(ticket, ids.into_iter().zip(outcomes).collect()));
+                })),
+                None => store.tell(Update::Outcomes(
+                    ticket,
+                    ids.into_iter().map(|id| (id, Outcome::Refused("the host is not connected".to_owned()))).collect(),
+                )),
+            },
+            Some(Request::Ask(ticket, question)) => drop(
+                inquiries
+                    .insert(ticket, tasks.spawn(inquiry::answer(store.clone(), current.subscribe(), ticket, question))),
+            ),
+            Some(Request::Drop(ticket)) => inquiries.remove(&ticket).iter().for_each(AbortHandle::abort),
+        }
+    }
+}
+
+/// Ends, with the state to show, when only the user may start another attempt.
+async fn stay_connected(
+    store: &Arc<Store>,
+    current: &watch::Sender<Option<Arc<Session>>>,
+    demand: &watch::Receiver<Demand>,
+    mut refreshes: watch::Receiver<()>,
+) -> Link {
+    let delays = || {
+        ExponentialBuilder::new()
+            .with_min_delay(seconds(1))
+            .with_max_delay(seconds(30))
+            .with_jitter()
+            .without_max_times()
+            .build()
+    };
+    let (mut delay, mut asked) = (delays(), Some(Instant::now()));
+    store.change(|snapshot| snapshot.link = Link::Connecting);
+    loop {
+        // Only the first attempt may prompt: a later dialog would take keys meant for something else.
+        let why = match store.connect(asked.take()).await {
+            Err(ConnectError::Refused(why)) => return Link::Stopped(why),
+            Err(ConnectError::Unreachable(why)) => why,
+            Ok(session) => {
+                let (sources, since) = (
+                    Sources { session: Arc::new(session), demand: demand.clone(), refreshes: refreshes.clone() },
+                    Instant::now(),
+                );
+                current.send_replace(Some(sources.session.clone()));
+                tokio::select! {
+                    biased;
+                    () = sources.session.site.machine.closed() => {}
+                    () = sources.run() => {}
+                }
+                current.send_replace(None);
+                // A host that drops every connection at once is not hammered.
+                if since.elapsed() > seconds(30) {
+                    delay = delays();
+                }
+                "the connection was lost".to_owned()
+            }
+        };
+        // Any login keeps such a host awake.
+        if store.snapshot().host.connect == Connect::OnDemand {
+            return Link::Resting(Some(why));
+        }
+        store.change(|snapshot| snapshot.link = Link::Retrying(why));
+        refreshes.mark_unchanged();
+        _ = tokio::time::timeout(delay.next().unwrap_or(seconds(30)), refreshes.changed()).await;
+    }
+}

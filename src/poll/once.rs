@@ -1,0 +1,137 @@
+//! One reading of some hosts, for the subcommands.
+
+use super::{Context, Link, Session, Snapshot, Store, Whose};
+use crate::{config::Host, model::GpuStatus, transport::ConnectError};
+use futures_util::future::join_all;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Topic {
+    Jobs(Whose),
+    Nodes,
+    Gpus,
+    /// Only what decides whether a GPU is free.
+    FreeGpus,
+    Quotas,
+    Queues,
+    /// Of so many seconds.
+    History(u64, Whose),
+}
+
+/// Some hosts, connected as far as they can be.
+pub struct Visit {
+    hosts: Vec<(Arc<Store>, Option<Session>)>,
+}
+
+impl Visit {
+    pub async fn open(hosts: &[Host], context: Context) -> Self {
+        let context = Arc::new(context);
+        let mut visit = Self {
+            hosts: hosts.iter().map(|host| (Arc::new(Store::new(host.clone(), context.clone(), None)), None)).collect(),
+        };
+        visit.connect(Some(Instant::now())).await;
+        if hosts.len() > 1 {
+            visit.find_twins().await;
+        }
+        visit
+    }
+
+    /// Connects the hosts that are not connected and have not refused.
+    pub async fn connect(&mut self, asked: Option<Instant>) {
+        let connect = async |(store, session): &mut (Arc<Store>, Option<Session>)| {
+            let lost =
+                |session: &Session| futures_util::FutureExt::now_or_never(session.site.machine.closed()).is_some();
+            if session.as_ref().is_none_or(lost) && !matches!(store.snapshot().link, Link::Stopped(_)) {
+                let link = |error| match error {
+                    ConnectError::Refused(why) => Link::Stopped(why),
+                    ConnectError::Unreachable(why) => Link::Retrying(why),
+                };
+                *session = store
+                    .connect(asked)
+                    .await
+                    .map_err(|error| store.change(|snapshot| snapshot.link = link(error)))
+                    .ok();
+            }
+        };
+        join_all(self.hosts.iter_mut().map(connect)).await;
+    }
+
+    async fn find_twins(&self) {
+        let identities = join_all(self.hosts.iter().map(async |(_, session)| session.as_ref()?.identity().await)).await;
+        for (place, identity) in identities.iter().enumerate().filter(|(_, identity)| identity.is_some()) {
+            if let Some(first) = identities[..place].iter().position(|earlier| earlier == identity) {
+                self.hosts[place].0.stand_by(self.hosts[first].0.snapshot().name().to_owned());
+            }
+        }
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = &Session> {
+        self.hosts.iter().filter_map(|(_, session)| session.as_ref())
+    }
+
+    pub fn snapshots(&self) -> Vec<Arc<Snapshot>> {
+        self.hosts.iter().map(|(store, _)| store.snapshot()).collect()
+    }
+
+    pub async fn read(&self, topic: Topic) -> Vec<Arc<Snapshot>> {
+        join_all(self.sessions().map(|session| read(session, topic))).await;
+        self.snapshots()
+    }
+}
+
+pub async fn read(session: &Session, topic: Topic) {
+    let snapshot = session.store.snapshot();
+    let scheduled = snapshot.scheduler().is_some();
+    let cluster =
+        async |whose| drop(tokio::join!(session.read_jobs(whose), session.read_nodes(), session.read_queues()));
+    match topic {
+        Topic::Quotas if snapshot.same_as.is_none() || snapshot.host.quotas.is_some() => {
+            drop(join_all(session.find_paths().await.iter().map(|path| session.read_quota(path))).await)
+        }
+        Topic::Gpus | Topic::FreeGpus => {
+            if scheduled {
+                cluster(if topic == Topic::Gpus { Whose::Everyone } else { Whose::Mine }).await;
+            }
+            measure(session, topic == Topic::Gpus, scheduled).await;
+        }
+        _ if !scheduled => {}
+        Topic::Jobs(whose) => drop(session.read_jobs(whose).await),
+        Topic::Nodes => session.read_nodes().await,
+        Topic::Queues => cluster(Whose::Everyone).await,
+        Topic::History(seconds, whose) => {
+            _ = session.read_jobs(whose).await;
+            session.read_history(seconds, whose).await;
+        }
+        Topic::Quotas => {}
+    }
+}
+
+/// Idle takes three quiet readings, so if it is `thorough` it takes two more where a held card is quiet.
+pub async fn measure(session: &Session, thorough: bool, scheduled: bool) {
+    let visits = if thorough && scheduled { session.visits(true) } else { Vec::new() };
+    let entered = join_all(visits.iter().map(async |visit| Some((Some(&visit.0), session.enter(visit).await?)))).await;
+    let own = session.site.about.has_nvidia_smi.then(|| (None, session.site.machine.meter()));
+    let mut meters: Vec<_> = entered.into_iter().flatten().chain(own).collect();
+    for round in 0..3 {
+        tokio::time::sleep(Duration::from_millis(if round > 0 { 700 } else { 0 })).await;
+        let mut answers = join_all(meters.iter_mut().map(|(node, meter)| session.read_cards(meter.as_mut(), *node)))
+            .await
+            .into_iter();
+        meters.retain(|_| answers.next() == Some(Ok(true)));
+        let undecided = session
+            .store
+            .snapshot()
+            .inventory
+            .with_readings()
+            .any(|gpu| gpu.status == GpuStatus::Allocated && gpu.load().is_some());
+        if !thorough || !undecided || meters.is_empty() {
+            break;
+        }
+    }
+    if thorough && scheduled {
+        session.read_placements().await;
+    }
+}

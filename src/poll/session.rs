@@ -1,0 +1,250 @@
+//! One connection to a host. Each method reads one source once and publishes the result.
+
+use super::{Reading, Snapshot, Storage, Store, Update};
+use crate::{
+    config::QuotaPath,
+    model::{Job, JobState, Jobs, Text, Time, text},
+    source::{self, Error, Past, Scheduler, Site},
+};
+use std::sync::Arc;
+use tokio::sync::Mutex;
+
+/// How many jobs' devices are looked up at once. Each is one small call.
+const PLACEMENTS: usize = 24;
+const MAX_HISTORY: usize = 100_000;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Whose {
+    Mine,
+    Everyone,
+}
+
+pub struct Session {
+    pub site: Site,
+    pub store: Arc<Store>,
+    /// Listings never overlap, so a later one is never overwritten by an earlier.
+    listing: Mutex<()>,
+    /// The start of the history that has been read, and when its end was.
+    history: Mutex<Option<(Time, Time)>>,
+}
+
+impl Session {
+    pub(super) fn new(site: Site, store: Arc<Store>) -> Self {
+        Self { site, store, listing: Mutex::default(), history: Mutex::default() }
+    }
+
+    pub fn scheduler(&self) -> source::Result<&dyn Scheduler> {
+        self.site.scheduler.as_deref().ok_or_else(|| {
+            Error("no scheduler was found there. If it needs `module load`, give the host a `setup` line".to_owned())
+        })
+    }
+
+    pub(super) fn host_time(&self) -> Time {
+        self.store.now().saturating_add(self.site.machine.skew())
+    }
+
+    pub(super) fn record<T>(&self, result: source::Result<T>, reading: impl FnOnce(&mut Snapshot) -> &mut Reading<T>) {
+        self.store.change(|snapshot| {
+            (snapshot.skew, snapshot.round_trip) = (self.site.machine.skew(), self.site.machine.round_trip());
+            reading(snapshot).record(result, self.store.now());
+        });
+    }
+
+    /// Returns the listing as the scheduler gave it. The snapshot gets it as it is shown.
+    pub async fn read_jobs(&self, whose: Whose) -> source::Result<Jobs> {
+        let _turn = self.listing.lock().await;
+        let before = self.store.snapshot();
+        let listing = match self.scheduler()?.jobs((whose == Whose::Mine).then_some(&before.user)).await {
+            Ok(listing) => Arc::new(listing),
+            Err(error) => {
+                self.record(Err(error.clone()), |snapshot| {
+                    if whose == Whose::Mine { &mut snapshot.mine } else { &mut snapshot.everyone }
+                });
+                return Err(error);
+            }
+        };
+        let (mine, everyone, notices) = self.store.tracker().update(&listing, whose, &before, self.host_time());
+        let changed = |new: &Jobs, old: &Reading<Jobs>| old.value.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new));
+        let any_change =
+            changed(&mine, &before.mine) || everyone.as_ref().is_some_and(|jobs| changed(jobs, &before.everyone));
+        self.record(Ok(mine), |snapshot| {
+            if let Some(everyone) = everyone {
+                snapshot.everyone.record(Ok(everyone), self.store.now());
+            }
+            &mut snapshot.mine
+        });
+        notices.into_iter().for_each(|notice| self.store.tell(Update::Notice(notice)));
+        if any_change {
+            self.store.derive();
+        }
+        Ok(listing)
+    }
+
+    pub async fn read_nodes(&self) {
+        let Ok(scheduler) = self.scheduler() else { return };
+        let nodes = scheduler.nodes().await.map(|mut nodes| {
+            nodes.sort_by_cached_key(|node| text::natural_key(&node.name));
+            Arc::new(nodes.into_iter().map(Arc::new).collect())
+        });
+        self.record(nodes, |snapshot| &mut snapshot.nodes);
+        self.store.derive();
+    }
+
+    pub async fn read_queues(&self) {
+        let Ok(scheduler) = self.scheduler() else { return };
+        let queues = scheduler.queues(&self.store.snapshot().user).await;
+        self.record(queues.map(Arc::new), |snapshot| &mut snapshot.queues);
+        self.store.derive();
+    }
+
+    /// The running GPU jobs whose devices are worth looking up and not yet known: mine, those on
+    /// measured nodes, and all if there are few.
+    pub(super) fn unplaced(snapshot: &Snapshot) -> Vec<Arc<Job>> {
+        if snapshot.inventory.gpus.is_empty() {
+            return Vec::new();
+        }
+        let holders = || {
+            snapshot
+                .known_jobs()
+                .filter(|job| job.state == JobState::Running && job.uses_gpus() && job.placements.is_empty())
+        };
+        let few = holders().nth(PLACEMENTS).is_none();
+        let is_measured = |node: &Text| snapshot.inventory.with_readings().any(|gpu| gpu.node.name == *node);
+        let matters = |job: &&Arc<Job>| {
+            few || (!snapshot.inventory.measured.is_empty() && job.node_names().iter().any(is_measured))
+        };
+        holders()
+            .filter(|job| !snapshot.placements.contains_key(&job.id))
+            .filter(matters)
+            .take(PLACEMENTS)
+            .cloned()
+            .collect()
+    }
+
+    pub async fn read_placements(&self) {
+        let snapshot = self.store.snapshot();
+        let (Ok(scheduler), jobs) = (self.scheduler(), Self::unplaced(&snapshot)) else { return };
+        if jobs.is_empty() && snapshot.placements.is_empty() {
+            return;
+        }
+        // A job that was requeued may be elsewhere now.
+        let still = |job: &&Arc<Job>| job.state.is_started();
+        let mut placements: foldhash::HashMap<_, _> = snapshot
+            .known_jobs()
+            .filter(still)
+            .filter_map(|job| Some((job.id.clone(), snapshot.placements.get(&job.id)?.clone())))
+            .collect();
+        for job in jobs {
+            placements.insert(job.id.clone(), scheduler.placements(&job).await.unwrap_or_default());
+        }
+        if placements != *snapshot.placements {
+            self.store.change(|snapshot| snapshot.placements = Arc::new(placements));
+            self.store.derive();
+        }
+    }
+
+    /// Reads the window once, and from then on only its last minutes.
+    pub async fn read_history(&self, seconds: u64, whose: Whose) {
+        const OVERLAP: Time = 180;
+        let Ok(scheduler) = self.scheduler() else { return };
+        let mut covered = self.history.lock().await;
+        let (now, snapshot) = (self.host_time(), self.store.snapshot());
+        let start = now.saturating_sub_unsigned(seconds).max(0);
+        let since = covered.filter(|&(from, _)| from <= start).map_or(start, |(_, until)| until - OVERLAP);
+        let user = (whose == Whose::Mine).then_some(snapshot.user.as_str());
+        let (fresh, failure) = match scheduler.history(Past::Since(user, since)).await {
+            Ok(jobs) => (jobs, None),
+            Err(error) => (Vec::new(), Some(error.0)),
+        };
+        if failure.is_none() {
+            *covered = Some((start, now));
+        }
+        let seen = self.store.tracker().finished(whose);
+        let earlier = snapshot.history.value.iter().flat_map(|jobs| jobs.iter().cloned());
+        // Of two records of one job the first is kept: accounting knows more than the queue did.
+        let mut jobs: Vec<_> =
+            fresh.into_iter().map(Arc::new).chain(earlier).chain(seen).filter(|job| job.ended >= Some(start)).collect();
+        jobs.sort_by_key(|job| (std::cmp::Reverse(job.order), job.vanished, job.usage.is_none()));
+        jobs.dedup_by_key(|job| job.order);
+        jobs.truncate(MAX_HISTORY);
+        self.record(Ok(Arc::new(jobs)), |snapshot| {
+            snapshot.no_accounting = failure;
+            &mut snapshot.history
+        });
+    }
+
+    /// Asks accounting how the jobs that vanished from the queue ended.
+    pub(super) async fn resolve_endings(&self) {
+        let (Ok(scheduler), open) = (self.scheduler(), self.store.tracker().unresolved()) else { return };
+        let user = self.store.snapshot().user.clone();
+        let found = match open.as_slice() {
+            [] => return,
+            [job] => match scheduler.target(&job.id) {
+                Some(target) => scheduler.history(Past::Job(&target)).await,
+                None => Ok(Vec::new()),
+            },
+            jobs => {
+                scheduler
+                    .history(Past::Since(
+                        Some(&user),
+                        jobs.iter().filter_map(|job| job.started.or(job.submitted)).min().unwrap_or(self.host_time())
+                            - 60,
+                    ))
+                    .await
+            }
+        };
+        let notices = self.store.tracker().resolve(found.ok(), self.host_time());
+        notices.into_iter().for_each(|notice| self.store.tell(Update::Notice(notice)));
+    }
+
+    /// The configured paths, or the usual ones. Earlier readings of them are kept.
+    pub async fn find_paths(&self) -> Vec<QuotaPath> {
+        let snapshot = self.store.snapshot();
+        let paths = match &snapshot.host.quotas {
+            Some(paths) => paths.clone(),
+            None => self
+                .site
+                .machine
+                .usual_paths()
+                .await
+                .unwrap_or_else(|_| vec![QuotaPath { path: "~".to_owned(), ..QuotaPath::default() }]),
+        };
+        let storage = |path: &QuotaPath| {
+            snapshot
+                .paths()
+                .iter()
+                .find(|known| known.path == *path)
+                .cloned()
+                .unwrap_or_else(|| Storage { path: path.clone(), ..Storage::default() })
+        };
+        self.store.change(|snapshot| snapshot.storage = Some(Arc::new(paths.iter().map(storage).collect())));
+        paths
+    }
+
+    pub(super) fn change_path(&self, path: &QuotaPath, mut change: impl FnMut(&mut Storage)) {
+        self.store.change(|snapshot| {
+            snapshot
+                .storage
+                .iter_mut()
+                .flat_map(Arc::make_mut)
+                .filter(|storage| storage.path == *path)
+                .for_each(&mut change)
+        });
+    }
+
+    /// Says whether it got a reading.
+    pub async fn read_quota(&self, path: &QuotaPath) -> bool {
+        let (result, now) = (self.site.machine.quotas(path).await, self.store.now());
+        self.change_path(path, |storage| {
+            storage.earlier.extend(result.iter().map(|quotas| (now, quotas.clone())));
+            storage.earlier.drain(..storage.earlier.len().saturating_sub(Storage::TREND));
+            storage.reading.record(result.clone(), now);
+        });
+        result.is_ok()
+    }
+
+    /// Equal for two hosts that show the same jobs.
+    pub(super) async fn identity(&self) -> Option<String> {
+        Some(format!("{}\n{}", self.site.about.user, self.scheduler().ok()?.cluster().await?))
+    }
+}

@@ -1,0 +1,186 @@
+//! What outlasts a host's connections: its snapshot, and the memory of its jobs.
+
+use super::{Link, Session, Snapshot, Update, Updates, tracker::Tracker};
+use crate::{
+    config::Host,
+    model::{Details, Inventory, Job, Survey, Text, Time},
+    source::{self, demo},
+    transport::{ConnectError, Connector},
+};
+use foldhash::HashMap;
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+use tokio::sync::watch;
+
+/// What all hosts share.
+pub struct Context {
+    pub connector: Connector,
+    /// Whose jobs count as "mine", if not the login's.
+    pub user: Option<Text>,
+    /// `-i`.
+    pub interval: Option<Duration>,
+    pub demo: bool,
+    pub clock: demo::Clock,
+    /// There are several hosts, so two may be one cluster.
+    pub(super) compare_hosts: bool,
+    /// For each cluster and user, the host that shows it.
+    pub(super) claims: watch::Sender<HashMap<String, String>>,
+}
+
+impl Context {
+    pub fn new(connector: Connector) -> Self {
+        Self {
+            connector,
+            user: None,
+            interval: None,
+            demo: false,
+            clock: || chrono::Utc::now().timestamp(),
+            compare_hosts: false,
+            claims: watch::Sender::default(),
+        }
+    }
+}
+
+pub struct Store {
+    pub(super) context: Arc<Context>,
+    snapshot: watch::Sender<Arc<Snapshot>>,
+    tracker: Mutex<Tracker>,
+    /// The paths of the jobs that were opened last.
+    paths_seen: Mutex<VecDeque<(Text, Details)>>,
+    listener: Option<(usize, Updates)>,
+}
+
+impl Store {
+    pub fn new(host: Host, context: Arc<Context>, listener: Option<(usize, Updates)>) -> Self {
+        Self {
+            context,
+            snapshot: watch::Sender::new(Arc::new(Snapshot::new(host))),
+            tracker: Mutex::default(),
+            paths_seen: Mutex::default(),
+            listener,
+        }
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshot.borrow().clone()
+    }
+
+    pub(super) fn subscribe(&self) -> watch::Receiver<Arc<Snapshot>> {
+        self.snapshot.subscribe()
+    }
+
+    pub(super) fn now(&self) -> Time {
+        (self.context.clock)()
+    }
+
+    pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
+        self.tracker.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Text, Details)>> {
+        self.paths_seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Drops all that the host named `first` shows already.
+    pub(super) fn stand_by(&self, first: String) {
+        *self.tracker() = Tracker::default();
+        self.change(|snapshot| {
+            let Snapshot { link, about, user, skew, round_trip, cards, storage, host, .. } = snapshot.clone();
+            let storage = storage.filter(|_| host.quotas.is_some()).or(Some(Arc::default()));
+            *snapshot = Snapshot {
+                link,
+                about,
+                user,
+                skew,
+                round_trip,
+                cards,
+                storage,
+                same_as: Some(first),
+                ..Snapshot::new((*host).clone())
+            };
+        });
+        self.derive();
+    }
+
+    pub(super) fn tell(&self, update: Update) {
+        if let Some((number, updates)) = &self.listener {
+            _ = updates.send((*number, update));
+        }
+    }
+
+    pub(super) fn change(&self, change: impl FnOnce(&mut Snapshot)) {
+        self.snapshot.send_modify(|snapshot| change(Arc::make_mut(snapshot)));
+        self.tell(Update::Changed);
+    }
+
+    /// Works out the GPUs and the queues' loads anew. The screen can take snapshots meanwhile.
+    pub(super) fn derive(&self) {
+        // Also keeps two derivations from finishing in the wrong order.
+        let _turn = self.tracker();
+        let snapshot = self.snapshot();
+        let nodes = snapshot.nodes.value.as_deref().map(Vec::as_slice);
+        let readings = readings(&snapshot);
+        let has_gpus = !readings.is_empty() || nodes.into_iter().flatten().any(|node| !node.gpus.is_empty());
+        let queues = snapshot.queues.value.as_deref();
+        if !has_gpus && queues.is_none() && snapshot.inventory.gpus.is_empty() {
+            return;
+        }
+        let jobs: Vec<Arc<Job>> = snapshot.known_jobs().cloned().collect();
+        let complete = snapshot.everyone.value.is_some();
+        let survey = Survey {
+            nodes: nodes.unwrap_or_default(),
+            jobs: &jobs,
+            placements: Some(&snapshot.placements),
+            readings,
+            queues,
+            now: snapshot.clock(self.now()),
+        };
+        let inventory = Inventory::new(if has_gpus { survey.gpus() } else { Vec::new() }, &jobs, complete, queues);
+        let mine = snapshot.mine.value.as_deref().map(Vec::as_slice);
+        let loads = queues
+            .map(|queues| queues.loads(mine, complete.then_some(&jobs), nodes, &inventory.gpus))
+            .unwrap_or_default();
+        self.change(|snapshot| (snapshot.inventory, snapshot.loads) = (Arc::new(inventory), Arc::new(loads)));
+    }
+
+    /// `asked` is when the user asked for this connection, if they did.
+    pub async fn connect(self: &Arc<Self>, asked: Option<Instant>) -> Result<Session, ConnectError> {
+        let host = self.snapshot().host.clone();
+        let site = match self.context.demo {
+            true => demo::connect(&host.name, self.context.clock)
+                .ok_or_else(|| ConnectError::Refused("the demo has no such host".to_owned()))?,
+            false => source::connect(&host, &self.context.connector, asked).await?,
+        };
+        self.change(|snapshot| {
+            snapshot.user = self.context.user.clone().unwrap_or_else(|| site.about.user.clone());
+            (snapshot.link, snapshot.about) = (Link::Up, Some(site.about.clone()));
+            (snapshot.skew, snapshot.round_trip) = (site.machine.skew(), site.machine.round_trip());
+        });
+        Ok(Session::new(site, self.clone()))
+    }
+}
+
+/// A cluster's cards mean nothing without its nodes: they would pass for those of a bare server.
+fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Card>])> {
+    let Some(about) = &snapshot.about else { return Vec::new() };
+    let nodes = snapshot.nodes.value.as_deref().map_or(&[][..], Vec::as_slice);
+    let own_name = match nodes {
+        [only] if only.name == "localhost" => &only.name,
+        _ => &about.hostname,
+    };
+    let placed = snapshot.scheduler().is_none() || snapshot.nodes.value.is_some();
+    let own = snapshot
+        .cards
+        .value
+        .as_deref()
+        .filter(|cards| placed && !cards.is_empty())
+        .map(|cards| (own_name.as_str(), cards));
+    let listed = snapshot
+        .node_cards
+        .iter()
+        .filter(|(name, reading)| reading.error.is_none() && nodes.iter().any(|node| node.name == **name));
+    listed.filter_map(|(name, reading)| Some((name.as_str(), reading.value.as_deref()?))).chain(own).collect()
+}

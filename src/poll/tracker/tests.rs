@@ -1,0 +1,103 @@
+use super::*;
+use crate::{config::Host, model::TaskSet, source::slurm::jobs::identity};
+use JobState::*;
+
+struct Watcher(Tracker, Snapshot, Time);
+
+impl Watcher {
+    fn new() -> Self {
+        Self(Tracker::default(), Snapshot::new(Host::named("h")), 1000)
+    }
+
+    /// The news of the next listing, ten seconds on.
+    fn see(&mut self, jobs: &[(&str, JobState)]) -> Vec<String> {
+        self.2 += 10;
+        let job = |&(id, state): &(&str, JobState)| {
+            Arc::new(Job {
+                state,
+                name: "x".into(),
+                nodes: "n".into(),
+                started: Some(1000),
+                time_limit: Some(600),
+                ended: state.is_final().then_some(self.2),
+                ..identity(id).unwrap()
+            })
+        };
+        let (mine, _, notices) = self.0.update(&Arc::new(jobs.iter().map(job).collect()), Whose::Mine, &self.1, self.2);
+        self.1.mine.value = Some(mine);
+        notices.into_iter().map(|notice| notice.message).collect()
+    }
+
+    fn shown(&self) -> Vec<String> {
+        self.1
+            .mine
+            .value
+            .iter()
+            .flat_map(|jobs| jobs.iter())
+            .map(|job| format!("{} {}", job.id, job.state.name()))
+            .collect()
+    }
+}
+
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn a_jobs_life() {
+    let mut watcher = Watcher::new();
+    assert_eq!(watcher.see(&[("1", Pending), ("2", Running), ("3", Failed)]), NOTHING);
+    assert_eq!(
+        watcher.see(&[("1", Running), ("2", Pending), ("3", Failed)]),
+        ["1 x started on n", "2 x was preempted or requeued"]
+    );
+    watcher.2 += 520;
+    assert_eq!(watcher.see(&[("1", Running)]), ["1 x reaches its time limit in 50s"]);
+    assert_eq!(watcher.see(&[("1", Completed)]), ["1 x completed"]);
+    assert_eq!(watcher.see(&[("1", Completed)]), NOTHING);
+}
+
+#[test]
+fn an_array_is_announced_once_at_each_end() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("7_[1-3]", Pending)]);
+    assert_eq!(watcher.see(&[("7_1", Running), ("7_2", Running), ("7_[3]", Pending)]), ["7 x started on n"]);
+    assert_eq!(watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Running)]), NOTHING);
+    assert_eq!(
+        watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Completed)]),
+        ["7 x ended: 2 completed, 1 failed"]
+    );
+    assert!(watcher.0.unresolved().is_empty() && watcher.0.arrays.is_empty());
+}
+
+#[test]
+fn a_job_that_vanishes_lingers_and_is_never_called_a_success() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("1", Running), ("2", Running)]);
+    assert_eq!(watcher.see(&[]), NOTHING);
+    assert_eq!(watcher.shown(), ["1 unknown", "2 unknown"]);
+    let record =
+        Job { state: Failed, exit_code: Some(3), ended: Some(1015), name: "x".into(), ..identity("1").unwrap() };
+    assert_eq!(watcher.0.resolve(Some(vec![record]), 1021)[0].message, "1 x failed: exit 3");
+    assert_eq!(watcher.0.resolve(Some(vec![]), 1100)[0].message, "2 x left the queue; result unknown");
+    watcher.2 += LINGER;
+    watcher.see(&[]);
+    assert_eq!((watcher.shown().len(), watcher.0.finished(Whose::Mine).len()), (0, 2));
+}
+
+#[test]
+fn my_own_cancel_is_no_news_and_many_endings_are_one() {
+    let mut watcher = Watcher::new();
+    let all = |state| ["1", "2", "3", "4", "5", "6"].map(|id| (id, state));
+    watcher.see(&[&all(Running)[..], &[("9_1", Running)]].concat());
+    watcher.0.expect(Action::Cancel, &[Target { id: "9_1".into(), number: 9, tasks: Some(TaskSet::one(1)) }], 1010);
+    assert_eq!(watcher.see(&all(Completed)), ["1 x completed, and 5 more like it"]);
+    assert_eq!(watcher.shown()[6], "9_1 cancelled");
+}
+
+#[test]
+fn an_unchanged_listing_is_the_same_list() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("1", Running)]);
+    let first = watcher.1.mine.value.clone().unwrap();
+    watcher.see(&[("1", Running)]);
+    assert!(Arc::ptr_eq(&first, watcher.1.mine.value.as_ref().unwrap()));
+}

@@ -1,0 +1,66 @@
+//! Tables, JSON and CSV, from the same snapshots that the dashboard shows.
+
+mod lists;
+mod write;
+
+pub use lists::{List, Selection};
+pub use write::Format;
+
+use crate::poll::{Link, Snapshot};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// One list of a subcommand.
+pub struct Report {
+    /// Its key in JSON.
+    key: &'static str,
+    /// Fields are only ever added.
+    fields: &'static [&'static str],
+    headings: &'static [&'static str],
+    rows: Vec<Row>,
+    pub failures: Vec<Failure>,
+}
+
+struct Row {
+    /// One for each field.
+    values: Vec<Value>,
+    /// One for each heading.
+    cells: Vec<String>,
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Failure {
+    pub host: String,
+    pub source: String,
+    pub message: String,
+}
+
+impl Report {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+}
+
+pub fn failures(snapshots: &[Arc<Snapshot>]) -> Vec<Failure> {
+    let mut failures = Vec::new();
+    for snapshot in snapshots {
+        let mut add = |source: &str, message: &String| {
+            failures.push(Failure {
+                host: snapshot.name().to_owned(),
+                source: source.to_owned(),
+                message: message.clone(),
+            })
+        };
+        if let Link::Stopped(why) | Link::Retrying(why) = &snapshot.link {
+            add("connection", why);
+        }
+        for (name, reading) in snapshot.sources() {
+            match (name.strip_prefix("quota "), &reading.error) {
+                (Some(path), Some(why)) => add("quotas", &format!("{path}: {why}")),
+                (None, Some(why)) => add(name.trim_start_matches("all "), why),
+                (_, None) => {}
+            }
+        }
+    }
+    failures
+}

@@ -1,0 +1,143 @@
+//! Simulated sites, behind the same traits as real ones.
+
+mod machine;
+mod sites;
+mod world;
+
+use super::{About, Error, Past, Result, Scheduler, SchedulerInfo, Site};
+use crate::{
+    config::Host,
+    model::{
+        Action, Details, Document, Job, JobState, Logs, Node, Outcome, Placement, Queues, Target, TaskSet, Time, Use,
+    },
+    transport::Route,
+};
+use async_trait::async_trait;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use world::World;
+
+pub const USER: &str = "demo";
+
+/// What time it is. Pictures and tests stop the clock.
+pub type Clock = fn() -> Time;
+
+pub fn hosts() -> Vec<Host> {
+    sites::ALL.iter().map(|site| Host { rates: site.rates(), ..Host::named(site.name) }).collect()
+}
+
+pub fn connect(name: &str, clock: Clock) -> Option<Site> {
+    let plan = sites::ALL.iter().find(|site| site.name == name)?;
+    let demo = Demo { world: Arc::new(Mutex::new(World::new(plan, clock()))), info: plan.info(), plan, clock };
+    let about = About {
+        hostname: if plan.nodes.is_empty() { name.into() } else { format!("{name}-login1").into() },
+        user: USER.into(),
+        route: Route::Local,
+        destination: "simulation".to_owned(),
+        setup: None,
+        scheduler: (!plan.nodes.is_empty()).then(|| plan.info()),
+        has_nvidia_smi: plan.nodes.is_empty(),
+    };
+    let scheduler = about.scheduler.is_some().then(|| Box::new(demo.clone()) as Box<dyn Scheduler>);
+    Some(Site { about: Arc::new(about), scheduler, machine: Box::new(demo) })
+}
+
+#[derive(Clone)]
+struct Demo {
+    world: Arc<Mutex<World>>,
+    plan: &'static sites::Plan,
+    info: SchedulerInfo,
+    clock: Clock,
+}
+
+impl Demo {
+    /// The world as it is now.
+    fn world(&self) -> MutexGuard<'_, World> {
+        let mut world = self.world.lock().unwrap_or_else(PoisonError::into_inner);
+        world.advance((self.clock)());
+        world
+    }
+}
+
+#[async_trait]
+impl Scheduler for Demo {
+    fn info(&self) -> &SchedulerInfo {
+        &self.info
+    }
+
+    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>> {
+        let world = self.world();
+        Ok(world
+            .jobs()
+            .filter(|job| user.is_none_or(|user| job.user == user))
+            .map(|job| Arc::new(job.clone()))
+            .collect())
+    }
+
+    async fn nodes(&self) -> Result<Vec<Node>> {
+        Ok(self.world().nodes())
+    }
+
+    async fn queues(&self, _: &str) -> Result<Queues> {
+        Ok(self.plan.queues(self.world().began))
+    }
+
+    async fn cluster(&self) -> Option<String> {
+        None
+    }
+
+    async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {
+        Ok(job.placements.to_vec())
+    }
+
+    fn target(&self, id: &str) -> Option<Target> {
+        let mut numbers = id.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
+        let number = numbers.next().filter(|first| id.starts_with(first))?.parse().ok()?;
+        Some(Target { id: id.into(), number, tasks: numbers.next().and_then(TaskSet::parse) })
+    }
+
+    async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
+        let mut world = self.world();
+        targets.iter().map(|target| world.obey(action, target)).collect()
+    }
+
+    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+        let wanted = |job: &&Job| match query {
+            Past::Since(user, _) => user.is_none_or(|user| job.user == user),
+            Past::Job(target) => target.covers(job),
+        };
+        Ok(self.world().jobs().filter(|job| job.is_over()).filter(wanted).cloned().collect())
+    }
+
+    async fn details(&self, job: &Job) -> Result<Details> {
+        let directory = format!("/scratch/{}/{}", job.user, job.name);
+        let logs = Logs { stdout: format!("{directory}/{}.log", job.id), ..Logs::default() };
+        let running = |elapsed| Use {
+            cpu_seconds: Some(elapsed as f64 * f64::from(job.cpus.unwrap_or(1)) * 0.83),
+            peak_memory: job.memory.map(|size| size / 5 * 3),
+            memory_is_estimate: false,
+        };
+        let usage = job.elapsed((self.clock)()).filter(|_| job.state == JobState::Running).map(running);
+        let mut details = Details {
+            directory: Some(directory),
+            logs: Some(logs),
+            usage,
+            dependencies: self.world().dependencies(job),
+            ..Details::default()
+        };
+        details.note("Command", format!("./{}.sh", job.name));
+        Ok(details)
+    }
+
+    async fn document(&self, job: &Job, which: Document) -> Result<String> {
+        match which {
+            _ if job.user != USER => Err(Error("Access/permission denied".to_owned())),
+            Document::Record => Ok(format!(
+                "JobId={}\nJobName={}\nJobState={}\nPartition={}\nNodeList={}\n",
+                job.id, job.name, job.native_state, job.queue, job.nodes
+            )),
+            Document::Script => {
+                Ok(format!("#!/bin/bash\n# A simulated job.\nmodule load python\npython {}.py --resume\n", job.name))
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A real host's services that need no scheduler.
+
+use super::{
+    Error, LogChunk, LogPosition, Machine, Meter, Result, logs,
+    nvidia::NvidiaSmi,
+    quota::{self, Storage},
+};
+use crate::{
+    config::QuotaPath,
+    model::{Quota, Scan},
+    transport::{Relay, Shell, check_destination, quote},
+};
+use async_trait::async_trait;
+use std::time::Duration;
+
+pub struct RemoteHost {
+    shell: Shell,
+    storage: Storage,
+}
+
+impl RemoteHost {
+    pub fn new(shell: Shell) -> Self {
+        Self { storage: Storage::new(shell.clone()), shell }
+    }
+}
+
+#[async_trait]
+impl Machine for RemoteHost {
+    async fn closed(&self) {
+        self.shell.closed().await;
+    }
+
+    fn round_trip(&self) -> Option<Duration> {
+        self.shell.round_trip()
+    }
+
+    fn skew(&self) -> i64 {
+        self.shell.skew()
+    }
+
+    fn meter(&self) -> Box<dyn Meter> {
+        Box::new(NvidiaSmi::on_host(self.shell.clone()))
+    }
+
+    async fn node_meter(&self, node: &str, fallback: Option<String>) -> Result<Box<dyn Meter>> {
+        check_destination(node).map_err(Error)?;
+        let options = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 -o ClearAllForwardings=yes -o ControlMaster=no";
+        let by_ssh = Relay::open(&self.shell, &format!("ssh {options} -- {} exec sh", quote(node))).await;
+        let relay = match (by_ssh, fallback) {
+            (Err(refusal), Some(entry)) => {
+                Relay::open(&self.shell, &entry).await.map_err(|why| format!("{refusal}; {why}"))
+            }
+            (result, _) => result,
+        };
+        Ok(Box::new(NvidiaSmi::on_node(relay.map_err(Error)?)))
+    }
+
+    async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
+        self.storage.usual_paths().await
+    }
+
+    async fn quotas(&self, path: &QuotaPath) -> Result<Vec<Quota>> {
+        self.storage.read(path).await
+    }
+
+    async fn scan(&self, path: &QuotaPath, progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan> {
+        quota::scan(&self.shell, path, progress).await
+    }
+
+    async fn read_log(&self, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>> {
+        logs::read(&self.shell, path, position).await
+    }
+}

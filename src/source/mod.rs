@@ -1,0 +1,191 @@
+//! Which commands to run on a host, and parsers from their output to the model.
+//! Nothing outside this module knows one scheduler from another.
+
+mod actions;
+pub mod demo;
+mod detect;
+mod host;
+mod logs;
+pub mod nvidia;
+pub mod pbs;
+pub mod quota;
+mod records;
+pub mod sge;
+pub mod slurm;
+mod xml;
+
+pub use detect::connect;
+pub use logs::{LogChunk, LogPosition};
+
+use crate::{
+    config::QuotaPath,
+    model::{Action, Card, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan, Target, Text, Time},
+    transport::{self, Output, Route},
+};
+use async_trait::async_trait;
+use std::{sync::Arc, time::Duration};
+
+/// Why a source gave no reading, in words for the user.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl From<transport::Error> for Error {
+    fn from(error: transport::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl Error {
+    /// The complaint of `tool`, which mostly names itself already.
+    fn of(tool: &str, output: &Output) -> Self {
+        let complaint = output.complaint();
+        Self(if complaint.starts_with(tool) { complaint } else { format!("{tool}: {complaint}") })
+    }
+
+    /// Output that yields no record is never an empty list.
+    fn unreadable(tool: &str, info: &SchedulerInfo) -> Self {
+        Self(format!(
+            "cannot parse the output of {tool} ({} {}). Please report this with a --debug-log",
+            info.name, info.version
+        ))
+    }
+}
+
+/// `output`, if `tool` exited with 0.
+fn succeeded(tool: &str, output: std::result::Result<Output, transport::Error>) -> Result<Output> {
+    match output {
+        Ok(output) if output.status == 0 => Ok(output),
+        Ok(output) => Err(Error::of(tool, &output)),
+        Err(error) => Err(Error(format!("{tool}: {error}"))),
+    }
+}
+
+/// A connected host.
+pub struct Site {
+    pub about: Arc<About>,
+    pub scheduler: Option<Box<dyn Scheduler>>,
+    pub machine: Box<dyn Machine>,
+}
+
+/// What is learnt of a host on connecting.
+#[derive(Debug, Clone, PartialEq)]
+pub struct About {
+    /// The machine that answered, as it calls itself.
+    pub hostname: Text,
+    pub user: Text,
+    pub route: Route,
+    pub destination: String,
+    /// The configured `setup`, or the one that hpctop found to be needed.
+    pub setup: Option<String>,
+    pub scheduler: Option<SchedulerInfo>,
+    pub has_nvidia_smi: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SchedulerInfo {
+    /// For people: `Slurm`, `Grid Engine`.
+    pub name: &'static str,
+    /// For the config file.
+    pub kind: crate::config::SchedulerKind,
+    pub version: Text,
+    /// How often one user's jobs may be listed by default.
+    pub pace: Duration,
+    /// The site has rules that its node list does not show.
+    pub free_is_upper_bound: bool,
+    /// The line that asks for GPUs, with the fields of `gpu_template`.
+    pub gpu_template: String,
+    /// The same for a node whose GPUs the scheduler does not count.
+    pub plain_template: String,
+    /// How many seconds may pass between a job leaving the queue and accounting knowing of it.
+    pub accounting_lag: u64,
+}
+
+/// Which finished jobs to look up.
+#[derive(Debug, Clone, Copy)]
+pub enum Past<'a> {
+    /// Those of a user, or everyone's, that ended after a time.
+    Since(Option<&'a str>, Time),
+    Job(&'a Target),
+}
+
+#[async_trait]
+pub trait Scheduler: Send + Sync {
+    fn info(&self) -> &SchedulerInfo;
+
+    /// The jobs of `user`, or everyone's, with the finished ones that it still lists.
+    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>>;
+
+    async fn nodes(&self) -> Result<Vec<Node>>;
+
+    async fn queues(&self, user: &str) -> Result<Queues>;
+
+    /// Equal on two hosts only if they belong to one cluster.
+    async fn cluster(&self) -> Option<String>;
+
+    /// Which devices a running job holds, where the listing does not say.
+    async fn placements(&self, _job: &Job) -> Result<Vec<Placement>> {
+        Ok(Vec::new())
+    }
+
+    /// A command that runs its stdin in a shell inside `job` on `node`, for nodes that refuse SSH.
+    fn way_into(&self, _job: &Job, _node: &str) -> Option<String> {
+        None
+    }
+
+    /// `None` unless `id` names one job, one array or some of its tasks.
+    fn target(&self, id: &str) -> Option<Target>;
+
+    /// One outcome for each target. `Done` here means only that the scheduler did not object.
+    async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
+
+    /// Finished jobs, from accounting.
+    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>>;
+
+    async fn details(&self, job: &Job) -> Result<Details>;
+
+    async fn document(&self, job: &Job, which: Document) -> Result<String>;
+}
+
+/// What a host offers whatever its scheduler.
+#[async_trait]
+pub trait Machine: Send + Sync {
+    /// Ends when the link is lost.
+    async fn closed(&self);
+
+    fn round_trip(&self) -> Option<Duration>;
+
+    /// How many seconds its clock is ahead of ours.
+    fn skew(&self) -> i64;
+
+    /// For the host's own cards.
+    fn meter(&self) -> Box<dyn Meter>;
+
+    /// For a compute node's cards: by SSH, or else by `fallback`, from [`Scheduler::way_into`].
+    async fn node_meter(&self, node: &str, fallback: Option<String>) -> Result<Box<dyn Meter>>;
+
+    /// The usual places that exist here.
+    async fn usual_paths(&self) -> Result<Vec<QuotaPath>>;
+
+    async fn quotas(&self, path: &QuotaPath) -> Result<Vec<Quota>>;
+
+    /// Walks a directory, and reports what it has found as it goes.
+    async fn scan(&self, path: &QuotaPath, progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan>;
+
+    /// What a file holds past `position`, which it moves on. `None` if the file does not exist.
+    async fn read_log(&self, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>>;
+}
+
+/// Reads one machine's cards, again and again.
+#[async_trait]
+pub trait Meter: Send {
+    /// Empty on a machine that has the program but no cards.
+    async fn read(&mut self) -> Result<Vec<Card>>;
+}
+
+#[cfg(test)]
+fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/samples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}

@@ -1,0 +1,171 @@
+//! Readings from `nvidia-smi`, on a host or on one of its compute nodes.
+
+pub mod parse;
+
+use super::{Error, Meter, Result};
+use crate::{
+    model::{Card, Process, Text},
+    transport::{Output, Relay, Shell},
+};
+use async_trait::async_trait;
+use foldhash::HashMap;
+
+/// A call takes seconds on a machine with many cards and no persistence mode.
+const SECONDS: u64 = 45;
+const CSV: &str = "--format=csv,noheader,nounits";
+/// How many indices are tried one by one when a lost card spoils the answer for all.
+const MAX_CARDS: u32 = 16;
+
+enum Place {
+    Host(Shell),
+    Node(Relay),
+}
+
+pub struct NvidiaSmi {
+    place: Place,
+    /// Less those that this driver refused.
+    fields: Vec<&'static str>,
+    /// Once a card is lost: the `-i` option that names the others, and an entry for each lost one.
+    degraded: Option<(String, Vec<Card>)>,
+    /// What does not change, by UUID.
+    fixed: HashMap<Text, parse::Fixed>,
+    /// Names and owners, by pid.
+    known: HashMap<u32, Process>,
+    had_cards: bool,
+}
+
+impl NvidiaSmi {
+    pub fn on_host(shell: Shell) -> Self {
+        Self::new(Place::Host(shell))
+    }
+
+    pub fn on_node(relay: Relay) -> Self {
+        Self { had_cards: true, ..Self::new(Place::Node(relay)) }
+    }
+
+    fn new(place: Place) -> Self {
+        Self {
+            place,
+            fields: parse::FIELDS.into(),
+            degraded: None,
+            fixed: HashMap::default(),
+            known: HashMap::default(),
+            had_cards: false,
+        }
+    }
+
+    async fn run<const N: usize>(&mut self, scripts: [&str; N]) -> Result<[Output; N]> {
+        let result = match &mut self.place {
+            Place::Host(shell) => shell.run_all(scripts, SECONDS).await,
+            Place::Node(relay) => relay.run_all(scripts, SECONDS).await,
+        };
+        result.map_err(|error| Error(format!("nvidia-smi: {error}")))
+    }
+
+    fn card_query(&self, only: &str) -> String {
+        format!("nvidia-smi {only} --query-gpu={} {CSV}", self.fields.join(","))
+    }
+
+    fn selection(&self) -> String {
+        self.degraded.as_ref().map(|(only, _)| only.clone()).unwrap_or_default()
+    }
+
+    /// The cards, and the output of the query for their processes.
+    async fn query(&mut self) -> Result<(Vec<Card>, Output)> {
+        for _ in 0..parse::FIELDS.len() {
+            let only = self.selection();
+            // A process's name could hold a line of its own, so names are asked for apart.
+            let [output, processes] = self
+                .run([
+                    &self.card_query(&only),
+                    &format!("nvidia-smi {only} --query-compute-apps=gpu_uuid,pid,used_memory {CSV}"),
+                ])
+                .await?;
+            let text = output.text();
+            let mut cards = parse::cards(&text, &self.fields);
+            if let Some(place) =
+                self.fields.iter().position(|field| text.contains(&format!("Field \"{field}\" is not a valid")))
+            {
+                self.fields.remove(place);
+            } else if !cards.is_empty() {
+                cards.extend(self.degraded.iter().flat_map(|(_, lost)| lost.clone()).chain(parse::lost(&text)));
+                return Ok((cards, processes));
+            } else if matches!(output.status, 6 | 9 | 12) && !self.had_cards {
+                // No devices, no driver or no library: a login node that only has the program.
+                return Ok((cards, processes));
+            } else if parse::lost(&text).is_empty() || !self.find_survivors().await? {
+                return Err(Error::of("nvidia-smi", &output));
+            }
+        }
+        Err(Error("nvidia-smi refuses every query".to_owned()))
+    }
+
+    async fn find_survivors(&mut self) -> Result<bool> {
+        let [output] =
+            self.run([&format!("for i in $(seq 0 {}); do {}; done", MAX_CARDS - 1, self.card_query("-i $i"))]).await?;
+        let indices: Vec<_> = parse::cards(&output.text(), &self.fields)
+            .iter()
+            .filter_map(|card| Some(card.index?.to_string()))
+            .collect();
+        self.degraded =
+            (!indices.is_empty()).then(|| (format!("-i {}", indices.join(",")), parse::lost(&output.text())));
+        Ok(self.degraded.is_some())
+    }
+
+    async fn add_fixed(&mut self, cards: &mut [Card]) -> Result<()> {
+        if cards.iter().any(|card| !self.fixed.contains_key(&card.uuid)) {
+            let details = format!("nvidia-smi {} -q | grep -E 'GPU UUID|Minor Number'", self.selection());
+            let [list, details] = self.run(["nvidia-smi -L", &details]).await?;
+            let mut found = parse::fixed(&list.text(), &details.text());
+            self.fixed =
+                cards.iter().map(|card| (card.uuid.clone(), found.remove(&card.uuid).unwrap_or_default())).collect();
+        }
+        for card in cards {
+            if let Some(fixed) = self.fixed.get(&card.uuid) {
+                (card.device, card.slices) = (fixed.device, fixed.slices.clone());
+            }
+        }
+        Ok(())
+    }
+
+    async fn add_owners(&mut self, cards: &mut [Card]) -> Result<()> {
+        let pids: Vec<_> = cards
+            .iter()
+            .flat_map(|card| card.processes.iter().flatten())
+            .map(|process| process.pid)
+            .take(2000)
+            .collect();
+        if pids.iter().any(|pid| !self.known.contains_key(pid)) {
+            let list = pids.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
+            let names = format!("nvidia-smi {} --query-compute-apps=pid,process_name {CSV}", self.selection());
+            let [names, owners, cgroups] = self
+                .run([
+                    &names,
+                    &format!("ps -o pid=,user:32= -p '{list}'"),
+                    &format!("cd /proc; for p in {list}; do grep -H job_ $p/cgroup; done"),
+                ])
+                .await?;
+            self.known = parse::identities(&pids, &names.text(), &owners.text(), &cgroups.text());
+        }
+        for process in cards.iter_mut().flat_map(|card| card.processes.iter_mut().flatten()) {
+            if let Some(known) = self.known.get(&process.pid) {
+                *process = Process { memory: process.memory, ..known.clone() };
+            }
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Meter for NvidiaSmi {
+    async fn read(&mut self) -> Result<Vec<Card>> {
+        let (mut cards, processes) = self.query().await?;
+        self.had_cards |= !cards.is_empty();
+        if processes.status == 0 {
+            parse::add_processes(&mut cards, &processes.text());
+        }
+        self.add_fixed(&mut cards).await?;
+        self.add_owners(&mut cards).await?;
+        Ok(cards)
+    }
+}

@@ -1,0 +1,196 @@
+//! From `qstat -f` to jobs.
+
+use super::{
+    Flavour, actions,
+    record::{self, Format, Record},
+    resources,
+};
+use crate::{
+    model::{ArrayPart, Job, JobState, TaskSet, Use, Wait},
+    source::records::Records,
+};
+use compact_str::format_compact;
+
+/// The blank line tells a record from a line that a job's environment forges.
+const TEXT_BOUNDARY: &str = "\n\nJob Id: ";
+
+/// Parses a listing as it arrives, and keeps nothing of the jobs' environments.
+pub struct Listing<'a> {
+    records: Records,
+    format: Format,
+    flavour: Flavour,
+    gpu_resource: &'a str,
+    jobs: Vec<Job>,
+    /// The array whose elements are being read, on OpenPBS.
+    parent: Option<Job>,
+    damaged: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(format: Format, flavour: Flavour, gpu_resource: &'a str) -> Self {
+        let records = Records::ending_with(if format == Format::Xml { "</Job>" } else { TEXT_BOUNDARY });
+        Self { records, format, flavour, gpu_resource, jobs: Vec::new(), parent: None, damaged: false }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        let mut parsed = Vec::new();
+        self.records.push(chunk, |bytes| {
+            parsed.push(with_record(bytes, self.format, |record| job(record, self.flavour, self.gpu_resource)));
+            true
+        });
+        parsed.into_iter().for_each(|job| self.add(job));
+    }
+
+    fn add(&mut self, job: Option<Job>) {
+        let Some(mut job) = job else { return self.damaged = true };
+        // The elements stand in for their parent, which alone shows a hold on them all.
+        if self
+            .jobs
+            .last()
+            .is_some_and(|last| last.id.contains("[]") && job.array.as_ref().is_some_and(|array| array.id == last.id))
+        {
+            self.parent = self.jobs.pop();
+        }
+        if let Some(parent) = self
+            .parent
+            .as_ref()
+            .filter(|parent| parent.order.0 == job.order.0 && parent.has_hold() && job.state == JobState::Pending)
+        {
+            (job.state, job.wait) = (JobState::Held, parent.wait);
+        }
+        self.jobs.push(job);
+    }
+
+    /// `None` if there was output but no job, or if the XML is cut off.
+    pub fn finish(mut self) -> Option<Vec<Job>> {
+        let rest = self.records.rest().trim_ascii().to_vec();
+        match self.format {
+            _ if rest.is_empty() => {}
+            Format::Xml if rest.ends_with(b"</Data>") => {}
+            Format::Xml => return None,
+            Format::Text => {
+                self.add(with_record(&rest, Format::Text, |record| job(record, self.flavour, self.gpu_resource)))
+            }
+        }
+        (!(self.damaged && self.jobs.is_empty())).then_some(self.jobs)
+    }
+}
+
+pub fn with_record<T>(bytes: &[u8], format: Format, read: impl FnOnce(&Record) -> T) -> T {
+    match format {
+        Format::Xml => read(&Record::from_xml(&String::from_utf8_lossy(bytes))),
+        Format::Text => read(&Record::from_text(&record::unfold(bytes))),
+    }
+}
+
+fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
+    let target = actions::target(&record.name)?;
+    let (letter, user) = (record.find("", "job_state")?, record.find("", "Job_Owner")?.split('@').next()?);
+    let resources = match flavour {
+        Flavour::Torque => resources::torque(record),
+        Flavour::Open => resources::open(record, gpu_resource),
+    };
+    let mut job = Job {
+        array: array(record, target.tasks),
+        id: target.id,
+        order: (target.number, 0),
+        number: target.number,
+        name: record.get("Job_Name").into(),
+        user: user.into(),
+        account: record
+            .find("", "Account_Name")
+            .or(record.find("", "project"))
+            .filter(|&name| name != "_pbs_project_default")
+            .unwrap_or_default()
+            .into(),
+        queue: record.get("queue").into(),
+        native_state: letter.into(),
+        cpus: resources.cpus,
+        gpus: Some(resources.gpus),
+        memory: resources::memory(record, resources.cpus),
+        node_count: resources.node_count,
+        features: resources::features(record),
+        submitted: record.time("", "ctime"),
+        time_limit: record.seconds("Resource_List", "walltime"),
+        ..Job::default()
+    };
+    job.order.1 = job.array.as_ref().map_or(0, |array| array.tasks.first());
+    match letter {
+        "Q" | "H" | "W" | "T" => set_waiting(&mut job, record),
+        "C" | "F" | "X" => set_finished(&mut job, record),
+        "R" | "B" => job.state = JobState::Running,
+        "S" | "U" => job.state = JobState::Suspended,
+        "E" => job.state = JobState::Ending,
+        _ => {}
+    }
+    if !job.state.is_waiting() {
+        job.started = record.time("", "start_time").or_else(|| record.time("", "stime"));
+        job.wait = (job.state.is_started() && record.get("Hold_Types").contains('u')).then_some(Wait::HeldByUser);
+        let usage = Use {
+            cpu_seconds: record.seconds("resources_used", "cput").map(|seconds| seconds as f64),
+            peak_memory: record.size("resources_used", "mem"),
+            memory_is_estimate: false,
+        };
+        job.usage = (usage != Use::default()).then(|| Box::new(usage));
+        (job.nodes, job.placements) = (resources.nodes(), resources.placements.into());
+    }
+    Some(job)
+}
+
+/// An element, or a parent that is listed without its elements.
+fn array(record: &Record, element: Option<TaskSet>) -> Option<Box<ArrayPart>> {
+    let (number, rest) = record.name.split_once('[')?;
+    let whole = || {
+        TaskSet::parse(
+            record.find("", "array_indices_submitted").or(record.find("", "job_array_request"))?.split('%').next()?,
+        )
+    };
+    let tasks = element.or_else(whole).unwrap_or(TaskSet::one(0));
+    Some(Box::new(ArrayPart { id: format_compact!("{number}[]{}", rest.split_once(']')?.1), tasks, limit: None }))
+}
+
+fn set_waiting(job: &mut Job, record: &Record) {
+    let holds = record.get("Hold_Types");
+    // A comment outlives its cause, and an element inherits its parent's.
+    let comment = Some(record.get("comment"))
+        .filter(|comment| !comment.starts_with("Job Array Began") && !comment.starts_with("Job run at"))
+        .unwrap_or_default();
+    let said = |words| comment.contains(words);
+    let held = job.native_state == "H";
+    let (state, wait) = match job.native_state.as_str() {
+        _ if held && holds.contains('u') => (JobState::Held, Some(Wait::HeldByUser)),
+        _ if held && record.get("depend").contains("after") => (JobState::Pending, Some(Wait::Dependency)),
+        _ if held && holds.contains(['l', 'a']) => (JobState::Pending, Some(Wait::ArrayLimit)),
+        _ if held => (JobState::Held, Some(if holds.contains(['s', 'o']) { Wait::HeldByAdmin } else { Wait::Held })),
+        "W" => (JobState::Pending, Some(Wait::BeginTime)),
+        _ if said("Can Never Run") => (JobState::Pending, Some(Wait::NeverFits)),
+        _ if said("Insufficient balance") || said("Insufficient funds") => (JobState::Pending, Some(Wait::Credits)),
+        _ if said("Insufficient amount") || said("Not enough free") => (JobState::Pending, Some(Wait::Resources)),
+        _ if said("Queue not started") => (JobState::Pending, Some(Wait::QueueClosed)),
+        _ if said("limit") => (JobState::Pending, Some(Wait::Limit)),
+        _ => (JobState::Pending, None),
+    };
+    (job.state, job.wait, job.reason) = (state, wait, comment.trim_start_matches("Not Running: ").into());
+    job.expected = record
+        .time("estimated", "start_time")
+        .or_else(|| record.time("", "Execution_Time").filter(|_| wait == Some(Wait::BeginTime)));
+}
+
+fn set_finished(job: &mut Job, record: &Record) {
+    let status: Option<i32> = record.number("", "exit_status").or_else(|| record.number("", "Exit_status"));
+    let deleted = record.get("comment").contains("terminated") || record.get("substate") == "91";
+    let (state, reason) = match status {
+        Some(0) => (JobState::Completed, ""),
+        Some(-11 | -29) => (JobState::Failed, "timeout"),
+        Some(-10 | -27) => (JobState::Failed, "out of memory"),
+        Some(..0) => (JobState::Failed, "could not run"),
+        Some(_) if !deleted => (JobState::Failed, ""),
+        // A finished element of a running array may carry no result.
+        None if job.native_state == "X" => (JobState::Unknown, ""),
+        _ => (JobState::Cancelled, ""),
+    };
+    (job.state, job.reason, job.vanished) = (state, reason.into(), state == JobState::Unknown);
+    job.signal = status.and_then(|status| u8::try_from(status.checked_sub(256)?).ok());
+    job.exit_code = status.filter(|_| job.signal.is_none());
+    job.ended = ["comp_time", "obittime", "mtime"].iter().find_map(|key| record.time("", key));
+}

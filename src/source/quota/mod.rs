@@ -1,0 +1,162 @@
+//! The limit that will really stop a user's writes to a path.
+
+pub mod gpfs;
+pub mod mounts;
+pub mod others;
+mod paths;
+mod scan;
+pub mod tables;
+
+pub use scan::scan;
+
+use super::{Error, Result};
+use crate::{
+    config::QuotaPath,
+    model::{Quota, QuotaState, Scope},
+    transport::{Batch, Command, Output, Shell, quote},
+};
+use foldhash::HashMap;
+use mounts::Mount;
+use std::sync::Arc;
+use tokio::sync::Mutex;
+
+/// Anything that touches a path can hang.
+const SECONDS: u64 = 20;
+
+/// A path, once its symlinks are resolved.
+pub struct Place {
+    pub directory: String,
+    pub mount: Mount,
+    pub user: String,
+    /// The group that a new file there would get.
+    pub group: String,
+    /// By the host's clock.
+    pub now: i64,
+}
+
+impl Place {
+    /// The directory and its parents on the same mount, as a quota above it applies too.
+    fn upwards(&self) -> Vec<String> {
+        let paths =
+            std::path::Path::new(&self.directory).ancestors().take_while(|path| path.starts_with(&self.mount.point));
+        paths.take(32).map(|path| path.to_string_lossy().into_owned()).collect()
+    }
+}
+
+/// How one kind of filesystem is asked: some scripts, and a parser for their outputs.
+pub struct Probe {
+    pub tool: &'static str,
+    pub scripts: Vec<String>,
+    pub parse: fn(&Place, &[Output]) -> Vec<Quota>,
+}
+
+/// A new filesystem is one line here.
+fn probe(place: &Place) -> Option<Probe> {
+    match place.mount.kind.as_str() {
+        "gpfs" => Some(gpfs::probe(place)),
+        "moosefs" => Some(others::moosefs(place)),
+        "lustre" => Some(tables::lustre(place)),
+        "beegfs" => Some(others::beegfs(place)),
+        "ceph" => Some(others::ceph(place)),
+        "zfs" => Some(others::zfs(place)),
+        "nfs" | "xfs" | "ext2" | "ext3" | "ext4" => Some(tables::quota_tool(place)),
+        // WekaFS tells users of its quotas only through df.
+        _ => None,
+    }
+}
+
+pub struct Storage {
+    shell: Shell,
+    /// By mount point: one path at a time on each filesystem.
+    turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+}
+
+impl Storage {
+    pub fn new(shell: Shell) -> Self {
+        Self { shell, turns: Mutex::default() }
+    }
+
+    pub async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
+        paths::usual(&self.shell).await
+    }
+
+    pub async fn read(&self, path: &QuotaPath) -> Result<Vec<Quota>> {
+        if let Some(command) = &path.command {
+            let script = format!("HPCTOP_PATH={}; export HPCTOP_PATH\n{command}", paths::word(&path.path));
+            let output = self.shell.run(Command::new(script).timeout(60)).await?;
+            let quotas = others::parse_script(&output.text());
+            return if quotas.is_empty() {
+                Err(Error(format!("its command printed no used_bytes or files_used: {}", output.complaint())))
+            } else {
+                Ok(quotas)
+            };
+        }
+        let place = paths::locate(&self.shell, &path.path).await?;
+        let turn = self.turns.lock().await.entry(place.mount.point.clone()).or_default().clone();
+        let _turn = turn.lock().await;
+        let probe = probe(&place);
+        let (directory, point) = (quote(&place.directory), quote(&place.mount.point));
+        let df = [format!("df -Pk {directory} {point}"), format!("df -Pi {directory} {point}")];
+        let batch = Batch::new(df.iter().chain(probe.iter().flat_map(|probe| &probe.scripts)), self.shell.token());
+        let output = self.shell.run(Command::new(&batch.script).timeout(SECONDS)).await.map_err(hung)?;
+        match batch.split(&output.stdout).as_slice() {
+            [bytes, files, answers @ ..] => combine(&place, [bytes, files], probe.as_ref(), answers),
+            _ => Err(crate::transport::Error::Cut.into()),
+        }
+    }
+}
+
+fn hung(error: crate::transport::Error) -> Error {
+    Error(format!("the filesystem does not answer ({error})"))
+}
+
+/// The quotas that have a limit. `df` joins them if it shows a directory's, if the filesystem is
+/// itself nearly full, or if there is nothing else.
+pub fn combine(
+    place: &Place,
+    [bytes, files]: [&Output; 2],
+    probe: Option<&Probe>,
+    answers: &[Output],
+) -> Result<Vec<Quota>> {
+    // Output is read whatever the exit status: `quota` exits with 1 when over quota.
+    let mut quotas = probe.map(|probe| (probe.parse)(place, answers)).unwrap_or_default();
+    let answered = !quotas.is_empty();
+    quotas.retain(Quota::is_limited);
+    let invented_inodes = place.mount.kind == "moosefs";
+    match tables::df(&bytes.text(), Some(files.text()).filter(|_| !invented_inodes).as_deref()) {
+        Some(df) if quotas.is_empty() && df.scope == Scope::Filesystem => {
+            quotas.push(Quota { note: probe.map(|probe| excuse(probe, answers, answered)).unwrap_or_default(), ..df })
+        }
+        Some(df)
+            if quotas.iter().all(|quota| quota.scope != Scope::Directory)
+                && (df.scope == Scope::Directory || df.state() > QuotaState::Ok) =>
+        {
+            quotas.push(df)
+        }
+        None if quotas.is_empty() => return Err(Error::of("df", bytes)),
+        _ => {}
+    }
+    quotas.iter_mut().for_each(|quota| quota.filesystem = place.mount.kind.as_str().into());
+    Ok(quotas)
+}
+
+/// Why `df` is all there is.
+fn excuse(probe: &Probe, answers: &[Output], answered: bool) -> String {
+    let said = |signs: &[&str]| answers.iter().any(|answer| signs.iter().any(|sign| answer.text().contains(sign)));
+    let silent = answers.iter().all(|answer| answer.stdout.trim_ascii().is_empty());
+    match answers.first() {
+        _ if answered => "no quota is set".to_owned(),
+        _ if answers.iter().any(|answer| answer.status == 127) => format!("{} is not installed", probe.tool),
+        _ if silent || said(&["not enabled", "No quota enabled", "has no quota enabled"]) => {
+            "quotas are off".to_owned()
+        }
+        _ if said(&[": none", "no limited resources", "No such attribute", "name,id,size"]) => {
+            "no quota is set".to_owned()
+        }
+        Some(answer) => Error::of(probe.tool, answer).0,
+        None => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,74 @@
+//! Cuts a listing into records as it arrives, so that memory does not grow with the listing.
+
+use memchr::memmem::Finder;
+
+/// A longer record is dropped. The largest seen in production is 134 kB.
+const MAX_RECORD: usize = 16 << 20;
+
+pub struct Records {
+    end: Finder<'static>,
+    buffer: Vec<u8>,
+    /// Where the search for the next end goes on.
+    searched: usize,
+    /// The rest of an overlong record is being skipped.
+    skipping: bool,
+}
+
+impl Records {
+    pub fn ending_with(end: &str) -> Self {
+        Self { end: Finder::new(end).into_owned(), buffer: Vec::new(), searched: 0, skipping: false }
+    }
+
+    /// Hands each record, with its end, to `take`. That returns false to ask for the text up to the next end too.
+    pub fn push(&mut self, chunk: &[u8], mut take: impl FnMut(&[u8]) -> bool) {
+        self.buffer.extend_from_slice(chunk);
+        let (mut start, width) = (0, self.end.needle().len());
+        while let Some(found) = self.end.find(&self.buffer[self.searched..]) {
+            self.searched += found + width;
+            if std::mem::take(&mut self.skipping) || take(&self.buffer[start..self.searched]) {
+                start = self.searched;
+            }
+        }
+        self.searched = self.searched.max(self.buffer.len().saturating_sub(width));
+        if self.buffer.len() - start > MAX_RECORD {
+            (start, self.skipping) = (self.searched, true);
+        }
+        self.buffer.drain(..start);
+        self.searched -= start;
+    }
+
+    /// What has come since the last record.
+    pub fn rest(&self) -> &[u8] {
+        &self.buffer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cut(chunks: &[&[u8]]) -> Vec<Vec<u8>> {
+        let (mut records, mut found) = (Records::ending_with("</a>"), Vec::new());
+        for chunk in chunks {
+            records.push(chunk, |record| {
+                let whole = !record.ends_with(b"\\</a>");
+                found.extend(whole.then(|| record.to_vec()));
+                whole
+            });
+        }
+        found
+    }
+
+    #[test]
+    fn chunks_may_end_anywhere() {
+        let text = b"1</a>2\\</a>3</a>4";
+        for size in 1..text.len() {
+            assert_eq!(cut(&text.chunks(size).collect::<Vec<_>>()), [&b"1</a>"[..], b"2\\</a>3</a>"]);
+        }
+    }
+
+    #[test]
+    fn an_overlong_record_costs_only_itself() {
+        assert_eq!(cut(&[b"1</a>", &vec![b'x'; MAX_RECORD + 1], b"x</a>2</a>"]), [b"1</a>", b"2</a>"]);
+    }
+}

@@ -1,0 +1,58 @@
+//! The commands that change a Slurm job, and their refusals.
+
+use super::{Slurm, jobs};
+use crate::{
+    model::{Action, Job, Target},
+    source::{
+        Error, Result,
+        actions::{Order, clock},
+    },
+    transport::{Output, quote},
+};
+
+pub fn target(id: &str) -> Option<Target> {
+    let job = jobs::identity(id)?;
+    let component = (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.order.1));
+    Some(Target { id: id.into(), number: job.order.0, tasks: job.array.map(|array| array.tasks).or(component) })
+}
+
+/// Never the raw id of a task: that of the last one to start names the whole array.
+pub fn command(action: Action, target: &Target) -> Order {
+    let id = match (&target.tasks, target.id.contains('[')) {
+        // Slurm prints a throttle and steps in a range, and reads neither.
+        (Some(tasks), true) => format!(
+            "{}_[{}]",
+            target.number,
+            tasks.without_steps().ok_or("too many tasks to name; act on the whole array")?
+        ),
+        _ => target.id.to_string(),
+    };
+    let id = quote(&id);
+    Ok(match action {
+        // Without -v, a cancel of a finished or unknown job fails silently.
+        Action::Cancel => format!("scancel -v {id}"),
+        Action::Hold => format!("scontrol hold {id}"),
+        Action::Release => format!("scontrol release {id}"),
+        Action::Requeue => format!("scontrol requeue {id}"),
+        // Without --full, the batch script itself gets no signal.
+        Action::Signal(signal) => format!("scancel -v --full --signal={signal} {id}"),
+        Action::TimeLimit(seconds) => format!("scontrol update JobId={id} TimeLimit={}", clock(seconds)),
+        Action::ClearError => return Err("Slurm has no error state".to_owned()),
+    })
+}
+
+pub fn refusal(output: &Output) -> Option<String> {
+    let text = output.text();
+    match text.lines().rev().find(|line| line.contains("error:")) {
+        Some(line) => line.rsplit(": ").next().map(|reason| reason.trim().to_owned()),
+        None => (output.status != 0).then(|| output.complaint()),
+    }
+}
+
+impl Slurm {
+    /// One word that names `job` to `scontrol show` and `squeue -j`. Waiting tasks share their array's record.
+    pub(super) fn address(&self, job: &Job) -> Result<String> {
+        let target = target(&job.id).ok_or_else(|| Error(format!("{:?} is not a Slurm job id", job.id)))?;
+        Ok(if job.id.contains(['[', '+']) { job.number.max(target.number).to_string() } else { quote(&job.id) })
+    }
+}

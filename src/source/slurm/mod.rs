@@ -1,0 +1,223 @@
+//! Slurm, from 17.11 on.
+
+mod actions;
+mod details;
+mod fields;
+mod gres;
+pub mod history;
+pub mod jobs;
+pub mod nodes;
+mod queues;
+
+use super::{Error, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
+use crate::{
+    config::SchedulerKind,
+    model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
+    transport::{Command, Output, Shell, quote},
+};
+use async_trait::async_trait;
+use jobs::{Known, Listing};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+use tokio::sync::Mutex;
+
+/// Variables such as `SQUEUE_USERS` filter silently, and `SCANCEL_PARTITION` makes a cancel miss with exit 0.
+const FIND_VARIABLES: &str = r"env | sed -n 's/^\(S\(QUEUE\|INFO\|CANCEL\|CONTROL\|ACCT\|PRIO\)_[A-Z0-9_]*\)=.*/\1/p'";
+/// Without the second, long array ids are cut.
+const SETTINGS: &str = "export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0";
+
+pub struct Slurm {
+    shell: Shell,
+    info: SchedulerInfo,
+    release: (u32, u32),
+    groups: Vec<String>,
+    /// Goes before every command.
+    preamble: String,
+    /// Whether `-O` takes a suffix and knows our fields. A refusal turns it off.
+    modern: AtomicBool,
+    /// For one user's listing, and for everyone's.
+    known: [Mutex<Known>; 2],
+    limits: Mutex<queues::LimitCache>,
+}
+
+impl Slurm {
+    /// Prints a fact for [`Self::new`].
+    pub fn probe() -> String {
+        format!("echo slurm_variables $({FIND_VARIABLES})")
+    }
+
+    pub fn new(shell: Shell, version: Text, facts: &Facts) -> Self {
+        let mut numbers = version.split(['.', '-']).map(|number| number.parse().unwrap_or(u32::MAX));
+        let release = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        let variables: Vec<_> = facts.get("slurm_variables").split_whitespace().map(quote).collect();
+        let info = SchedulerInfo {
+            name: "Slurm",
+            kind: SchedulerKind::Slurm,
+            version,
+            pace: Duration::from_secs(2),
+            free_is_upper_bound: false,
+            gpu_template: "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash".to_owned(),
+            plain_template: "srun -A {account} -p {queue} --pty bash".to_owned(),
+            accounting_lag: 0,
+        };
+        Self {
+            shell,
+            info,
+            release,
+            groups: facts.get("groups").split_whitespace().map(str::to_owned).collect(),
+            preamble: format!("unset SLURM_CLUSTERS {}; {SETTINGS}", variables.join(" ")),
+            modern: AtomicBool::new(release >= (20, 2)),
+            known: Default::default(),
+            limits: Mutex::default(),
+        }
+    }
+
+    fn script(&self, body: &str) -> String {
+        format!("{}\n{body}", self.preamble)
+    }
+
+    async fn run(&self, tool: &str, body: &str) -> Result<Output> {
+        succeeded(tool, self.shell.run(Command::listing(self.script(body))).await)
+    }
+
+    /// Slurm reports an unknown field or user on stderr and exits with 0. `false` asks for the older format.
+    fn accepts(&self, tool: &str, output: &Output) -> Result<bool> {
+        if output.stderr.contains("format specification") && self.modern.swap(false, Ordering::Relaxed) {
+            return Ok(false);
+        }
+        let failed = ["Invalid user", "timed out", "Unable to contact"].iter().any(|sign| output.stderr.contains(sign));
+        if output.status != 0 || failed { Err(Error::of(tool, output)) } else { Ok(true) }
+    }
+
+    /// `None` if a field was refused.
+    async fn modern_jobs(&self, squeue: &str, known: &mut Known) -> Result<Option<Vec<Arc<Job>>>> {
+        let token = self.shell.token();
+        // In the environment, as ps would show the token in an argument.
+        let script =
+            self.script(&format!("SQUEUE_FORMAT2={} exec {squeue}", quote(&fields::format(&jobs::FIELDS, token))));
+        let mut listing = Listing::new(token, known);
+        let output = self.shell.stream(Command::listing(script), |chunk| listing.push(chunk)).await;
+        if !self.accepts("squeue", &output.map_err(|error| Error(format!("squeue: {error}")))?)? {
+            return Ok(None);
+        }
+        listing.finish().map(Some).ok_or_else(|| Error::unreadable("squeue", &self.info))
+    }
+
+    async fn old_jobs(&self, squeue: &str, known: &mut Known) -> Result<Vec<Arc<Job>>> {
+        let token = self.shell.token();
+        let format = jobs::OLD_FORMAT.replace('§', token);
+        let output = self.run("squeue", &format!("SQUEUE_FORMAT={} exec {squeue}", quote(&format))).await?;
+        self.accepts("squeue", &output)?;
+        if let Some(jobs) = known.same_as_last(&output.stdout) {
+            return Ok(jobs);
+        }
+        let totals = self.run("squeue", &format!("{squeue} -O {}", jobs::TOTALS_FORMAT)).await?;
+        let jobs = jobs::parse_old(&output.stdout, &totals.text(), token)
+            .ok_or_else(|| Error::unreadable("squeue", &self.info))?;
+        Ok(known.remember(&output.stdout, jobs))
+    }
+}
+
+#[async_trait]
+impl Scheduler for Slurm {
+    fn info(&self) -> &SchedulerInfo {
+        &self.info
+    }
+
+    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>> {
+        // Only a single -u is filtered by the controller. --local saves it a call; -a shows hidden partitions.
+        let whose = user.map(|user| format!(" -u {}", quote(user))).unwrap_or_default();
+        let squeue = format!("squeue --local -h -a -t all{whose}");
+        let mut known = self.known[usize::from(user.is_none())].lock().await;
+        if self.modern.load(Ordering::Relaxed)
+            && let Some(jobs) = self.modern_jobs(&squeue, &mut known).await?
+        {
+            return Ok(jobs);
+        }
+        self.old_jobs(&squeue, &mut known).await
+    }
+
+    async fn nodes(&self) -> Result<Vec<Node>> {
+        let token = self.shell.token();
+        let unreadable = || Error::unreadable("sinfo", &self.info);
+        if self.modern.load(Ordering::Relaxed) {
+            // The token shows in ps here, so it is not the one that frames job names.
+            let token = format!("~{}", &crate::transport::random_token()[..6]);
+            let output = self
+                .run("sinfo", &format!("sinfo -h -a -N -O {}", quote(&fields::format(&nodes::FIELDS, &token))))
+                .await?;
+            if self.accepts("sinfo", &output)? {
+                return nodes::parse(&output.stdout, &token).ok_or_else(unreadable);
+            }
+        }
+        let format = nodes::OLD_FORMAT.replace('§', token);
+        let output = self.run("sinfo", &format!("SINFO_FORMAT={} sinfo -h -a -N", quote(&format))).await?;
+        let usage = self.run("scontrol", "scontrol -a -d -o show node").await?;
+        nodes::parse_old(&output.stdout, &usage.text(), token).ok_or_else(unreadable)
+    }
+
+    async fn queues(&self, user: &str) -> Result<Queues> {
+        self.read_queues(user).await
+    }
+
+    async fn cluster(&self) -> Option<String> {
+        // Names such as `linux` on `localhost` are common, so the controller's start time must agree too.
+        let output = self
+            .run(
+                "scontrol",
+                "scontrol show config | grep -E '^(BOOT_TIME|ClusterName|ControlMachine|SlurmctldHost|SlurmctldPort)'",
+            )
+            .await
+            .ok()?;
+        let text = output.text();
+        (!text.contains("localhost")).then(|| text.into_owned())
+    }
+
+    async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {
+        let output = self.run("scontrol", &format!("scontrol -d show job {}", self.address(job)?)).await?;
+        Ok(gres::placements(&output.text(), job))
+    }
+
+    fn way_into(&self, job: &Job, node: &str) -> Option<String> {
+        let srun = format!("srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh", job.number, quote(node));
+        (self.release >= (20, 11)).then_some(srun)
+    }
+
+    fn target(&self, id: &str) -> Option<Target> {
+        actions::target(id)
+    }
+
+    async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
+        let orders = targets.iter().map(|target| actions::command(action, target).map(|command| self.script(&command)));
+        super::actions::send(&self.shell, orders.collect(), actions::refusal).await
+    }
+
+    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+        self.read_history(query).await
+    }
+
+    async fn details(&self, job: &Job) -> Result<Details> {
+        self.read_details(job).await
+    }
+
+    async fn document(&self, job: &Job, which: Document) -> Result<String> {
+        let id = self.address(job)?;
+        let command = match which {
+            Document::Record => format!("scontrol -d show job {id}"),
+            Document::Script if self.release < (18, 8) => {
+                return Err(Error("Slurm before 18.08 can write a job's script only to a file".to_owned()));
+            }
+            Document::Script => format!("scontrol write batch_script {id} -"),
+        };
+        let output = self.run("scontrol", &command).await?;
+        if output.stdout.is_empty() { Err(Error::of("scontrol", &output)) } else { Ok(output.text().into_owned()) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,98 @@
+//! Reads a scheduler's XML leniently, as a flat list of elements. Strict parsers reject a whole
+//! listing for one control byte in a job's environment.
+
+use quick_xml::{Reader, events::Event, events::attributes::Attributes};
+use std::borrow::Cow;
+
+/// Elements deeper than this end the record.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Element<'a> {
+    pub parent: &'a str,
+    pub name: &'a str,
+    tag: &'a str,
+    raw: &'a str,
+}
+
+impl<'a> Element<'a> {
+    /// Empty unless it has no children.
+    pub fn text(&self) -> Cow<'a, str> {
+        quick_xml::escape::unescape(self.raw).unwrap_or(Cow::Borrowed(self.raw))
+    }
+
+    pub fn attribute(&self, name: &str) -> Cow<'a, str> {
+        let mut attributes = Attributes::new(self.tag, self.name.len()).flatten();
+        attributes.find(|attribute| attribute.key.0 == name).map(|attribute| attribute.value).unwrap_or_default()
+    }
+}
+
+/// The elements of a piece of a document, in the order in which they open.
+pub struct Elements<'a>(pub Vec<Element<'a>>);
+
+impl<'a> Elements<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        // The reader would skip a byte-order mark without counting it.
+        let text = text.trim_start_matches('\u{feff}');
+        let mut reader = Reader::from_str(text);
+        let config = reader.config_mut();
+        (config.check_end_names, config.allow_unmatched_ends, config.allow_dangling_amp) = (false, true, true);
+        let mut elements: Vec<Element> = Vec::with_capacity(64);
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        while open.len() <= MAX_DEPTH {
+            let before = reader.buffer_position() as usize;
+            match reader.read_event() {
+                Ok(Event::Start(_)) => {
+                    let after = reader.buffer_position() as usize;
+                    let tag = text.get(before + 1..after.saturating_sub(1)).unwrap_or_default();
+                    let parent = open.last().map_or("", |&(index, _)| elements[index].name);
+                    open.push((elements.len(), after));
+                    elements.push(Element { parent, name: tag.split(' ').next().unwrap_or(tag), tag, raw: "" });
+                }
+                Ok(Event::End(_)) => {
+                    if let Some((index, start)) = open.pop().filter(|&(index, _)| index + 1 == elements.len()) {
+                        elements[index].raw = text.get(start..before).unwrap_or_default();
+                    }
+                }
+                Ok(Event::Eof) | Err(_) => break,
+                Ok(_) => {}
+            }
+        }
+        Self(elements)
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Element<'a>> {
+        self.0.iter().filter(move |element| element.name == name)
+    }
+
+    /// The text of the first element of that name, or nothing.
+    pub fn text(&self, name: &str) -> Cow<'a, str> {
+        self.named(name).next().map(Element::text).unwrap_or_default()
+    }
+
+    /// The text of the first `leaf` after the first `section`.
+    pub fn text_after(&self, section: &str, leaf: &str) -> Option<Cow<'a, str>> {
+        self.0
+            .iter()
+            .skip_while(|element| element.name != section)
+            .find(|element| element.name == leaf)
+            .map(Element::text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_bytes_and_stray_ampersands_cost_nothing() {
+        let elements = Elements::parse("</old><a k='v'><b>\x1b[1m & </b><c>x&lt;y</c></a>");
+        assert_eq!([elements.text("b"), elements.text("c"), elements.0[0].attribute("k")], ["\x1b[1m & ", "x<y", "v"]);
+        assert_eq!(elements.0[2].parent, "a");
+    }
+
+    #[test]
+    fn depth_is_bounded() {
+        assert_eq!(Elements::parse(&"<a>".repeat(100_000)).0.len(), MAX_DEPTH + 1);
+    }
+}

@@ -1,0 +1,91 @@
+//! Why a pane is empty or old. Connecting, empty, failed and stale each look different.
+
+use super::canvas::{Canvas, below, line};
+use crate::{
+    app::Pane,
+    config::{Role, Verb},
+    model::units,
+    poll::{Link, Reading, Snapshot},
+};
+use ratatui::layout::Rect;
+
+/// The source behind a pane. `None` if the host has no such thing.
+fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
+    let scheduled = |reading: Reading<()>| (host.about.is_none() || host.scheduler().is_some()).then_some(reading);
+    match pane {
+        Pane::Jobs => scheduled(host.jobs(canvas.app.query.everyone).status()),
+        Pane::History => scheduled(host.history.status()),
+        Pane::Nodes => scheduled(host.nodes.status()),
+        Pane::Queues => scheduled(host.queues.status()),
+        Pane::Stock | Pane::Gpus if host.cards.error.is_some() => Some(host.cards.status()),
+        Pane::Stock | Pane::Gpus => {
+            scheduled(host.nodes.status()).or_else(|| host.about.as_ref()?.has_nvidia_smi.then(|| host.cards.status()))
+        }
+        Pane::Quotas => Some(Reading { value: host.storage.as_ref().map(drop), ..Reading::default() }),
+    }
+}
+
+/// What stands between one host and this pane.
+fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<(String, Role)> {
+    let (reading, name, hosts) = (source(canvas, host, pane)?, host.name(), canvas.key(Verb::Hosts));
+    let age = reading
+        .age(canvas.app.now)
+        .filter(|_| reading.at > 0)
+        .map(|age| format!(" ({} old)", units::rough(age)))
+        .unwrap_or_default();
+    Some(match (&host.link, &reading.error) {
+        (Link::Connecting, _) => (format!("◌ {name}: connecting…"), Role::Muted),
+        (Link::Resting(None), _) => (format!("○ {name}{age}: not connected. {hosts} connects"), Role::Muted),
+        (Link::Resting(Some(_)), _) => (format!("○ {name}{age}: off or unreachable. {hosts} tries again"), Role::Muted),
+        (Link::Retrying(why), _) => (format!("◐ {name}{age}: reconnecting: {why}"), Role::Warning),
+        (Link::Stopped(why), _) => (format!("✕ {name}{age}: {why}. {hosts} connects"), Role::Bad),
+        (Link::Up, Some(why)) if reading.value.is_some() => (format!("◐ {name}{age}: {why}"), Role::Warning),
+        (Link::Up, Some(why)) => (format!("✕ {name}: {why}"), Role::Bad),
+        (Link::Up, None) if reading.value.is_none() => (format!("◌ {name}: reading…"), Role::Muted),
+        (Link::Up, None) if reading.is_stale(canvas.app.now) => {
+            (format!("◐ {name}{age}: waiting for an answer"), Role::Warning)
+        }
+        (Link::Up, None) => return None,
+    })
+}
+
+impl Canvas<'_> {
+    /// Whether any host has, or may yet have, something for `pane`.
+    pub fn expects(&self, pane: Pane) -> bool {
+        self.app.hosts.iter().any(|host| {
+            source(self, host, pane).is_some_and(|reading| reading.value.is_none())
+                && matches!(host.link, Link::Connecting | Link::Up)
+        })
+    }
+
+    /// Explains an empty pane, with `nothing` if all is well, and returns `None`.
+    /// Above rows it puts a line for each host in trouble, and returns the room that is left.
+    pub fn explain(&mut self, area: Rect, pane: Pane, nothing: &str) -> Option<Rect> {
+        let mut lines: Vec<_> = self.app.hosts.iter().filter_map(|host| obstacle(self, host, pane)).collect();
+        lines.sort_by_key(|(_, role)| *role == Role::Muted);
+        if self.app.row_count(pane) > 0 {
+            lines.retain(|(_, role)| *role != Role::Muted);
+            lines.truncate((usize::from(area.height) / 4).min(3));
+            lines
+                .iter()
+                .enumerate()
+                .for_each(|(index, (text, role))| self.put(line(area, index), &self.text(text, *role)));
+            return Some(below(area, lines.len()));
+        }
+        let answered = self
+            .app
+            .hosts
+            .iter()
+            .any(|host| source(self, host, pane).is_some() && obstacle(self, host, pane).is_none());
+        let verdict = match &self.app.filter_texts[pane.filtered_as()] {
+            (_, Some(why)) => Some((why.clone(), Role::Warning)),
+            (filter, None) if !filter.is_empty() => Some((format!("Nothing matches the filter. {} clears it.", self.key(Verb::Back)), Role::Text)),
+            _ if answered || (lines.is_empty() && matches!(pane, Pane::Stock | Pane::Gpus)) => Some((nothing.to_owned(), Role::Text)),
+            _ if lines.is_empty() => Some(("No scheduler was found here. To watch a cluster, run `hpctop HOST` with any host that ssh knows, or `hpctop init` to save your hosts. `hpctop --demo` shows simulated ones.".to_owned(), Role::Text)),
+            _ => None,
+        };
+        lines.truncate(6);
+        self.message(area, &verdict.into_iter().chain(lines).collect::<Vec<_>>());
+        None
+    }
+}
