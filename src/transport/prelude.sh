@@ -6,7 +6,7 @@
 # large listing at a time goes there as it is, followed by $N, which no other user can learn.
 exec 4>&2 5>&1 2>/dev/null
 trap 'kill 0' EXIT
-trap exit HUP PIPE
+trap exit HUP PIPE TERM
 export LC_ALL=C
 
 lines() {

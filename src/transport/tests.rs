@@ -84,7 +84,7 @@ async fn dropping_a_command_or_losing_the_shell_ends_it() {
 
     let mut running = sleeper();
     let pid = first_line(&mut running).await;
-    _ = shell.run(Command::new("kill -HUP $(cut -d' ' -f6 /proc/$$/stat)")).await;
+    _ = shell.run(Command::new("kill -TERM $(cut -d' ' -f6 /proc/$$/stat)")).await;
     shell.closed().await;
     until_gone(&pid).await;
     assert_eq!(shell.run(Command::new("true")).await.unwrap_err(), Error::Disconnected);

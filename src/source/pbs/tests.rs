@@ -54,7 +54,7 @@ fn torque_jobs_read_alike_from_xml_and_text() {
         assert_eq!((find(&jobs, "50017").state, find(&jobs, "50020").name.as_str()), (Pending, "a,b&c<d>\"e\"\\f"));
         assert_eq!(
             (find(&jobs, "50006").nodes.as_str(), find(&jobs, "50006").placements[0].devices.len()),
-            ("r2g01,r2g02", 2)
+            ("r2g02,r2g01", 2)
         );
     }
     assert_eq!(

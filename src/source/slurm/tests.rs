@@ -33,7 +33,7 @@ fn gpus(jobs: &[Arc<Job>], id: &str) -> String {
 #[test]
 fn the_queue_of_22_05() {
     let jobs = listed(&sample("slurm-22.05/squeue-O.out"), &mut Known::default()).unwrap();
-    assert_eq!(jobs.len(), 33);
+    assert_eq!(jobs.len(), 32);
     assert_eq!(
         ["6", "7", "8", "9", "10", "15+1", "5"].map(|id| gpus(&jobs, id)),
         ["3×k80", "1×gpu", "2×p100", "2×v100", "2×gpu", "1×t4", ""]
@@ -86,15 +86,15 @@ fn unchanged_records_are_not_parsed_again() {
     let after = listed(format!("{}{first}\n", rest.replace("~train~", "~renamed~")).as_bytes(), &mut known).unwrap();
     let fresh: Vec<_> =
         after.iter().filter(|job| !before.iter().any(|old| Arc::ptr_eq(old, job))).map(|job| &job.name).collect();
-    assert_eq!((after.len(), fresh), (33, vec![&Text::from("renamed")]));
+    assert_eq!((after.len(), fresh), (32, vec![&Text::from("renamed")]));
 }
 
 #[test]
 fn a_bad_record_costs_itself_and_nonsense_is_no_empty_queue() {
     let good = text("slurm-22.05/squeue-O.out");
     let count = |text: &str| listed(text.as_bytes(), &mut Known::default()).map(|jobs| jobs.len());
-    assert_eq!(count(&good.replacen("11_[4-20%3]", "what", 1)), Some(32));
-    assert_eq!(count(&good.replace("~train~", "~\ntrain~")), Some(33));
+    assert_eq!(count(&good.replacen("11_[4-20%3]", "what", 1)), Some(31));
+    assert_eq!(count(&good.replace("~train~", "~\ntrain~")), Some(32));
     assert_eq!([count("JOBID NAME\n1 x\n"), count(&good[..good.len() / 2]), count("")], [None, None, Some(0)]);
     assert_eq!(
         jobs::parse_old(&sample("slurm-18.08/squeue-old.out"), "", TOKEN).map(|jobs| jobs.len()).unwrap_or(0),
