@@ -45,7 +45,9 @@ impl App {
             };
             ((host, notice.job.as_ref().map_or(&gpu.node.name, |(id, _)| id).clone()), notice)
         };
-        let idle: Vec<(Id, Notice)> = self.wasted().map(notice).collect();
+        // What was idle before hpctop started is no news.
+        let is_news = |&(_, _, seconds): &(usize, &Gpu, u64)| seconds <= units::between(self.began, self.now) + 5;
+        let idle: Vec<(Id, Notice)> = self.wasted().filter(is_news).map(notice).collect();
         self.told_idle.retain(|told| idle.iter().any(|(id, _)| id == told));
         for (id, notice) in idle {
             if self.told_idle.insert(id.clone()) {

@@ -124,9 +124,23 @@ impl JobTable {
         self.widths[column as usize]
     }
 
+    /// A fold's arrow, and the branch before each of its members, take two more cells.
+    fn measure_id(&mut self, row: &Row) {
+        let cells = match row {
+            Row::Fold(fold) if fold.is_group() => 8,
+            Row::Job { job, nested: false, .. } => job.id.len(),
+            _ => row.id().1.len() + 2,
+        };
+        self.widths[Column::Id as usize] = self.widths[Column::Id as usize].max(cells);
+    }
+
+    fn add(&mut self, row: Row, sorter: &mut Sorter) {
+        self.measure_id(&row);
+        sorter.push(row);
+    }
+
     fn measure(&mut self, job: &Job) {
         let texts = [
-            (Column::Id, &job.id),
             (Column::Name, &job.name),
             (Column::User, &job.user),
             (Column::Account, &job.account),
@@ -168,17 +182,19 @@ impl JobTable {
                 table.measure(job);
                 match query.grouping.map(|grouping| (usize::MAX, group_of(job, grouping))).or_else(array) {
                     Some(id) => folds.entry(id).or_default().push((host, job.clone())),
-                    None => sorter.push(Row::Job { host, job: job.clone(), nested: false }),
+                    None => table.add(Row::Job { host, job: job.clone(), nested: false }, &mut sorter),
                 }
             }
         }
         for (id, mut members) in folds {
             match members.pop_if(|_| query.grouping.is_none()) {
-                Some((host, job)) if members.is_empty() => sorter.push(Row::Job { host, job, nested: false }),
+                Some((host, job)) if members.is_empty() => {
+                    table.add(Row::Job { host, job, nested: false }, &mut sorter)
+                }
                 last => {
                     members.extend(last);
                     let whole = query.grouping.is_none() && !partial.contains(&id);
-                    sorter.push(Row::Fold(Box::new(Fold::new(id, members, whole, query))));
+                    table.add(Row::Fold(Box::new(Fold::new(id, members, whole, query))), &mut sorter);
                 }
             }
         }
@@ -188,9 +204,9 @@ impl JobTable {
             if let Row::Fold(fold) = &row
                 && fold.open
             {
-                fold.members
-                    .iter()
-                    .for_each(|(host, job)| members.push(Row::Job { host: *host, job: job.clone(), nested: true }));
+                fold.members.iter().for_each(|(host, job)| {
+                    table.add(Row::Job { host: *host, job: job.clone(), nested: true }, &mut members)
+                });
             }
             table.rows.push(row);
             if !members.rows.is_empty() {

@@ -104,6 +104,7 @@ pub struct App {
     /// Keys typed ahead of the rows that they are meant for.
     deferred: VecDeque<Key>,
     last_ticket: Ticket,
+    began: Time,
     last_key: Time,
 }
 
@@ -139,6 +140,7 @@ impl App {
             errand: None,
             deferred: VecDeque::new(),
             last_ticket: 0,
+            began: now,
             last_key: now,
         }
     }

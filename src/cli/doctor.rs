@@ -141,11 +141,11 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
         let path = &storage.path.path;
         let found = storage.tightest().map(|quota| {
             format!(
-                "{path}: {} {}, {} {}",
+                "{path}: {} {}, {}{}",
                 quota.filesystem,
                 <&str>::from(quota.scope),
                 units::of(quota.bytes.used, quota.bytes.first_limit(), units::bytes),
-                quota.note
+                if quota.note.is_empty() { String::new() } else { format!(" ({})", quota.note) }
             )
         });
         checkup.step(

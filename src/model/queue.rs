@@ -119,7 +119,8 @@ impl Queues {
         let (mine, everyone) = (mine.map(count_by_queue), everyone.map(count_by_queue));
         let load = |queue: &Queue| {
             let of = |counts: &HashMap<&str, (u32, u32)>| counts.get(queue.name.as_str()).copied().unwrap_or_default();
-            let counts = everyone.as_ref().map(of).or(queue.counted);
+            // A site may hide the jobs of others, but not their number.
+            let counts = queue.counted.or(everyone.as_ref().map(of));
             // A node that names no queue serves them all.
             let serves = |node: &Node| node.queues.is_empty() || node.queues.contains(&queue.name);
             let nodes = nodes.filter(|_| queue.routes_to.is_empty());

@@ -86,6 +86,8 @@ pub struct Quota {
     pub unreliable: bool,
     /// Why there is nothing better than `df`.
     pub note: String,
+    /// That is because the quota tool failed, so there may be a limit that is not shown.
+    pub tool_failed: bool,
 }
 
 impl Quota {

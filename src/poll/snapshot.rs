@@ -80,6 +80,19 @@ impl Storage {
         self.reading.value.as_ref()?.iter().max_by(|a, b| a.state().cmp(&b.state()).then(share(a).total_cmp(&share(b))))
     }
 
+    /// What the quota tool said, if it failed and left only `df`.
+    pub fn tool_failure(&self) -> Option<&String> {
+        self.reading.value.iter().flatten().find(|quota| quota.tool_failed).map(|quota| &quota.note)
+    }
+
+    /// Why the figures may not be the whole truth.
+    pub fn doubt(&self) -> Option<String> {
+        let unreliable = self.reading.value.iter().flatten().any(|quota| quota.unreliable);
+        self.tool_failure()
+            .cloned()
+            .or_else(|| unreliable.then(|| "a server is down, so the figures may be low".to_owned()))
+    }
+
     /// Growth an hour of the fuller side of `quota`, and the seconds until it is full if it has only grown.
     pub fn trend(&self, quota: &Quota) -> Option<(f64, Option<u64>)> {
         let used = |(at, quotas): &(Time, Vec<Quota>)| {
@@ -191,8 +204,10 @@ impl Snapshot {
             ("gpus", self.cards.status()),
             ("history", self.history.status()),
         ];
-        let paths =
-            self.paths().iter().map(|storage| (format!("quota {}", storage.path.path), storage.reading.status()));
+        let paths = self.paths().iter().map(|storage| {
+            let error = storage.reading.error.as_ref().or(storage.tool_failure()).cloned();
+            (format!("quota {}", storage.path.path), Reading { error, ..storage.reading.status() })
+        });
         let all = fixed.into_iter().map(|(name, reading)| (name.to_owned(), reading)).chain(paths);
         all.filter(|(_, reading)| reading.value.is_some() || reading.error.is_some()).collect()
     }

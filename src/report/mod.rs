@@ -1,6 +1,12 @@
 //! Tables, JSON and CSV, from the same snapshots that the dashboard shows.
 
+mod gpus;
+mod jobs;
 mod lists;
+mod nodes;
+mod queues;
+mod quotas;
+mod values;
 mod write;
 
 pub use lists::{List, Selection};
@@ -10,13 +16,18 @@ use crate::poll::{Link, Snapshot};
 use serde_json::Value;
 use std::sync::Arc;
 
-/// One list of a subcommand.
-pub struct Report {
-    /// Its key in JSON.
+/// What every row of a list has.
+struct Shape {
+    /// The list's key in JSON.
     key: &'static str,
     /// Fields are only ever added.
     fields: &'static [&'static str],
     headings: &'static [&'static str],
+}
+
+/// One list of a subcommand.
+pub struct Report {
+    shape: Shape,
     rows: Vec<Row>,
     pub failures: Vec<Failure>,
 }

@@ -30,10 +30,12 @@ impl Report {
         let width = |column: usize| {
             self.rows.iter().map(|row| text::clean(&row.cells[column]).width()).max().filter(|&width| width > 0)
         };
-        let columns: Vec<_> = (0..self.headings.len())
-            .filter_map(|column| Some((column, width(column)?.max(self.headings[column].len()).min(WIDEST_PADDING))))
+        let columns: Vec<_> = (0..self.shape.headings.len())
+            .filter_map(|column| {
+                Some((column, width(column)?.max(self.shape.headings[column].len()).min(WIDEST_PADDING)))
+            })
             .collect();
-        let headings = self.headings.iter().map(|&heading| heading.to_owned()).collect();
+        let headings = self.shape.headings.iter().map(|&heading| heading.to_owned()).collect();
         for cells in (!self.is_empty()).then_some(&headings).into_iter().chain(self.rows.iter().map(|row| &row.cells)) {
             let pad = |&(column, width): &(usize, usize)| {
                 let cell = text::clean(&cells[column]);
@@ -45,10 +47,10 @@ impl Report {
     }
 
     fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        write!(out, "{{\"schema\": 1, \"{}\": [", self.key)?;
+        write!(out, "{{\"schema\": 1, \"{}\": [", self.shape.key)?;
         for (number, row) in self.rows.iter().enumerate() {
             let object: Map<_, _> =
-                self.fields.iter().map(|&field| field.to_owned()).zip(row.values.iter().cloned()).collect();
+                self.shape.fields.iter().map(|&field| field.to_owned()).zip(row.values.iter().cloned()).collect();
             write!(out, "{}\n{}", if number > 0 { "," } else { "" }, escaped(&Value::Object(object)))?;
         }
         writeln!(out, "\n], \"errors\": {}}}", escaped(&json!(self.failures)))
@@ -57,7 +59,7 @@ impl Report {
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
         // The writer's own errors would hide a broken pipe.
         let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(self.fields)?;
+        writer.write_record(self.shape.fields)?;
         for row in &self.rows {
             writer.write_record(row.values.iter().map(cell))?;
         }
@@ -91,7 +93,7 @@ fn cell(value: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Row;
+    use crate::report::{Row, Shape};
 
     fn written(format: Format, names: &[&str]) -> String {
         let rows = names
@@ -99,9 +101,13 @@ mod tests {
             .map(|&name| Row { values: vec![json!(name), json!(-11)], cells: vec![name.to_owned(), "x".to_owned()] })
             .collect();
         let mut out = Vec::new();
-        Report { key: "jobs", fields: &["name", "exit_code"], headings: &["NAME", "X"], rows, failures: vec![] }
-            .write(format, &mut out)
-            .unwrap();
+        Report {
+            shape: Shape { key: "jobs", fields: &["name", "exit_code"], headings: &["NAME", "X"] },
+            rows,
+            failures: vec![],
+        }
+        .write(format, &mut out)
+        .unwrap();
         String::from_utf8(out).unwrap()
     }
 

@@ -64,7 +64,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         _ if app.row_count(Pane::Stock) == 0 => area.height,
         (true, Pane::Stock) => area.height,
         (true, _) => 0,
-        (false, _) => (app.row_count(Pane::Stock) + 4).min(usize::from(area.height) * 11 / 20) as u16,
+        (false, _) => (app.row_count(Pane::Stock) + 3).min(usize::from(area.height) * 11 / 20) as u16,
     };
     let [top, bottom] = Layout::vertical([Constraint::Length(lines), Constraint::Fill(1)]).areas(area);
     if !top.is_empty() {

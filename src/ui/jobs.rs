@@ -14,8 +14,6 @@ use ratatui::layout::Rect;
 
 #[derive(Debug, Clone, Copy)]
 enum Key {
-    /// Marks and staleness.
-    Gutter,
     Plain(Column),
     Ended,
     Used(fn(&Efficiency) -> Option<f64>),
@@ -47,7 +45,7 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
     let (sizes, rank) = match column {
         Column::Host => ((8, app.hosts.iter().map(|host| host.name().len()).max().unwrap_or(0)), 0),
         // An id is never cut, but for a list of tasks, which no one reads to its end.
-        Column::Id => ((widest.min(34) + 2, widest + 2), 0),
+        Column::Id => ((widest.min(36), widest), 0),
         Column::Name => ((10, if app.query.grouping.is_some() { widest.max(16) } else { widest }), 0),
         Column::User => ((8, widest), if app.query.everyone { 2 } else { 9 }),
         Column::Account => ((7, widest), 10),
@@ -92,8 +90,7 @@ fn columns(canvas: &Canvas, jobs: &JobTable, pane: Pane) -> Vec<table::Column<Ke
         .clone()
         .filter(|_| pane == Pane::Jobs)
         .unwrap_or_else(|| usual.iter().copied().filter(useful).collect());
-    let mut columns = vec![table::Column::new(Key::Gutter, "", (1, 1), 0)];
-    columns.extend(chosen.into_iter().map(|key| column(canvas, jobs, key, pane)));
+    let mut columns: Vec<_> = chosen.into_iter().map(|key| column(canvas, jobs, key, pane)).collect();
     if pane == Pane::History {
         let used = |title, share, rank| table::Column::number(Key::Used(share), title, 4, rank);
         columns.extend([
@@ -155,18 +152,35 @@ pub fn draw(canvas: &mut Canvas, area: Rect, pane: Pane) {
             canvas.drawn.zones.push((heading, Zone::Heading(column)));
         }
     }
+    if !history {
+        margin(canvas, below(inner, 1), &jobs.rows[canvas.drawn.windows[pane].0..]);
+    }
+}
+
+fn is_stale(canvas: &Canvas, host: &Snapshot) -> bool {
+    host.link != Link::Up || host.jobs(canvas.app.query.everyone).error.is_some()
+}
+
+/// Marks and staleness go in the pane's padding, where they cost no column.
+fn margin(canvas: &mut Canvas, area: Rect, rows: &[Row]) {
+    let area = Rect { x: area.x.saturating_sub(1), width: 1, ..area };
+    for (index, row) in rows.iter().take(usize::from(area.height)).enumerate() {
+        if canvas.app.is_marked(row) {
+            canvas.put(line(area, index), &canvas.text("▌", Role::Mark));
+        } else if is_stale(canvas, &canvas.app.hosts[row.lead().0]) {
+            canvas.put(line(area, index), &canvas.text("◐", Role::Warning));
+        }
+    }
 }
 
 fn cell(canvas: &Canvas, row: &Row, key: Key, cells: usize, pane: Pane) -> Spans {
     let (app, (number, job)) = (canvas.app, row.lead());
     let host = &app.hosts[number];
-    let stale = pane == Pane::Jobs && (host.link != Link::Up || host.jobs(app.query.everyone).error.is_some());
+    let stale = pane == Pane::Jobs && is_stale(canvas, host);
     // What is not known to go on does not tick.
     let now = host.clock(if stale { host.jobs(app.query.everyone).at } else { app.now });
     let used = || Efficiency::of(job, job.usage.as_deref(), now);
     let mut spans = match (key, row) {
-        (Key::Gutter, _) if pane == Pane::Jobs && app.is_marked(row) => return canvas.text("▌", Role::Mark),
-        (Key::Gutter, _) => return canvas.text(if stale { "◐" } else { "" }, Role::Warning),
         (Key::Plain(column), Row::Fold(fold)) => {
             fold_cell(canvas, fold, column).unwrap_or_else(|| job_cell(canvas, number, job, column, cells, now))
         }

@@ -16,7 +16,7 @@ const LIT: &str = "●";
 const LEGEND: [(&str, Role, &str); 9] = [
     ("·", Role::Good, "idle"),
     ("▂▄▆", Role::Busy, "in use"),
-    ("▇", Role::Focus, "full"),
+    ("■", Role::Focus, "full"),
     ("d", Role::Waiting, "drain"),
     ("r", Role::Held, "reserved"),
     ("×", Role::Bad, "down"),
@@ -29,7 +29,7 @@ fn glyph(node: &Node) -> (&'static str, Role) {
     match node.state {
         NodeState::Idle => ("·", Role::Good),
         NodeState::Mixed => (["▂", "▄", "▆"][((node.cpu_share().unwrap_or(0.5) * 3.0) as usize).min(2)], Role::Busy),
-        NodeState::Full => ("▇", Role::Focus),
+        NodeState::Full => ("■", Role::Focus),
         NodeState::Draining | NodeState::Drained => ("d", Role::Waiting),
         NodeState::Reserved => ("r", Role::Held),
         NodeState::Down => ("×", Role::Bad),

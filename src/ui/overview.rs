@@ -35,7 +35,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     .areas(area);
     jobs::draw(canvas, top, Pane::Jobs);
     let places =
-        Layout::horizontal(panes.iter().map(|&(pane, _)| Constraint::Fill(if pane == Pane::Stock { 8 } else { 7 })))
+        Layout::horizontal(panes.iter().map(|&(pane, _)| Constraint::Fill(if pane == Pane::Nodes { 7 } else { 8 })))
             .split(bottom);
     for ((pane, _), &place) in panes.into_iter().zip(places.iter()) {
         let (title, notes, nothing, content): (_, _, _, fn(&mut Canvas, Rect)) = match pane {

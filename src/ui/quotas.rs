@@ -33,11 +33,10 @@ pub fn gauge(canvas: &Canvas, storage: &Storage, cells: usize) -> Spans {
         };
     };
     let role = if storage.reading.error.is_some() { Role::Muted } else { role(quota.state()) };
-    canvas
-        .bar(share, cells.saturating_sub(5), role)
-        .into_iter()
-        .chain([canvas.span(format!("{:>5}", units::percent(share)), role)])
-        .collect()
+    // A bar of a cell or two says nothing.
+    let room = cells.saturating_sub(5);
+    let bar = if room >= 3 { canvas.bar(share, room, role) } else { canvas.text(" ".repeat(room), role) };
+    bar.into_iter().chain([canvas.span(format!("{:>5}", units::percent(share)), role)]).collect()
 }
 
 /// The one thing most worth saying of a path.
@@ -57,7 +56,7 @@ pub fn remark(canvas: &Canvas, storage: &Storage) -> Option<(String, Role)> {
         .and_then(|(_, left)| left)
         .filter(|&left| left < 14 * 86_400)
         .map(|left| format!("full in about {}", units::rough(left)));
-    let words = [quota.alarm(), forecast].into_iter().flatten().reduce(|a, b| format!("{a}; {b}"))?;
+    let words = [quota.alarm(), forecast, storage.doubt()].into_iter().flatten().reduce(|a, b| format!("{a}; {b}"))?;
     Some((words, role(quota.state().max(QuotaState::Warning))))
 }
 
@@ -142,11 +141,8 @@ fn limits(canvas: &Canvas, storage: &Storage, cells: usize) -> Vec<Spans> {
                 .collect::<Vec<_>>();
             Some(format!("{}{}{}", unit(usage.used?), if limits.is_empty() { "" } else { " of " }, limits.join(", ")))
         };
-        let sides = [
-            side(&quota.bytes, units::bytes),
-            side(&quota.files, units::number).map(|files| format!("files {files}")),
-            quota.unreliable.then(|| "a server is down, so these may be low".to_owned()),
-        ];
+        let sides =
+            [side(&quota.bytes, units::bytes), side(&quota.files, units::number).map(|files| format!("files {files}"))];
         sheet.fact(
             &crate::model::text::capitalized(scope(quota)),
             &sides.into_iter().flatten().collect::<Vec<_>>().join("; "),

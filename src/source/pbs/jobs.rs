@@ -192,5 +192,10 @@ fn set_finished(job: &mut Job, record: &Record) {
     (job.state, job.reason, job.vanished) = (state, reason.into(), state == JobState::Unknown);
     job.signal = status.and_then(|status| u8::try_from(status.checked_sub(256)?).ok());
     job.exit_code = status.filter(|_| job.signal.is_none());
-    job.ended = ["comp_time", "obittime", "mtime"].iter().find_map(|key| record.time("", key));
+    // The record can change long after the job has ended, so its own time comes last.
+    let by_use = || record.time("", "stime")?.checked_add_unsigned(record.seconds("resources_used", "walltime")?);
+    job.ended = record
+        .time("", "comp_time")
+        .or_else(by_use)
+        .or_else(|| ["obittime", "mtime"].iter().find_map(|key| record.time("", key)));
 }

@@ -161,7 +161,10 @@ fn host(name: Text, vnodes: &[Record], gpu_resource: &str) -> Node {
         native_state: native.into(),
         reason: first("", "comment").into(),
         queues: list(
-            vnodes.iter().find_map(|vnode| vnode.find("", "queue").or(vnode.find(HAS, "Qlist"))).unwrap_or_default(),
+            vnodes
+                .iter()
+                .find_map(|vnode| vnode.find("", "queue").or(vnode.find(HAS, "Qlist")).or(vnode.find(HAS, "qlist")))
+                .unwrap_or_default(),
         ),
         cpus_total: Some(total),
         cpus_used: Some(used),

@@ -88,10 +88,15 @@ pub fn features(record: &Record) -> Box<[Text]> {
     words.chain(record.find("Resource_List", "feature")).map(Text::from).collect()
 }
 
-/// `mem` is for the job, and `pmem` for each of its CPUs.
+/// `mem` is for the job, `pmem` for each of its CPUs, and the `memory` of `-L` for each task.
 pub fn memory(record: &Record, cpus: Option<u32>) -> Option<u64> {
     let per_cpu = || units::parse_bytes(record.find("Resource_List", "pmem")?, 1)?.checked_mul(cpus?.into());
-    record.size("Resource_List", "mem").or_else(per_cpu)
+    let per_task = |request: &str| {
+        let value = |key: &str| request.split(':').find_map(|word| word.strip_prefix(key));
+        units::parse_bytes(value("memory=")?, 1)?.checked_mul(value("tasks=")?.parse().ok()?)
+    };
+    let by_tasks = || record.get("L_Request").split("-L ").filter_map(per_task).reduce(u64::saturating_add);
+    record.size("Resource_List", "mem").or_else(per_cpu).or_else(by_tasks)
 }
 
 /// `exec_vnode` reads `(a:ncpus=16)+(g[0]:ngpus=2+g[1]:ncpus=4)`. `exec_host` miscounts such a job.

@@ -121,11 +121,14 @@ pub fn combine(
     // Output is read whatever the exit status: `quota` exits with 1 when over quota.
     let mut quotas = probe.map(|probe| (probe.parse)(place, answers)).unwrap_or_default();
     let answered = !quotas.is_empty();
+    let own_use = quotas.iter().find(|quota| quota.scope == Scope::User).cloned();
     quotas.retain(Quota::is_limited);
     let invented_inodes = place.mount.kind == "moosefs";
     match tables::df(&bytes.text(), Some(files.text()).filter(|_| !invented_inodes).as_deref()) {
         Some(df) if quotas.is_empty() && df.scope == Scope::Filesystem => {
-            quotas.push(Quota { note: probe.map(|probe| excuse(probe, answers, answered)).unwrap_or_default(), ..df })
+            let excuse = probe.map_or(Ok(String::new()), |probe| excuse(probe, answers, answered));
+            quotas.push(Quota { tool_failed: excuse.is_err(), note: excuse.unwrap_or_else(|error| error.0), ..df });
+            quotas.extend(own_use);
         }
         Some(df)
             if quotas.iter().all(|quota| quota.scope != Scope::Directory)
@@ -140,21 +143,18 @@ pub fn combine(
     Ok(quotas)
 }
 
-/// Why `df` is all there is.
-fn excuse(probe: &Probe, answers: &[Output], answered: bool) -> String {
+/// Why `df` is all there is. An error if that is the tool's fault.
+fn excuse(probe: &Probe, answers: &[Output], answered: bool) -> Result<String> {
     let said = |signs: &[&str]| answers.iter().any(|answer| signs.iter().any(|sign| answer.text().contains(sign)));
-    let silent = answers.iter().all(|answer| answer.stdout.trim_ascii().is_empty());
-    match answers.first() {
-        _ if answered => "no quota is set".to_owned(),
-        _ if answers.iter().any(|answer| answer.status == 127) => format!("{} is not installed", probe.tool),
-        _ if silent || said(&["not enabled", "No quota enabled", "has no quota enabled"]) => {
-            "quotas are off".to_owned()
-        }
+    match answers.iter().find(|answer| !answer.stdout.trim_ascii().is_empty()) {
+        _ if answered => Ok("no quota is set".to_owned()),
+        _ if answers.iter().any(|answer| answer.status == 127) => Ok(format!("{} is not installed", probe.tool)),
+        _ if said(&["not enabled", "has no quota enabled"]) => Ok("quotas are off".to_owned()),
         _ if said(&[": none", "no limited resources", "No such attribute", "name,id,size"]) => {
-            "no quota is set".to_owned()
+            Ok("no quota is set".to_owned())
         }
-        Some(answer) => Error::of(probe.tool, answer).0,
-        None => String::new(),
+        Some(answer) => Err(Error::of(probe.tool, answer)),
+        None => Ok("quotas are off".to_owned()),
     }
 }
 

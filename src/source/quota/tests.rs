@@ -37,15 +37,24 @@ fn df_is_the_filesystem_unless_it_proves_a_quota() {
 fn a_fallback_to_df_says_why() {
     let note = |kind, answer| read_with(kind, WHOLE, &[answer]).remove(0).note;
     assert_eq!(note("gpfs", ("sh: mmlsquota: not found", 127)), "mmlsquota is not installed");
-    assert_eq!(
-        [note("gpfs", ("No quota enabled file system found.", 0)), note("ext4", ("", 1))],
-        ["quotas are off"; 2]
-    );
+    assert_eq!([note("nfs", ("quota: Quota not enabled", 1)), note("ext4", ("", 1))], ["quotas are off"; 2]);
     assert_eq!(note("lustre", ("/m 5 0 0 - 1 0 0 -", 0)), "no quota is set");
-    assert_eq!(
-        note("nfs", ("quota: Cannot connect to RPC quota service", 1)),
-        "quota: Cannot connect to RPC quota service"
-    );
+}
+
+#[test]
+fn a_tool_that_fails_is_not_taken_for_no_quota() {
+    for (kind, said) in
+        [("nfs", "quota: Cannot connect to RPC quota service"), ("gpfs", "No quota enabled file system found.")]
+    {
+        let quota = read_with(kind, WHOLE, &[(said, 0)]).remove(0);
+        assert!(quota.tool_failed && quota.note.ends_with(said), "{quota:?}");
+    }
+}
+
+#[test]
+fn use_without_a_limit_stands_beside_df() {
+    let quotas = read_with("lustre", WHOLE, &[("/m 5 0 0 - 1 0 0 -", 0)]);
+    assert_eq!((quotas[1].scope, quotas[1].bytes.used, quotas[1].is_limited()), (Scope::User, Some(5 << 10), false));
 }
 
 #[test]
