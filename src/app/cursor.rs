@@ -30,6 +30,16 @@ pub fn step(verb: Verb, from: usize, page: usize, count: usize) -> Option<usize>
 }
 
 impl App {
+    /// What the Overview is mostly about: the jobs, or the cards where no host has a scheduler.
+    pub fn main_pane(&self) -> Pane {
+        let scheduled = self.hosts.iter().any(|host| host.scheduler().is_some());
+        if !scheduled && self.hosts.iter().any(|host| !host.inventory.gpus.is_empty()) {
+            Pane::Gpus
+        } else {
+            Pane::Jobs
+        }
+    }
+
     pub fn job_table(&self, pane: Pane) -> &JobTable {
         if pane == Pane::History { &self.index.history } else { &self.index.jobs }
     }
@@ -111,7 +121,7 @@ impl App {
     /// Says whether `verb` was a movement.
     pub(super) fn move_cursor(&mut self, verb: Verb) -> bool {
         let pane = self.focus;
-        if self.view == View::Overview && pane != Pane::Jobs {
+        if self.view == View::Overview && pane != self.main_pane() {
             return false;
         }
         let (from, count) = (self.cursors[pane].row, self.row_count(pane));
@@ -119,7 +129,9 @@ impl App {
             (Pane::Nodes, _) if !self.node_table => self.step_on_map(verb, from),
             // The two tables of the GPUs view read as one.
             (Pane::Stock, Verb::Down) if from + 1 >= count && !self.zoomed => return self.cross_to(Pane::Gpus),
-            (Pane::Gpus, Verb::Up) if from == 0 && !self.zoomed => return self.cross_to(Pane::Stock),
+            (Pane::Gpus, Verb::Up) if from == 0 && !self.zoomed && self.view == View::Gpus => {
+                return self.cross_to(Pane::Stock);
+            }
             _ => step(verb, from, self.drawn.windows[pane].1, count),
         };
         to.map(|row| self.place_cursor(pane, row)).is_some()

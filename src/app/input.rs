@@ -41,6 +41,10 @@ impl App {
 
     /// Brings what follows from the cursors up to date.
     pub(super) fn settle(&mut self) {
+        if self.view == View::Overview && matches!(self.focus, Pane::Jobs | Pane::Gpus) {
+            self.focus = self.main_pane();
+        }
+
         self.query.node =
             self.selected_node().filter(|_| self.view == View::Nodes).map(|(host, node)| (*host, node.name.clone()));
         self.sync_side_log();
@@ -134,7 +138,7 @@ impl App {
 
     fn click(&mut self, zone: Zone, x: u16, y: u16) {
         match zone {
-            Zone::Pane(pane) if self.view == View::Overview && pane != Pane::Jobs => self.show(pane.home()),
+            Zone::Pane(pane) if self.view == View::Overview && pane != self.main_pane() => self.show(pane.home()),
             Zone::Pane(pane) => self.focus = pane,
             Zone::Rows(pane, first) => {
                 self.focus = pane;

@@ -86,12 +86,13 @@ impl App {
     fn on_table(&mut self, verb: Verb) {
         let pane = self.focus.filtered_as();
         match verb {
+            Verb::NextPane if self.view == View::Overview && self.focus == Pane::Gpus => self.focus = Pane::Stock,
             Verb::NextPane => self.focus = after(self.view.panes(), self.focus, 1),
             Verb::Zoom if self.view == View::Overview => self.show(self.focus.home()),
             Verb::Zoom => self.zoomed = !self.zoomed,
             Verb::Filter => {
                 if self.view == View::Overview {
-                    self.focus = Pane::Jobs;
+                    self.focus = self.main_pane();
                 }
                 self.typing = Some(Input::new(self.filter_texts[self.focus.filtered_as()].0.clone()));
             }
@@ -155,7 +156,7 @@ impl App {
     fn on_row(&mut self, verb: Verb) {
         let row = self.cursors[self.focus].row;
         match (verb, self.focus) {
-            (Verb::Details, pane) if self.view == View::Overview && pane != Pane::Jobs => self.show(pane.home()),
+            (Verb::Details, pane) if self.view == View::Overview && pane != self.main_pane() => self.show(pane.home()),
             (Verb::Details, Pane::Stock) => self.on_resource(Verb::Take),
             (Verb::Details, Pane::Gpus) => {
                 self.identity(Pane::Gpus, row).into_iter().for_each(|id| self.open_page(Page::Card(id), None))

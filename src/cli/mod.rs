@@ -10,7 +10,7 @@ mod list;
 mod manual;
 mod notify;
 mod prompt;
-mod terminal;
+pub mod terminal;
 mod wait;
 
 use crate::{

@@ -159,6 +159,7 @@ impl Job {
         }
         match self.wait {
             Some(wait) if self.state.is_waiting() => wait.phrase(self),
+            _ if self.state.is_waiting() && self.reason.is_empty() => "queued".to_owned(),
             _ if self.state.is_waiting() => self.reason.to_string(),
             _ => self.nodes.to_string(),
         }

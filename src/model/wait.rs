@@ -85,7 +85,7 @@ impl Wait {
             }
             Self::BeginTime => "It was told not to start before a set time. Nothing needs doing.",
             Self::NodesUnavailable => {
-                "Nodes that it needs are down, drained or reserved. Before maintenance, a shorter time limit may fit."
+                "Nodes that it needs are taken, down, drained or reserved. Before maintenance, a shorter time limit may fit."
             }
             Self::Reservation => "Its reservation has not begun, or is full.",
             Self::QueueClosed => "Its queue starts no jobs now. Wait, or submit to another queue.",

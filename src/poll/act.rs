@@ -1,7 +1,11 @@
 //! Sends an action once, and confirms it by polling.
 
 use super::{Session, Whose};
-use crate::model::{Action, Job, Outcome, Target, Text};
+use crate::{
+    model::{Action, Job, Outcome, Target, Text},
+    source::Error,
+    transport,
+};
 use foldhash::HashMap;
 use std::{sync::Arc, time::Duration};
 
@@ -9,6 +13,9 @@ use std::{sync::Arc, time::Duration};
 const BATCH: usize = 50;
 /// The pauses before the listings that look for the effect, in milliseconds.
 const CHECKS: [u64; 4] = [0, 700, 2000, 4000];
+
+/// How long the user waits for one of those listings.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A listing, by job number.
 struct Lookup<'a>(HashMap<u64, Vec<&'a Job>>);
@@ -102,13 +109,15 @@ impl Session {
                 break;
             }
             tokio::time::sleep(Duration::from_millis(pause)).await;
-            let listing = match self.read_jobs(whose).await {
-                Ok(listing) => listing,
-                Err(error) => {
-                    doubt = format!("it was sent, but the queue cannot be read: {error}");
-                    break;
-                }
-            };
+            let listing = tokio::time::timeout(PATIENCE, self.read_jobs(whose)).await;
+            let listing =
+                match listing.unwrap_or_else(|_| Err(Error::from(transport::Error::Timeout(PATIENCE.as_secs())))) {
+                    Ok(listing) => listing,
+                    Err(error) => {
+                        doubt = format!("it was sent, but the queue cannot be read: {error}");
+                        break;
+                    }
+                };
             let fresh = Lookup::new(listing.iter());
             for (place, _) in open.extract_if(.., |(_, target)| action.shows_in(&fresh.covered(target), sent)) {
                 outcomes[place] = Outcome::Done;

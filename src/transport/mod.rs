@@ -5,7 +5,7 @@
 pub mod askpass;
 mod channel;
 mod command;
-mod frames;
+pub mod frames;
 mod master;
 mod open;
 mod relay;

@@ -137,8 +137,9 @@ impl Canvas<'_> {
 
     /// A box in the middle of `area`, with room for so many cells and lines if there is as much.
     pub fn popup(&mut self, area: Rect, (cells, lines): (usize, usize), title: &str) -> Rect {
-        let (width, height) =
-            ((cells + 4).min(usize::from(area.width)) as u16, (lines + 2).min(usize::from(area.height)) as u16);
+        // One spare line would show only a stray border.
+        let fit = |wanted: usize, room: u16| if wanted + 1 >= usize::from(room) { room } else { wanted as u16 };
+        let (width, height) = (fit(cells + 4, area.width), fit(lines + 2, area.height));
         let area = Rect { x: area.x + (area.width - width) / 2, y: area.y + (area.height - height) / 2, width, height };
         // A wide character must not straddle the left edge.
         for y in (area.top()..area.bottom()).filter(|_| area.x > 0) {

@@ -165,7 +165,9 @@ fn hints(canvas: &Canvas) -> &'static [(Verb, &'static str)] {
             (Palette, "more"),
             (Quit, "quit"),
         ],
-        (None, _) if canvas.app.view == View::Overview => &[(Zoom, "zoom"), (NextPane, "next pane"), (Quit, "quit")],
+        (None, pane) if canvas.app.view == View::Overview && pane != Pane::Gpus => {
+            &[(Zoom, "zoom"), (NextPane, "next pane"), (Quit, "quit")]
+        }
         (None, Pane::History) => &[
             (Details, "details"),
             (Log, "log"),
@@ -193,7 +195,7 @@ fn hints(canvas: &Canvas) -> &'static [(Verb, &'static str)] {
             (Cancel, "cancel its job"),
             (Layout, "idle/all"),
             (Filter, "filter"),
-            (NextPane, "free now"),
+            (NextPane, "next pane"),
             (Zoom, "zoom"),
             (Quit, "quit"),
         ],

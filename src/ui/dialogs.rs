@@ -5,7 +5,7 @@ use super::{
     hosts, jobs, log, pages,
 };
 use crate::{
-    app::{Confirm, Overlay, Question, palette},
+    app::{Confirm, Order, Overlay, Question, palette},
     config::Role,
     model::{Action, text},
     transport::Prompt,
@@ -95,24 +95,27 @@ fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
     let inner = canvas.popup(area, (72, orders.len().min(14) + cautions.len() + 2), &title);
     let height = usize::from(inner.height).saturating_sub(cautions.len() + 2);
     let first = scroll.min(orders.len().saturating_sub(height));
+    let widest =
+        |size: &dyn Fn(&Order) -> usize| orders.iter().skip(first).take(height).map(size).max().unwrap_or(0).min(24);
+    let (host_cells, id_cells, user_cells) = (
+        widest(&|order| hosts[order.id.0].name().len()),
+        widest(&|order| order.id.1.len()),
+        widest(&|order| order.user.len()),
+    );
     for (index, order) in orders.iter().skip(first).take(height).enumerate() {
-        let extent = if order.tasks > 1 {
-            canvas.span(text::count(order.tasks, "task"), Role::Warning)
-        } else {
-            canvas.span(order.state.name(), jobs::role(order.state))
+        let (extent, role) = match order.tasks {
+            1 => (order.state.name().to_owned(), jobs::role(order.state)),
+            tasks => (text::count(tasks, "task"), Role::Warning),
         };
-        let hidden = canvas.span(if order.hidden { " (hidden)" } else { "" }, Role::Warning);
-        canvas.put(
-            line(inner, index),
-            &[
-                canvas.host(order.id.0),
-                canvas.span(format!("  {}  ", order.id.1), Role::Title),
-                extent,
-                hidden,
-                canvas.span(format!("  {}  ", order.user), Role::Muted),
-                canvas.span(&order.name, Role::Text),
-            ],
-        );
+        let spans = [
+            canvas.span(format!("{:host_cells$}  ", hosts[order.id.0].name()), Role::Text),
+            canvas.span(format!("{:id_cells$}  ", order.id.1), Role::Title),
+            canvas.span(format!("{extent:9}  "), role),
+            canvas.span(if order.hidden { "(hidden)  " } else { "" }, Role::Warning),
+            canvas.span(format!("{:user_cells$}  ", order.user), Role::Muted),
+            canvas.span(&order.name, Role::Text),
+        ];
+        canvas.put(line(inner, index), &spans);
     }
     if first + height < orders.len() {
         canvas.put(line(inner, height), &canvas.text(format!("↓ {} more", orders.len() - first - height), Role::Muted));

@@ -171,7 +171,7 @@ fn holder(canvas: &Canvas, host: &Snapshot, gpu: &Gpu) -> Spans {
     }
 }
 
-fn devices(canvas: &mut Canvas, area: Rect) {
+pub fn devices(canvas: &mut Canvas, area: Rect) {
     let (app, tables) = (canvas.app, &canvas.app.index.gpus);
     let notes =
         canvas.text(if app.query.idle_only { "held and doing nothing, longest first" } else { "" }, Role::Warning);

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     app::{Fold, JobTable, Pane, Row, Zone},
     config::{Column, Role, Verb},
-    model::{Efficiency, Job, JobState, text, units},
+    model::{Efficiency, Job, JobState, units},
     poll::{Link, Snapshot},
 };
 use ratatui::layout::Rect;
@@ -38,11 +38,17 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
         Column::Where if history => "result",
         Column::Where => "where / why",
         Column::Cost => "cost ~",
+        Column::Time if history => "ran",
         other => other.name(),
     };
     let (key, title) = (Key::Plain(column), format!("{}{arrow}", name.to_uppercase()));
     let measured = !history && app.hosts.iter().any(|host| !host.inventory.measured.is_empty());
     let (sizes, rank) = match column {
+        // A group has totals, and none of the things that tell jobs apart.
+        Column::Cpus | Column::Gpu if app.query.grouping.is_some() => {
+            return table::Column::number(key, title, widest.clamp(6, 12), 1);
+        }
+        Column::Host | Column::User | Column::Time if app.query.grouping.is_some() => ((8, widest.max(8)), 7),
         Column::Host => ((8, app.hosts.iter().map(|host| host.name().len()).max().unwrap_or(0)), 0),
         // An id is never cut, but for a list of tasks, which no one reads to its end.
         Column::Id => ((widest.min(36), widest), 0),
@@ -158,7 +164,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, pane: Pane) {
 }
 
 fn is_stale(canvas: &Canvas, host: &Snapshot) -> bool {
-    host.link != Link::Up || host.jobs(canvas.app.query.everyone).error.is_some()
+    host.link != Link::Up || host.jobs(canvas.app.query.everyone).is_stale(canvas.app.now)
 }
 
 /// Marks and staleness go in the pane's padding, where they cost no column.
@@ -221,10 +227,6 @@ fn fold_cell(canvas: &Canvas, fold: &Fold, column: Column) -> Option<Spans> {
         (Column::State, _) if running > 0 => canvas.text(format!("{running} of {}", units::number(all)), Role::Good),
         (Column::Cpus, _) => canvas.text(positive(fold.cpus), Role::Text),
         (Column::Gpu, true) => canvas.text(positive(fold.gpus), Role::Busy),
-        (Column::Where, true) if running > 0 => canvas.text(
-            format!("{}, {}; {waiting} wait", text::count(fold.cpus, "CPU"), text::count(fold.gpus, "GPU")),
-            Role::Text,
-        ),
         (Column::Where, _) => {
             let why = fold
                 .members
@@ -241,7 +243,7 @@ fn fold_cell(canvas: &Canvas, fold: &Fold, column: Column) -> Option<Spans> {
                 .filter(|part| part.0 > 0)
                 .map(|(count, what, role)| canvas.text(format!("{count} {what}"), role))
                 .collect();
-            if parts.is_empty() {
+            if parts.is_empty() && !fold.is_group() {
                 canvas.text(lead.situation(), Role::Text)
             } else {
                 parts.join(&canvas.span("; ", Role::Muted))

@@ -26,14 +26,18 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         wanted.into_iter().filter(|&(pane, _)| app.row_count(pane) > 0 || canvas.expects(pane)).collect();
     let needed = panes.iter().map(|(_, lines)| lines + 2).max().unwrap_or(0).min(usize::from(area.height) * 9 / 20);
     let spare = usize::from(area.height)
-        .saturating_sub(app.row_count(Pane::Jobs).max(8) + 6)
+        .saturating_sub(app.row_count(app.main_pane()).max(8) + 6)
         .min(usize::from(area.height) * 2 / 5);
     let [top, bottom] = Layout::vertical([
         Constraint::Fill(1),
         Constraint::Length(if panes.is_empty() { 0 } else { needed.max(spare) as u16 }),
     ])
     .areas(area);
-    jobs::draw(canvas, top, Pane::Jobs);
+    if app.main_pane() == Pane::Gpus {
+        gpus::devices(canvas, top)
+    } else {
+        jobs::draw(canvas, top, Pane::Jobs)
+    }
     let places =
         Layout::horizontal(panes.iter().map(|&(pane, _)| Constraint::Fill(if pane == Pane::Nodes { 7 } else { 8 })))
             .split(bottom);

@@ -1,7 +1,7 @@
 //! TORQUE, with or without Moab, and OpenPBS or PBS Professional.
 
-mod actions;
-mod details;
+pub mod actions;
+pub mod details;
 pub mod jobs;
 pub mod moab;
 pub mod nodes;

@@ -13,7 +13,11 @@ pub fn probe(place: &Place) -> Probe {
     const PATH: &str = "PATH=$PATH:/usr/lpp/mmfs/bin";
     // Without the device, mmlsquota can fail and exit with 0. Releases before 4.2.3 have no -Y.
     let device = quote(place.mount.source.trim_start_matches("/dev/"));
-    let ask = |whose: &str| format!("{PATH}; mmlsquota -Y -v {whose} {device} || mmlsquota -v {whose} {device}");
+    let ask = |whose: &str| {
+        format!(
+            r#"{PATH}; rows=$(mmlsquota -Y -v {whose} {device} 2>&1); case $rows in *HEADER*) printf '%s\n' "$rows" ;; *) mmlsquota -v {whose} {device} ;; esac"#
+        )
+    };
     let fileset = format!(
         "{PATH}; set=$(mmlsattr -L {} 2>/dev/null | sed -n 's/^fileset name: *//p' | tail -n 1)",
         quote(&place.directory)

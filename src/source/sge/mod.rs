@@ -1,7 +1,7 @@
 //! Grid Engine: Sun's, Son of Grid Engine, Univa's and Altair's, and Open Cluster Scheduler.
 
-mod actions;
-mod cell;
+pub mod actions;
+pub mod cell;
 pub mod details;
 pub mod history;
 pub mod hosts;

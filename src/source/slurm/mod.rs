@@ -1,13 +1,13 @@
 //! Slurm, from 17.11 on.
 
-mod actions;
-mod details;
+pub mod actions;
+pub mod details;
 mod fields;
-mod gres;
+pub mod gres;
 pub mod history;
 pub mod jobs;
 pub mod nodes;
-mod queues;
+pub mod queues;
 
 use super::{Error, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
 use crate::{

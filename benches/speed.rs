@@ -1,0 +1,142 @@
+//! Parsing, sorting, filtering and drawing at scale: `cargo bench`.
+
+#![allow(clippy::unwrap_used)]
+
+use criterion::{Criterion, criterion_group, criterion_main};
+use hpctop::{
+    app::{App, Index, Pane, Sort, View},
+    config::{Colors, Column, Config, Host, Theme},
+    model::{GpuGroup, Inventory, Job, Node, NodeState, Survey},
+    poll::{Link, Snapshot},
+    source::{
+        pbs::{self, Flavour, record::Format},
+        slurm::jobs::{Known, Listing},
+    },
+    ui::{self, Look},
+};
+use ratatui::{buffer::Buffer, layout::Rect};
+use std::{sync::Arc, time::Duration};
+use strum::VariantArray;
+
+const TOKEN: &str = "~5e1f09ab";
+const CHUNK: usize = 64 << 10;
+const NOW: i64 = 1_798_100_000;
+
+fn squeue(count: usize) -> Vec<u8> {
+    let record = |number: usize| {
+        let (id, name) = (1_000_000 + number, number * 7919 % 100_003);
+        let (state, node) = if number % 3 == 2 {
+            ("PENDING|Priority", String::new())
+        } else {
+            ("RUNNING|None", format!("node{}", number % 10_000))
+        };
+        let gpus = if number.is_multiple_of(6) { "gres:gpu:a100:1" } else { "N/A" };
+        format!(
+            "{id}|{id}|gpu|user{}|lab|normal|{state}|1000|1798000000|1798000060|1798604860|7-00:00:00|1|{node}|1|cpu=4,mem=16G,node=1|{gpus}|N/A|N/A|0|run-{name}|\n",
+            number % 500
+        )
+    };
+    (0..count).map(record).collect::<String>().replace('|', TOKEN).into_bytes()
+}
+
+fn parse_squeue(bytes: &[u8], known: &mut Known) -> Vec<Arc<Job>> {
+    let mut listing = Listing::new(TOKEN, known);
+    bytes.chunks(CHUNK).for_each(|chunk| listing.push(chunk));
+    listing.finish().unwrap()
+}
+
+/// Four GPUs each.
+fn nodes(count: u32) -> Vec<Arc<Node>> {
+    let node = |number: u32| Node {
+        name: format!("node{number}").into(),
+        state: NodeState::by_load(number % 5 * 8, 32),
+        queues: vec![format!("part{}", number / 500).into(), "gpu".into()],
+        cpus_total: Some(32),
+        cpus_used: Some(number % 5 * 8),
+        gpus: vec![GpuGroup {
+            model: "a100".into(),
+            total: 4,
+            used: Some(number % 5),
+            devices: (0..number % 5).collect(),
+        }],
+        ..Node::default()
+    };
+    (0..count).map(node).map(Arc::new).collect()
+}
+
+fn inventory(nodes: &[Arc<Node>], jobs: &[Arc<Job>]) -> Inventory {
+    Inventory::new(Survey { nodes, jobs, ..Survey::default() }.gpus(), jobs, true, None)
+}
+
+fn app(jobs: usize, node_count: u32) -> App {
+    let (jobs, nodes) = (parse_squeue(&squeue(jobs), &mut Known::default()), nodes(node_count));
+    let mut host =
+        Snapshot { link: Link::Up, inventory: Arc::new(inventory(&nodes, &jobs)), ..Snapshot::new(Host::named("big")) };
+    (host.mine.value, host.nodes.value) = (Some(Arc::new(jobs)), Some(Arc::new(nodes)));
+    host.history = host.mine.clone();
+    App::new(Config::default(), vec![Arc::new(host)], NOW)
+}
+
+fn parsing(criterion: &mut Criterion) {
+    let (bytes, mut known) = (squeue(100_000), Known::default());
+    criterion
+        .bench_function("parse/slurm 100k, first", |bench| bench.iter(|| parse_squeue(&bytes, &mut Known::default())));
+    criterion.bench_function("parse/slurm 100k, again", |bench| bench.iter(|| parse_squeue(&bytes, &mut known)));
+
+    let captures = [
+        ("torque", "torque-6.1.3/qstat-x-t.xml", Format::Xml, Flavour::Torque, 32),
+        ("pbs", "openpbs-23.06.06/qstat-f-w-t.txt", Format::Text, Flavour::Open, 31),
+    ];
+    for (name, file, format, flavour, jobs) in captures {
+        let bytes = std::fs::read(format!("tests/samples/{file}")).unwrap().repeat(10_000usize.div_ceil(jobs));
+        let parse = || {
+            let mut listing = pbs::jobs::Listing::new(format, flavour, "ngpus");
+            bytes.chunks(CHUNK).for_each(|chunk| listing.push(chunk));
+            listing.finish().unwrap()
+        };
+        assert!(parse().len() >= 10_000);
+        criterion
+            .bench_function(&format!("parse/{name} 10k, {} MB", bytes.len() / 1_000_000), |bench| bench.iter(parse));
+    }
+}
+
+fn indexing(criterion: &mut Criterion) {
+    let mut app = app(100_000, 0);
+    let before = Index::default().next(app.query.clone(), app.hosts.clone());
+    for column in [Column::Id, Column::Name, Column::User, Column::Time] {
+        let query = hpctop::app::Query { sort: Sort { column, reversed: false }, ..app.query.clone() };
+        criterion.bench_function(&format!("sort/100k by {}", column.name()), |bench| {
+            bench.iter(|| before.next(query.clone(), app.hosts.clone()))
+        });
+    }
+    for text in ["r", "z", "run-77", "state:pending user:user7"] {
+        app.set_filter(Pane::Jobs, text.to_owned());
+        criterion.bench_function(&format!("filter/100k by {text}"), |bench| {
+            bench.iter(|| before.next(app.query.clone(), app.hosts.clone()))
+        });
+    }
+    let (nodes, jobs) = (nodes(5000), parse_squeue(&squeue(30_000), &mut Known::default()));
+    criterion.bench_function("status/20k GPUs", |bench| bench.iter(|| inventory(&nodes, &jobs)));
+}
+
+fn drawing(criterion: &mut Criterion) {
+    let (mut app, look) = (app(100_000, 10_000), Look::new(&Theme::built_in("default").unwrap(), Colors::Full, false));
+    app.on_index(Arc::new(app.index.next(app.query.clone(), app.hosts.clone())));
+    let mut buffer = Buffer::empty(Rect::new(0, 0, 200, 50));
+    for &view in View::VARIANTS {
+        (app.view, app.focus) = (view, view.panes()[0]);
+        criterion.bench_function(&format!("draw/{view:?}"), |bench| {
+            bench.iter(|| {
+                buffer.reset();
+                ui::render(&app, &look, &mut buffer)
+            })
+        });
+    }
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
+    targets = parsing, indexing, drawing
+}
+criterion_main!(benches);

@@ -1,0 +1,143 @@
+//! A program in a pseudo-terminal, and the screen that a terminal would show for it.
+
+use super::eventually;
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+use rustix::process::{Pid, Signal};
+use std::{
+    io::{Read, Write},
+    sync::{Arc, Mutex},
+};
+
+struct Shown {
+    parser: vt100::Parser,
+    bytes: Vec<u8>,
+}
+
+pub struct Terminal {
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    child: Box<dyn Child + Send + Sync>,
+    shown: Arc<Mutex<Shown>>,
+}
+
+impl Terminal {
+    pub fn new(command: CommandBuilder) -> Self {
+        let size = PtySize { rows: 40, cols: 160, ..PtySize::default() };
+        let pair = portable_pty::native_pty_system().openpty(size).unwrap();
+        let child = pair.slave.spawn_command(command).unwrap();
+        let parser = vt100::Parser::new(size.rows.try_into().unwrap(), size.cols.try_into().unwrap(), 0);
+        let shown = Arc::new(Mutex::new(Shown { parser, bytes: Vec::new() }));
+        let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), shown.clone());
+        std::thread::spawn(move || {
+            let mut chunk = [0; 65536];
+            while let Ok(count @ 1..) = output.read(&mut chunk) {
+                let mut screen = screen.lock().unwrap();
+                screen.parser.process(&chunk[..count]);
+                screen.bytes.extend(&chunk[..count]);
+            }
+        });
+        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, child, shown }
+    }
+
+    pub fn screen(&self) -> String {
+        let shown = self.shown.lock().unwrap();
+        shown.parser.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+    }
+
+    /// All that was ever written, escapes included.
+    pub fn transcript(&self) -> String {
+        String::from_utf8_lossy(&self.shown.lock().unwrap().bytes).into_owned()
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    /// Esc, in the spelling that cannot be taken for the start of the next key.
+    pub fn escape(&mut self) -> &mut Self {
+        self.press("\x1b[27u")
+    }
+
+    /// Clicks on the first place where `words` show.
+    pub fn click(&mut self, words: &str) -> &mut Self {
+        let screen = self.shows(words).screen();
+        let found =
+            screen.lines().zip(1..).find_map(|(line, y)| Some((line.split_once(words)?.0.chars().count() + 1, y)));
+        let (x, y) = found.unwrap();
+        self.press(&format!("\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m"))
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, what: &str, test: impl Fn(&str) -> bool) -> &mut Self {
+        assert!(eventually(|| test(&self.screen())), "never showed {what}:\n{}", self.screen());
+        self
+    }
+
+    /// Waits for a line that has these parts, in this order. `…` stands between them.
+    #[track_caller]
+    pub fn shows(&mut self, pattern: &str) -> &mut Self {
+        let fits =
+            |line: &str| pattern.split('…').try_fold(line, |rest, part| Some(rest.split_once(part)?.1)).is_some();
+        self.until(pattern, |screen| screen.lines().any(fits))
+    }
+
+    #[track_caller]
+    pub fn hides(&mut self, words: &str) -> &mut Self {
+        self.until(&format!("a screen without {words}"), |screen| !screen.contains(words))
+    }
+
+    /// Replaces the filter, and waits until the pane's title has it.
+    #[track_caller]
+    pub fn filter(&mut self, text: &str) -> &mut Self {
+        self.press(&format!("/\x15{text}\r")).shows(&format!("╭…/{text} "))
+    }
+
+    pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
+        // The emulator stays large, so that a frame drawn for the old size cannot upset it.
+        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.process_id().unwrap()
+    }
+
+    pub fn signal(&mut self, signal: Signal) -> &mut Self {
+        rustix::process::kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn status(&mut self) -> u32 {
+        assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "it never ended:\n{}", self.screen());
+        self.child.wait().unwrap().exit_code()
+    }
+
+    #[track_caller]
+    pub fn quit(&mut self) {
+        assert_eq!(self.press("\x03").status(), 0);
+    }
+
+    pub fn echoes(&self) -> bool {
+        format!("{:?}", self.master.get_termios().unwrap().local_flags)
+            .split(['(', ' ', ')'])
+            .any(|flag| flag == "ECHO")
+    }
+
+    /// Whether it is as a shell would want it.
+    pub fn is_restored(&self) -> bool {
+        let shown = self.shown.lock().unwrap();
+        let (screen, modes) = (shown.parser.screen(), format!("{:?}", self.master.get_termios().unwrap().local_flags));
+        let taken = screen.alternate_screen() || screen.hide_cursor() || screen.bracketed_paste();
+        !taken && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None && modes.contains("ICANON")
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            self.signal(Signal::KILL).status();
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The real binary against real servers on this machine. `tests/lab/up` starts them, and these tests need root.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod actions;
+mod faults;
+mod gpus;
+mod lab;
+mod lifecycle;
+mod links;
+mod listings;
+mod logins;
+mod storage;

@@ -1,0 +1,124 @@
+//! Seeded property tests: real output, damaged at random, upsets no parser.
+
+#![allow(clippy::unwrap_used)]
+
+mod parsers;
+
+use hpctop::model::TaskSet;
+use proptest::{
+    prelude::*,
+    sample::{Index, select},
+    test_runner::{RngSeed, TestRunner},
+};
+use std::{collections::BTreeSet, fs};
+
+/// Bytes that have broken parsers, here or elsewhere.
+const AWKWARD: [&str; 26] = [
+    "",
+    "\n",
+    "\n\n",
+    "\n\t",
+    "\\\n",
+    "\0",
+    "\x1b[",
+    "\u{9b}",
+    "é",
+    "\u{feff}",
+    "-1",
+    "0",
+    "4294967295",
+    "18446744073709551615",
+    "9223372036854775807",
+    "-2147483648",
+    "1e999",
+    "NaN",
+    "[",
+    "[1-9999999999]",
+    "</",
+    "&",
+    "%",
+    ":",
+    "=",
+    parsers::TOKEN,
+];
+
+/// For parsers of which there is no capture.
+const WRITTEN: [(&str, &str); 5] = [
+    ("config", include_str!("../../config.example.toml")),
+    ("text", "n[01-04,7]x[1-2] 1-20:3,5 3-01:02:03.5 1.5GiB \x1b[1;31mred\x1b[0m\x08\r\x1b]0;t\x07\n"),
+    ("frames", "1 pid 22\n1 bytes aGk=\n0 clock 5\n1 status 0\n1 end\nout\n~k3q9~ 0\nEN"),
+    (
+        "moosefs",
+        "Disk quotas for user u\n/m 60* 50 70 1w 1 2 3 9\nd 100 95 5 95% /\nu,1,95,100,3,4\nused_bytes=6G\nsoft_bytes=5G\n",
+    ),
+    (
+        "moosefs",
+        "m:HEADER:quotaType:blockUsage:blockQuota:blockInDoubt:filesUsage\nm:0:USR:60:50:7:3\nuserused@u\t5\nceph.dir.rbytes=\"3\"",
+    ),
+];
+
+fn samples(name: &str) -> Vec<Vec<u8>> {
+    let mut samples: Vec<_> =
+        WRITTEN.iter().filter(|(owner, _)| *owner == name).map(|(_, text)| text.as_bytes().to_vec()).collect();
+    let mut paths: Vec<_> = fs::read_dir("tests/samples")
+        .unwrap()
+        .flatten()
+        .filter(|folder| folder.file_name().to_string_lossy().starts_with(name))
+        .map(|folder| folder.path())
+        .collect();
+    while let Some(path) = paths.pop() {
+        match fs::read_dir(&path) {
+            Ok(folder) => paths.extend(folder.flatten().map(|entry| entry.path())),
+            Err(_) => samples.push(fs::read(path).unwrap()),
+        }
+    }
+    samples.sort();
+    samples
+}
+
+fn runner(cases: u32) -> TestRunner {
+    TestRunner::new(ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..ProptestConfig::default()
+    })
+}
+
+/// Replaces the word at `place`.
+fn damage(bytes: &mut Vec<u8>, place: Index, with: &str) {
+    let (at, is_edge) = (place.index(bytes.len() + 1), |byte: &u8| !byte.is_ascii_alphanumeric());
+    let start = bytes[..at].iter().rposition(is_edge).map_or(0, |edge| edge + 1);
+    let end = bytes[at..].iter().position(is_edge).map_or(bytes.len(), |edge| at + edge);
+    bytes.splice(start..end, with.bytes());
+}
+
+#[test]
+fn damaged_output_upsets_no_parser() {
+    for (name, parse) in parsers::ALL {
+        let (samples, edits) = (samples(name), prop::collection::vec((any::<Index>(), select(&AWKWARD[..])), 0..30));
+        let result = runner(150).run(&(0..samples.len(), edits), |(sample, edits)| {
+            let mut bytes = samples[sample].clone();
+            edits.into_iter().for_each(|(place, with)| damage(&mut bytes, place, with));
+            parse(&bytes);
+            Ok(())
+        });
+        assert_eq!(result.map_err(|error| error.to_string()), Ok(()), "{name}");
+    }
+}
+
+#[test]
+fn task_ranges_agree_with_their_tasks_written_out() {
+    let range = || (0..40u32, 0..40u32, 1..9usize);
+    let result = runner(2000).run(&[range(), range()], |ranges| {
+        let [a, b] =
+            ranges.map(|(first, more, step)| TaskSet::parse(&format!("{first}-{}:{step}", first + more)).unwrap());
+        let [all_a, all_b] =
+            ranges.map(|(first, more, step)| (first..=first + more).step_by(step).collect::<BTreeSet<_>>());
+        prop_assert_eq!((a.meets(&b), a.count() as usize), (!all_a.is_disjoint(&all_b), all_a.len()));
+        prop_assert_eq!(TaskSet::parse(&a.without_steps().unwrap()).unwrap().count(), a.count());
+        Ok(())
+    });
+    result.unwrap();
+}

@@ -1,0 +1,92 @@
+//! Screens as snapshots. `INSTA_UPDATE=always cargo test --test screens` accepts a change.
+
+mod stage;
+
+use hpctop::{
+    app::App,
+    config::{Host, Verb},
+    model::Job,
+    poll::{Link, Snapshot},
+};
+use ratatui::buffer::Buffer;
+use std::sync::Arc;
+use strum::VariantArray;
+
+fn text(buffer: &Buffer) -> String {
+    let line = |cells: &[ratatui::buffer::Cell]| {
+        cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned()
+    };
+    buffer.content.chunks(buffer.area.width.into()).map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn shown(app: &mut App, size: (u16, u16), keys: &str) -> String {
+    text(&stage::screen(app, "default", size, keys))
+}
+
+#[test]
+fn every_view_and_dialog() {
+    let screens = [
+        ("overview", "1"),
+        ("jobs", "2 j right space"),
+        ("grouped", "2 a b"),
+        ("nodes", "3"),
+        ("node_table", "3 t"),
+        ("gpus", "4"),
+        ("card", "4 t enter"),
+        ("quotas", "5 j"),
+        ("queues", "6"),
+        ("history", "7"),
+        ("confirm", "2 * c"),
+        ("hosts", "C"),
+        ("help", "?"),
+    ];
+    for (name, keys) in screens {
+        insta::assert_snapshot!(name, shown(&mut stage::app(), (80, 24), keys));
+    }
+    insta::assert_snapshot!("overview_wide", shown(&mut stage::app(), (180, 40), ""));
+}
+
+#[test]
+fn connecting_failed_and_stale_look_different() {
+    let mut app = stage::app();
+    Arc::make_mut(&mut app.hosts[0]).mine.error = Some("squeue: Socket timed out".to_owned());
+    app.hosts[1] = Arc::new(Snapshot {
+        link: Link::Stopped("Permission denied".to_owned()),
+        ..Snapshot::new(Host::named("ponyo"))
+    });
+    app.hosts[2] = Arc::new(Snapshot::new(Host::named("genius")));
+    app.now += 200;
+    insta::assert_snapshot!("trouble", shown(&mut app, (100, 24), "2"));
+}
+
+#[test]
+fn wide_and_combining_characters_keep_later_columns_in_line() {
+    let mut app = stage::app();
+    let names = ["plain", "実験-run", &"実験".repeat(40), "e\u{301}e\u{301}", "🚀\u{202e}\x1b[2J"];
+    let job = |name: &&str| Arc::new(Job { id: "1".into(), name: (*name).into(), ..Job::default() });
+    app.hosts.truncate(1);
+    Arc::make_mut(&mut app.hosts[0]).mine.value = Some(Arc::new(names.iter().map(job).collect()));
+    for width in 60..70 {
+        let buffer = stage::screen(&mut app, "default", (width, 24), "2");
+        let column =
+            |y| (0..width - 2).find(|&x| [0, 1, 2].map(|step| buffer[(x + step, y)].symbol()) == ["u", "n", "k"]);
+        assert!(column(4).is_some() && (5..9).all(|y| column(y) == column(4)), "{}", text(&buffer));
+    }
+}
+
+#[test]
+fn random_keys_at_random_sizes_draw_no_escape() {
+    let keys: Vec<_> = Verb::VARIANTS.iter().flat_map(|verb| verb.default_keys()).collect();
+    for seed in 0..12 {
+        let (mut random, mut app) = (fastrand::Rng::with_seed(seed), stage::app());
+        for _ in 0..80 {
+            let size = if random.u8(..8) == 0 {
+                (random.u16(1..52), random.u16(1..14))
+            } else {
+                (random.u16(50..150), random.u16(12..32))
+            };
+            let screen = shown(&mut app, size, keys[random.usize(..keys.len())]);
+            assert!(!screen.contains(|c: char| c.is_control() && c != '\n'), "seed {seed}");
+        }
+    }
+}
