@@ -16,8 +16,8 @@ use std::{sync::Arc, time::Instant};
 
 /// `qstat` is four different programs. Slurm's wrapper answers with a usage error, which names none of them.
 const FIND_TOOLS: &str = r#"
-squeue --version 2>/dev/null | sed 's/^/squeue /'
-qstat --version 2>&1 | head -n 1 | sed 's/^/qstat /'
+squeue --version 2>/dev/null | sed 's/^/squeue /' &
+qstat --version 2>&1 | sed 's/^/qstat /; q' &
 [ -z "$SGE_ROOT" ] || echo "sge_root $SGE_ROOT"
 for tool in nvidia-smi showq gbalance mam-balance; do command -v $tool >/dev/null && echo "has $tool"; done
 "#;
@@ -75,7 +75,7 @@ impl Facts {
 }
 
 async fn facts(shell: &Shell) -> Result<Facts, ConnectError> {
-    let output = shell.run(Command::new(format!("{FIND_SELF}{FIND_TOOLS}{}", Slurm::probe()))).await;
+    let output = shell.run(Command::new(format!("{FIND_TOOLS}{FIND_SELF}; {}; wait", Slurm::probe()))).await;
     let facts = Facts(
         output
             .map_err(|error| ConnectError::Unreachable(format!("the first command failed: {error}")))?
@@ -94,7 +94,7 @@ async fn facts(shell: &Shell) -> Result<Facts, ConnectError> {
 async fn find_module(shell: &Shell, host: &Host) -> Option<String> {
     for (_, module) in MODULES.iter().filter(|(kind, _)| [SchedulerKind::Auto, *kind].contains(&host.scheduler)) {
         let setup = format!("module load {module}");
-        let script = crate::transport::quote(&format!("{setup} >/dev/null 2>&1 || exit; echo\n{FIND_TOOLS}"));
+        let script = crate::transport::quote(&format!("{setup} >/dev/null 2>&1 || exit; echo\n{FIND_TOOLS}wait"));
         let output = shell.run(Command::new(format!("bash -lc {script}"))).await.ok()?;
         if Facts(output.text().into_owned()).choose(host).is_some() {
             return Some(setup);

@@ -13,6 +13,9 @@ const MAX_NOISE: u64 = 1 << 20;
 /// so nothing is written until the greeting has come.
 pub const START: &str = r#"exec sh -c 'if command -v bash >/dev/null; then s=bash; else s=sh; fi; exec $s -lc "echo HPCTOP-READY; read -r s; eval \"\$s\""'"#;
 
+/// The same, without the profiles.
+pub const START_PLAIN: &str = r#"echo HPCTOP-READY; read -r s; eval "$s""#;
+
 pub type Reader = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 pub type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 

@@ -2,7 +2,7 @@
 
 use super::{
     ConnectError, Prompter, Shell,
-    channel::{Channel, START, octal},
+    channel::{Channel, START, START_PLAIN, octal},
     master::{self, Attempt, LoginLock},
     random_token,
     ssh_config::{self, Hop, Resolved},
@@ -98,7 +98,7 @@ impl Connector {
 
     async fn open_one(&self, destination: &str, setup: Option<&str>, asked: Asked) -> Result<Login, ConnectError> {
         let (mut channel, route) = match destination {
-            "local" => (local_channel()?, Route::Local),
+            "local" => (local_channel(setup.is_some())?, Route::Local),
             _ => self.remote_channel(destination, asked).await?,
         };
         let marker = format!("END{}", random_token());
@@ -246,10 +246,11 @@ async fn session(socket: &Path) -> Result<Channel, NoSession> {
     Err(NoSession::Full)
 }
 
-fn local_channel() -> Result<Channel, ConnectError> {
+/// hpctop has the user's environment already. Only `setup` needs a login shell, where `module` is defined.
+fn local_channel(login: bool) -> Result<Channel, ConnectError> {
     let mut command = tokio::process::Command::new("/bin/sh");
     // A login profile may reset PATH, and the user expects the tools that their own shell finds.
-    command.args(["-c", START]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(["-c", if login { START } else { START_PLAIN }]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command.env("HPCTOP_LOCAL_PATH", std::env::var_os("PATH").unwrap_or_default());
     let failed = |why: String| ConnectError::Refused(format!("cannot start /bin/sh: {why}"));
     let mut child = super::detach(&mut command).spawn().map_err(|error| failed(error.to_string()))?;

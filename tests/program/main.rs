@@ -9,6 +9,7 @@ mod commands;
 mod dashboard;
 mod gpus;
 mod hostile;
+mod manual;
 mod pbs;
 mod quotas;
 mod slurm;
