@@ -41,9 +41,11 @@ fn look(app: &App, theme: &str) -> Result<Look, crate::config::Error> {
     ))
 }
 
-/// The next whole second of the clock, at which times on screen change.
-fn next_second() -> Instant {
-    Instant::now() + Duration::from_millis(1005 - u64::from(chrono::Utc::now().timestamp_subsec_millis().min(999)))
+/// When the times on screen must change, if no news redraws them first. That is within the clock's next second,
+/// so none is skipped, and a little over a second away, so that news which comes every second needs no extra frame.
+fn next_tick() -> Instant {
+    let into_second = u64::from(chrono::Utc::now().timestamp_subsec_millis().min(999));
+    Instant::now() + Duration::from_millis((1950 - into_second).min(1100))
 }
 
 pub async fn run(setup: Setup, names: &[String]) -> Outcome {
@@ -65,7 +67,7 @@ pub async fn run(setup: Setup, names: &[String]) -> Outcome {
     dashboard.take_terminal()?;
     // News from many hosts is gathered, so that frames do not multiply with them.
     let gap = Duration::from_millis((hosts.len() as u64 * 10).clamp(10, 500));
-    let (mut tick, mut gathered, mut gather_at) = (next_second(), Instant::now(), None);
+    let (mut tick, mut gathered, mut gather_at) = (next_tick(), Instant::now(), None);
     let (mut worker, mut shell, mut dirty) = (None, None::<tokio::process::Child>, true);
     loop {
         let Dashboard { app, hub, .. } = &mut dashboard;
@@ -91,11 +93,11 @@ pub async fn run(setup: Setup, names: &[String]) -> Outcome {
             Some(Ok(index)) = OptionFuture::from(worker.as_mut()) => {
                 let old = app.on_index(index);
                 tokio::task::spawn_blocking(move || drop(old));
-                (worker, dirty) = (None, true);
+                app.on_tick(now()); (worker, tick, dirty) = (None, next_tick(), true);
             }
             () = sleep_until(tick) => {
                 app.on_tick(now());
-                (tick, dirty) = (next_second(), true);
+                (tick, dirty) = (next_tick(), true);
             }
             () = sleep_until(gather_at.unwrap_or(tick)), if gather_at.is_some() => {
                 (0..hosts.len()).for_each(|host| app.on_snapshot(host, hub.snapshot(host)));

@@ -99,9 +99,14 @@ impl Channel {
 
 /// One line for the login shell's `read`. It goes by stdin, so no login shell can misquote it.
 fn setup_line(setup: Option<&str>) -> String {
-    let octal = octal(setup.unwrap_or(":"));
     let own_path = r#"PATH=${HPCTOP_LOCAL_PATH:+$HPCTOP_LOCAL_PATH:}$PATH"#;
-    format!("{own_path}; eval \"$(printf '{octal}')\" </dev/null; echo \"HPCTOP-SETUP $?\"; exec sh\n")
+    let Some(setup) = setup.map(octal) else { return format!("{own_path}; echo HPCTOP-SETUP 0; exec sh\n") };
+    // Nothing is written during the setup, so a read returns only if hpctop has given up on it.
+    let guard = "{ (read -r s <&3; kill 0) >/dev/null 2>&1 & } 3<&0; hpctop_guard=$!";
+    let unguard = "{ kill -9 $hpctop_guard; wait $hpctop_guard || :; } 2>/dev/null";
+    format!(
+        "{own_path}; {guard}; eval \"$(printf '{setup}')\" </dev/null; s=$?; {unguard}; echo HPCTOP-SETUP $s; exec sh\n"
+    )
 }
 
 /// `text` as a format for printf that holds only digits and backslashes.

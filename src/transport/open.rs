@@ -250,7 +250,11 @@ async fn session(socket: &Path) -> Result<Channel, NoSession> {
 fn local_channel(login: bool) -> Result<Channel, ConnectError> {
     let mut command = tokio::process::Command::new("/bin/sh");
     // A login profile may reset PATH, and the user expects the tools that their own shell finds.
-    command.args(["-c", if login { START } else { START_PLAIN }]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(["-c", if login { START } else { START_PLAIN }])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     command.env("HPCTOP_LOCAL_PATH", std::env::var_os("PATH").unwrap_or_default());
     let failed = |why: String| ConnectError::Refused(format!("cannot start /bin/sh: {why}"));
     let mut child = super::detach(&mut command).spawn().map_err(|error| failed(error.to_string()))?;

@@ -108,3 +108,12 @@ fn completions_offer_the_users_hosts() {
     home.run("completions fish").expect(0, "hpctop __hosts");
     home.run("man").expect(0, "min-memory");
 }
+
+#[test]
+fn a_setup_that_hangs_is_named_and_ended() {
+    let home = Home::new();
+    home.configure_local("none", "setup = 'echo $$ >pid; sleep 600'");
+    home.run("quotas").expect(1, "sleep 600` did not finish within 30 s");
+    let shell = format!("/proc/{}/cwd", home.read("pid").trim());
+    crate::common::until("the end of the shell", || !std::path::Path::new(&shell).exists());
+}

@@ -10,7 +10,8 @@ fn page(name: &str) -> String {
 
 #[test]
 fn the_key_table_is_that_of_the_code() {
-    let row = |verb: &Verb| format!("| `{}` | `{}` | {} |\n", verb.default_keys().join("` `"), verb.name(), verb.help());
+    let row =
+        |verb: &Verb| format!("| `{}` | `{}` | {} |\n", verb.default_keys().join("` `"), verb.name(), verb.help());
     let table: String = Verb::VARIANTS.iter().map(row).collect();
     assert!(page("keys").contains(&format!("|---|\n{table}\n")), "docs/keys.md should have:\n{table}");
 }

@@ -222,7 +222,7 @@ fn moab_tells_blocked_jobs_and_balances() {
     );
     assert_eq!(
         ["50009", "50010", "50014"].map(|id| find(&jobs, id).situation()),
-        ["blocked: Moab Deferred", "held by an administrator", ""]
+        ["blocked: Moab Deferred", "held by an administrator", "queued"]
     );
     let table = "Id Name     Available\n-- -------- ---------\n7                 12\n8  my lab       3.5\n";
     assert_eq!(moab::balances(table), [("7".into(), 12.0), ("my lab".into(), 3.5)]);
