@@ -173,7 +173,8 @@ def measure(command: list[str], home: Path, jobs: int) -> Figures:
 
 
 def filter_and_sort(viewer: Viewer) -> str:
-    letters, sorts = [], []
+    letters: list[float] = []
+    sorts: list[float] = []
     for _ in range(10):
         for keys, until, delays in [(b"/9", b"hidden", letters), (b"S", b"ahead", sorts)]:
             delays.append(viewer.delay(keys, until))
