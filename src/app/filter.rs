@@ -76,12 +76,17 @@ impl Filter {
                 Some((field, values)) => {
                     let field = *one_of(
                         "field",
-                        if field == "partition" { "queue" } else { field },
+                        match field {
+                            "partition" => "queue",
+                            "status" => "state",
+                            other => other,
+                        },
                         Field::VARIANTS,
                         Into::into,
                     )?;
+                    let spelt = |value| if field == Field::State { state_name(value) } else { value };
                     let values: Vec<_> =
-                        values.split(',').filter(|value| !value.is_empty()).map(str::to_owned).collect();
+                        values.split(',').filter(|value| !value.is_empty()).map(spelt).map(str::to_owned).collect();
                     values.iter().filter(|_| field == Field::State).try_for_each(|value| check_state(value))?;
                     terms.push(Term { negated, field: Some(field), values });
                 }
@@ -120,6 +125,18 @@ impl Filter {
             }),
         };
         self.0.iter().all(|term| term.values.iter().any(|value| matches(term.field, value)) != term.negated)
+    }
+}
+
+/// People type the abbreviations that their own tools print.
+fn state_name(word: &str) -> &str {
+    match word {
+        "pd" | "q" | "qw" => "pending",
+        "hqw" => "held",
+        "eqw" => "error",
+        "cg" => "ending",
+        "cd" => "completed",
+        other => other,
     }
 }
 
@@ -235,6 +252,7 @@ mod tests {
             "node:c02",
             "name:\"two words\"",
             "@mine",
+            "status:PD",
             "user:",
             "!",
         ] {

@@ -14,6 +14,8 @@ impl App {
         if !self.prompts.is_empty() {
             return self.prompt_key(key);
         }
+        // That was the answer to the key before.
+        self.toast.take_if(|toast| toast.role == Role::Waiting);
         // A key that picks a job must see the rows that the keys before it asked for.
         let picks =
             |verb: Verb| matches!(verb.section(), Section::Jobs | Section::Actions | Section::Logs | Section::Moving);

@@ -127,7 +127,7 @@ impl JobTable {
     /// A fold's arrow, and the branch before each of its members, take two more cells.
     fn measure_id(&mut self, row: &Row) {
         let cells = match row {
-            Row::Fold(fold) if fold.is_group() => 8,
+            Row::Fold(fold) if fold.is_group() => 9 + fold.tasks(|_| true).max(1).ilog10() as usize,
             Row::Job { job, nested: false, .. } => job.id.len(),
             _ => row.id().1.len() + 2,
         };

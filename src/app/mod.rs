@@ -62,7 +62,15 @@ pub struct Underway {
     pub action: Action,
     pub total: usize,
     pub sent: usize,
+    /// How many jobs each id stands for, as the dialog counted them.
+    tasks: foldhash::HashMap<Id, u64>,
     outcomes: Vec<(Id, Outcome)>,
+}
+
+struct Detour {
+    from: View,
+    everyone: bool,
+    filter: String,
 }
 
 pub struct App {
@@ -101,6 +109,8 @@ pub struct App {
     told_idle: HashSet<Id>,
     /// A verb that waits for a job's details.
     errand: Option<(Ticket, Verb)>,
+    /// While the job table shows the jobs of a node or a queue: what to return to.
+    detour: Option<Detour>,
     /// Keys typed ahead of the rows that they are meant for.
     deferred: VecDeque<Key>,
     last_ticket: Ticket,
@@ -138,6 +148,7 @@ impl App {
             effects: Vec::new(),
             told_idle: HashSet::default(),
             errand: None,
+            detour: None,
             deferred: VecDeque::new(),
             last_ticket: 0,
             began: now,
@@ -159,7 +170,9 @@ impl App {
                 Need::None
             }),
             nodes: shown(&[View::Overview, View::Nodes, View::Gpus, View::Queues]).max(watched(Need::Shown)),
-            queues: shown(&[View::Gpus, View::Queues]).max(behind(&[View::Overview])).max(watched(Need::Background)),
+            queues: shown(&[View::Gpus, View::Queues])
+                .max(behind(&[View::Overview, View::Nodes]))
+                .max(watched(Need::Background)),
             gpus: shown(&[View::Overview, View::Gpus]).max(watched(Need::Background)),
             history: shown(&[View::History]),
             unattended: self.now - self.last_key >= UNATTENDED_AFTER,

@@ -49,6 +49,8 @@ pub enum Page {
         host: usize,
         job: Arc<Job>,
         dossier: Fetched<Box<Dossier>>,
+        /// The folded array that it was opened from, which `job` speaks for.
+        array: Option<Id>,
     },
     Text {
         title: String,

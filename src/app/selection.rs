@@ -113,6 +113,9 @@ impl App {
     }
 
     fn chosen(&self) -> HashSet<Id> {
+        if let Some(Overlay::Page { page: Page::Job { array: Some(id), .. }, .. }) = self.overlays.last() {
+            return [id.clone()].into_iter().collect();
+        }
         let on_table = self.overlays.is_empty() && self.focus == Pane::Jobs;
         match self.selected_row(Pane::Jobs) {
             _ if on_table && !self.marks.is_empty() => self.marks.clone(),
@@ -184,7 +187,8 @@ impl App {
                 Request::Act(ticket, action, on_host.iter().map(|order| order.id.1.clone()).collect()),
             );
         }
-        self.underway.push(Underway { ticket, action, total: orders.len(), sent: 0, outcomes: Vec::new() });
+        let tasks = orders.iter().map(|order| (order.id.clone(), order.tasks)).collect();
+        self.underway.push(Underway { ticket, action, total: orders.len(), sent: 0, tasks, outcomes: Vec::new() });
         if self.overlays.is_empty() && self.focus == Pane::Jobs {
             self.marks.clear();
         }

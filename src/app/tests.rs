@@ -110,7 +110,9 @@ fn a_folded_array_goes_whole_only_if_the_filter_hides_none_of_it() {
         dialog(&app).unwrap().orders.iter().map(|order| (order.id.1.as_str(), order.tasks)).collect::<Vec<_>>(),
         [("7", 20)]
     );
-    press(&mut app, "n");
+    press(&mut app, "n enter c");
+    assert_eq!(dialog(&app).unwrap().orders[0].id.1, "7", "its page stands for it too");
+    press(&mut app, "n esc");
     app.set_filter(Pane::Jobs, "state:running".into());
     press(&mut app, "c y");
     assert_eq!(sent(&mut app), [(0, "7_1".to_owned()), (0, "7_2".to_owned())]);

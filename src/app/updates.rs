@@ -91,9 +91,11 @@ impl App {
         if self.underway[place].outcomes.len() < self.underway[place].total {
             return;
         }
-        let super::Underway { action, mut outcomes, total, .. } = self.underway.remove(place);
+        let super::Underway { action, mut outcomes, total, tasks, .. } = self.underway.remove(place);
         outcomes.sort_by_key(|(_, outcome)| *outcome == Outcome::Done);
-        let done = outcomes.iter().filter(|(_, outcome)| *outcome == Outcome::Done).count();
+        let done: u64 =
+            outcomes.iter().filter(|(_, outcome)| *outcome == Outcome::Done).filter_map(|(id, _)| tasks.get(id)).sum();
+        let all: u64 = tasks.values().sum();
         let lines: Vec<_> = outcomes
             .iter()
             .map(|((host, id), outcome)| format!("{} {id}: {}", self.hosts[*host].name(), outcome.describe(action)))
@@ -101,9 +103,9 @@ impl App {
         let summary = if total == 1 {
             lines.concat()
         } else {
-            format!("{done} of {} {}", text::count(total, "job"), action.done())
+            format!("{done} of {} {}", text::count(all, "job"), action.done())
         };
-        self.record(if done == total { Role::Good } else { Role::Bad }, summary.clone());
+        self.record(if done == all { Role::Good } else { Role::Bad }, summary.clone());
         // A dialog that is open keeps the keys.
         if total > 1 {
             let page = Overlay::Page {

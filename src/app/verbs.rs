@@ -1,6 +1,6 @@
 //! What each verb does.
 
-use super::{App, Effect, Grouping, Overlay, Page, Pane, Question, Row, Sort, View};
+use super::{App, Detour, Effect, Grouping, Overlay, Page, Pane, Question, Row, Sort, View};
 use crate::{
     config::{Role, Section, Verb},
     model::{Action, Document, GpuStatus, Signal, text},
@@ -42,6 +42,10 @@ impl App {
     pub(super) fn show(&mut self, view: View) {
         while !self.overlays.is_empty() {
             self.close_overlay();
+        }
+        if let Some(Detour { everyone, filter, .. }) = self.detour.take_if(|_| view != View::Jobs) {
+            self.query.everyone = everyone;
+            self.set_filter(Pane::Jobs, filter);
         }
         (self.view, self.focus, self.zoomed, self.typing) = (view, view.panes()[0], false, None);
     }
@@ -105,6 +109,9 @@ impl App {
                 self.set_filter(pane, after(&names.iter().collect::<Vec<_>>(), &self.filter_texts[pane].0, 1).clone());
             }
             Verb::Back if pane == Pane::Jobs && !self.marks.is_empty() => self.marks.clear(),
+            Verb::Back if self.detour.is_some() => {
+                self.show(self.detour.as_ref().map_or(View::Overview, |detour| detour.from))
+            }
             Verb::Back if !self.filter_texts[pane].0.is_empty() => self.set_filter(pane, String::new()),
             Verb::Back if self.zoomed => self.zoomed = false,
             Verb::Back => self.show(View::Overview),
@@ -188,10 +195,18 @@ impl App {
 
     fn list_jobs(&mut self, term: Option<(usize, String)>) {
         if let Some((host, term)) = term {
-            self.query.everyone = true;
+            let (everyone, filter) =
+                (std::mem::replace(&mut self.query.everyone, true), self.filter_texts[Pane::Jobs].0.clone());
+            self.detour = Some(Detour { from: self.view, everyone, filter });
             self.set_filter(Pane::Jobs, format!("host:{} {term}", self.hosts[host].name()));
             self.show(View::Jobs);
         }
+    }
+
+    /// The row under the cursor, if a job table has the keys.
+    fn table_row(&self) -> Option<&Row> {
+        self.selected_row(self.focus)
+            .filter(|_| self.overlays.is_empty() && matches!(self.focus, Pane::Jobs | Pane::History))
     }
 
     fn on_job(&mut self, verb: Verb) {
@@ -213,7 +228,11 @@ impl App {
         match verb {
             Verb::Details => {
                 let ticket = self.ask(host, poll::Question::Details(job.clone()));
-                self.open_page(Page::Job { host, job, dossier: None }, Some((host, ticket)));
+                let array = match self.table_row() {
+                    Some(Row::Fold(fold)) if fold.whole => Some(fold.id.clone()),
+                    _ => None,
+                };
+                self.open_page(Page::Job { host, job, dossier: None, array }, Some((host, ticket)));
             }
             Verb::Record | Verb::Script => {
                 let (which, what) =
@@ -228,12 +247,7 @@ impl App {
                 let log = self.start_log(host, job, false, Duration::ZERO);
                 self.overlays.push(Overlay::Log(log));
             }
-            Verb::CopyId => {
-                let on_table = self
-                    .selected_row(self.focus)
-                    .filter(|_| self.overlays.is_empty() && matches!(self.focus, Pane::Jobs | Pane::History));
-                self.copy(on_table.map_or(job.id.as_str(), |row| row.id().1).to_owned());
-            }
+            Verb::CopyId => self.copy(self.table_row().map_or(job.id.as_str(), |row| row.id().1).to_owned()),
             Verb::Shell if self.demo => self.say(Role::Waiting, "the demo has no machine to open a shell on"),
             Verb::CopyPath | Verb::Shell => self.errand = Some((self.ask(host, poll::Question::Details(job)), verb)),
             _ => {}

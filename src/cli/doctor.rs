@@ -141,10 +141,11 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
         let path = &storage.path.path;
         let found = storage.tightest().map(|quota| {
             format!(
-                "{path}: {} {}, {}{}",
+                "{path}: {} {}, {}{}{}",
                 quota.filesystem,
                 <&str>::from(quota.scope),
                 units::of(quota.bytes.used, quota.bytes.first_limit(), units::bytes),
+                quota.alarm().map(|alarm| format!("; WARNING: {alarm}")).unwrap_or_default(),
                 if quota.note.is_empty() { String::new() } else { format!(" ({})", quota.note) }
             )
         });

@@ -81,7 +81,8 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         ));
     }
     match found.first() {
-        None => say(format!("no node has {} like that", text::count(count, "free GPU"))),
+        None if count == 1 => say("no such GPU is free"),
+        None => say(format!("no node has {count} such GPUs free")),
         Some((snapshot, gpu)) if wish.listing.format == Format::Table => {
             let alike =
                 found.iter().filter(|(_, other)| Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind).count()

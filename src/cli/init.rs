@@ -21,7 +21,9 @@ pub fn ssh_aliases(setup: &Setup) -> Vec<String> {
 fn choose(setup: &Setup) -> Result<Vec<String>, Stop> {
     let aliases = ssh_aliases(setup);
     if !aliases.is_empty() {
-        say(format!("your SSH config names: {}", aliases.join(" ")));
+        let (shown, rest) = aliases.split_at(aliases.len().min(20));
+        let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        say(format!("your SSH config names: {}{more}", shown.join(" ")));
     }
     let answer = prompt::has_terminal()
         .then(|| prompt::ask("Which hosts? Separate them with spaces; `local` is this machine:"))
@@ -87,7 +89,7 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
     visit.read(Topic::Nodes).await;
     let snapshots = visit.read(Topic::Quotas).await;
     let mut text =
-        "# Written by `hpctop init`. config.example.toml shows every key.\n\ntheme = \"default\"\n".to_owned();
+        "# Written by `hpctop init`. config.example.toml, in hpctop's source and archive, shows every key.\n\ntheme = \"default\"\n".to_owned();
     if let Some(file) = &setup.config.ssh_config {
         text += &format!("ssh_config = {}\n", string(&std::path::absolute(file)?.to_string_lossy()));
     }
@@ -99,6 +101,8 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
     write().map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
     let failures = crate::report::failures(&snapshots);
     failures.iter().for_each(|failure| say(format!("{}: {}", failure.host, failure.message)));
-    say(format!("wrote {}. Now run: hpctop", path.display()));
+    let named =
+        setup.options.config.as_ref().map(|_| format!(" --config {}", transport::quote(&path.to_string_lossy())));
+    say(format!("wrote {}. Now run: hpctop{}", path.display(), named.unwrap_or_default()));
     Ok(failures.is_empty())
 }

@@ -44,6 +44,8 @@ impl Document {
                 "Use straight quotes (\")"
             } else if line.contains(['\u{a0}', '\0']) || line.trim_end_matches('\r').contains('\r') {
                 "The line holds an invisible character: retype it, and save the file as UTF-8"
+            } else if line.starts_with("```") {
+                "Delete the lines of backticks that were copied with the example"
             } else if line.trim().eq_ignore_ascii_case("[host]") {
                 "Start each host with [[host]]"
             } else {
@@ -170,7 +172,10 @@ impl<'a> Item<'a> {
     }
 
     pub fn choice<T: Copy + Into<&'static str>>(&self, choices: &[T]) -> Result<T, Error> {
-        self.check(|word| one_of(&self.key, word, choices, |&choice| choice.into()).copied())
+        self.check(|word| {
+            one_of(if self.key == "columns" { "column" } else { &self.key }, word, choices, |&choice| choice.into())
+                .copied()
+        })
     }
 }
 
@@ -196,7 +201,8 @@ pub fn one_of<'a, T>(
     if let Some(choice) = choices.iter().find(|choice| plain(name(choice)) == wanted) {
         return Ok(choice);
     }
-    let names: Vec<_> = choices.iter().map(name).collect();
+    let names: Vec<_> =
+        if choices.is_empty() { vec!["none, as the config names none"] } else { choices.iter().map(name).collect() };
     let word: String = word.chars().take(60).collect();
     let nearest = names
         .iter()

@@ -50,6 +50,7 @@ fn errors_give_the_line_the_cause_and_a_suggestion() {
         ("[keys]\ncancel = 'dlete'", "unknown key name `dlete`. Valid:"),
         ("theme = 'nrod'", "unknown theme `nrod`. Did you mean `nord`? Valid: default, light"),
         ("theme = “nord”", "Use straight quotes"),
+        ("```toml\ntheme = 'nord'\n```", "Delete the lines of backticks"),
         ("columns = ['id', 'nmae']", "Did you mean `name`?"),
         ("idle_after = 'soon'", "\"soon\" is not a duration"),
     ];

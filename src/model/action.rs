@@ -131,6 +131,9 @@ impl Outcome {
     pub fn describe(&self, action: Action) -> String {
         match self {
             Self::Done => action.done(),
+            Self::Refused(reason) if matches!(action, Action::TimeLimit(_)) => {
+                format!("time limit not changed: {reason}")
+            }
             Self::Refused(reason) => format!("not {}: {reason}", action.done()),
             Self::Unknown(reason) => format!("outcome unknown: {reason}"),
         }

@@ -1,7 +1,7 @@
 //! A host's GPUs summed up: where a job could run now, and what stands in the way.
 
 use super::{Gpu, GpuStatus, Job, JobState, Queues, Text, Time, Wait, text};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 use strum::VariantArray;
 
@@ -54,6 +54,7 @@ impl Inventory {
         let (claims, waiting) = if gpus.is_empty() { Default::default() } else { demand(jobs) };
         let queue = |name: &str| queues.and_then(|queues| queues.get(name));
         let mut stocks = HashMap::<(Option<&str>, &str), Stock>::default();
+        let kinds: HashSet<_> = gpus.chunk_by(|a, b| a.kind == b.kind).map(|alike| alike[0].kind.as_str()).collect();
         let mut start = 0;
         for on_node in gpus.chunk_by(|a, b| Arc::ptr_eq(&a.node, &b.node)) {
             let node = &on_node[0].node;
@@ -85,7 +86,7 @@ impl Inventory {
                         best: (0, start + place),
                         preemptible: own.map_or(first.preemptible, |queue| queue.preemptible),
                         waiting: (complete && first.scheduled)
-                            .then(|| waiting_for(&waiting, name.unwrap_or_default(), &first.kind)),
+                            .then(|| waiting_for(&waiting, name.unwrap_or_default(), &first.kind, &kinds)),
                         ..Stock::default()
                     });
                     stock.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
@@ -153,10 +154,14 @@ fn demand(jobs: &[Arc<Job>]) -> (HashMap<Text, Vec<Claim<'_>>>, Waiting<'_>) {
     (claims, waiting)
 }
 
-fn waiting_for(waiting: &Waiting, queue: &str, kind: &str) -> u32 {
+/// A GPU of no type may be of any, but for those that the host gives to others: its `known` types.
+fn waiting_for(waiting: &Waiting, queue: &str, kind: &str, known: &HashSet<&str>) -> u32 {
     let allows =
         |list: &str, name: &str| list.is_empty() || name.is_empty() || list.split(',').any(|item| item == name);
-    let competes = |(queues, kinds): (&str, &str)| allows(queues, queue) && allows(kinds, kind);
+    let competes = |(queues, kinds): (&str, &str)| {
+        let elsewhere = kind.is_empty() && !kinds.is_empty() && kinds.split(',').all(|kind| known.contains(kind));
+        allows(queues, queue) && allows(kinds, kind) && !elsewhere
+    };
     waiting.iter().filter(|(wish, _)| competes(**wish)).map(|(_, &count)| count).fold(0, u32::saturating_add)
 }
 
@@ -164,6 +169,13 @@ fn waiting_for(waiting: &Waiting, queue: &str, kind: &str) -> u32 {
 mod tests {
     use super::*;
     use crate::model::{GpuGroup, Node, NodeState, Queue, Survey};
+
+    #[test]
+    fn a_job_that_names_a_type_waits_for_no_gpu_without_one() {
+        let waiting = Waiting::from_iter([(("", "p100"), 1), (("", ""), 10), (("", "unlisted"), 100)]);
+        let known = HashSet::from_iter(["", "p100"]);
+        assert_eq!(["", "p100"].map(|kind| waiting_for(&waiting, "", kind, &known)), [110, 11]);
+    }
 
     #[test]
     fn stock_by_queue_with_preemption_waiting_and_the_next_limit() {

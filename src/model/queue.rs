@@ -1,7 +1,7 @@
 //! Partitions or queues, and the reservations that cut across them.
 
-use super::{Gpu, GpuStatus, Job, JobState, Node, Text, Time, units};
-use foldhash::HashMap;
+use super::{Gpu, GpuStatus, Job, JobState, Node, Text, Time, hostlist, units};
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -78,6 +78,10 @@ impl Reservation {
         format!("{what} {} on {}{}{ends}", self.name, self.nodes, begins.as_deref().unwrap_or(" now,"))
     }
 
+    pub fn node_names(&self) -> Vec<Text> {
+        hostlist::expand(&self.nodes, hostlist::MAX_NODES).unwrap_or_default()
+    }
+
     pub fn is_active(&self, now: Time) -> bool {
         self.start.is_some_and(|start| start <= now) && self.end.is_none_or(|end| now < end)
     }
@@ -108,6 +112,12 @@ impl Queues {
         self.list.iter().find(|queue| queue.name == name)
     }
 
+    /// The nodes that others have reserved. A busy one still reads as mixed, so its state does not tell.
+    pub fn reserved_nodes(&self, now: Time) -> HashSet<Text> {
+        let theirs = self.reservations.iter().filter(|reservation| reservation.is_active(now) && !reservation.mine);
+        theirs.flat_map(Reservation::node_names).collect()
+    }
+
     /// One load for each queue of the list. What was not read stays unknown.
     pub fn loads(
         &self,
@@ -115,7 +125,9 @@ impl Queues {
         everyone: Option<&[Arc<Job>]>,
         nodes: Option<&[Arc<Node>]>,
         gpus: &[Gpu],
+        now: Time,
     ) -> Vec<QueueLoad> {
+        let reserved = self.reserved_nodes(now);
         let (mine, everyone) = (mine.map(count_by_queue), everyone.map(count_by_queue));
         let load = |queue: &Queue| {
             let of = |counts: &HashMap<&str, (u32, u32)>| counts.get(queue.name.as_str()).copied().unwrap_or_default();
@@ -135,7 +147,7 @@ impl Queues {
                     usable(
                         nodes
                             .iter()
-                            .filter(|node| serves(node))
+                            .filter(|node| serves(node) && !reserved.contains(&node.name))
                             .map(|node| node.cpus_free())
                             .fold(0, u32::saturating_add),
                     )
@@ -157,4 +169,30 @@ fn count_by_queue(jobs: &[Arc<Job>]) -> HashMap<&str, (u32, u32)> {
         }
     }
     counts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::NodeState;
+
+    #[test]
+    fn cpus_that_others_have_reserved_are_not_free() {
+        let node = |name: &str| {
+            Arc::new(Node {
+                name: name.into(),
+                state: NodeState::Mixed,
+                cpus_total: Some(32),
+                cpus_used: Some(4),
+                ..Node::default()
+            })
+        };
+        let queues = Queues {
+            list: vec![Queue { open: true, ..Queue::default() }],
+            reservations: vec![Reservation { nodes: "c2".into(), start: Some(100), ..Reservation::default() }],
+            ..Queues::default()
+        };
+        let free = |now| queues.loads(None, None, Some(&[node("c1"), node("c2")]), &[], now)[0].cpus_free;
+        assert_eq!([free(99), free(100)], [Some(56), Some(28)]);
+    }
 }

@@ -1,8 +1,8 @@
 //! Joins a scheduler's GPU counts with the readings of the cards. The scheduler decides what is
 //! free; readings only tell busy from idle.
 
-use super::{Card, Gpu, GpuGroup, GpuStatus, Job, Node, NodeState, Placement, Queues, Text, Time, hostlist};
-use foldhash::{HashMap, HashSet};
+use super::{Card, Gpu, GpuGroup, GpuStatus, Job, Node, NodeState, Placement, Queues, Text, Time};
+use foldhash::HashMap;
 use std::sync::Arc;
 
 /// All that is known about one host's GPUs.
@@ -39,7 +39,8 @@ impl<'a> Survey<'a> {
     pub fn gpus(&self) -> Vec<Gpu> {
         let mut readings: HashMap<_, _> =
             self.readings.iter().map(|&(name, cards)| (short_name(name), cards)).collect();
-        let (holders, reserved) = (self.holders(), self.reserved_nodes());
+        let (holders, reserved) =
+            (self.holders(), self.queues.map(|queues| queues.reserved_nodes(self.now)).unwrap_or_default());
         let mut gpus = Vec::with_capacity(self.nodes.iter().map(|node| node.gpus_total() as usize).sum());
         for node in self.nodes {
             let cards = readings.remove(short_name(&node.name)).unwrap_or(&node.cards);
@@ -85,15 +86,6 @@ impl<'a> Survey<'a> {
             }
         }
         holders
-    }
-
-    /// A busy node in a reservation still reads as mixed, so its state does not tell.
-    fn reserved_nodes(&self) -> HashSet<Text> {
-        let reservations = self.queues.iter().flat_map(|queues| &queues.reservations);
-        reservations
-            .filter(|reservation| reservation.is_active(self.now) && !reservation.mine)
-            .flat_map(|reservation| hostlist::expand(&reservation.nodes, hostlist::MAX_NODES).unwrap_or_default())
-            .collect()
     }
 
     /// What keeps this user off `node`, and whether every way onto it can be preempted.

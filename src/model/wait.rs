@@ -31,6 +31,11 @@ impl Wait {
         matches!(self, Self::Resources | Self::Priority | Self::NodesUnavailable)
     }
 
+    /// Whether it waits for ever unless someone changes it.
+    pub fn is_hopeless(self) -> bool {
+        matches!(self, Self::DependencyFailed | Self::NeverFits)
+    }
+
     pub fn words(self, job: &Job) -> &'static str {
         match self {
             Self::Resources if job.uses_gpus() => "waiting for free GPUs",

@@ -152,7 +152,7 @@ impl Session {
         let start = now.saturating_sub_unsigned(seconds).max(0);
         let since = covered.filter(|&(from, _)| from <= start).map_or(start, |(_, until)| until - OVERLAP);
         let user = (whose == Whose::Mine).then_some(snapshot.user.as_str());
-        let (fresh, failure) = match scheduler.history(Past::Since(user, since)).await {
+        let (mut fresh, failure) = match scheduler.history(Past::Since(user, since)).await {
             Ok(jobs) => (jobs, None),
             Err(error) => (Vec::new(), Some(error.0)),
         };
@@ -160,6 +160,13 @@ impl Session {
             *covered = Some((start, now));
         }
         let seen = self.store.tracker().finished(whose);
+        // Some accounting records a cancel as the signal that carried it out.
+        let cancelled: foldhash::HashSet<_> =
+            seen.iter().filter(|job| job.state == JobState::Cancelled).map(|job| job.order).collect();
+        fresh
+            .iter_mut()
+            .filter(|job| job.signal.is_some() && cancelled.contains(&job.order))
+            .for_each(|job| job.state = JobState::Cancelled);
         let earlier = snapshot.history.value.iter().flat_map(|jobs| jobs.iter().cloned());
         // Of two records of one job the first is kept: accounting knows more than the queue did.
         let mut jobs: Vec<_> =

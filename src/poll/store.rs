@@ -141,7 +141,7 @@ impl Store {
         let inventory = Inventory::new(if has_gpus { survey.gpus() } else { Vec::new() }, &jobs, complete, queues);
         let mine = snapshot.mine.value.as_deref().map(Vec::as_slice);
         let loads = queues
-            .map(|queues| queues.loads(mine, complete.then_some(&jobs), nodes, &inventory.gpus))
+            .map(|queues| queues.loads(mine, complete.then_some(&jobs), nodes, &inventory.gpus, survey.now))
             .unwrap_or_default();
         self.change(|snapshot| (snapshot.inventory, snapshot.loads) = (Arc::new(inventory), Arc::new(loads)));
     }

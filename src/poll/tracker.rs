@@ -2,7 +2,7 @@
 //! Only successful listings come here, so a failed poll ends no job.
 
 use super::{Notice, NoticeKind, Snapshot, Whose};
-use crate::model::{Action, Job, JobState, Jobs, Target, Time, units};
+use crate::model::{Action, Job, JobState, Jobs, Target, Time, Wait, units};
 use foldhash::{HashMap, HashSet};
 use std::{collections::VecDeque, sync::Arc};
 
@@ -161,6 +161,9 @@ impl Tracker {
                 }
                 (was, JobState::Error) if was.is_none_or(|(state, _)| state != JobState::Error) => {
                     notices.push(Notice::about(job, NoticeKind::Failed, "could not start"))
+                }
+                _ if job.wait.is_some_and(Wait::is_hopeless) && was.is_none_or(|was| was.wait != job.wait) => {
+                    notices.push(Notice::about(job, NoticeKind::Failed, &format!("is stuck: {}", job.situation())))
                 }
                 (was, JobState::Running) if was.is_none_or(|(state, _)| state.is_waiting()) => {
                     let announced = job.array.is_some()

@@ -6,7 +6,7 @@ use super::{
     pace::{interval, seconds},
 };
 use crate::{
-    model::{Job, JobState, Target},
+    model::{Job, JobState, Target, Wait},
     source::{self, Past},
 };
 use std::{collections::BTreeMap, time::Instant};
@@ -64,7 +64,17 @@ impl Progress {
         let waited = self.gone_since.get_or_insert_with(Instant::now).elapsed().as_secs();
         self.verdict = match self.finished.values().find(|job| job.state != JobState::Completed) {
             Some(job) if job.id == self.target.id => Some((false, job.ending())),
-            Some(job) => Some((false, format!("{}: {}", job.id, job.ending()))),
+            Some(job) => {
+                let others = self
+                    .finished
+                    .values()
+                    .filter(|job| job.state != JobState::Completed)
+                    .map(|job| u64::from(job.tasks()))
+                    .sum::<u64>()
+                    - u64::from(job.tasks());
+                let more = if others > 0 { format!("; {others} more did not complete") } else { String::new() };
+                Some((false, format!("{}: {}{more}", job.id, job.ending())))
+            }
             None if self.results() >= self.tasks.max(1) => Some((true, "completed".to_owned())),
             None if has_accounting
                 && waited < if self.tasks > 0 { PATIENCE } else { session.scheduler()?.info().accounting_lag } =>
@@ -129,6 +139,8 @@ async fn round(session: &Session, jobs: &mut [Progress], whose: &mut Option<Whos
         progress.see(listing.iter().map(AsRef::as_ref));
         if progress.live.is_empty() {
             progress.conclude(session).await?;
+        } else if progress.live.iter().all(|job| job.wait == Some(Wait::DependencyFailed)) {
+            progress.verdict = Some((false, progress.live[0].situation()));
         }
     }
     Ok(())

@@ -24,16 +24,19 @@ impl Report {
         out.flush()
     }
 
-    /// A column with nothing in it is left out.
+    /// A column with nothing in it is left out, and a very long cell widens only its own row.
     fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
         const WIDEST_PADDING: usize = 48;
         let width = |column: usize| {
-            self.rows.iter().map(|row| text::clean(&row.cells[column]).width()).max().filter(|&width| width > 0)
+            self.rows
+                .iter()
+                .map(|row| text::clean(&row.cells[column]).width())
+                .filter(|&width| width > 0)
+                .map(|width| if width > WIDEST_PADDING { 0 } else { width })
+                .max()
         };
         let columns: Vec<_> = (0..self.shape.headings.len())
-            .filter_map(|column| {
-                Some((column, width(column)?.max(self.shape.headings[column].len()).min(WIDEST_PADDING)))
-            })
+            .filter_map(|column| Some((column, width(column)?.max(self.shape.headings[column].len()))))
             .collect();
         let headings = self.shape.headings.iter().map(|&heading| heading.to_owned()).collect();
         for cells in (!self.is_empty()).then_some(&headings).into_iter().chain(self.rows.iter().map(|row| &row.cells)) {

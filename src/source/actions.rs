@@ -23,14 +23,26 @@ pub async fn send(shell: &Shell, orders: Vec<Order>, refusal: fn(&Output) -> Opt
         None => Outcome::Unknown(silence.clone()),
         Some(None) => Outcome::Done,
         Some(Some(reason)) if is_lost_answer(&reason) => Outcome::Unknown(reason),
-Some(Some(reason)) => Outcome::Refused(reason),
+        Some(Some(reason)) => Outcome::Refused(reason),
     };
     orders.into_iter().map(|order| order.map_or_else(Outcome::Refused, |_| outcome())).collect()
 }
 
 /// Whether a tool failed after it had sent its request, which the server may have obeyed or may yet obey.
 fn is_lost_answer(reason: &str) -> bool {
-    const SIGNS: [&str; 11] = ["timed out", "timeout", "unexpected message", "zero bytes", "send failure", "receive failure", "connection reset", "broken pipe", "failed receiving", "end of file", "premature end"];
+    const SIGNS: [&str; 11] = [
+        "timed out",
+        "timeout",
+        "unexpected message",
+        "zero bytes",
+        "send failure",
+        "receive failure",
+        "connection reset",
+        "broken pipe",
+        "failed receiving",
+        "end of file",
+        "premature end",
+    ];
     SIGNS.iter().any(|sign| reason.to_lowercase().contains(sign))
 }
 
@@ -48,7 +60,12 @@ pub fn digits<T: std::str::FromStr>(text: &str) -> Option<T> {
 mod tests {
     #[test]
     fn a_lost_answer_is_no_refusal() {
-        let reasons = ["Unexpected message received", "Zero Bytes were transmitted or received", "Unable to contact slurm controller (connect failure)", "Access/permission denied"];
+        let reasons = [
+            "Unexpected message received",
+            "Zero Bytes were transmitted or received",
+            "Unable to contact slurm controller (connect failure)",
+            "Access/permission denied",
+        ];
         assert_eq!(reasons.map(super::is_lost_answer), [true, true, false, false]);
     }
 }

@@ -204,6 +204,8 @@ fn failure(said: &str, destination: &str, asked: bool) -> ConnectError {
     }
     let hint = if !asked && said.contains("keyboard-interactive") {
         NEEDS_ANSWER.to_owned()
+    } else if asked && denied {
+        "your answer was refused, and is not tried again".to_owned()
     } else {
         format!("check that `ssh {destination}` works")
     };

@@ -3,7 +3,7 @@
 use super::canvas::{Canvas, Spans, below, line, right_of, width};
 use crate::{
     app::{Overlay, Page, Pane, View, Zone},
-    config::{Role, Verb},
+    config::{Role, Section, Verb},
     model::{QuotaState, units},
     poll::{Link, Snapshot},
 };
@@ -49,7 +49,7 @@ fn hosts(canvas: &Canvas, room: usize) -> Spans {
         let same: Vec<_> = states.iter().filter(|state| state.0 == glyph).collect();
         Some(canvas.span(format!("{glyph} {} {what}  ", same.len()), same.first()?.2))
     };
-    let counts = [("●", "live"), ("◌", "connecting"), ("○", "resting"), ("◐", "stale"), ("✕", "stopped")]
+    let counts = [("●", "live"), ("◌", "connecting"), ("○", "not connected"), ("◐", "not answering"), ("✕", "stopped")]
         .into_iter()
         .filter_map(count);
     counts
@@ -57,7 +57,7 @@ fn hosts(canvas: &Canvas, room: usize) -> Spans {
         .collect()
 }
 
-fn warnings(canvas: &Canvas) -> Spans {
+fn warnings(canvas: &Canvas, path_cells: usize) -> Spans {
     let paths = canvas
         .app
         .hosts
@@ -67,7 +67,7 @@ fn warnings(canvas: &Canvas) -> Spans {
     let Some((host, storage, quota)) = troubled.iter().max_by_key(|(.., quota)| quota.state()) else {
         return Vec::new();
     };
-    let (path, _) = unicode_truncate::UnicodeTruncateStr::unicode_truncate_start(storage.path.path.as_str(), 16);
+    let path = super::quotas::tail(&storage.path.path, path_cells);
     let how = if quota.state() == QuotaState::Blocked {
         "writes fail".to_owned()
     } else {
@@ -104,7 +104,11 @@ pub fn header(canvas: &mut Canvas, area: Rect) -> Rect {
         .into_iter()
         .filter(|(on, _)| *on)
         .map(|(_, word)| canvas.span(word, Role::Mark));
-    let flags: Spans = warnings(canvas).into_iter().chain([canvas.span(" ", Role::Text)]).chain(mode).collect();
+    let flags: Spans = warnings(canvas, usize::from(area.width) / 8)
+        .into_iter()
+        .chain([canvas.span(" ", Role::Text)])
+        .chain(mode)
+        .collect();
     // The hosts share the first line only if they would in any state, so that the layout does not jump.
     let roomy = app.hosts.iter().map(|host| host.name().len() + 15).sum::<usize>() + 42 < usize::from(rest.width);
     let strip = if roomy { right_of(rest, 3) } else { right_of(line(area, 1), 1) };
@@ -242,9 +246,21 @@ pub fn footer(canvas: &mut Canvas, area: Rect) {
     let hint = |canvas: &Canvas, verb, word| {
         vec![canvas.span(canvas.key(verb), Role::Accent), canvas.span(format!(" {word}"), Role::Muted)]
     };
+    let on_page = app.subject().filter(|_| !app.overlays.is_empty());
+    let is_useful = |verb: Verb| match &on_page {
+        Some((_, job)) if verb == Verb::NextTask => job.array.is_some(),
+        Some((_, job)) => verb.section() != Section::Actions || !job.is_over() || job.array.is_some(),
+        None => {
+            !app.overlays.is_empty()
+                || app.row_count(app.focus) > 0
+                || !matches!(verb.section(), Section::Jobs | Section::Actions | Section::Logs)
+        }
+    };
     let reserved = width(&hint(canvas, Verb::Help, "help")) + 2;
     let mut full = false;
-    for &(verb, word) in hints.iter().filter(|(verb, _)| app.allows(*verb)).chain(&[(Verb::Help, "help")]) {
+    for &(verb, word) in
+        hints.iter().filter(|(verb, _)| app.allows(*verb) && is_useful(*verb)).chain(&[(Verb::Help, "help")])
+    {
         let spans = hint(canvas, verb, if verb == Verb::Everyone && app.query.everyone { "mine" } else { word });
         full |= width(&spans) + reserved > usize::from(rest.width);
         if !full || verb == Verb::Help {

@@ -46,7 +46,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         Some(Overlay::Log(pane)) => log::draw(canvas, area, pane, true),
         Some(Overlay::Hosts { cursor }) => hosts::draw(canvas, area, *cursor),
         Some(Overlay::Confirm { confirm: asked, scroll }) => confirm(canvas, area, asked, *scroll),
-        Some(Overlay::Ask { question, input, error, .. }) => ask(canvas, area, *question, input, error.as_deref()),
+        Some(Overlay::Ask { question, confirm, input, error }) => {
+            ask(canvas, area, *question, &confirm.orders, input, error.as_deref())
+        }
         Some(Overlay::Palette { input, cursor }) => verbs(canvas, area, input, *cursor),
     }
 }
@@ -126,15 +128,19 @@ fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
     (canvas.drawn.overlay, canvas.drawn.confirm_shown) = ((first, height), height > 0);
 }
 
-fn ask(canvas: &mut Canvas, area: Rect, question: Question, input: &Input, error: Option<&str>) {
+fn ask(canvas: &mut Canvas, area: Rect, question: Question, orders: &[Order], input: &Input, error: Option<&str>) {
     let (title, help) = match question {
-        Question::Signal => ("Which signal?", "USR1, USR2, TERM, INT, HUP or QUIT"),
+        Question::Signal => ("Signal", "USR1, USR2, TERM, INT, HUP or QUIT"),
         Question::TimeLimit => {
             ("New time limit", "The whole limit, such as 90m, 12h or 2d. Most sites allow only a lower one.")
         }
     };
     let lines = canvas.wrapped(error.unwrap_or(help), 44, if error.is_some() { Role::Bad } else { Role::Muted });
-    let inner = canvas.popup(area, (44, lines.len() + 1), title);
+    let whom = match orders {
+        [order] => format!("{} {}", order.id.1, order.name),
+        _ => text::count(orders.iter().map(|order| order.tasks).sum::<u64>(), "job"),
+    };
+    let inner = canvas.popup(area, (44, lines.len() + 1), &format!("{title} for {whom}"));
     canvas.field(line(inner, 0), "› ", input, false);
     canvas.lines(below(inner, 1), &lines);
 }

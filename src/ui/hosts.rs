@@ -20,8 +20,8 @@ fn state(host: &Snapshot) -> &'static str {
         Link::Resting(Some(_)) => "off or unreachable",
         Link::Resting(None) if host.host.connect == Connect::OnDemand => "on demand",
         Link::Resting(None) => "disconnected",
-        Link::Retrying(_) => "reconnecting",
-        Link::Stopped(_) => "waits to be asked",
+        Link::Retrying(_) => "unreachable",
+        Link::Stopped(_) => "stopped",
     }
 }
 
@@ -31,7 +31,10 @@ fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
         sheet.fact("Why", why, chrome::health(canvas, host).2);
     }
     if let Some(about) = &host.about {
-        sheet.plain("Login", &format!("{} on {}, by {}", about.user, about.hostname, about.destination));
+        sheet.plain(
+            "Login",
+            &format!("{} on the machine {}, reached as {}", about.user, about.hostname, about.destination),
+        );
         if matches!(about.route, Route::Borrowed(_)) && host.link == Link::Up {
             sheet.fact("Borrowed", "your own ControlMaster, which stays up while hpctop uses it", Role::Waiting);
         }

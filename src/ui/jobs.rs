@@ -53,8 +53,8 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
         // An id is never cut, but for a list of tasks, which no one reads to its end.
         Column::Id => ((widest.min(36), widest), 0),
         Column::Name => ((10, if app.query.grouping.is_some() { widest.max(16) } else { widest }), 0),
-        Column::User => ((8, widest), if app.query.everyone { 2 } else { 9 }),
-        Column::Account => ((7, widest), 10),
+        Column::User => ((8, widest), if app.query.everyone { 2 } else { 10 }),
+        Column::Account => ((7, widest), 11),
         Column::Queue => ((8, widest.min(24)), 6),
         Column::State => ((9, 9), 0),
         Column::Time if history => ((7, 7), 4),
@@ -68,11 +68,20 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
         Column::Where => ((14, 60), 1),
         Column::Limit => return table::Column::number(key, title, 7, 7),
         Column::Cpus => return table::Column::number(key, title, 4, 8),
-        Column::Memory => return table::Column::number(key, title, 5, 11),
+        Column::Memory => return table::Column::number(key, title, 5, 9),
         Column::Priority => return table::Column::number(key, title, 10, 13),
-        Column::Cost => return table::Column::number(key, title, if history { 6 } else { 11 }, 9),
+        Column::Cost => return table::Column::number(key, title, if history { 6 } else { 11 }, 8),
     };
-    table::Column::new(key, title, sizes, rank)
+    let sized = table::Column::new(key, title, sizes, rank);
+    let wanted = match column {
+        // The user's own choice of columns counts for more than room to read.
+        _ if app.config.columns.is_some() => 0,
+        Column::Name => 40,
+        Column::Where => 26,
+        Column::Queue | Column::Time => 12,
+        _ => 0,
+    };
+    table::Column { wanted: wanted.clamp(sized.least, sized.most), ..sized }
 }
 
 fn columns(canvas: &Canvas, jobs: &JobTable, pane: Pane) -> Vec<table::Column<Key>> {
@@ -219,7 +228,7 @@ fn fold_cell(canvas: &Canvas, fold: &Fold, column: Column) -> Option<Spans> {
         (fold.tasks(JobState::is_started), fold.tasks(JobState::is_waiting), fold.tasks(|_| true));
     let positive = |count: u64| if count > 0 { count.to_string() } else { String::new() };
     Some(match (column, fold.is_group()) {
-        (Column::Id, true) => canvas.text(format!("{arrow} {all}"), Role::Accent),
+        (Column::Id, true) => canvas.text(format!("{arrow} {}", crate::model::text::count(all, "job")), Role::Accent),
         (Column::Id, false) => {
             vec![canvas.span(&fold.id.1, Role::Text), canvas.span(format!(" {arrow}"), Role::Accent)]
         }

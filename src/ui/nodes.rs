@@ -246,6 +246,11 @@ fn inspect(canvas: &mut Canvas, area: Rect, host: usize, node: &Node) {
     if !node.reason.is_empty() {
         lines.extend(canvas.wrapped(&node.reason, usize::from(inner.width), Role::Waiting));
     }
+    let now = app.hosts[host].clock(app.now);
+    let reservations = app.hosts[host].queues.value.iter().flat_map(|queues| &queues.reservations);
+    let holding =
+        reservations.filter(|reservation| reservation.is_active(now) && reservation.node_names().contains(&node.name));
+    lines.extend(holding.map(|reservation| canvas.text(reservation.describe(now), Role::Held)));
     canvas.lines(inner, &lines);
     let rest = below(inner, lines.len() + usize::from(inner.height > 8));
     let jobs = if app.index.query.node == app.query.node { app.index.on_node.as_slice() } else { &[] };

@@ -92,8 +92,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, page: &Page, scroll: usize) {
         Page::Card(_) => return card::draw(canvas, area, scroll),
         Page::Help => ("Keys".to_owned(), help(canvas, cells)),
         Page::Journal => ("Notices".to_owned(), journal(canvas, cells)),
-        Page::Job { host, job, dossier } => (
-            format!("{} {} on {}", job.id, job.name, canvas.app.hosts[*host].name()),
+        Page::Job { host, job, dossier, array } => (
+            match (array, canvas.app.hosts[*host].name()) {
+                (Some((_, id)), host) => format!("{id} {} on {host}: an array, shown by {}", job.name, job.id),
+                (None, host) => format!("{} {} on {host}", job.id, job.name),
+            },
             details::lines(canvas, *host, job, dossier.as_ref(), cells),
         ),
         Page::Text { title, text } => (

@@ -7,6 +7,8 @@ use crate::{
 };
 use ratatui::layout::Rect;
 
+const EXTRA: u8 = 9;
+
 #[derive(Debug, Clone)]
 pub struct Column<K> {
     pub key: K,
@@ -14,6 +16,8 @@ pub struct Column<K> {
     /// It is dropped rather than made narrower.
     pub least: usize,
     pub most: usize,
+    /// Columns of [`EXTRA`] rank or more go before this is made narrower.
+    pub wanted: usize,
     /// The highest goes first. 0 never goes.
     pub rank: u8,
     pub right: bool,
@@ -23,7 +27,7 @@ impl<K> Column<K> {
     pub fn new(key: K, title: impl Into<String>, (least, most): (usize, usize), rank: u8) -> Self {
         let title = title.into();
         let least = least.min(most).max(title.chars().count());
-        Self { key, title, least, most: most.max(least), rank, right: false }
+        Self { key, title, least, most: most.max(least), wanted: least, rank, right: false }
     }
 
     pub fn number(key: K, title: impl Into<String>, cells: usize, rank: u8) -> Self {
@@ -36,23 +40,31 @@ fn fit<K>(mut columns: Vec<Column<K>>, room: usize) -> (Vec<Column<K>>, usize) {
     let needed = |columns: &[Column<K>], gap: usize| {
         columns.iter().map(|column| column.least + gap).sum::<usize>().saturating_sub(gap)
     };
-    while needed(&columns, 1) > room {
-        let Some((place, _)) =
-            columns.iter().enumerate().filter(|(_, column)| column.rank > 0).max_by_key(|(_, column)| column.rank)
-        else {
+    while let Some((place, last)) = columns.iter().enumerate().max_by_key(|(_, column)| column.rank) {
+        let comfort =
+            if last.rank >= EXTRA { columns.iter().map(|column| column.wanted - column.least).sum() } else { 0 };
+        if last.rank == 0 || needed(&columns, 1) + comfort <= room {
             break;
-        };
+        }
         columns.remove(place);
     }
-    let gap = if needed(&columns, 2) + 12 <= room { 2 } else { 1 };
-    let mut spare = room.saturating_sub(needed(&columns, gap));
-    while spare > 0 && columns.iter().any(|column| column.least < column.most) {
-        for column in columns.iter_mut().filter(|column| column.least < column.most).take(spare) {
+    let spare = room.saturating_sub(needed(&columns, 1));
+    let spare = widen(&mut columns, spare, |column| column.wanted);
+    let gap = if spare >= columns.len() + 8 { 2 } else { 1 };
+    let spare = room.saturating_sub(needed(&columns, gap));
+    widen(&mut columns, spare, |column| column.most);
+    (columns, gap)
+}
+
+/// Shares out `spare` cells evenly, and returns those that no column has a use for.
+fn widen<K>(columns: &mut [Column<K>], mut spare: usize, limit: fn(&Column<K>) -> usize) -> usize {
+    while spare > 0 && columns.iter().any(|column| column.least < limit(column)) {
+        for column in columns.iter_mut().filter(|column| column.least < limit(column)).take(spare) {
             column.least += 1;
             spare -= 1;
         }
     }
-    (columns, gap)
+    spare
 }
 
 impl Canvas<'_> {

@@ -37,7 +37,7 @@ fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<(String, Rol
         (Link::Connecting, _) => (format!("◌ {name}: connecting…"), Role::Muted),
         (Link::Resting(None), _) => (format!("○ {name}{age}: not connected. {hosts} connects"), Role::Muted),
         (Link::Resting(Some(_)), _) => (format!("○ {name}{age}: off or unreachable. {hosts} tries again"), Role::Muted),
-        (Link::Retrying(why), _) => (format!("◐ {name}{age}: reconnecting: {why}"), Role::Warning),
+        (Link::Retrying(why), _) => (format!("◐ {name}{age}: unreachable, retrying: {why}"), Role::Warning),
         (Link::Stopped(why), _) => (format!("✕ {name}{age}: {why}. {hosts} connects"), Role::Bad),
         (Link::Up, Some(why)) if reading.value.is_some() => (format!("◐ {name}{age}: {why}"), Role::Warning),
         (Link::Up, Some(why)) => (format!("✕ {name}: {why}"), Role::Bad),
@@ -65,7 +65,9 @@ impl Canvas<'_> {
         lines.sort_by_key(|(_, role)| *role == Role::Muted);
         if self.app.row_count(pane) > 0 {
             lines.retain(|(_, role)| *role != Role::Muted);
-            lines.truncate((usize::from(area.height) / 4).min(3));
+            // The pane above has said it.
+            let said = pane == Pane::Gpus && self.app.view == crate::app::View::Gpus && !self.app.zoomed;
+            lines.truncate(if said { 0 } else { (usize::from(area.height) / 6).clamp(1, 3) });
             lines
                 .iter()
                 .enumerate()

@@ -52,9 +52,9 @@ fn one_task_a_stepped_range_and_a_whole_array() {
             cluster.run("labuser1", &format!("{list} | sort -n | xargs"))
         };
         // Not spelt out: Slurm 20.11's `squeue -r` drops the last task of a stepped range.
-let untouched = left(&second.id);
-assert!(untouched.starts_with("1 3 5 7 9 11 13 15 17"), "{cluster:?}");
-let cancel = |id: &str| home.run(&format!("cancel lab '{id}' --yes")).expect(0, "cancelled");
+        let untouched = left(&second.id);
+        assert!(untouched.starts_with("1 3 5 7 9 11 13 15 17"), "{cluster:?}");
+        let cancel = |id: &str| home.run(&format!("cancel lab '{id}' --yes")).expect(0, "cancelled");
         cancel(&format!("{id}{}5", cluster.pick('_', '.')));
         cancel(&cluster.pick(format!("{id}_[7-15:4]"), format!("{id}.7-15:4")));
         assert_eq!(left(id), "1 3 9 13 17 19", "{cluster:?}");

@@ -14,7 +14,7 @@ fn nine_are_free_and_the_offered_line_gets_one() {
         let mut nodes = home.list("gpus --free 3").lines("node");
         nodes.dedup();
         assert_eq!(nodes, ["k80-01", "gpu-01"]);
-        home.run("gpus --free 4").expect(1, "no node has 4 free GPUs");
+        home.run("gpus --free 4").expect(1, "no node has 4 such GPUs free");
         home.run("gpus --free 3 --min-memory 8G").expect(0, "left out 3 free GPUs of unknown memory");
 
         let offer = home.run("gpus --free 1 --model t4").expect(0, "on lab: srun").stderr;

@@ -18,7 +18,7 @@ fn busy_idle_and_free_cards() {
     home.run("gpus --free 2 --min-memory 12G --model K80")
         .expect(0, "CUDA_VISIBLE_DEVICES=GPU-00000050-0000-4000-8000-000000000001,GPU-");
     for wish in ["3", "1 --min-memory 24G", "1 --model v100"] {
-        home.run(&format!("gpus --free {wish}")).expect(1, "no node has");
+        home.run(&format!("gpus --free {wish}")).expect(1, "such GPU");
     }
 }
 

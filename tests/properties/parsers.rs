@@ -46,7 +46,7 @@ fn judge(jobs: impl IntoIterator<Item = Job>, nodes: impl IntoIterator<Item = No
         _ = (job.situation(), job.deadline(), used.hint(job, NOW), job.submitted.map(|time| units::moment(time, NOW)));
     }
     let gpus = Survey { nodes: &nodes, jobs: &jobs, queues: Some(queues), now: NOW, ..Survey::default() }.gpus();
-    assert_eq!(queues.loads(Some(&jobs), Some(&jobs), Some(&nodes), &gpus).len(), queues.list.len());
+    assert_eq!(queues.loads(Some(&jobs), Some(&jobs), Some(&nodes), &gpus, NOW).len(), queues.list.len());
     let inventory = Inventory::new(gpus, &jobs, true, Some(queues));
     assert_eq!(inventory.by_model.iter().map(|stock| stock.total() as usize).sum::<usize>(), inventory.gpus.len());
     queues.reservations.iter().for_each(|reservation| drop(reservation.describe(NOW)));

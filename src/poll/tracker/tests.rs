@@ -101,3 +101,13 @@ fn an_unchanged_listing_is_the_same_list() {
     watcher.see(&[("1", Running)]);
     assert!(Arc::ptr_eq(&first, watcher.1.mine.value.as_ref().unwrap()));
 }
+
+#[test]
+fn a_job_that_can_never_start_is_announced_once() {
+    let (mut tracker, snapshot) = (Tracker::default(), Snapshot::new(Host::named("h")));
+    let mut news = |wait| {
+        let job = Job { state: Pending, wait: Some(wait), ..identity("1").unwrap() };
+        tracker.update(&Arc::new(vec![Arc::new(job)]), Whose::Mine, &snapshot, 0).2.len()
+    };
+    assert_eq!([Wait::Dependency, Wait::DependencyFailed, Wait::DependencyFailed].map(&mut news), [0, 1, 0]);
+}

@@ -208,7 +208,7 @@ impl Scheduler for Slurm {
     async fn document(&self, job: &Job, which: Document) -> Result<String> {
         let id = self.address(job)?;
         let command = match which {
-            Document::Record => format!("scontrol -d show job {id}"),
+            Document::Record => format!("SLURM_TIME_FORMAT=standard scontrol -d show job {id}"),
             Document::Script if self.release < (18, 8) => {
                 return Err(Error("Slurm before 18.08 can write a job's script only to a file".to_owned()));
             }
