@@ -48,7 +48,9 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
         Column::Cpus | Column::Gpu if app.query.grouping.is_some() => {
             return table::Column::number(key, title, widest.clamp(6, 12), 1);
         }
-        Column::Host | Column::User | Column::Time if app.query.grouping.is_some() => ((8, widest.max(8)), 7),
+        Column::Host | Column::User | Column::Queue | Column::Time if app.query.grouping.is_some() => {
+            ((8, widest.max(8)), 7)
+        }
         Column::Host => ((8, app.hosts.iter().map(|host| host.name().len()).max().unwrap_or(0)), 0),
         // An id is never cut, but for a list of tasks, which no one reads to its end.
         Column::Id => ((widest.min(36), widest), 0),
@@ -76,8 +78,8 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
     let wanted = match column {
         // The user's own choice of columns counts for more than room to read.
         _ if app.config.columns.is_some() => 0,
-        Column::Name => 40,
-        Column::Where => 26,
+        Column::Name => 30,
+        Column::Where => 22,
         Column::Queue | Column::Time => 12,
         _ => 0,
     };

@@ -7,7 +7,7 @@ use crate::{
 };
 use ratatui::layout::Rect;
 
-const EXTRA: u8 = 9;
+const EXTRA: u8 = 7;
 
 #[derive(Debug, Clone)]
 pub struct Column<K> {
