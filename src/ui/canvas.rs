@@ -18,7 +18,7 @@ use unicode_truncate::UnicodeTruncateStr;
 pub type Spans = Vec<Span<'static>>;
 
 pub fn width(spans: &[Span]) -> usize {
-    spans.iter().map(Span::width).sum()
+    spans.iter().map(|span| if span.content.is_ascii() { span.content.len() } else { span.width() }).sum()
 }
 
 /// The `index`th line of `area`, which is empty past its end.
@@ -70,14 +70,27 @@ impl Canvas<'_> {
 
     /// Writes one line. What does not fit ends in an ellipsis, and a wide character is never halved.
     pub fn put(&mut self, area: Rect, spans: &[Span]) {
+        let area = area.intersection(self.buffer.area);
         if area.is_empty() {
             return;
         }
         let overflows = width(spans) > usize::from(area.width);
         let (mut x, end) = (area.x, area.right() - u16::from(overflows));
         for span in spans {
-            let (fitting, _) = span.content.unicode_truncate(usize::from(end - x));
-            x = self.buffer.set_stringn(x, area.y, fitting, usize::from(end - x), span.style).0;
+            let room = usize::from(end - x);
+            // Finding graphemes is a quarter of a frame's cost, and most text has none to find.
+            let fitting = if span.content.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+                let fitting = &span.content[..room.min(span.content.len())];
+                for place in 0..fitting.len() {
+                    self.buffer[(x, area.y)].set_symbol(&fitting[place..=place]).set_style(span.style);
+                    x += 1;
+                }
+                fitting
+            } else {
+                let (fitting, _) = span.content.unicode_truncate(room);
+                x = self.buffer.set_stringn(x, area.y, fitting, room, span.style).0;
+                fitting
+            };
             if fitting.len() < span.content.len() {
                 self.buffer.set_stringn(x, area.y, "…", 1, span.style);
                 break;

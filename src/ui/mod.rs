@@ -28,6 +28,7 @@ use canvas::Canvas;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
+    style::Style,
 };
 
 const SMALLEST: (u16, u16) = (50, 12);
@@ -36,7 +37,9 @@ const WIDE: u16 = 140;
 
 pub fn render(app: &App, look: &Look, buffer: &mut Buffer) -> Drawn {
     let area = buffer.area;
-    buffer.set_style(area, look.style(Role::Text));
+    if look.style(Role::Text) != Style::new() {
+        buffer.set_style(area, look.style(Role::Text));
+    }
     let drawn = Drawn {
         windows: app.drawn.windows.clone(),
         overlay: app.drawn.overlay,

@@ -85,3 +85,24 @@ fn each_task_has_its_log_and_an_array_makes_one_notice() {
         assert_eq!(notices.lines().filter(|line| line.contains("trio started")).count(), 1, "{notices}");
     }
 }
+
+#[test]
+fn wait_does_not_wait_for_a_job_whose_dependency_has_failed() {
+    let _turn = lab::turn();
+    let first = lab::SLURM.submit_waiting("first");
+    let second = lab::SLURM.submit("second", [&format!("-d afterok:{}", first.id), ""], "true");
+    drop(first);
+    lab::SLURM.user().run(&format!("wait lab {} --timeout 140s", second.id)).expect(1, "dependency failed");
+}
+
+#[test]
+fn a_job_cancelled_here_is_no_failure_in_grid_engines_history() {
+    let _turn = lab::turn();
+    let cluster = lab::Cluster::GridEngine;
+    let (job, home) = (cluster.submit("unwanted", ["", ""], "sleep 600"), cluster.user());
+    let mut screen = home.open(&format!("-i 1 --filter id:{}", job.id));
+    screen.shows("unwanted…running").press("c").shows("Cancel 1 job").press("y").shows("unwanted…cancelled");
+    let accounted = || !cluster.run("labuser1", &format!("qacct -j {} 2>/dev/null || true", job.id)).is_empty();
+    crate::common::until("its record in accounting", accounted);
+    screen.press("7").shows("╭ History").shows(&format!("{} …unwanted…cancelled", job.id));
+}

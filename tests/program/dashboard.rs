@@ -76,3 +76,11 @@ fn no_colour_and_ascii_are_obeyed() {
     let written = home.open("--demo").shows("notebook").press("4").shows("Free now").transcript();
     assert!(written.is_ascii() && !written.contains("38;5;"));
 }
+
+#[test]
+fn leaving_a_queues_jobs_restores_the_table() {
+    let home = Home::new();
+    let mut screen = home.open("--demo");
+    screen.press("6").shows("bigmem…open").press("\r").shows("Jobs · everyone…/host:");
+    screen.escape().shows("╭ Queues").press("2").shows("Jobs · mine").hides("/host:");
+}
