@@ -63,7 +63,7 @@ impl Sources {
     async fn shared_with_twins(&self) {
         let (store, name) = (&self.session.store, self.snapshot().name().to_owned());
         let polling = || async {
-            tokio::join!(self.scheduler(), self.storage());
+            tokio::join!(self.scheduler(), self.after_first_rows(self.storage()));
         };
         // The first rows do not wait for this.
         let mut first = Box::pin(polling());
@@ -100,6 +100,14 @@ impl Sources {
         }
         store.change(|snapshot| snapshot.same_as = None);
         polling().await;
+    }
+
+    /// Lets the first listing have the fast lane and the host to itself, unless it is slow.
+    async fn after_first_rows(&self, source: impl Future<Output = ()>) {
+        let mut changes = self.session.store.subscribe();
+        let listed = changes.wait_for(|snapshot| snapshot.scheduler().is_none() || snapshot.mine.value.is_some());
+        _ = tokio::time::timeout(Duration::from_millis(250), async { listed.await.is_ok() }).await;
+        source.await;
     }
 
     async fn scheduler(&self) {
@@ -143,18 +151,18 @@ impl Sources {
         tokio::join!(
             self.repeat(floor, |snapshot| &mut snapshot.mine.pace, mine, || session.read_jobs(Whose::Mine)),
             self.repeat(floor, |snapshot| &mut snapshot.everyone.pace, everyone, || session.read_jobs(Whose::Everyone)),
-            self.repeat(
+            self.after_first_rows(self.repeat(
                 floor,
                 |snapshot| &mut snapshot.nodes.pace,
                 |demand, snapshot| by_need(demand.nodes.max(measuring(snapshot)), rows(&snapshot.nodes)),
                 || session.read_nodes()
-            ),
-            self.repeat(
+            )),
+            self.after_first_rows(self.repeat(
                 floor,
                 |snapshot| &mut snapshot.queues.pace,
                 |demand, _| by_need(demand.queues, 0),
                 || session.read_queues()
-            ),
+            )),
             self.repeat(
                 floor,
                 |snapshot| &mut snapshot.history.pace,

@@ -16,8 +16,8 @@ use std::{sync::Arc, time::Instant};
 
 /// `qstat` is four different programs. Slurm's wrapper answers with a usage error, which names none of them.
 const FIND_TOOLS: &str = r#"
-squeue --version 2>/dev/null | sed 's/^/squeue /' &
-qstat --version 2>&1 | sed 's/^/qstat /; q' &
+squeue=$(squeue --version 2>/dev/null); echo "squeue $squeue"
+case $slurm_will_do$squeue in yesslurm*) ;; *) qstat --version 2>&1 | sed 's/^/qstat /; q' ;; esac
 [ -z "$SGE_ROOT" ] || echo "sge_root $SGE_ROOT"
 for tool in nvidia-smi showq gbalance mam-balance; do command -v $tool >/dev/null && echo "has $tool"; done
 "#;
@@ -74,8 +74,16 @@ impl Facts {
     }
 }
 
-async fn facts(shell: &Shell) -> Result<Facts, ConnectError> {
-    let output = shell.run(Command::new(format!("{FIND_TOOLS}{FIND_SELF}; {}; wait", Slurm::probe()))).await;
+async fn facts(shell: &Shell, host: &Host) -> Result<Facts, ConnectError> {
+    // Slurm's own `qstat` is a slow script, so it is not run where Slurm would be chosen anyway.
+    let slurm_will_do =
+        host.scheduler == SchedulerKind::Slurm || (host.scheduler == SchedulerKind::Auto && host.setup.is_none());
+    let script = format!(
+        "slurm_will_do={}\n({FIND_TOOLS}) &\n{FIND_SELF}; {}; wait",
+        if slurm_will_do { "yes" } else { "no" },
+        Slurm::probe()
+    );
+    let output = shell.run(Command::new(script)).await;
     let facts = Facts(
         output
             .map_err(|error| ConnectError::Unreachable(format!("the first command failed: {error}")))?
@@ -94,7 +102,7 @@ async fn facts(shell: &Shell) -> Result<Facts, ConnectError> {
 async fn find_module(shell: &Shell, host: &Host) -> Option<String> {
     for (_, module) in MODULES.iter().filter(|(kind, _)| [SchedulerKind::Auto, *kind].contains(&host.scheduler)) {
         let setup = format!("module load {module}");
-        let script = crate::transport::quote(&format!("{setup} >/dev/null 2>&1 || exit; echo\n{FIND_TOOLS}wait"));
+        let script = crate::transport::quote(&format!("{setup} >/dev/null 2>&1 || exit; echo\n{FIND_TOOLS}"));
         let output = shell.run(Command::new(format!("bash -lc {script}"))).await.ok()?;
         if Facts(output.text().into_owned()).choose(host).is_some() {
             return Some(setup);
@@ -107,7 +115,7 @@ async fn find_module(shell: &Shell, host: &Host) -> Option<String> {
 pub async fn connect(host: &Host, connector: &Connector, asked: Option<Instant>) -> Result<Site, ConnectError> {
     let mut setup = host.setup.clone();
     let mut login = connector.open(&host.ssh, setup.as_deref(), asked).await?;
-    let mut facts = facts(&login.shell).await?;
+    let mut facts = facts(&login.shell, host).await?;
     let searching = host.scheduler != SchedulerKind::None && setup.is_none() && !facts.get("modules").is_empty();
     if searching && facts.choose(host).is_none() {
         setup = find_module(&login.shell, host).await;
@@ -116,7 +124,7 @@ pub async fn connect(host: &Host, connector: &Connector, asked: Option<Instant>)
             let destination = [login.destination.clone()];
             drop(login);
             login = connector.open(&destination, setup.as_deref(), asked).await?;
-            facts = self::facts(&login.shell).await?;
+            facts = self::facts(&login.shell, host).await?;
         }
     }
     let shell = login.shell;

@@ -7,6 +7,7 @@ pub const MAX_FRAME: u64 = 4096;
 
 #[derive(Debug, PartialEq)]
 pub enum Frame {
+    Pong,
     Clock(i64),
     Pid(u32),
     Output(Vec<u8>),
@@ -25,6 +26,7 @@ pub fn parse(line: &[u8]) -> Option<(u64, Frame)> {
     let mut words = line.strip_suffix(b"\n")?.splitn(3, |&byte| byte == b' ');
     let (id, kind, data) = (number(words.next()?)?, words.next()?, words.next().unwrap_or_default());
     let frame = match kind {
+        b"pong" => Frame::Pong,
         b"clock" => Frame::Clock(number(data)?),
         b"pid" => Frame::Pid(number(data).filter(|&pid| pid > 1)?),
         b"bytes" => BASE64_STANDARD.decode(data).map_or(Frame::Damaged, Frame::Output),

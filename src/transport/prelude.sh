@@ -43,4 +43,5 @@ run() {
   # Without this, dash's job table grows for ever.
   jobs >/dev/null
 }
-ping() { echo "0 clock $(date +%s)" >&4; }
+ping() { echo "0 pong" >&4; }
+clock() { echo "0 clock $(date +%s)" >&4; }

@@ -210,7 +210,7 @@ impl Running {
                 Frame::Status(status) => self.status = Some(status),
                 Frame::End => self.ends_due -= 1,
                 Frame::Damaged => return Err(Error::Cut),
-                Frame::Error(_) | Frame::Clock(_) | Frame::Pid(_) => {}
+                Frame::Error(_) | Frame::Pong | Frame::Clock(_) | Frame::Pid(_) => {}
             }
         }
         let status = self.status.ok_or(Error::Cut)?;
@@ -273,8 +273,9 @@ impl Calls {
     /// Keeps the books on a frame, and says who waits for it.
     fn note(&mut self, id: u64, frame: &Frame, input: &Input) -> Option<mpsc::Sender<Frame>> {
         self.lost_pings = 0;
-        if let Frame::Clock(clock) = frame {
+        if let Frame::Pong | Frame::Clock(_) = frame {
             self.round_trip = Some(self.pinged.take()?.elapsed());
+            let Frame::Clock(clock) = frame else { return None };
             // A second either way is rounding, and a slow reply is old news.
             let skew = clock.saturating_sub(chrono::Utc::now().timestamp());
             if self.round_trip < Some(Duration::from_secs(2)) && skew.abs_diff(self.skew) > 2 {
@@ -323,7 +324,8 @@ async fn read_lane(mut stdout: Reader, mut lane: Lane, calls: &Shared) -> Option
 async fn ping(calls: &Shared, input: &Input) -> Option<()> {
     let mut ticks = tokio::time::interval(PING_EVERY);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    loop {
+    // Reading the clock costs the host a process, so only some pings do.
+    for request in ["clock\n"; 2].into_iter().chain(["ping\n"; 28]).cycle() {
         ticks.tick().await;
         let mut calls = calls.lock();
         if calls.lost_pings >= LOST_PINGS {
@@ -331,6 +333,7 @@ async fn ping(calls: &Shared, input: &Input) -> Option<()> {
         }
         calls.lost_pings += 1;
         calls.pinged.get_or_insert_with(Instant::now);
-        input.upgrade()?.send("ping\n".to_owned()).ok()?;
+        input.upgrade()?.send(request.to_owned()).ok()?;
     }
+    None
 }
