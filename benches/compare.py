@@ -214,9 +214,16 @@ def churn(home: Path, minutes: int) -> None:
 def fleet(home: Path) -> None:
     shell(f"""for node in {LAB}/ssh/bin/node*; do
         cp {ROOT}/tests/lab/nvidia-smi $node; cp -rT {ROOT}/tests/samples/nvidia-made/k80-mixed-418 $node/nvidia; done""")
+    began = time.perf_counter()
+    shell(f"seq -w 64 | xargs -P8 -I@ ssh -F {LAB}/ssh/config node@ bash -lc true")
+    print(f"64 plain logins, 8 at a time: {time.perf_counter() - began:.1f} s")
     variables = environment(home, "[[host]]\nname = 'node[01-64]'\nscheduler = 'none'")
     with running([HPCTOP, "-F", f"{LAB}/ssh/config"], variables) as viewer:
-        viewer.delay(b"", rb"128\D{0,20}free|128 ")
+        # Only a change of view writes the count whole.
+        while not viewer.read(0.3, rb"128\D{0,20}free"):
+            os.write(viewer.terminal, b"5")
+            viewer.read(0.05)
+            os.write(viewer.terminal, b"1")
         seconds = time.perf_counter() - viewer.began
         viewer.read(10)
         roots = [viewer.pid, *map(int, shell(f"pgrep -f '{home}/hpctop-[0-9]'").split())]

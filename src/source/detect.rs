@@ -16,8 +16,8 @@ use std::{sync::Arc, time::Instant};
 
 /// `qstat` is four different programs. Slurm's wrapper answers with a usage error, which names none of them.
 const FIND_TOOLS: &str = r#"
-squeue=$(squeue --version 2>/dev/null); echo "squeue $squeue"
-case $slurm_will_do$squeue in yesslurm*) ;; *) qstat --version 2>&1 | sed 's/^/qstat /; q' ;; esac
+[ "$wanted" = none ] || { squeue=$(squeue --version 2>/dev/null); echo "squeue $squeue"; }
+case $wanted:$squeue in none:* | slurm:* | any:slurm*) ;; *) qstat --version 2>&1 | sed 's/^/qstat /; q' ;; esac
 [ -z "$SGE_ROOT" ] || echo "sge_root $SGE_ROOT"
 for tool in nvidia-smi showq gbalance mam-balance; do command -v $tool >/dev/null && echo "has $tool"; done
 "#;
@@ -76,13 +76,9 @@ impl Facts {
 
 async fn facts(shell: &Shell, host: &Host) -> Result<Facts, ConnectError> {
     // Slurm's own `qstat` is a slow script, so it is not run where Slurm would be chosen anyway.
-    let slurm_will_do =
-        host.scheduler == SchedulerKind::Slurm || (host.scheduler == SchedulerKind::Auto && host.setup.is_none());
-    let script = format!(
-        "slurm_will_do={}\n({FIND_TOOLS}) &\n{FIND_SELF}; {}; wait",
-        if slurm_will_do { "yes" } else { "no" },
-        Slurm::probe()
-    );
+    let wanted =
+        if host.scheduler == SchedulerKind::Auto && host.setup.is_none() { "any" } else { host.scheduler.into() };
+    let script = format!("wanted={wanted}\n({FIND_TOOLS}) &\n{FIND_SELF}; {}; wait", Slurm::probe());
     let output = shell.run(Command::new(script)).await;
     let facts = Facts(
         output
