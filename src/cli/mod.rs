@@ -67,9 +67,9 @@ pub fn main() -> ExitCode {
         rustix::process::Resource::Nofile,
         rustix::process::Rlimit { current: limit.current.max(limit.maximum.map(|most| most.min(10_240))), ..limit },
     );
-    // The screen has the main thread to itself. A login node's many cores must not mean many threads.
+    // The screen has the main thread to itself. The hosts share one more: with two, they mostly wake each other.
     let result = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
+        .worker_threads(1)
         .enable_all()
         .build()
         .map_err(Stop::from)

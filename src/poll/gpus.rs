@@ -79,9 +79,10 @@ fn cards_of<'a>(snapshot: &'a mut Snapshot, node: Option<&Text>) -> &'a mut Read
     }
 }
 
-fn pace(demand: Demand, held_by_me: bool) -> Option<Duration> {
+/// A fleet is read at ten hosts a second, so that its cost here and on its gateway has a bound.
+fn pace(demand: Demand, held_by_me: bool, hosts: usize) -> Option<Duration> {
     match demand.gpus {
-        Need::Shown => Some(interval(seconds(2), 0, demand.unattended, None)),
+        Need::Shown => Some(interval(seconds((hosts as u64 / 10).max(2)), 0, demand.unattended, None)),
         need => (held_by_me || need == Need::Background).then_some(seconds(30)),
     }
 }
@@ -106,7 +107,7 @@ impl Sources {
             }
         };
         loop {
-            timer.next(|demand| pace(demand, held()), show).await;
+            timer.next(|demand| pace(demand, held(), store.context.hosts), show).await;
             match self.session.read_cards(meter.as_mut(), node).await {
                 Ok(true) => {}
                 Err(_) if node.is_none() => {}

@@ -67,7 +67,7 @@ pub struct Hub {
 impl Hub {
     pub fn start(hosts: &[Host], context: Context, demand: Demand, updates: &Updates) -> Self {
         let (context, demand, mut tasks) = (
-            Arc::new(Context { compare_hosts: hosts.len() > 1, ..context }),
+            Arc::new(Context { hosts: hosts.len(), ..context }),
             watch::Sender::new(demand),
             tokio::task::JoinSet::new(),
         );

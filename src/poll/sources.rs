@@ -68,7 +68,7 @@ impl Sources {
         // The first rows do not wait for this.
         let mut first = Box::pin(polling());
         let identity = tokio::select! {
-            identity = self.session.identity(), if store.context.compare_hosts => identity,
+            identity = self.session.identity(), if store.context.hosts > 1 => identity,
             _ = &mut first => return,
         };
         let Some(identity) = identity else { return first.await };

@@ -24,8 +24,8 @@ pub struct Context {
     pub interval: Option<Duration>,
     pub demo: bool,
     pub clock: demo::Clock,
-    /// There are several hosts, so two may be one cluster.
-    pub(super) compare_hosts: bool,
+    /// How many a dashboard polls.
+    pub(super) hosts: usize,
     /// For each cluster and user, the host that shows it.
     pub(super) claims: watch::Sender<HashMap<String, String>>,
 }
@@ -38,7 +38,7 @@ impl Context {
             interval: None,
             demo: false,
             clock: || chrono::Utc::now().timestamp(),
-            compare_hosts: false,
+            hosts: 1,
             claims: watch::Sender::default(),
         }
     }

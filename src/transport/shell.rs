@@ -332,8 +332,11 @@ async fn ping(calls: &Shared, input: &Input) -> Option<()> {
             return None;
         }
         calls.lost_pings += 1;
-        calls.pinged.get_or_insert_with(Instant::now);
-        input.upgrade()?.send(request.to_owned()).ok()?;
+        // A host that has just been heard from needs none.
+        if calls.lost_pings > 1 || request != "ping\n" {
+            calls.pinged.get_or_insert_with(Instant::now);
+            input.upgrade()?.send(request.to_owned()).ok()?;
+        }
     }
     None
 }
