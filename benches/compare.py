@@ -201,6 +201,9 @@ def still(home: Path) -> None:
         cpu = share_of_a_core(viewer, home, 60)
         own = sum(map(int, stat(viewer.pid)[11:13])) - own
         print(f"Nothing changing: CPU {cpu:.2f}% ({own / 62:.2f}% without its shell), {viewer.written / 62:.0f} bytes a second")
+    with running(["watch", "-n", "2", "squeue -O jobid"], big_queue(home, 100, BIGQUEUE_STILL="1")) as viewer:
+        viewer.delay(b"", JOB_ID)
+        print(f"   watch -n 2 squeue: CPU {share_of_a_core(viewer, home, 60):.2f}%")
 
 
 def churn(home: Path, minutes: int) -> None:

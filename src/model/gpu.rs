@@ -156,8 +156,9 @@ impl Gpu {
 
     /// The model without its maker, or `gpu`.
     pub fn label(&self) -> &str {
-        let model =
-            ["NVIDIA ", "Tesla ", "GeForce "].iter().fold(self.model(), |name, brand| name.trim_start_matches(brand));
+        let model = ["NVIDIA ", "Tesla ", "GeForce "]
+            .iter()
+            .fold(self.model(), |name, brand| name.strip_prefix(brand).unwrap_or(name));
         if model.is_empty() { "gpu" } else { model }
     }
 

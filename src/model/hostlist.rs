@@ -19,6 +19,10 @@ pub enum Error {
 
 /// Every name in `list`, in order. Refuses before it builds more than `limit`.
 pub fn expand(list: &str, limit: usize) -> Result<Vec<Text>, Error> {
+    // Most jobs run on one node.
+    if limit > 0 && (1..=MAX_NAME).contains(&list.len()) && !list.bytes().any(|byte| b"[],".contains(&byte)) {
+        return Ok(vec![list.into()]);
+    }
     let mut names = Vec::new();
     for item in split_outside(list, ',', ['[', ']']).filter(|item| !item.is_empty()) {
         let room = limit - names.len();

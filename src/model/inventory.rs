@@ -58,6 +58,7 @@ impl Inventory {
         let mut start = 0;
         for on_node in gpus.chunk_by(|a, b| Arc::ptr_eq(&a.node, &b.node)) {
             let node = &on_node[0].node;
+            let claimed = claims.get(&node.name).map_or(&[][..], Vec::as_slice);
             let usable = node
                 .queues
                 .iter()
@@ -77,7 +78,7 @@ impl Inventory {
                 let fits = |claim: &&Claim| {
                     claim.job.gpu_type.is_empty() || first.kind.is_empty() || claim.job.gpu_type == first.kind
                 };
-                let claims = || claims.get(&node.name).into_iter().flatten().filter(fits);
+                let claims = || claimed.iter().filter(fits);
                 for &name in &names {
                     let own = name.and_then(queue);
                     let stock = stocks.entry((name, first.label())).or_insert_with(|| Stock {

@@ -47,7 +47,12 @@ impl<'a> Elements<'a> {
                     let tag = text.get(before + 1..after.saturating_sub(1)).unwrap_or_default();
                     let parent = open.last().map_or("", |&(index, _)| elements[index].name);
                     open.push((elements.len(), after));
-                    elements.push(Element { parent, name: tag.split(' ').next().unwrap_or(tag), tag, raw: "" });
+                    elements.push(Element {
+                        parent,
+                        name: &tag[..tag.bytes().position(|byte| byte == b' ').unwrap_or(tag.len())],
+                        tag,
+                        raw: "",
+                    });
                 }
                 Ok(Event::End(_)) => {
                     if let Some((index, start)) = open.pop().filter(|&(index, _)| index + 1 == elements.len()) {

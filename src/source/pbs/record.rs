@@ -62,7 +62,8 @@ impl<'a> Record<'a> {
 
     pub fn from_xml(text: &'a str) -> Self {
         let elements = Elements::parse(text);
-        let own = elements.0.iter().skip_while(|element| element.name != "Job").skip(1);
+        let job = elements.0.iter().position(|element| element.name == "Job");
+        let own = elements.0[job.map_or(elements.0.len(), |job| job + 1)..].iter();
         let attributes = own
             .map(|element| (if element.parent == "Job" { "" } else { element.parent }, element.name, element.text()))
             .collect();
