@@ -47,7 +47,7 @@ fn a_list_fails_over_twins_count_once_and_two_schedulers_share_a_login() {
         .shows("● = ")
         .shows("gres-typed…running")
         .until("one row", |screen| screen.matches("gres-typed").count() == 1);
-    screen.press("C").shows("labuser1 on …, by login");
+    screen.press("C").shows("labuser1 on …, reached as login");
 }
 
 #[test]
