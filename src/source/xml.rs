@@ -2,7 +2,7 @@
 //! listing for one control byte in a job's environment.
 
 use quick_xml::{Reader, events::Event, events::attributes::Attributes};
-use std::borrow::Cow;
+use std::{borrow::Cow, io::BufRead};
 
 /// Elements deeper than this end the record.
 const MAX_DEPTH: usize = 64;
@@ -46,13 +46,14 @@ impl<'a> Elements<'a> {
                     let after = reader.buffer_position() as usize;
                     let tag = text.get(before + 1..after.saturating_sub(1)).unwrap_or_default();
                     let parent = open.last().map_or("", |&(index, _)| elements[index].name);
-                    open.push((elements.len(), after));
-                    elements.push(Element {
-                        parent,
-                        name: &tag[..tag.bytes().position(|byte| byte == b' ').unwrap_or(tag.len())],
-                        tag,
-                        raw: "",
-                    });
+                    let name = &tag[..tag.bytes().position(|byte| byte == b' ').unwrap_or(tag.len())];
+                    // Nearly all elements are leaves, and taking one whole spares two of its three events.
+                    let leaf = text.get(after..).and_then(rest_of_leaf);
+                    match leaf {
+                        Some((_, length)) => reader.stream().consume(length),
+                        None => open.push((elements.len(), after)),
+                    }
+                    elements.push(Element { parent, name, tag, raw: leaf.map_or("", |(raw, _)| raw) });
                 }
                 Ok(Event::End(_)) => {
                     if let Some((index, start)) = open.pop().filter(|&(index, _)| index + 1 == elements.len()) {
@@ -85,6 +86,13 @@ impl<'a> Elements<'a> {
     }
 }
 
+/// If the first tag in `text` is an end tag: the text before it, and the length of both.
+fn rest_of_leaf(text: &str) -> Option<(&str, usize)> {
+    let (raw, rest) = text.split_at(memchr::memchr(b'<', text.as_bytes())?);
+    let tag_length = memchr::memchr(b'>', rest.strip_prefix("</")?.as_bytes())? + "</>".len();
+    Some((raw, raw.len() + tag_length))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,6 +102,14 @@ mod tests {
         let elements = Elements::parse("</old><a k='v'><b>\x1b[1m & </b><c>x&lt;y</c></a>");
         assert_eq!([elements.text("b"), elements.text("c"), elements.0[0].attribute("k")], ["\x1b[1m & ", "x<y", "v"]);
         assert_eq!(elements.0[2].parent, "a");
+    }
+
+    #[test]
+    fn leaves_and_their_neighbours_keep_their_parents() {
+        let elements = Elements::parse("<a><b>é</b><c></c><d><e>1</e></d><f/><g>2<!-- </x> --></g><h>cut</h");
+        let seen: Vec<_> = elements.0.iter().map(|element| (element.parent, element.name)).collect();
+        assert_eq!(seen, [("", "a"), ("a", "b"), ("a", "c"), ("a", "d"), ("d", "e"), ("a", "g"), ("a", "h")]);
+        assert_eq!(["b", "c", "d", "e", "h"].map(|name| elements.text(name)), ["é", "", "", "1", ""]);
     }
 
     #[test]

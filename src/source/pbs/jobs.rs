@@ -9,6 +9,7 @@ use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Use, Wait},
     source::records::Records,
 };
+use bstr::ByteSlice;
 use compact_str::format_compact;
 
 /// The blank line tells a record from a line that a job's environment forges.
@@ -78,7 +79,7 @@ impl<'a> Listing<'a> {
 
 pub fn with_record<T>(bytes: &[u8], format: Format, read: impl FnOnce(&Record) -> T) -> T {
     match format {
-        Format::Xml => read(&Record::from_xml(&String::from_utf8_lossy(bytes))),
+        Format::Xml => read(&Record::from_xml(&bytes.to_str_lossy())),
         Format::Text => read(&Record::from_text(&record::unfold(bytes))),
     }
 }

@@ -4,6 +4,7 @@ use crate::{
     model::{Time, units},
     source::xml::Elements,
 };
+use bstr::{ByteSlice, ByteVec};
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,7 +23,7 @@ pub struct Record<'a> {
 /// Joins folded lines. Folds split UTF-8 characters, so this comes before decoding.
 pub fn unfold(bytes: &[u8]) -> Cow<'_, str> {
     if memchr::memmem::find(bytes, b"\n\t").is_none() {
-        return String::from_utf8_lossy(bytes);
+        return bytes.to_str_lossy();
     }
     let (mut joined, mut start) = (Vec::with_capacity(bytes.len()), 0);
     for fold in memchr::memmem::find_iter(bytes, b"\n\t") {
@@ -30,7 +31,7 @@ pub fn unfold(bytes: &[u8]) -> Cow<'_, str> {
         start = fold + 2;
     }
     joined.extend(&bytes[start..]);
-    Cow::Owned(String::from_utf8_lossy(&joined).into_owned())
+    Cow::Owned(joined.into_string_lossy())
 }
 
 /// The records of a listing of nodes or queues, which blank lines part.

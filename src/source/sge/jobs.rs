@@ -5,6 +5,7 @@ use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Text, Time, Wait, units},
     source::{actions::digits, records::Records, xml::Elements},
 };
+use bstr::ByteSlice;
 use compact_str::format_compact;
 use foldhash::HashMap;
 
@@ -33,7 +34,7 @@ impl<'a> Listing<'a> {
 
     pub fn push(&mut self, chunk: &[u8]) {
         self.records.push(chunk, |record| {
-            let text = String::from_utf8_lossy(record);
+            let text = record.to_str_lossy();
             let mut elements = Elements::parse(&text);
             if let Some(queue) = elements.named("name").filter(|name| name.parent == "Queue-List").last() {
                 self.enclosing_queue = queue.text().into_owned();
@@ -56,7 +57,7 @@ impl<'a> Listing<'a> {
 
     /// `None` unless the document is whole and is a list of jobs.
     pub fn finish(self) -> Option<Vec<Job>> {
-        let rest = String::from_utf8_lossy(self.records.rest());
+        let rest = self.records.rest().to_str_lossy();
         let whole = rest.trim_end().ends_with("</job_info>") && !rest.contains("<cluster_queue_summary>");
         (whole && !(self.damaged && self.jobs.is_empty())).then_some(self.jobs)
     }

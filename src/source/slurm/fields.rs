@@ -1,7 +1,7 @@
 //! The forms that Slurm's tools share.
 
 use crate::model::{Text, Time};
-use std::borrow::Cow;
+use bstr::ByteSlice;
 
 /// A `-O` format with no widths, in which `token` ends every field.
 pub fn format(fields: &[&str], token: &str) -> String {
@@ -37,7 +37,7 @@ pub fn table<T, const N: usize>(
 ) -> Option<Vec<T>> {
     let mut rows = Vec::new();
     crate::source::records::Records::ending_with(&format!("{token}\n")).push(bytes, |record| {
-        let text: Cow<str> = String::from_utf8_lossy(record);
+        let text = record.to_str_lossy();
         match cut(&text, token) {
             Cut::Record(fields) => rows.extend(parse(fields)),
             Cut::Unfinished => return false,

@@ -8,6 +8,7 @@ use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Text, Wait, units},
     source::{actions::digits, records::Records},
 };
+use bstr::ByteSlice;
 use foldhash::{HashMap, quality::RandomState};
 use std::{hash::BuildHasher, sync::Arc};
 
@@ -108,7 +109,7 @@ impl<'a> Listing<'a> {
                     self.next = place + 1;
                     self.known.jobs.get(place).cloned()
                 }
-                None => match fields::cut(&String::from_utf8_lossy(record), self.token) {
+                None => match fields::cut(&record.to_str_lossy(), self.token) {
                     Cut::Record(fields) => job(fields).map(Arc::new),
                     Cut::Unfinished => return false,
                     Cut::Damaged => None,
