@@ -25,7 +25,7 @@ pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), 
             report::failures(&visit.snapshots()).first().map_or("not connected", |failure| &failure.message),
         ));
     };
-    let scheduler = session.scheduler().map_err(|error| failed(&error.0))?;
+    let scheduler = session.scheduler().map_err(|error| failed(&error.to_string()))?;
     let mut targets = Vec::new();
     for id in &jobs.ids {
         let target = scheduler.target(id).ok_or_else(|| {

@@ -64,7 +64,7 @@ async fn check_scheduler(checkup: &mut Checkup, session: &Session, host: &Host) 
     checkup.step(
         "jobs",
         jobs.map(|jobs| format!("{} of yours", jobs.iter().filter(|job| !job.is_over()).count()))
-            .map_err(|error| (error.0, remedy)),
+            .map_err(|error| (error.to_string(), remedy)),
     );
     session.read_nodes().await;
     let nodes = session.store.snapshot().nodes.clone();

@@ -49,7 +49,7 @@ impl Session {
     pub async fn act(&self, action: Action, ids: &[Text], progress: impl Fn(usize)) -> Vec<Outcome> {
         let scheduler = match self.scheduler() {
             Ok(scheduler) => scheduler,
-            Err(error) => return vec![Outcome::Refused(error.0); ids.len()],
+            Err(error) => return vec![Outcome::Refused(error.to_string()); ids.len()],
         };
         let (snapshot, sent) = (self.store.snapshot(), self.host_time());
         let known = Lookup::new(snapshot.known_jobs());

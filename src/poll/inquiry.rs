@@ -56,7 +56,7 @@ pub struct LogView {
 
 pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, question: Question) {
     let say = |answer| store.tell(Update::Answer(ticket, answer));
-    let session = || current.borrow().clone().ok_or_else(|| Error("the host is not connected".to_owned()));
+    let session = || current.borrow().clone().ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()));
     let result = async {
         match question {
             Question::Details(job) => Ok(Answer::Details(Box::new(session()?.dossier(&job).await?))),
@@ -79,7 +79,7 @@ pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, questio
             }
         }
     };
-    say(result.await.unwrap_or_else(|error| Answer::Failed(error.0)));
+    say(result.await.unwrap_or_else(|error| Answer::Failed(error.to_string())));
 }
 
 /// Goes on through lost connections. Ends only if the job has no log to follow.
@@ -93,7 +93,7 @@ async fn follow(
         .details(&job)
         .await?
         .logs
-        .ok_or_else(|| Error("the scheduler does not say where its log is".to_owned()))?;
+        .ok_or_else(|| Error::Unsupported("the scheduler does not say where its log is".to_owned()))?;
     let mut view = LogView { path: logs.stderr.filter(|_| stderr).unwrap_or(logs.stdout), ..LogView::default() };
     let (mut position, mut quiet, mut first) = (LogPosition::default(), 0u32, true);
     loop {
@@ -108,7 +108,7 @@ async fn follow(
                     logs.if_missing.unwrap_or_default()
                 )),
             ),
-            Err(error) => (Default::default(), Some(error.0)),
+            Err(error) => (Default::default(), Some(error.to_string())),
         };
         let changed = chunk != Default::default();
         if changed {

@@ -35,7 +35,9 @@ impl Session {
 
     pub fn scheduler(&self) -> source::Result<&dyn Scheduler> {
         self.site.scheduler.as_deref().ok_or_else(|| {
-            Error("no scheduler was found there. If it needs `module load`, give the host a `setup` line".to_owned())
+            Error::Unsupported(
+                "no scheduler was found there. If it needs `module load`, give the host a `setup` line".to_owned(),
+            )
         })
     }
 
@@ -154,7 +156,7 @@ impl Session {
         let user = (whose == Whose::Mine).then_some(snapshot.user.as_str());
         let (mut fresh, failure) = match scheduler.history(Past::Since(user, since)).await {
             Ok(jobs) => (jobs, None),
-            Err(error) => (Vec::new(), Some(error.0)),
+            Err(error) => (Vec::new(), Some(error.to_string())),
         };
         if failure.is_none() {
             *covered = Some((start, now));

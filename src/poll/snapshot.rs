@@ -44,7 +44,7 @@ impl<T> Reading<T> {
     pub fn record(&mut self, result: source::Result<T>, now: Time) {
         match result {
             Ok(value) => (self.value, self.at, self.error) = (Some(value), now, None),
-            Err(error) => self.error = Some(error.0),
+            Err(error) => self.error = Some(error.to_string()),
         }
     }
 

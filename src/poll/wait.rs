@@ -98,7 +98,7 @@ pub async fn wait(
     loop {
         let began = Instant::now();
         let trouble = match visit.sessions().next() {
-            Some(session) => round(session, jobs, &mut whose).await.err().map(|error| error.0),
+            Some(session) => round(session, jobs, &mut whose).await.err().map(|error| error.to_string()),
             None => Some("the connection was lost".to_owned()),
         };
         show(jobs, trouble.as_deref());

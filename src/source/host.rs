@@ -43,7 +43,7 @@ impl Machine for RemoteHost {
     }
 
     async fn node_meter(&self, node: &str, fallback: Option<String>) -> Result<Box<dyn Meter>> {
-        check_destination(node).map_err(Error)?;
+        check_destination(node).map_err(Error::Refused)?;
         let options = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 -o ClearAllForwardings=yes -o ControlMaster=no";
         let by_ssh = Relay::open(&self.shell, &format!("ssh {options} -- {} exec sh", quote(node))).await;
         let relay = match (by_ssh, fallback) {
@@ -52,7 +52,7 @@ impl Machine for RemoteHost {
             }
             (result, _) => result,
         };
-        Ok(Box::new(NvidiaSmi::on_node(relay.map_err(Error)?)))
+        Ok(Box::new(NvidiaSmi::on_node(relay.map_err(Error::Refused)?)))
     }
 
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {

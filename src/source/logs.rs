@@ -32,7 +32,7 @@ fn guard(path: &str) -> String {
 
 async fn run(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>> {
     let output = shell.run(Command::new(format!("{}\n{script}", guard(path))).timeout(20)).await;
-    let fail = |why: &str| Err(Error(format!("cannot read {path}: {why}")));
+    let fail = |why: &str| Err(Error::Refused(format!("cannot read {path}: {why}")));
     match output {
         Ok(output) => match output.status {
             0 => Ok(Some(output.stdout)),
@@ -41,7 +41,7 @@ async fn run(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>>
             4 => fail("permission denied"),
             _ => fail(&output.complaint()),
         },
-        Err(error) => fail(&error.to_string()),
+        Err(error) => Err(Error::unanswered(&format!("cannot read {path}"), error)),
     }
 }
 
@@ -58,7 +58,7 @@ echo "$1 $2 $at"; [ "$2" = $at ] || tail -c +$((at + 1)) | head -c $(($2 - at))"
     let numbers: Vec<u64> =
         String::from_utf8_lossy(&reply).split_whitespace().filter_map(|number| number.parse().ok()).collect();
     let &[inode, size, start] = numbers.as_slice() else {
-        return Err(Error(format!("cannot read {path}: stat gave no size")));
+        return Err(Error::Unparsable(format!("cannot read {path}: stat gave no size")));
     };
     let restarted = position.inode.is_some_and(|known| known != inode || size < offset);
     *position = LogPosition { inode: Some(inode), offset: start.saturating_add(bytes.len() as u64) };
@@ -69,7 +69,7 @@ echo "$1 $2 $at"; [ "$2" = $at ] || tail -c +$((at + 1)) | head -c $(($2 - at))"
 pub async fn script_file(shell: &Shell, path: &str) -> Result<String> {
     let bytes = run(shell, path, &format!(r#"head -c {WINDOW} <"$f""#))
         .await?
-        .ok_or_else(|| Error(format!("{path} is no longer there")))?;
+        .ok_or_else(|| Error::Refused(format!("{path} is no longer there")))?;
     Ok(format!(
         "# {path} as it is now. The scheduler does not show the copy that it runs.\n{}",
         String::from_utf8_lossy(&bytes)
@@ -115,6 +115,6 @@ mod tests {
 
         fs::remove_file(&path).unwrap();
         assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
-        assert!(next().await.unwrap_err().0.ends_with("$(x).out: it is not a regular file"));
+        assert!(next().await.unwrap_err().to_string().ends_with("$(x).out: it is not a regular file"));
     }
 }

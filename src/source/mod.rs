@@ -4,6 +4,7 @@
 mod actions;
 pub mod demo;
 mod detect;
+mod error;
 mod host;
 mod logs;
 pub mod nvidia;
@@ -15,53 +16,17 @@ pub mod slurm;
 mod xml;
 
 pub use detect::connect;
+pub use error::{Error, Result};
 pub use logs::{LogChunk, LogPosition};
 
 use crate::{
     config::QuotaPath,
     model::{Action, Card, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan, Target, Text, Time},
-    transport::{self, Output, Route},
+    transport::Route,
 };
 use async_trait::async_trait;
+use error::succeeded;
 use std::{sync::Arc, time::Duration};
-
-/// Why a source gave no reading, in words for the user.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub String);
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl From<transport::Error> for Error {
-    fn from(error: transport::Error) -> Self {
-        Self(error.to_string())
-    }
-}
-
-impl Error {
-    /// The complaint of `tool`, which mostly names itself already.
-    fn of(tool: &str, output: &Output) -> Self {
-        let complaint = output.complaint();
-        Self(if complaint.starts_with(tool) { complaint } else { format!("{tool}: {complaint}") })
-    }
-
-    /// Output that yields no record is never an empty list.
-    fn unreadable(tool: &str, info: &SchedulerInfo) -> Self {
-        Self(format!(
-            "cannot parse the output of {tool} ({} {}). Please report this with a --debug-log",
-            info.name, info.version
-        ))
-    }
-}
-
-/// `output`, if `tool` exited with 0.
-fn succeeded(tool: &str, output: std::result::Result<Output, transport::Error>) -> Result<Output> {
-    match output {
-        Ok(output) if output.status == 0 => Ok(output),
-        Ok(output) => Err(Error::of(tool, &output)),
-        Err(error) => Err(Error(format!("{tool}: {error}"))),
-    }
-}
 
 /// A connected host.
 pub struct Site {

@@ -55,6 +55,11 @@ impl Output {
         String::from_utf8_lossy(&self.stdout)
     }
 
+    /// The program is not there, or this user may not run it. One that lacks a library is there, and broken.
+    pub fn could_not_run(&self) -> bool {
+        matches!(self.status, 126 | 127) && !self.complaint().contains("shared librar")
+    }
+
     /// What the command said about its failure.
     pub fn complaint(&self) -> String {
         [super::last_words(&self.stderr), super::last_words(&self.text())]

@@ -62,8 +62,11 @@ impl Meter for Cards {
                 .map(|(device, holder)| card(self.0.plan.name, device, ("Tesla P40", 24), holder, now))
                 .collect());
         };
-        let node =
-            world.nodes().into_iter().find(|node| node.name == name).ok_or_else(|| Error("no such node".to_owned()))?;
+        let node = world
+            .nodes()
+            .into_iter()
+            .find(|node| node.name == name)
+            .ok_or_else(|| Error::Refused("no such node".to_owned()))?;
         let group = node.gpus.first().cloned().unwrap_or_default();
         let model = group.model.to_uppercase();
         let holds = |job: &Job, device| {

@@ -130,7 +130,7 @@ impl Scheduler for Demo {
 
     async fn document(&self, job: &Job, which: Document) -> Result<String> {
         match which {
-            _ if job.user != USER => Err(Error("Access/permission denied".to_owned())),
+            _ if job.user != USER => Err(Error::Refused("Access/permission denied".to_owned())),
             Document::Record => Ok(format!(
                 "JobId={}\nJobName={}\nJobState={}\nPartition={}\nNodeList={}\n",
                 job.id, job.name, job.native_state, job.queue, job.nodes

@@ -59,7 +59,7 @@ impl NvidiaSmi {
             Place::Host(shell) => shell.run_all(scripts, SECONDS).await,
             Place::Node(relay) => relay.run_all(scripts, SECONDS).await,
         };
-        result.map_err(|error| Error(format!("nvidia-smi: {error}")))
+        result.map_err(|error| Error::unanswered("nvidia-smi", error))
     }
 
     fn card_query(&self, only: &str) -> String {
@@ -97,7 +97,7 @@ impl NvidiaSmi {
                 return Err(Error::of("nvidia-smi", &output));
             }
         }
-        Err(Error("nvidia-smi refuses every query".to_owned()))
+        Err(Error::Refused("nvidia-smi refuses every query".to_owned()))
     }
 
     async fn find_survivors(&mut self) -> Result<bool> {

@@ -105,7 +105,9 @@ impl Pbs {
             let path = self.with_job(job, |record| Some(resolve(&directory(record)?, &script(record)?))).await?;
             return logs::script_file(
                 &self.shell,
-                &path.ok_or_else(|| Error("its script came from stdin, and PBS does not show its copy".to_owned()))?,
+                &path.ok_or_else(|| {
+                    Error::Unsupported("its script came from stdin, and PBS does not show its copy".to_owned())
+                })?,
             )
             .await;
         }
@@ -116,7 +118,7 @@ impl Pbs {
                 .run("checkjob", &format!("checkjob {}", quote(job.id.split('.').next().unwrap_or_default())))
                 .await;
             text += "\n--- checkjob ---\n";
-            text += &checkjob.map_or_else(|error| error.0, |output| output.text().into_owned());
+            text += &checkjob.map_or_else(|error| error.to_string(), |output| output.text().into_owned());
         }
         Ok(text)
     }

@@ -141,7 +141,7 @@ impl Pbs {
             let mut listing = Listing::new(self.way().format, self.flavour, &self.gpu_resource);
             let output =
                 self.shell.stream(Self::command(&self.listing_script(which)), |chunk| listing.push(chunk)).await;
-            let output = output.map_err(|error| Error(format!("qstat: {error}")))?;
+            let output = output.map_err(|error| Error::unanswered("qstat", error))?;
             match output.status {
                 2 if at + 1 < self.flavour.ways().len() => self.way.store(at + 1, Ordering::Relaxed),
                 _ if output.stderr.contains("not configured to maintain job history") => {
@@ -192,7 +192,7 @@ impl Scheduler for Pbs {
     async fn nodes(&self) -> Result<Vec<Node>> {
         let script = if self.flavour == Flavour::Torque { "pbsnodes -a" } else { "pbsnodes -av" };
         let output = match self.run("pbsnodes", script).await {
-            Err(Error(why)) if why.contains("no node list") => return Ok(Vec::new()),
+            Err(Error::Refused(why)) if why.contains("no node list") => return Ok(Vec::new()),
             result => result?,
         };
         let nodes = match self.flavour {
@@ -241,7 +241,7 @@ impl Scheduler for Pbs {
 
     async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
         let mut jobs = match (self.flavour, query) {
-            (Flavour::Torque, _) => return Err(Error("TORQUE shows users no accounting".to_owned())),
+            (Flavour::Torque, _) => return Err(Error::Unsupported("TORQUE shows users no accounting".to_owned())),
             (Flavour::Open, Past::Since(user, _)) => self.list(Which::Finished(user)).await?,
             (Flavour::Open, Past::Job(target)) => self.list(Which::Ids(&["-x".into(), target.id.clone()])).await?,
         };

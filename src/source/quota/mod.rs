@@ -86,7 +86,10 @@ impl Storage {
             let output = self.shell.run(Command::new(script).timeout(60)).await?;
             let quotas = others::parse_script(&output.text());
             return if quotas.is_empty() {
-                Err(Error(format!("its command printed no used_bytes or files_used: {}", output.complaint())))
+                Err(Error::Unparsable(format!(
+                    "its command printed no used_bytes or files_used: {}",
+                    output.complaint()
+                )))
             } else {
                 Ok(quotas)
             };
@@ -107,7 +110,7 @@ impl Storage {
 }
 
 fn hung(error: crate::transport::Error) -> Error {
-    Error(format!("the filesystem does not answer ({error})"))
+    Error::Unreachable(format!("the filesystem does not answer ({error})"))
 }
 
 /// The quotas that have a limit. `df` joins them if it shows a directory's, if the filesystem is
@@ -127,7 +130,11 @@ pub fn combine(
     match tables::df(&bytes.text(), Some(files.text()).filter(|_| !invented_inodes).as_deref()) {
         Some(df) if quotas.is_empty() && df.scope == Scope::Filesystem => {
             let excuse = probe.map_or(Ok(String::new()), |probe| excuse(probe, answers, answered));
-            quotas.push(Quota { tool_failed: excuse.is_err(), note: excuse.unwrap_or_else(|error| error.0), ..df });
+            quotas.push(Quota {
+                tool_failed: excuse.is_err(),
+                note: excuse.unwrap_or_else(|error| error.to_string()),
+                ..df
+            });
             quotas.extend(own_use);
         }
         Some(df)

@@ -71,9 +71,9 @@ pub async fn locate(shell: &Shell, path: &str) -> Result<Place> {
         })
     };
     place().ok_or_else(|| match output.stderr.rsplit(": ").collect::<Vec<_>>().as_slice() {
-        _ if output.status == 3 => Error("it does not exist, or you may not enter it".to_owned()),
-        ["is not set\n", name, ..] => Error(format!("${name} is not set in a login shell there")),
-        _ => Error(output.complaint()),
+        _ if output.status == 3 => Error::Refused("it does not exist, or you may not enter it".to_owned()),
+        ["is not set\n", name, ..] => Error::Refused(format!("${name} is not set in a login shell there")),
+        _ => Error::Refused(output.complaint()),
     })
 }
 

@@ -43,7 +43,7 @@ nice -n 19 find "$p" -xdev -mindepth 1 -printf '%k %A@ %T@ %y %P\0' | tr '\n\0' 
     };
     scan.partial = match shell.stream(Command::feed(script).timeout(MAX_SECONDS), take).await {
         Ok(output) if output.status != 0 => {
-            return Err(Error(format!("cannot scan {}: {}", path.path, output.complaint())));
+            return Err(Error::Refused(format!("cannot scan {}: {}", path.path, output.complaint())));
         }
         Ok(output) => !output.stderr.is_empty() || scan.files >= MAX_FILES,
         Err(transport::Error::Timeout(_)) => true,

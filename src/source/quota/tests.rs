@@ -198,8 +198,11 @@ async fn paths_expand_variables_and_run_nothing() {
         );
     }
     assert!(!home.join("ran").exists());
-    assert_eq!(paths::locate(&shell, "$NOPE/x").await.err().unwrap().0, "$NOPE is not set in a login shell there");
-    assert!(paths::locate(&shell, "~/nope").await.err().unwrap().0.contains("does not exist"));
+    assert_eq!(
+        paths::locate(&shell, "$NOPE/x").await.err().unwrap().to_string(),
+        "$NOPE is not set in a login shell there"
+    );
+    assert!(paths::locate(&shell, "~/nope").await.err().unwrap().to_string().contains("does not exist"));
     assert_eq!(
         paths::usual(&shell).await.unwrap().iter().map(|path| path.path.as_str()).take(2).collect::<Vec<_>>(),
         ["~", "$SCRATCH"]

@@ -165,7 +165,7 @@ impl GridEngine {
         let elements = Elements::parse(&record);
         match (which, elements.text("JB_script_file").as_ref()) {
             (Document::Script, "STDIN") => {
-                Err(Error("its script came from stdin, and Grid Engine does not show its copy".to_owned()))
+                Err(Error::Unsupported("its script came from stdin, and Grid Engine does not show its copy".to_owned()))
             }
             (Document::Script, file) => logs::script_file(&self.shell, &resolve(&directory(&elements), file)).await,
             // From the XML, as in the text form nothing marks where the environment ends.

@@ -52,7 +52,7 @@ pub fn refusal(output: &Output) -> Option<String> {
 impl Slurm {
     /// One word that names `job` to `scontrol show` and `squeue -j`. Waiting tasks share their array's record.
     pub(super) fn address(&self, job: &Job) -> Result<String> {
-        let target = target(&job.id).ok_or_else(|| Error(format!("{:?} is not a Slurm job id", job.id)))?;
+        let target = target(&job.id).ok_or_else(|| Error::Unparsable(format!("{:?} is not a Slurm job id", job.id)))?;
         Ok(if job.id.contains(['[', '+']) { job.number.max(target.number).to_string() } else { quote(&job.id) })
     }
 }

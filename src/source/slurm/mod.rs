@@ -102,7 +102,7 @@ impl Slurm {
             self.script(&format!("SQUEUE_FORMAT2={} exec {squeue}", quote(&fields::format(&jobs::FIELDS, token))));
         let mut listing = Listing::new(token, known);
         let output = self.shell.stream(Command::listing(script), |chunk| listing.push(chunk)).await;
-        if !self.accepts("squeue", &output.map_err(|error| Error(format!("squeue: {error}")))?)? {
+        if !self.accepts("squeue", &output.map_err(|error| Error::unanswered("squeue", error))?)? {
             return Ok(None);
         }
         listing.finish().map(Some).ok_or_else(|| Error::unreadable("squeue", &self.info))
@@ -210,7 +210,9 @@ impl Scheduler for Slurm {
         let command = match which {
             Document::Record => format!("SLURM_TIME_FORMAT=standard scontrol -d show job {id}"),
             Document::Script if self.release < (18, 8) => {
-                return Err(Error("Slurm before 18.08 can write a job's script only to a file".to_owned()));
+                return Err(Error::Unsupported(
+                    "Slurm before 18.08 can write a job's script only to a file".to_owned(),
+                ));
             }
             Document::Script => format!("scontrol write batch_script {id} -"),
         };
