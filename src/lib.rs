@@ -4,6 +4,7 @@
 pub mod app;
 #[doc(hidden)]
 pub mod cli;
+mod clock;
 #[doc(hidden)]
 pub mod config;
 #[doc(hidden)]

@@ -44,7 +44,7 @@ fn look(app: &App, theme: &str) -> Result<Look, crate::config::Error> {
 /// When the times on screen must change, if no news redraws them first. That is within the clock's next second,
 /// so none is skipped, and a little over a second away, so that news which comes every second needs no extra frame.
 fn next_tick() -> Instant {
-    let into_second = u64::from(chrono::Utc::now().timestamp_subsec_millis().min(999));
+    let into_second = u64::from(crate::clock::since_epoch().subsec_millis());
     Instant::now() + Duration::from_millis((1950 - into_second).min(1100))
 }
 

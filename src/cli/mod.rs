@@ -15,6 +15,7 @@ mod wait;
 
 use crate::{
     app::Filter,
+    clock::now,
     config::{self, Config, Connect, Host, Theme},
     model::{Action, text},
     poll::{Context, Whose, once::Topic},
@@ -199,8 +200,4 @@ impl Setup {
             (self.options.user.as_deref().map(Into::into), self.options.interval, self.options.demo);
         context
     }
-}
-
-fn now() -> i64 {
-    chrono::Utc::now().timestamp()
 }

@@ -37,7 +37,7 @@ impl Context {
             user: None,
             interval: None,
             demo: false,
-            clock: || chrono::Utc::now().timestamp(),
+            clock: crate::clock::now,
             hosts: 1,
             claims: watch::Sender::default(),
         }

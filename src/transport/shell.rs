@@ -277,7 +277,7 @@ impl Calls {
             self.round_trip = Some(self.pinged.take()?.elapsed());
             let Frame::Clock(clock) = frame else { return None };
             // A second either way is rounding, and a slow reply is old news.
-            let skew = clock.saturating_sub(chrono::Utc::now().timestamp());
+            let skew = clock.saturating_sub(crate::clock::now());
             if self.round_trip < Some(Duration::from_secs(2)) && skew.abs_diff(self.skew) > 2 {
                 self.skew = skew;
             }

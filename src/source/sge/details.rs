@@ -140,7 +140,7 @@ impl GridEngine {
             let if_missing = Some("Grid Engine forgets where a finished job wrote its log, so the path is a guess.");
             return Ok(Details { logs: Some(Logs { stdout, stderr: Some(stderr), if_missing }), ..Details::default() });
         };
-        let mut details = parse(&record, job, chrono::Utc::now().timestamp().saturating_add(self.shell.skew()));
+        let mut details = parse(&record, job, crate::clock::now().saturating_add(self.shell.skew()));
         if job.wait == Some(Wait::Held) {
             let by_user = self.list(Some(&job.user), "-s hu").await?.iter().any(|held| held.id == job.id);
             details.wait = Some(if by_user { Wait::HeldByUser } else { Wait::HeldByAdmin });
