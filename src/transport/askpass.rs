@@ -3,6 +3,7 @@
 //! ssh runs hpctop itself as its askpass program. That copy relays the question over a private
 //! socket, so a secret is in no file, argument or environment.
 
+use super::master::{Temporary, is_private};
 use std::{
     io::{Read, Write},
     os::unix::net::UnixStream,
@@ -47,12 +48,35 @@ pub fn relay(socket: &Path, question: &str) -> ExitCode {
     match exchange() {
         Ok(answer) if answer.ends_with(b"\n") && std::io::stdout().write_all(&answer).is_ok() => ExitCode::SUCCESS,
         _ => {
-            // If askpass merely fails, ssh sends an empty password and the site counts a failed attempt.
-            _ = std::fs::remove_file(socket);
-            _ = rustix::process::kill_current_process_group(rustix::process::Signal::KILL);
+            end_login(socket);
             ExitCode::FAILURE
         }
     }
+}
+
+/// Notes beside the socket which process group is that of the login: the one that `ssh` leads.
+pub(super) fn record_group(socket: &Path, ssh: Option<u32>) -> Temporary {
+    let record = Temporary(socket.with_extension("group"));
+    _ = std::fs::write(&record.0, ssh.unwrap_or_default().to_string());
+    record
+}
+
+/// If askpass merely fails, ssh sends an empty password and the site counts a failed attempt. So ssh is killed, but
+/// only on proof that this process is part of that login: the variable may have leaked to any other.
+fn end_login(socket: &Path) {
+    let record = socket.with_extension("group");
+    let own_group = rustix::process::getpgrp().as_raw_nonzero().to_string();
+    let is_ours = socket.parent().is_some_and(is_private)
+        && socket.extension().is_some_and(|extension| extension == "ask")
+        && std::fs::read_to_string(&record).is_ok_and(|group| group == own_group);
+    if !is_ours {
+        _ = writeln!(std::io::stderr(), "hpctop: {SOCKET_VARIABLE} is set, but names no login of hpctop's. Unset it");
+        return;
+    }
+
+    _ = std::fs::remove_file(socket);
+    _ = std::fs::remove_file(record);
+    _ = rustix::process::kill_current_process_group(rustix::process::Signal::KILL);
 }
 
 /// Serves one question. `None` if nobody could or would answer.

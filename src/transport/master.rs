@@ -9,7 +9,7 @@ use std::{
     process::Stdio,
     time::Duration,
 };
-use tokio::net::UnixListener;
+use tokio::{net::UnixListener, time::Instant};
 
 /// The master outlives its last channel by five seconds, so it ends by itself however hpctop ends.
 /// Host-key options are the user's alone.
@@ -40,13 +40,18 @@ pub fn socket_directory() -> Result<PathBuf, ConnectError> {
     let base = runtime.filter(|path| plain(path) && fs::metadata(path).is_ok_and(|found| found.uid() == uid));
     let directory = base.unwrap_or_else(|| "/tmp".into()).join(format!("hpctop-{uid}"));
     _ = fs::DirBuilder::new().mode(0o700).create(&directory);
-    match fs::symlink_metadata(&directory) {
-        Ok(found) if found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0 => Ok(directory),
-        _ => Err(ConnectError::Refused(format!(
+    if !is_private(&directory) {
+        return Err(ConnectError::Refused(format!(
             "{} is not a directory that only you can open. Remove it, or set XDG_RUNTIME_DIR",
             directory.display()
-        ))),
+        )));
     }
+    Ok(directory)
+}
+
+pub fn is_private(directory: &Path) -> bool {
+    let uid = rustix::process::getuid().as_raw();
+    fs::symlink_metadata(directory).is_ok_and(|found| found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0)
 }
 
 pub async fn is_alive(socket: &Path) -> bool {
@@ -63,24 +68,51 @@ impl Drop for Temporary {
     }
 }
 
-/// Held while logging in, so that another host entry or another hpctop waits and then shares the master.
+/// Held while logging in, so that another hpctop waits and then shares the master.
 pub struct LoginLock {
-    _path: Temporary,
-    _file: File,
+    path: Temporary,
+    /// Empty until the login has put a question to the user.
+    file: File,
 }
 
 impl LoginLock {
+    /// How long another hpctop's question is given. Nobody may be looking at it.
+    const FOR_AN_ANSWER: Duration = Duration::from_secs(10);
+
     pub async fn take(socket: &Path) -> Result<Self, ConnectError> {
         let path = socket.with_extension("lock");
+        let began = Instant::now();
         loop {
-            let file = File::create(&path).map_err(|error| local_fault(&path, &error))?;
+            let file = File::options().write(true).create(true).truncate(false).open(&path);
+            let file = file.map_err(|error| local_fault(&path, &error))?;
+
             // The last holder removes the file, so the one that we locked must still be the one by that name.
-            let current = |file: &File| file.metadata().is_ok_and(|locked| locked.nlink() > 0);
-            if file.try_lock().is_ok() && current(&file) {
-                return Ok(Self { _path: Temporary(path), _file: file });
+            if file.try_lock().is_ok() && file.metadata().is_ok_and(|locked| locked.nlink() > 0) {
+                _ = file.set_len(0);
+                return Ok(Self { path: Temporary(path), file });
+            }
+
+            let is_asking = file.metadata().is_ok_and(|held| held.len() > 0);
+            if is_asking && began.elapsed() > Self::FOR_AN_ANSWER {
+                return Err(ConnectError::Unreachable(
+                    "another hpctop is asking for a password or a code for this login. Answer it there".to_owned(),
+                ));
+            }
+            if began.elapsed() > PATIENCE + Self::FOR_AN_ANSWER {
+                return Err(ConnectError::Unreachable(
+                    "another hpctop has not finished this login. Resume it or end it".to_owned(),
+                ));
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
+    }
+
+    pub fn is_for(&self, socket: &Path) -> bool {
+        self.path.0 == socket.with_extension("lock")
+    }
+
+    pub fn note_question(&self) {
+        _ = self.file.set_len(1);
     }
 }
 
@@ -103,6 +135,8 @@ pub struct Attempt<'a> {
     pub config: Option<&'a Path>,
     pub destination: &'a str,
     pub socket: &'a Path,
+    /// Of this login, and of each that waits for it as its gateway.
+    pub locks: &'a [&'a LoginLock],
     /// The master of the gateway to go through.
     pub gateway: Option<&'a Path>,
     pub prompter: Option<&'a Prompter>,
@@ -123,6 +157,7 @@ impl Attempt<'_> {
         let spawned = self.command(&ask.0).and_then(|mut command| command.stderr(file).spawn());
         let mut ssh = spawned.map_err(|error| local_fault(Path::new("ssh"), &error))?;
         let mut group = Group(ssh.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+        let _leader = askpass::record_group(&ask.0, ssh.id());
         let mut turn = Some(turn);
         let status = loop {
             tokio::select! {
@@ -130,6 +165,7 @@ impl Attempt<'_> {
                 () = tokio::time::sleep(PATIENCE) => return Err(failure("the login timed out", self.destination, turn.is_none())),
                 Ok((mut stream, _)) = listener.accept() => {
                     turn = None;
+                    self.locks.iter().for_each(|lock| lock.note_question());
                     if askpass::serve(&mut stream, self.destination, self.prompter).await.is_none() {
                         let why = if self.prompter.is_some() { "the login was declined" } else { NEEDS_ANSWER };
                         return Err(ConnectError::Refused(why.to_owned()));

@@ -9,8 +9,8 @@ use super::{
 };
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
+use sha2::{Digest, Sha256};
 use std::{
-    hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
     process::Stdio,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -61,6 +61,8 @@ pub struct Connector {
     config: Option<PathBuf>,
     prompter: Option<Prompter>,
     turns: Semaphore,
+    /// By socket: hosts of this process wait here for a login, for as long as its questions take.
+    queues: tokio::sync::Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>,
     /// By socket: what the last login taught us.
     lessons: Mutex<HashMap<PathBuf, Lesson>>,
 }
@@ -75,7 +77,13 @@ type Asked = Option<Instant>;
 
 impl Connector {
     pub fn new(config: Option<PathBuf>, prompter: Option<Prompter>) -> Self {
-        Self { config, prompter, turns: Semaphore::new(LOGINS_IN_FLIGHT), lessons: Mutex::default() }
+        Self {
+            config,
+            prompter,
+            turns: Semaphore::new(LOGINS_IN_FLIGHT),
+            queues: Default::default(),
+            lessons: Mutex::default(),
+        }
     }
 
     /// Opens a shell on the first of `destinations` that can be reached. A refusal ends the search:
@@ -117,7 +125,7 @@ impl Connector {
         // Under `MaxSessions 1` a shared master has no room, and a second login is the only way.
         for name in [shared_name(&resolved), random_token()] {
             let socket = master::socket_directory()?.join(name);
-            self.ensure_master(&hop, &resolved, &socket, asked, 0).await?;
+            self.ensure_master(&hop, &resolved, &socket, asked, &[]).await?;
             match session(&socket).await {
                 Ok(channel) => return Ok((channel, Route::Own(socket))),
                 Err(NoSession::Full) => {}
@@ -127,22 +135,27 @@ impl Connector {
         Err(ConnectError::Unreachable("the SSH connection opens no session".to_owned()))
     }
 
+    /// `waiting` has the locks of the logins that need this one as their gateway.
     fn ensure_master<'a>(
         &'a self,
         hop: &'a Hop,
         resolved: &'a Resolved,
         socket: &'a Path,
         asked: Asked,
-        depth: usize,
+        waiting: &'a [&'a LoginLock],
     ) -> BoxFuture<'a, Result<(), ConnectError>> {
         Box::pin(async move {
             let began = Instant::now();
-            if depth > MAX_GATEWAYS {
+            // A gateway that jumps through itself would wait for its own lock.
+            if waiting.len() > MAX_GATEWAYS || waiting.iter().any(|lock| lock.is_for(socket)) {
                 return Err(ConnectError::Refused(
                     "ProxyJump goes round in a circle. Exclude the gateway from its own rule".to_owned(),
                 ));
             }
-            let _lock = LoginLock::take(socket).await?;
+            let queue = self.queues.lock().await.entry(socket.to_owned()).or_default().clone();
+            let _place = queue.lock().await;
+            let lock = LoginLock::take(socket).await?;
+            let locks = [waiting, &[&lock]].concat();
             if master::is_alive(socket).await {
                 return Ok(());
             }
@@ -160,13 +173,14 @@ impl Connector {
                 _ => {}
             }
             let gateway = match resolved.gateway() {
-                Some(gateway) => Some(self.gateway_master(&gateway, socket, asked, depth).await?),
+                Some(gateway) => Some(self.gateway_master(&gateway, socket, asked, &locks).await?),
                 None => None,
             };
             let attempt = Attempt {
                 config: self.config.as_deref(),
                 destination: &hop.destination,
                 socket,
+                locks: &locks,
                 gateway: gateway.as_deref(),
                 prompter: self.prompter.as_ref().filter(|_| asked.is_some()),
             };
@@ -187,17 +201,15 @@ impl Connector {
         hop: &Hop,
         inner: &Path,
         asked: Asked,
-        depth: usize,
+        waiting: &[&LoginLock],
     ) -> Result<PathBuf, ConnectError> {
         let resolved = ssh_config::resolve(self.config.as_deref(), hop).await?;
         if let Some(theirs) = users_master(&resolved).await {
             return Ok(theirs.to_owned());
         }
         let socket = inner.with_file_name(shared_name(&resolved));
-        // A gateway that jumps through itself would wait for its own lock.
-        let depth = if socket == inner { MAX_GATEWAYS } else { depth };
         let named = |why| format!("gateway {}: {why}", hop.destination);
-        match self.ensure_master(hop, &resolved, &socket, asked, depth + 1).await {
+        match self.ensure_master(hop, &resolved, &socket, asked, waiting).await {
             Ok(()) => Ok(socket),
             Err(ConnectError::Refused(why)) => Err(ConnectError::Refused(named(why))),
             Err(ConnectError::Unreachable(why)) => Err(ConnectError::Unreachable(named(why))),
@@ -209,11 +221,9 @@ impl Connector {
     }
 }
 
-/// The same in every hpctop, so that they find each other's masters.
+/// The same in every hpctop, whichever Rust built it, so that they find each other's masters.
 fn shared_name(resolved: &Resolved) -> String {
-    let mut hasher = DefaultHasher::new();
-    resolved.identity.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    Sha256::digest(&resolved.identity)[..10].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 async fn users_master(resolved: &Resolved) -> Option<&Path> {
@@ -260,4 +270,18 @@ fn local_channel(login: bool) -> Result<Channel, ConnectError> {
     let mut child = super::detach(&mut command).spawn().map_err(|error| failed(error.to_string()))?;
     Channel::new((child.stdin.take(), child.stdout.take(), child.stderr.take()), child)
         .ok_or_else(|| failed("no pipes".to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_socket_is_named_by_a_hash_that_no_release_of_rust_changes() {
+        // The start of the SHA-256 of "abc", as FIPS 180 gives it.
+        assert_eq!(
+            shared_name(&Resolved { identity: "abc".to_owned(), ..Resolved::default() }),
+            "ba7816bf8f01cfea4141"
+        );
+    }
 }

@@ -21,6 +21,33 @@ pub struct Hop {
     pub through: Option<String>,
 }
 
+/// How the lines of `ssh -G` start that change neither where a login leads nor how it is checked. Any other line
+/// keeps two masters apart.
+const NOT_THE_LOGIN: [&str; 14] = [
+    "host ",
+    "compression ",
+    "connecttimeout ",
+    "control",
+    "dynamicforward ",
+    "exitonforwardfailure ",
+    "forward",
+    "localcommand ",
+    "localforward ",
+    "loglevel ",
+    "remotecommand ",
+    "remoteforward ",
+    "requesttty ",
+    "serveralive",
+];
+
+/// Whether the file name of `path` holds `alias` as a word.
+fn names(path: &str, alias: &str) -> bool {
+    let file = path.rsplit('/').next().unwrap_or(path);
+    file.match_indices(alias).any(|(at, _)| {
+        !file[..at].ends_with(char::is_alphanumeric) && !file[at + alias.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
 /// The part of `ssh -G` that matters here.
 #[derive(Debug, Default, PartialEq)]
 pub struct Resolved {
@@ -31,24 +58,25 @@ pub struct Resolved {
 }
 
 impl Resolved {
-    fn parse(text: &str) -> Self {
+    fn parse(text: &str, alias: &str) -> Self {
         let get = |key: &str| {
             text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')).filter(|&value| value != "none")
         };
-        // The trust settings count: a master must not lend one configuration's checks to another.
-        let keys = [
-            "user",
-            "hostname",
-            "port",
-            "proxyjump",
-            "proxycommand",
-            "identityfile",
-            "userknownhostsfile",
-            "stricthostkeychecking",
-        ];
+
+        let is_part_of_login = |line: &&str| !NOT_THE_LOGIN.iter().any(|start| line.starts_with(start));
+        let mut identity: Vec<_> = text.lines().filter(is_part_of_login).collect();
+
+        // ssh prints its tokens unexpanded, and with these two the alias decides where the login leads.
+        let alias_decides = identity.iter().any(|line| line.contains("%n") || line.contains("%k"));
+        if alias_decides {
+            identity.push(alias);
+        }
+
+        // The user's master may then be that of another alias, unless its path names this one.
+        let control_path = get("controlpath").filter(|path| !alias_decides || names(path, alias));
         Self {
-            identity: keys.map(|key| get(key).unwrap_or_default()).join("\n"),
-            control_path: get("controlpath").map(PathBuf::from),
+            identity: identity.join("\n"),
+            control_path: control_path.map(PathBuf::from),
             proxy_jump: get("proxyjump").map(str::to_owned),
         }
     }
@@ -84,7 +112,7 @@ pub async fn resolve(config: Option<&Path>, hop: &Hop) -> Result<Resolved, Conne
     if !output.status.success() {
         return Err(ConnectError::Refused(last_words(&String::from_utf8_lossy(&output.stderr))));
     }
-    Ok(Resolved::parse(&String::from_utf8_lossy(&output.stdout)))
+    Ok(Resolved::parse(&String::from_utf8_lossy(&output.stdout), &hop.destination))
 }
 
 /// The names without wildcards in the `Host` lines of an SSH configuration.
@@ -111,9 +139,25 @@ mod tests {
 
     #[test]
     fn the_last_jump_is_the_gateway() {
-        let hop = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n").gateway().unwrap();
+        let hop = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n", "h").gateway().unwrap();
         assert_eq!((hop.destination.as_str(), hop.through.as_deref()), ("ssh://me@inner:2222", Some("outer")));
-        assert!(Resolved::parse("proxyjump none\n").gateway().is_none());
+        assert!(Resolved::parse("proxyjump none\n", "h").gateway().is_none());
+    }
+
+    #[test]
+    fn two_aliases_share_a_master_only_if_they_lead_to_one_login() {
+        let resolve =
+            |alias: &str, more: &str| Resolved::parse(&format!("host {alias}\nhostname gate\n{more}\n"), alias);
+        let share = |first, second| resolve("a", first).identity == resolve("b", second).identity;
+
+        assert!(share("localforward 1 [x]:2", "loglevel INFO"));
+        assert!(share("proxycommand nc %h %p", "proxycommand nc %h %p"));
+        assert!(!share("proxycommand hop %n", "proxycommand hop %n"));
+        assert!(!share("hostkeyalias a", "hostkeyalias b"));
+        assert!(!share("identityfile x\nidentityfile a", "identityfile x\nidentityfile b"));
+
+        let borrows = |path| resolve("a", &format!("proxycommand hop %n\ncontrolpath {path}")).control_path.is_some();
+        assert_eq!(["/a/me@gate", "/s/me@a:22"].map(borrows), [false, true]);
     }
 
     #[test]
