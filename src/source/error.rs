@@ -41,7 +41,8 @@ impl From<transport::Error> for Error {
         let words = error.to_string();
         match error {
             Timeout(_) | Stuck | Cut | Disconnected => Self::Unreachable(words),
-            TooLarge(_) => Self::Unparsable(words),
+            TooLarge(_) | Endless => Self::Unparsable(words),
+            TooLong => Self::Refused(words),
         }
     }
 }

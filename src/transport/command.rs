@@ -19,23 +19,39 @@ pub struct Command {
     pub(super) script: String,
     pub(super) timeout: Option<Duration>,
     pub(super) cap: usize,
+    /// What every record of the reply holds, if it has records.
+    pub(super) landmark: Option<String>,
     pub(super) form: Form,
 }
 
 impl Command {
-    /// A POSIX script with a small reply. Every word in it from outside must go through [`quote`].
+    /// A script travels as one variable, and Linux starts no program with one over 128 KiB.
+    pub const MAX_SCRIPT: usize = 120 << 10;
+
+    /// A POSIX script with a small reply. Every word in it from outside must go through [`quote`]. A script that
+    /// keeps a tool's output, as `$(…)`, `grep` and `sed` do, must bound it with `head -c`.
     pub fn new(script: impl Into<String>) -> Self {
-        Self { script: script.into(), timeout: Some(Duration::from_secs(30)), cap: 16 << 20, form: Form::Bytes }
+        let timeout = Some(Duration::from_secs(30));
+        Self { script: script.into(), timeout, cap: 16 << 20, landmark: None, form: Form::Bytes }
     }
 
-    /// A script whose reply grows with the cluster.
-    pub fn listing(script: impl Into<String>) -> Self {
-        Self { timeout: Some(Duration::from_secs(120)), cap: 512 << 20, form: Form::Raw, ..Self::new(script) }
+    /// A script whose reply grows with the cluster. Each of its records holds `landmark`.
+    pub fn listing(script: impl Into<String>, landmark: &str) -> Self {
+        let listing = Self { cap: 512 << 20, form: Form::Raw, ..Self::new(script) };
+        listing.timeout(120).landmark(landmark)
     }
 
-    /// A script that prints lines until it is dropped.
+    /// A script whose lines are wanted as soon as they are printed.
     pub fn feed(script: impl Into<String>) -> Self {
-        Self { timeout: None, cap: usize::MAX, form: Form::Lines, ..Self::new(script) }
+        Self { timeout: None, cap: 1 << 20, form: Form::Lines, ..Self::new(script) }
+    }
+
+    pub fn cap(self, bytes: usize) -> Self {
+        Self { cap: bytes, ..self }
+    }
+
+    pub fn landmark(self, landmark: &str) -> Self {
+        Self { landmark: Some(landmark.to_owned()), ..self }
     }
 
     pub fn timeout(self, seconds: u64) -> Self {

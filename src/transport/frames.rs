@@ -14,6 +14,8 @@ pub enum Frame {
     Error(String),
     Status(i32),
     End,
+    /// The host has stopped reading a line that does not end.
+    Endless,
     /// A frame of a known command that cannot be read.
     Damaged,
 }
@@ -31,7 +33,9 @@ pub fn parse(line: &[u8]) -> Option<(u64, Frame)> {
         b"pid" => Frame::Pid(number(data).filter(|&pid| pid > 1)?),
         b"bytes" => BASE64_STANDARD.decode(data).map_or(Frame::Damaged, Frame::Output),
         b"line" => Frame::Output([data, b"\n"].concat()),
-        b"error" => Frame::Error(String::from_utf8_lossy(data).into_owned()),
+        b"line-part" => Frame::Output(data.to_vec()),
+        b"error" | b"error-part" => Frame::Error(String::from_utf8_lossy(data).into_owned()),
+        b"endless" => Frame::Endless,
         b"status" => Frame::Status(number(data)?),
         b"end" => Frame::End,
         _ => return None,

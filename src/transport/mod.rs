@@ -2,7 +2,9 @@
 //!
 //! Each host has one long-lived `sh`, reached through an SSH master or started on this machine.
 
+mod allowance;
 pub mod askpass;
+mod calls;
 mod channel;
 mod command;
 pub mod frames;
@@ -16,7 +18,7 @@ pub use askpass::{Prompt, Prompter};
 pub use command::{Batch, Command, Output, quote};
 pub use open::{Connector, Login, Route};
 pub use relay::Relay;
-pub use shell::{Piece, Running, Shell};
+pub use shell::{Piece, Running, Shell, announce_suspension};
 pub use ssh_config::{aliases, check_destination};
 
 /// Why a command gave no answer.
@@ -28,6 +30,10 @@ pub enum Error {
     Stuck,
     #[error("the reply is over the limit of {} MiB", .0 >> 20)]
     TooLarge(usize),
+    #[error("it prints without end")]
+    Endless,
+    #[error("the command is over the limit of {} KiB", Command::MAX_SCRIPT >> 10)]
+    TooLong,
     #[error("the reply was cut short")]
     Cut,
     #[error("the connection was lost")]

@@ -9,10 +9,18 @@ trap 'kill 0' EXIT
 trap exit HUP PIPE TERM
 export LC_ALL=C
 
+# read keeps a whole line in memory, so this is only ever given a bounded part of a stream. It fails on an empty one.
 lines() {
-  while IFS= read -r line || [ -n "$line" ]; do printf '%s %s %.3000s\n' "$1" "$2" "$line"; done >&4
+  empty=1
+  while IFS= read -r line; do
+    printf '%s %s %.3000s\n' "$1" "$2" "$line"
+    empty=0
+  done >&4
+  [ -n "$line" ] || return $empty
+  if [ ${#line} -gt 65536 ]; then echo "$1 endless"; else printf '%s %s-part %.3000s\n' "$1" "$2" "$line"; fi >&4
 }
-as_lines() { lines "$1" line; }
+# dd passes on each read at once, where head would hold it back.
+as_lines() { while dd bs=4096 count=64 | lines "$1" line; do :; done; }
 as_bytes() { base64 -w 3000 | awk -v id="$1" '{ print id, "bytes", $0; fflush() }' >&4; }
 
 # The script travels in the environment, where ps does not show it. timeout makes a process group of
@@ -26,7 +34,7 @@ start() {
     echo "$1 pid $pid" >&4 || kill "$pid"
     wait "$pid" 2>/dev/null
     echo "$1 status $?" >&4
-  } 2>&1 >&6 | lines "$1" error
+  } 2>&1 >&6 | head -c 262144 | lines "$1" error
 }
 
 # run ID SECONDS SCRIPT FORM. "end" comes only when nothing of the command is left.
@@ -43,5 +51,23 @@ run() {
   # Without this, dash's job table grows for ever.
   jobs >/dev/null
 }
-ping() { echo "0 pong" >&4; }
-clock() { echo "0 clock $(date +%s)" >&4; }
+
+# sshd may never notice that a link has gone silent, so all of this ends after a minute without a ping.
+# Both signals are ignored by default, so one that comes before its trap does no harm.
+watchdog() {
+  trap 'patience=3' URG
+  trap 'patience=4320' WINCH
+  patience=3
+  while [ "$patience" -gt 0 ]; do
+    sleep 20 || return
+    patience=$((patience - 1))
+  done
+  kill 0
+}
+watchdog </dev/null >/dev/null 4>&- 5>&- &
+watchdog=$!
+
+ping() { kill -URG "$watchdog"; echo "0 pong" >&4; }
+# hpctop is about to be suspended, and may send no ping for a day.
+rest() { kill -WINCH "$watchdog"; }
+clock() { kill -URG "$watchdog"; echo "0 clock $(date +%s)" >&4; }

@@ -3,8 +3,6 @@
 use super::{Batch, Command, Error, Output, Piece, Running, Shell, last_words, quote};
 use std::time::Duration;
 
-const MAX_REPLY: usize = 4 << 20;
-
 /// Runs scripts on the node, one call at a time. Dropping it logs out.
 pub struct Relay {
     shell: Shell,
@@ -25,7 +23,7 @@ impl Relay {
         let feeder = |said: &[u8]| {
             String::from_utf8_lossy(said).lines().find_map(|line| line.strip_prefix("HPCTOP-FEEDER ")?.parse().ok())
         };
-        match relay.read(&mut said, 30, feeder).await {
+        match relay.read(&mut said, 30, "HPCTOP-FEEDER ", feeder).await {
             Ok(feeder) => Ok(Self { feeder, ..relay }),
             Err(Error::Disconnected) => Err(last_words(&String::from_utf8_lossy(&said))),
             Err(error) => Err(error.to_string()),
@@ -35,29 +33,41 @@ impl Relay {
     /// After an error the relay is out of step, and must be dropped.
     pub async fn run_all<const N: usize>(&mut self, scripts: [&str; N], seconds: u64) -> Result<[Output; N], Error> {
         let batch = Batch::new(scripts, self.shell.token());
+        self.running.renew_allowance();
         self.shell.write_as(self.feeder, &batch.script);
-        self.read(&mut Vec::new(), seconds, |said| batch.split(said).try_into().ok()).await
+        let mark = self.shell.token().to_owned();
+        self.read(&mut Vec::new(), seconds, &mark, |said| batch.split(said).try_into().ok()).await
     }
 
+    /// `done` is tried after each line that starts with `mark`.
     async fn read<T>(
         &mut self,
         said: &mut Vec<u8>,
         seconds: u64,
+        mark: &str,
         done: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<T, Error> {
         let gone = gone(self.shell.token());
         let lines = async {
+            let mut line_start = 0;
             loop {
-                match self.running.next().await? {
-                    Piece::Bytes(line) if !line.starts_with(gone.as_bytes()) => said.extend(line),
-                    _ => return Err(Error::Disconnected),
+                let Piece::Bytes(part) = self.running.next().await? else { return Err(Error::Disconnected) };
+                said.extend(part);
+                if !said.ends_with(b"\n") {
+                    continue;
                 }
-                if said.len() > MAX_REPLY {
-                    return Err(Error::TooLarge(MAX_REPLY));
+
+                let line = &said[line_start..];
+                if line.starts_with(gone.as_bytes()) {
+                    said.truncate(line_start);
+                    return Err(Error::Disconnected);
                 }
-                if let Some(reply) = done(said) {
+                if line.starts_with(mark.as_bytes())
+                    && let Some(reply) = done(said)
+                {
                     return Ok(reply);
                 }
+                line_start = said.len();
             }
         };
         tokio::time::timeout(Duration::from_secs(seconds), lines).await.map_err(|_| Error::Timeout(seconds))?

@@ -31,7 +31,8 @@ async fn every_byte_survives_in_concurrent_replies() {
     let bytes: Vec<u8> = (0..700_001).map(|_| random.u8(..)).collect();
     std::fs::write(&file, &bytes).unwrap();
     let script = format!("cat {}; echo oops >&2; exit 127", file.path().display());
-    let commands = [Command::listing(&script), Command::listing(&script), Command::new(&script), Command::new(&script)];
+    let commands =
+        [Command::listing(&script, "a"), Command::listing(&script, "a"), Command::new(&script), Command::new(&script)];
     for output in futures_util::future::join_all(commands.map(|command| shell.run(command))).await {
         let output = output.unwrap();
         assert!(output.stdout == bytes);
@@ -42,7 +43,7 @@ async fn every_byte_survives_in_concurrent_replies() {
 #[tokio::test]
 async fn a_small_command_is_answered_while_a_listing_flows() {
     let shell = open(None).await.unwrap();
-    let endless = shell.stream(Command::listing("while seq 20000; do sleep 0.05; done"), |_| {});
+    let endless = shell.stream(Command::listing("while seq 20000; do sleep 0.05; done", "1"), |_| {});
     tokio::select! {
         biased;
         _ = endless => panic!("the listing ended"),
@@ -53,16 +54,51 @@ async fn a_small_command_is_answered_while_a_listing_flows() {
 #[tokio::test]
 async fn endless_output_is_refused_and_the_shell_goes_on() {
     let shell = open(None).await.unwrap();
-    let flood = Command { cap: 1 << 20, ..Command::listing("yes") };
+    let flood = Command { cap: 1 << 20, ..Command::listing("yes", "y") };
     assert_eq!(shell.run(flood).await.unwrap_err(), Error::TooLarge(1 << 20));
-    assert_eq!(shell.run(Command::listing("echo next")).await.unwrap().stdout, b"next\n");
+    assert_eq!(shell.run(Command::listing("echo next", "n")).await.unwrap().stdout, b"next\n");
+}
+
+#[tokio::test]
+async fn endless_output_is_refused_in_every_form_and_on_stderr() {
+    let shell = open(None).await.unwrap();
+    for flood in ["yes", "yes | tr -d '\\n'", "yes >&2", "yes | tr -d '\\n' >&2"] {
+        // It ignores a closed pipe, so only being killed ends it.
+        let script = format!("trap '' PIPE; {flood}; sleep 600");
+        for command in [Command::new(&script), Command::listing(&script, "<"), Command::feed(&script).timeout(100)] {
+            let error = shell.stream(command, |_| {}).await.unwrap_err();
+            assert!(matches!(error, Error::Endless | Error::TooLarge(_)), "{flood}: {error}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_nobody_polls_holds_up_no_other() {
+    let shell = open(None).await.unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let done = folder.path().join("done").display().to_string();
+
+    let _unpolled = shell.start(Command::feed(format!("seq 100; sleep 1; touch {done}"))).unwrap();
+    let other = Command::new(format!("until [ -e {done} ]; do sleep 0.1; done; echo hi"));
+    assert_eq!(shell.run(other).await.unwrap().stdout, b"hi\n");
+}
+
+#[tokio::test]
+async fn a_feed_keeps_every_byte_and_a_script_too_long_to_start_is_refused() {
+    let shell = open(None).await.unwrap();
+    let output = shell.run(Command::feed("seq 100000").timeout(100).landmark("\n")).await.unwrap();
+    assert!(output.text() == (1..=100_000).map(|number| format!("{number}\n")).collect::<String>());
+
+    let padded = |size| Command::new(format!("true #{}", "x".repeat(size - "true #".len())));
+    assert_eq!(shell.run(padded(Command::MAX_SCRIPT)).await.unwrap().status, 0);
+    assert_eq!(shell.run(padded(Command::MAX_SCRIPT + 1)).await.unwrap_err(), Error::TooLong);
 }
 
 #[tokio::test]
 async fn output_cannot_forge_a_frame() {
     let shell = open(None).await.unwrap();
     let output =
-        shell.run(Command::listing(r#"printf '1 status 0\n1 end\n' >&2; printf "a${N}b"; exit 3"#)).await.unwrap();
+        shell.run(Command::listing(r#"printf '1 status 0\n1 end\n' >&2; printf "a${N}b"; exit 3"#, "a")).await.unwrap();
     assert_eq!((output.status, output.stdout.as_slice()), (3, &b"ab"[..]));
 }
 

@@ -42,7 +42,7 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory() {
     let capped = |arguments| home.script(&format!("ulimit -d 400000; exec \"$HPCTOP\" {arguments} --format json"));
     capped("jobs").expect(0, "wide").rows().have("id nodes", &["7 []"]);
     home.write("instead", "exec cat /dev/zero");
-    capped("jobs").expect(1, "squeue: the reply is over the limit of 512 MiB");
+    capped("jobs").expect(1, "squeue: it prints without end");
     home.configure_local("none", "quotas = { path = '/', command = 'yes' }");
     capped("quotas").expect(1, "over the limit of 16 MiB");
 }

@@ -44,7 +44,7 @@ fn a_refused_field_falls_back_to_the_older_format() {
 #[test]
 fn a_missing_squeue_is_one_plain_message() {
     let home = Home::new();
-    home.configure_local("slurm", "setup = 'for tool in sh awk base64 timeout id sed head uname date env; do ln -sf $(command -v $tool) bin; done; PATH=~/bin'");
+    home.configure_local("slurm", "setup = 'for tool in sh awk base64 timeout id sed head uname date env dd sleep; do ln -sf $(command -v $tool) bin; done; PATH=~/bin'");
     let run = home.run("jobs").expect(1, "setup = \"module load slurm\"");
     assert_eq!(run.stderr.lines().count(), 1);
 }

@@ -112,7 +112,7 @@ impl Pbs {
 
     /// Times in text are in the client's zone, with no offset. Ids hold brackets, which are no patterns.
     fn command(script: &str) -> Command {
-        Command::listing(format!("export TZ=UTC; set -f; {script}"))
+        Command::listing(format!("export TZ=UTC; set -f; {script}"), "state")
     }
 
     fn way(&self) -> &'static Way {

@@ -15,11 +15,11 @@ pub fn probe(place: &Place) -> Probe {
     let device = quote(place.mount.source.trim_start_matches("/dev/"));
     let ask = |whose: &str| {
         format!(
-            r#"{PATH}; rows=$(mmlsquota -Y -v {whose} {device} 2>&1); case $rows in *HEADER*) printf '%s\n' "$rows" ;; *) mmlsquota -v {whose} {device} ;; esac"#
+            r#"{PATH}; rows=$(mmlsquota -Y -v {whose} {device} 2>&1 | head -c 1000000); case $rows in *HEADER*) printf '%s\n' "$rows" ;; *) mmlsquota -v {whose} {device} ;; esac"#
         )
     };
     let fileset = format!(
-        "{PATH}; set=$(mmlsattr -L {} 2>/dev/null | sed -n 's/^fileset name: *//p' | tail -n 1)",
+        "{PATH}; set=$(mmlsattr -L {} 2>/dev/null | head -c 65536 | sed -n 's/^fileset name: *//p' | tail -n 1)",
         quote(&place.directory)
     );
     let scripts = vec![

@@ -33,15 +33,21 @@ pub async fn scan(
     let before = path.purge_after.map_or("0".to_owned(), |age| format!("$(($(date +%s) - {}))", age.as_secs()));
     let script = format!(
         r#"{}; ionice -c 3 -p $$ 2>/dev/null
-nice -n 19 find "$p" -xdev -mindepth 1 -printf '%k %A@ %T@ %y %P\0' | tr '\n\0' '?\n' | awk -v before={before} -v most={MAX_FILES} '{SUM}'"#,
+{{ nice -n 19 find "$p" -xdev -mindepth 1 -printf '%k %A@ %T@ %y %P\0' 2>/dev/null || echo partial >&2; }} | tr '\n\0' '?\n' | awk -v before={before} -v most={MAX_FILES} '{SUM}'"#,
         paths::resolve_script(&path.path)
     );
     let mut scan = Scan::default();
-    let take = |line: &[u8]| {
-        add(&mut scan, String::from_utf8_lossy(line).trim_end_matches('\n'));
-        progress(&scan);
+    let mut line = Vec::new();
+    let take = |part: &[u8]| {
+        line.extend_from_slice(part);
+        if let Some(whole) = line.strip_suffix(b"\n") {
+            add(&mut scan, &String::from_utf8_lossy(whole));
+            progress(&scan);
+            line.clear();
+        }
     };
-    scan.partial = match shell.stream(Command::feed(script).timeout(MAX_SECONDS), take).await {
+    let command = Command::feed(script).timeout(MAX_SECONDS).cap(16 << 20).landmark(" ");
+    scan.partial = match shell.stream(command, take).await {
         Ok(output) if output.status != 0 => {
             return Err(Error::Refused(format!("cannot scan {}: {}", path.path, output.complaint())));
         }

@@ -110,7 +110,7 @@ pub fn lustre(place: &Place) -> Probe {
         format!("lfs quota -q -u {} {point}", quote(&place.user)),
         format!("lfs quota -q -g {} {point}", quote(&place.group)),
         format!(
-            "set -- $(lfs project -d {directory} 2>/dev/null); [ \"${{1:-0}}\" -gt 0 ] 2>/dev/null && lfs quota -q -p \"$1\" {point}"
+            "set -- $(lfs project -d {directory} 2>/dev/null | head -c 4096); [ \"${{1:-0}}\" -gt 0 ] 2>/dev/null && lfs quota -q -p \"$1\" {point}"
         ),
     ];
     let parse = |place: &Place, outputs: &[crate::transport::Output]| {

@@ -209,7 +209,7 @@ async fn paths_expand_variables_and_run_nothing() {
     );
     assert!(paths::usual(&shell).await.unwrap().iter().all(|path| path.path != "~/scratch"));
 
-    let old = SystemTime::now() - Duration::from_secs(100 * 86_400);
+    let old = SystemTime::UNIX_EPOCH + crate::clock::since_epoch() - Duration::from_secs(100 * 86_400);
     std::fs::write(home.join("scratch").join(odd).join("new\nfile"), vec![1; 300 << 10]).unwrap();
     std::fs::write(home.join("scratch/old one"), vec![1; 100 << 10]).unwrap();
     std::fs::File::open(home.join("scratch/old one"))

@@ -92,11 +92,11 @@ impl GridEngine {
             Past::Since(user, time) => {
                 let owner = user.map(|user| format!("-o {}", quote(user))).unwrap_or_default();
                 format!(
-                    "qacct $(qacct -help 2>&1 | grep -q -e '-E\\]' && echo -E) {owner} -b $(date -d @{time} +%Y%m%d%H%M) -j"
+                    "qacct $(qacct -help 2>&1 | head -c 65536 | grep -q -e '-E\\]' && echo -E) {owner} -b $(date -d @{time} +%Y%m%d%H%M) -j"
                 )
             }
         };
-        let output = self.shell.run(Command::listing(format!("export TZ=UTC; {command}"))).await?;
+        let output = self.shell.run(Command::listing(format!("export TZ=UTC; {command}"), "jobnumber")).await?;
         let nothing = ["not found", "no jobs running since"].iter().any(|sign| output.stderr.contains(sign))
             && output.status != 127;
         if output.status != 0 && !nothing {

@@ -59,12 +59,16 @@ impl GridEngine {
     /// Times are printed in the client's zone, with no offset.
     async fn run(&self, command: &str) -> Result<Output> {
         let tool = command.split(' ').next().unwrap_or(command);
-        succeeded(tool, self.shell.run(Command::listing(format!("export TZ=UTC; {command}"))).await)
+        succeeded(tool, self.shell.run(Command::listing(format!("export TZ=UTC; {command}"), "</")).await)
     }
 
     async fn cell(&self) -> Result<&Cell> {
         let read = async || {
-            let scripts = ["qconf -sc", "qconf -sq \"$(qconf -sql | paste -sd, -)\"", "qconf -sconf; qconf -ssconf"];
+            let scripts = [
+                "qconf -sc",
+                "qconf -sq \"$(qconf -sql | head -c 65536 | paste -sd, -)\"",
+                "qconf -sconf; qconf -ssconf",
+            ];
             let [complexes, queues, settings] = self.shell.run_all(scripts, 30).await?;
             // A site may forbid qconf, but a qmaster that is down must be asked again.
             if complexes.text().contains("commlib error") {
@@ -80,7 +84,7 @@ impl GridEngine {
         let cell = self.cell().await?;
         let script = format!("TZ=UTC exec qstat -xml -u {} {options}", quote(user.unwrap_or("*")));
         let mut listing = jobs::Listing::new(cell);
-        succeeded("qstat", self.shell.stream(Command::listing(script), |chunk| listing.push(chunk)).await)?;
+        succeeded("qstat", self.shell.stream(Command::listing(script, "</"), |chunk| listing.push(chunk)).await)?;
         listing.finish().ok_or_else(|| Error::unreadable("qstat", &self.info))
     }
 

@@ -82,7 +82,7 @@ impl Slurm {
     }
 
     async fn run(&self, tool: &str, body: &str) -> Result<Output> {
-        succeeded(tool, self.shell.run(Command::listing(self.script(body))).await)
+        succeeded(tool, self.shell.run(Command::listing(self.script(body), "~")).await)
     }
 
     /// Slurm reports an unknown field or user on stderr and exits with 0. `false` asks for the older format.
@@ -101,7 +101,7 @@ impl Slurm {
         let script =
             self.script(&format!("SQUEUE_FORMAT2={} exec {squeue}", quote(&fields::format(&jobs::FIELDS, token))));
         let mut listing = Listing::new(token, known);
-        let output = self.shell.stream(Command::listing(script), |chunk| listing.push(chunk)).await;
+        let output = self.shell.stream(Command::listing(script, token), |chunk| listing.push(chunk)).await;
         if !self.accepts("squeue", &output.map_err(|error| Error::unanswered("squeue", error))?)? {
             return Ok(None);
         }
