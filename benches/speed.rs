@@ -42,7 +42,7 @@ fn squeue(count: usize) -> Vec<u8> {
 fn parse_squeue(bytes: &[u8], known: &mut Known) -> Vec<Arc<Job>> {
     let mut listing = Listing::new(TOKEN, known);
     bytes.chunks(CHUNK).for_each(|chunk| listing.push(chunk));
-    listing.finish().unwrap()
+    listing.finish().unwrap().value
 }
 
 /// Four GPUs each.
@@ -92,7 +92,7 @@ fn parsing(criterion: &mut Criterion) {
         let parse = || {
             let mut listing = pbs::jobs::Listing::new(format, flavour, "ngpus");
             bytes.chunks(CHUNK).for_each(|chunk| listing.push(chunk));
-            listing.finish().unwrap()
+            listing.finish().unwrap().value
         };
         assert!(parse().len() >= 10_000);
         criterion

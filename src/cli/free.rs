@@ -74,6 +74,7 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
     let report = Selection { snapshots: &snapshots, filter: &setup.filter, now: now() }
         .of_gpus(&found, &setup.config.gpu_memory);
     let complete = list::print(&report, wish.listing.format)?;
+    list::say_doubts(&snapshots);
     if unknown > 0 {
         say(format!(
             "left out {} of unknown memory. [gpu_memory] in the config can name a model's",

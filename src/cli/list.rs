@@ -9,6 +9,7 @@ use crate::{
     },
     report::{Format, List, Report, Selection},
 };
+use std::sync::Arc;
 
 pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
     let hosts = setup.awake_hosts(&listing.hosts.names)?;
@@ -24,6 +25,7 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
     };
     let report = Selection { snapshots: &snapshots, filter: &setup.filter, now: now() }.report(list);
     let result = print(&report, listing.format);
+    say_doubts(&snapshots);
     snapshots.iter().flat_map(|snapshot| remarks(snapshot, list)).for_each(say);
     if report.is_empty() && report.failures.is_empty() && listing.format == Format::Table {
         say(if setup.filter.is_empty() { nothing } else { "nothing matches the filter" });
@@ -43,6 +45,14 @@ pub fn print(report: &Report, format: Format) -> Outcome {
         ));
     }
     Ok(report.failures.is_empty())
+}
+
+pub fn say_doubts(snapshots: &[Arc<Snapshot>]) {
+    for snapshot in snapshots {
+        for doubt in snapshot.all_doubts() {
+            say(format!("{}: {doubt}", snapshot.name()));
+        }
+    }
 }
 
 /// What the list itself has no place for.

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     config::GpuNodes,
     model::{Card, Job, JobState, NodeState, Text},
-    source::{self, Meter},
+    source::{self, Meter, Partial},
 };
 use foldhash::{HashMap, HashSet};
 use std::{sync::Arc, time::Duration};
@@ -50,12 +50,12 @@ impl Session {
     /// Says whether the machine answered with cards. `node` is `None` for the host's own.
     pub(super) async fn read_cards(&self, meter: &mut dyn Meter, node: Option<&Text>) -> source::Result<bool> {
         let result = meter.read().await;
-        let found = result.as_ref().map(|cards| !cards.is_empty()).map_err(Clone::clone);
+        let found = result.as_ref().map(|cards| !cards.value.is_empty()).map_err(Clone::clone);
         self.record_cards(node, result);
         found
     }
 
-    fn record_cards(&self, node: Option<&Text>, result: source::Result<Vec<Card>>) {
+    fn record_cards(&self, node: Option<&Text>, result: source::Result<Partial<Vec<Card>>>) {
         let (snapshot, now) = (self.store.snapshot(), self.host_time());
         let last = node.map_or(Some(&snapshot.cards), |node| snapshot.node_cards.get(node));
         // Nobody knows what a card did while it was not watched.
@@ -67,7 +67,8 @@ impl Session {
             card.continue_from(earlier.iter().find(|old| old.uuid == card.uuid).map(Arc::as_ref), now);
             Arc::new(card)
         };
-        self.record(result.map(|cards| cards.into_iter().map(carry_on).collect()), |snapshot| cards_of(snapshot, node));
+        let result = result.map(|cards| cards.map(|cards| cards.into_iter().map(carry_on).collect()));
+        self.record(result, |snapshot| cards_of(snapshot, node));
         self.store.derive();
     }
 }

@@ -18,7 +18,7 @@ pub use inquiry::{Answer, Dossier, LogView, Question};
 pub use notice::{Notice, NoticeKind};
 pub use pace::{Demand, Need};
 pub use session::{Session, Whose};
-pub use snapshot::{Link, Reading, Snapshot, Storage};
+pub use snapshot::{Link, Lookup, Reading, Snapshot, Storage};
 pub use store::{Context, Store};
 pub use wait::{Progress, wait};
 

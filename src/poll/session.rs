@@ -1,10 +1,10 @@
 //! One connection to a host. Each method reads one source once and publishes the result.
 
-use super::{Reading, Snapshot, Storage, Store, Update};
+use super::{Lookup, Reading, Snapshot, Storage, Store, Update};
 use crate::{
     config::QuotaPath,
     model::{Job, JobState, Jobs, Text, Time, text},
-    source::{self, Error, Past, Scheduler, Site},
+    source::{self, Error, Partial, Past, Scheduler, Site},
 };
 use std::sync::Arc;
 use tokio::sync::Mutex;
@@ -45,7 +45,11 @@ impl Session {
         self.store.now().saturating_add(self.site.machine.skew())
     }
 
-    pub(super) fn record<T>(&self, result: source::Result<T>, reading: impl FnOnce(&mut Snapshot) -> &mut Reading<T>) {
+    pub(super) fn record<T>(
+        &self,
+        result: source::Result<Partial<T>>,
+        reading: impl FnOnce(&mut Snapshot) -> &mut Reading<T>,
+    ) {
         self.store.change(|snapshot| {
             (snapshot.skew, snapshot.round_trip) = (self.site.machine.skew(), self.site.machine.round_trip());
             reading(snapshot).record(result, self.store.now());
@@ -56,22 +60,23 @@ impl Session {
     pub async fn read_jobs(&self, whose: Whose) -> source::Result<Jobs> {
         let _turn = self.listing.lock().await;
         let before = self.store.snapshot();
-        let listing = match self.scheduler()?.jobs((whose == Whose::Mine).then_some(&before.user)).await {
-            Ok(listing) => Arc::new(listing),
-            Err(error) => {
-                self.record(Err(error.clone()), |snapshot| {
-                    if whose == Whose::Mine { &mut snapshot.mine } else { &mut snapshot.everyone }
-                });
-                return Err(error);
-            }
-        };
+        let Partial { value: listing, gaps } =
+            match self.scheduler()?.jobs((whose == Whose::Mine).then_some(&before.user)).await {
+                Ok(listing) => listing.map(Arc::new),
+                Err(error) => {
+                    self.record(Err(error.clone()), |snapshot| {
+                        if whose == Whose::Mine { &mut snapshot.mine } else { &mut snapshot.everyone }
+                    });
+                    return Err(error);
+                }
+            };
         let (mine, everyone, notices) = self.store.tracker().update(&listing, whose, &before, self.host_time());
         let changed = |new: &Jobs, old: &Reading<Jobs>| old.value.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new));
         let any_change =
             changed(&mine, &before.mine) || everyone.as_ref().is_some_and(|jobs| changed(jobs, &before.everyone));
-        self.record(Ok(mine), |snapshot| {
+        self.record(Ok(Partial { value: mine, gaps: gaps.clone() }), |snapshot| {
             if let Some(everyone) = everyone {
-                snapshot.everyone.record(Ok(everyone), self.store.now());
+                snapshot.everyone.record(Ok(Partial { value: everyone, gaps }), self.store.now());
             }
             &mut snapshot.mine
         });
@@ -85,8 +90,8 @@ impl Session {
     pub async fn read_nodes(&self) {
         let Ok(scheduler) = self.scheduler() else { return };
         let nodes = scheduler.nodes().await.map(|mut nodes| {
-            nodes.sort_by_cached_key(|node| text::natural_key(&node.name));
-            Arc::new(nodes.into_iter().map(Arc::new).collect())
+            nodes.value.sort_by_cached_key(|node| text::natural_key(&node.name));
+            nodes.map(|nodes| Arc::new(nodes.into_iter().map(Arc::new).collect()))
         });
         self.record(nodes, |snapshot| &mut snapshot.nodes);
         self.store.derive();
@@ -95,7 +100,7 @@ impl Session {
     pub async fn read_queues(&self) {
         let Ok(scheduler) = self.scheduler() else { return };
         let queues = scheduler.queues(&self.store.snapshot().user).await;
-        self.record(queues.map(Arc::new), |snapshot| &mut snapshot.queues);
+        self.record(queues.map(|queues| queues.map(Arc::new)), |snapshot| &mut snapshot.queues);
         self.store.derive();
     }
 
@@ -136,9 +141,20 @@ impl Session {
             .filter(still)
             .filter_map(|job| Some((job.id.clone(), snapshot.placements.get(&job.id)?.clone())))
             .collect();
+        // A job is asked about once, even if that fails.
         for job in jobs {
-            placements.insert(job.id.clone(), scheduler.placements(&job).await.unwrap_or_default());
+            let found = scheduler.placements(&job).await;
+            let doubt =
+                found.as_ref().err().map(|error| format!("which GPUs job {} holds is unknown: {error}", job.id));
+            if doubt.is_some() {
+                self.store.doubt(Lookup::Placements, doubt);
+            }
+            placements.insert(job.id.clone(), found.unwrap_or_default());
         }
+        if placements.values().all(|places| !places.is_empty()) {
+            self.store.doubt(Lookup::Placements, None);
+        }
+
         if placements != *snapshot.placements {
             self.store.change(|snapshot| snapshot.placements = Arc::new(placements));
             self.store.derive();
@@ -154,13 +170,13 @@ impl Session {
         let start = now.saturating_sub_unsigned(seconds).max(0);
         let since = covered.filter(|&(from, _)| from <= start).map_or(start, |(_, until)| until - OVERLAP);
         let user = (whose == Whose::Mine).then_some(snapshot.user.as_str());
-        let (mut fresh, failure) = match scheduler.history(Past::Since(user, since)).await {
-            Ok(jobs) => (jobs, None),
-            Err(error) => (Vec::new(), Some(error.to_string())),
-        };
-        if failure.is_none() {
+        let answer = scheduler.history(Past::Since(user, since)).await;
+        let failure = answer.as_ref().err().cloned();
+        let Partial { value: mut fresh, gaps } = answer.unwrap_or_default();
+        if failure.is_none() && gaps.unparsed == 0 {
             *covered = Some((start, now));
         }
+
         let seen = self.store.tracker().finished(whose);
         // Some accounting records a cancel as the signal that carried it out.
         let cancelled: foldhash::HashSet<_> =
@@ -176,9 +192,19 @@ impl Session {
         jobs.sort_by_key(|job| (std::cmp::Reverse(job.order), job.vanished, job.usage.is_none()));
         jobs.dedup_by_key(|job| job.order);
         jobs.truncate(MAX_HISTORY);
-        self.record(Ok(Arc::new(jobs)), |snapshot| {
-            snapshot.no_accounting = failure;
-            &mut snapshot.history
+
+        self.store.change(|snapshot| {
+            snapshot.no_accounting = None;
+            match failure {
+                None => {}
+                Some(Error::Unsupported(why)) => snapshot.no_accounting = Some(why),
+                // What is known is still shown, but is no fresher for it.
+                Some(error) => {
+                    snapshot.history.value = Some(Arc::new(jobs));
+                    return snapshot.history.record(Err(error), self.store.now());
+                }
+            }
+            snapshot.history.record(Ok(Partial { value: Arc::new(jobs), gaps }), self.store.now());
         });
     }
 
@@ -190,7 +216,7 @@ impl Session {
             [] => return,
             [job] => match scheduler.target(&job.id) {
                 Some(target) => scheduler.history(Past::Job(&target)).await,
-                None => Ok(Vec::new()),
+                None => Ok(Partial::default()),
             },
             jobs => {
                 scheduler
@@ -202,22 +228,20 @@ impl Session {
                     .await
             }
         };
-        let notices = self.store.tracker().resolve(found.ok(), self.host_time());
+        let notices = self.store.tracker().resolve(found.ok().map(|found| found.value), self.host_time());
         notices.into_iter().for_each(|notice| self.store.tell(Update::Notice(notice)));
     }
 
     /// The configured paths, or the usual ones. Earlier readings of them are kept.
     pub async fn find_paths(&self) -> Vec<QuotaPath> {
         let snapshot = self.store.snapshot();
-        let paths = match &snapshot.host.quotas {
-            Some(paths) => paths.clone(),
-            None => self
-                .site
-                .machine
-                .usual_paths()
-                .await
-                .unwrap_or_else(|_| vec![QuotaPath { path: "~".to_owned(), ..QuotaPath::default() }]),
+        let found = match &snapshot.host.quotas {
+            Some(paths) => Ok(paths.clone()),
+            None => self.site.machine.usual_paths().await,
         };
+        let failure = found.as_ref().err().map(|error| format!("cannot search for the usual paths: {error}"));
+        let paths = found.unwrap_or_else(|_| vec![QuotaPath { path: "~".to_owned(), ..QuotaPath::default() }]);
+
         let storage = |path: &QuotaPath| {
             snapshot
                 .paths()
@@ -226,7 +250,10 @@ impl Session {
                 .cloned()
                 .unwrap_or_else(|| Storage { path: path.clone(), ..Storage::default() })
         };
-        self.store.change(|snapshot| snapshot.storage = Some(Arc::new(paths.iter().map(storage).collect())));
+        self.store.change(|snapshot| {
+            snapshot.storage = Some(Arc::new(paths.iter().map(storage).collect()));
+            snapshot.search_failure = failure;
+        });
         paths
     }
 
@@ -245,7 +272,7 @@ impl Session {
     pub async fn read_quota(&self, path: &QuotaPath) -> bool {
         let (result, now) = (self.site.machine.quotas(path).await, self.store.now());
         self.change_path(path, |storage| {
-            storage.earlier.extend(result.iter().map(|quotas| (now, quotas.clone())));
+            storage.earlier.extend(result.iter().map(|quotas| (now, quotas.value.clone())));
             storage.earlier.drain(..storage.earlier.len().saturating_sub(Storage::TREND));
             storage.reading.record(result.clone(), now);
         });

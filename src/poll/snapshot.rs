@@ -6,7 +6,7 @@ use crate::{
         Card, Gpu, GpuStatus, Inventory, Job, Jobs, Nodes, Offer, Placement, QueueLoad, Queues, Quota, Text, Time,
         units,
     },
-    source::{self, About, SchedulerInfo},
+    source::{self, About, Gaps, Partial, SchedulerInfo},
 };
 use foldhash::HashMap;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -30,20 +30,24 @@ pub struct Reading<T> {
     /// By our clock.
     pub at: Time,
     pub error: Option<String>,
+    /// What the value lacks.
+    pub gaps: Gaps,
     /// `None` while it is not polled.
     pub pace: Option<Duration>,
 }
 
 impl<T> Default for Reading<T> {
     fn default() -> Self {
-        Self { value: None, at: 0, error: None, pace: None }
+        Self { value: None, at: 0, error: None, gaps: Gaps::default(), pace: None }
     }
 }
 
 impl<T> Reading<T> {
-    pub fn record(&mut self, result: source::Result<T>, now: Time) {
+    pub fn record(&mut self, result: source::Result<Partial<T>>, now: Time) {
         match result {
-            Ok(value) => (self.value, self.at, self.error) = (Some(value), now, None),
+            Ok(Partial { value, gaps }) => {
+                *self = Self { value: Some(value), at: now, error: None, gaps, pace: self.pace }
+            }
             Err(error) => self.error = Some(error.to_string()),
         }
     }
@@ -59,7 +63,13 @@ impl<T> Reading<T> {
 
     /// The same without its value, so that readings of all kinds can be listed together.
     pub fn status(&self) -> Reading<()> {
-        Reading { value: self.value.as_ref().map(drop), at: self.at, error: self.error.clone(), pace: self.pace }
+        Reading {
+            value: self.value.as_ref().map(drop),
+            at: self.at,
+            error: self.error.clone(),
+            gaps: self.gaps.clone(),
+            pace: self.pace,
+        }
     }
 }
 
@@ -91,6 +101,7 @@ impl Storage {
         self.tool_failure()
             .cloned()
             .or_else(|| unreliable.then(|| "a server is down, so the figures may be low".to_owned()))
+            .or_else(|| self.reading.gaps.all().next())
     }
 
     /// Growth an hour of the fuller side of `quota`, and the seconds until it is full if it has only grown.
@@ -110,6 +121,12 @@ impl Storage {
         let limit = [quota.fuller().soft, quota.fuller().hard].into_iter().flatten().find(|&limit| limit > last);
         Some((rate * 3600.0, limit.filter(|_| steady).map(|limit| ((limit - last) as f64 / rate) as u64)))
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lookup {
+    /// Which devices a job holds.
+    Placements,
 }
 
 #[derive(Debug, Clone)]
@@ -139,6 +156,10 @@ pub struct Snapshot {
     pub inventory: Arc<Inventory>,
     /// `None` until the paths are known.
     pub storage: Option<Arc<Vec<Storage>>>,
+    /// Why the usual paths could not be searched for, which leaves only the home directory.
+    pub search_failure: Option<String>,
+    /// The lookups that belong to no one source and have failed, with what that leaves unknown.
+    pub doubts: BTreeMap<Lookup, String>,
 }
 
 impl Snapshot {
@@ -163,6 +184,8 @@ impl Snapshot {
             placements: Arc::default(),
             inventory: Arc::default(),
             storage: None,
+            search_failure: None,
+            doubts: BTreeMap::new(),
         }
     }
 
@@ -203,6 +226,7 @@ impl Snapshot {
             ("queues", self.queues.status()),
             ("gpus", self.cards.status()),
             ("history", self.history.status()),
+            ("quotas", Reading { error: self.search_failure.clone(), ..Reading::default() }),
         ];
         let paths = self.paths().iter().map(|storage| {
             let error = storage.reading.error.as_ref().or(storage.tool_failure()).cloned();
@@ -210,6 +234,22 @@ impl Snapshot {
         });
         let all = fixed.into_iter().map(|(name, reading)| (name.to_owned(), reading)).chain(paths);
         all.filter(|(_, reading)| reading.value.is_some() || reading.error.is_some()).collect()
+    }
+
+    /// Every lesser lookup that has failed, once.
+    pub fn all_doubts(&self) -> Vec<String> {
+        let mut doubts: Vec<_> = self.doubts.values().cloned().collect();
+        for (name, reading) in self.sources() {
+            let path = name.strip_prefix("quota ").map(|path| format!("{path}: ")).unwrap_or_default();
+            doubts.extend(reading.gaps.doubts.iter().map(|doubt| format!("{path}{doubt}")));
+        }
+        for (node, cards) in &self.node_cards {
+            doubts.extend(cards.gaps.all().map(|gap| format!("{node}: {gap}")));
+        }
+
+        doubts.sort();
+        doubts.dedup();
+        doubts
     }
 
     /// A count of free CPUs or GPUs, marked if the site has rules that could lower it.

@@ -205,8 +205,15 @@ impl Sources {
                 self.session.change_path(path, |storage| storage.reading.pace = Some(pace));
             }
         };
-        let paths = self.session.find_paths().await;
-        futures_util::future::join_all(paths.iter().map(watch)).await;
+        loop {
+            let paths = self.session.find_paths().await;
+            let watching = futures_util::future::join_all(paths.iter().map(watch));
+            if self.snapshot().search_failure.is_none() {
+                watching.await;
+                return;
+            }
+            _ = tokio::time::timeout(seconds(300), watching).await;
+        }
     }
 }
 

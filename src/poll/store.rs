@@ -1,6 +1,6 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
-use super::{Link, Session, Snapshot, Update, Updates, tracker::Tracker};
+use super::{Link, Lookup, Session, Snapshot, Update, Updates, tracker::Tracker};
 use crate::{
     config::Host,
     model::{Details, Inventory, Job, Survey, Text, Time},
@@ -114,6 +114,17 @@ impl Store {
     pub(super) fn change(&self, change: impl FnOnce(&mut Snapshot)) {
         self.snapshot.send_modify(|snapshot| change(Arc::make_mut(snapshot)));
         self.tell(Update::Changed);
+    }
+
+    /// Notes why `lookup` has failed, or that it has not.
+    pub(super) fn doubt(&self, lookup: Lookup, doubt: Option<String>) {
+        if self.snapshot().doubts.get(&lookup) == doubt.as_ref() {
+            return;
+        }
+        self.change(|snapshot| {
+            snapshot.doubts.remove(&lookup);
+            snapshot.doubts.extend(doubt.map(|doubt| (lookup, doubt)));
+        });
     }
 
     /// Works out the GPUs and the queues' loads anew. The screen can take snapshots meanwhile.

@@ -79,8 +79,10 @@ impl Tracker {
         let (mut mine, mut notices, mut any_old) =
             (Vec::with_capacity(last.as_ref().map_or(0, |last| last.len())), Vec::new(), false);
         let is_old = |job: &Job| job.is_over() && job.ended.is_none_or(|ended| ended < now - LINGER);
+        let mut any_over = false;
         // One pass, as each job read is a cache miss in a large queue.
         for job in listing.iter() {
+            any_over |= job.is_over();
             any_old |= is_old(job);
             if job.user == before.user {
                 mine.push(job.clone());
@@ -97,7 +99,7 @@ impl Tracker {
         }
         self.expected.retain(|_, actions| actions.iter().any(|&(_, _, at)| at > now - LINGER));
         if whose == Whose::Everyone {
-            self.others_finished = if any_old {
+            self.others_finished = if any_over {
                 listing.iter().filter(|job| job.is_over() && job.user != before.user).cloned().collect()
             } else {
                 Vec::new()

@@ -58,7 +58,11 @@ impl Progress {
             let records = session.scheduler()?.history(Past::Job(&self.target)).await;
             has_accounting = records.is_ok();
             self.finished.extend(
-                records.into_iter().flatten().filter(|job| self.target.covers(job)).map(|job| (job.order, job)),
+                records
+                    .into_iter()
+                    .flat_map(|records| records.value)
+                    .filter(|job| self.target.covers(job))
+                    .map(|job| (job.order, job)),
             );
         }
         let waited = self.gone_since.get_or_insert_with(Instant::now).elapsed().as_secs();

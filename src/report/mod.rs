@@ -66,7 +66,7 @@ pub fn failures(snapshots: &[Arc<Snapshot>]) -> Vec<Failure> {
             add("connection", why);
         }
         for (name, reading) in snapshot.sources() {
-            match (name.strip_prefix("quota "), &reading.error) {
+            match (name.strip_prefix("quota "), &reading.error.or(reading.gaps.failure())) {
                 (Some(path), Some(why)) => add("quotas", &format!("{path}: {why}")),
                 (None, Some(why)) => add(name.trim_start_matches("all "), why),
                 (_, None) => {}

@@ -1,7 +1,7 @@
 //! A real host's services that need no scheduler.
 
 use super::{
-    Error, LogChunk, LogPosition, Machine, Meter, Result, logs,
+    Error, LogChunk, LogPosition, Machine, Meter, Partial, Result, logs,
     nvidia::NvidiaSmi,
     quota::{self, Storage},
 };
@@ -59,7 +59,7 @@ impl Machine for RemoteHost {
         self.storage.usual_paths().await
     }
 
-    async fn quotas(&self, path: &QuotaPath) -> Result<Vec<Quota>> {
+    async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
         self.storage.read(path).await
     }
 

@@ -8,6 +8,7 @@ mod error;
 mod host;
 mod logs;
 pub mod nvidia;
+mod partial;
 pub mod pbs;
 pub mod quota;
 mod records;
@@ -18,6 +19,7 @@ mod xml;
 pub use detect::connect;
 pub use error::{Error, Result};
 pub use logs::{LogChunk, LogPosition};
+pub use partial::{Gaps, Partial};
 
 use crate::{
     config::QuotaPath,
@@ -81,11 +83,11 @@ pub trait Scheduler: Send + Sync {
     fn info(&self) -> &SchedulerInfo;
 
     /// The jobs of `user`, or everyone's, with the finished ones that it still lists.
-    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>>;
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>>;
 
-    async fn nodes(&self) -> Result<Vec<Node>>;
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>>;
 
-    async fn queues(&self, user: &str) -> Result<Queues>;
+    async fn queues(&self, user: &str) -> Result<Partial<Queues>>;
 
     /// Equal on two hosts only if they belong to one cluster.
     async fn cluster(&self) -> Option<String>;
@@ -106,8 +108,8 @@ pub trait Scheduler: Send + Sync {
     /// One outcome for each target. `Done` here means only that the scheduler did not object.
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
 
-    /// Finished jobs, from accounting.
-    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>>;
+    /// Finished jobs, from accounting. [`Error::Unsupported`] where the site has none.
+    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>>;
 
     async fn details(&self, job: &Job) -> Result<Details>;
 
@@ -134,7 +136,7 @@ pub trait Machine: Send + Sync {
     /// The usual places that exist here.
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>>;
 
-    async fn quotas(&self, path: &QuotaPath) -> Result<Vec<Quota>>;
+    async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>>;
 
     /// Walks a directory, and reports what it has found as it goes.
     async fn scan(&self, path: &QuotaPath, progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan>;
@@ -147,7 +149,7 @@ pub trait Machine: Send + Sync {
 #[async_trait]
 pub trait Meter: Send {
     /// Empty on a machine that has the program but no cards.
-    async fn read(&mut self) -> Result<Vec<Card>>;
+    async fn read(&mut self) -> Result<Partial<Vec<Card>>>;
 }
 
 #[cfg(test)]

@@ -12,11 +12,12 @@ pub struct Records {
     searched: usize,
     /// The rest of an overlong record is being skipped.
     skipping: bool,
+    dropped: usize,
 }
 
 impl Records {
     pub fn ending_with(end: &str) -> Self {
-        Self { end: Finder::new(end).into_owned(), buffer: Vec::new(), searched: 0, skipping: false }
+        Self { end: Finder::new(end).into_owned(), buffer: Vec::new(), searched: 0, skipping: false, dropped: 0 }
     }
 
     /// Hands each record, with its end, to `take`. That returns false to ask for the text up to the next end too.
@@ -31,10 +32,16 @@ impl Records {
         }
         self.searched = self.searched.max(self.buffer.len().saturating_sub(width));
         if self.buffer.len() - start > MAX_RECORD {
+            self.dropped += usize::from(!self.skipping);
             (start, self.skipping) = (self.searched, true);
         }
         self.buffer.drain(..start);
         self.searched -= start;
+    }
+
+    /// How many records were too long.
+    pub fn dropped(&self) -> usize {
+        self.dropped
     }
 
     /// What has come since the last record.

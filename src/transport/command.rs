@@ -76,6 +76,11 @@ impl Output {
         matches!(self.status, 126 | 127) && !self.complaint().contains("shared librar")
     }
 
+    /// A shell gives 128 and the signal's number. PBS's own statuses start above these.
+    pub fn was_killed(&self) -> bool {
+        (129..=143).contains(&self.status)
+    }
+
     /// What the command said about its failure.
     pub fn complaint(&self) -> String {
         [super::last_words(&self.stderr), super::last_words(&self.text())]

@@ -66,7 +66,9 @@ fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
             reading.age(canvas.app.now).map(|age| format!(", read {} ago", units::rough(age))).unwrap_or_default();
         sheet.plain(label, &format!("{path}{pace}{age}"));
         sheet.fact("", reading.error.as_deref().unwrap_or_default(), Role::Bad);
+        reading.gaps.all().for_each(|gap| sheet.fact("", &gap, Role::Warning));
     }
+    host.doubts.values().for_each(|doubt| sheet.fact("Doubt", doubt, Role::Warning));
     sheet.lines
 }
 

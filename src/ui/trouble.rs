@@ -45,7 +45,7 @@ fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<(String, Rol
         (Link::Up, None) if reading.is_stale(canvas.app.now) => {
             (format!("◐ {name}{age}: waiting for an answer"), Role::Warning)
         }
-        (Link::Up, None) => return None,
+        (Link::Up, None) => (format!("▲ {name}: {}", reading.gaps.all().next()?), Role::Warning),
     })
 }
 

@@ -9,6 +9,7 @@ use hpctop::{
         text, units,
     },
     source::{
+        Partial,
         nvidia::parse as nvidia,
         pbs::{self, Flavour, record::Format},
         quota, sge, slurm,
@@ -35,6 +36,10 @@ pub const ALL: [Parser; 9] = [
 /// The separator in the captures of Slurm.
 pub const TOKEN: &str = "~k3q9~";
 const NOW: i64 = 1_798_216_300;
+
+fn rows<T>(parsed: Option<Partial<Vec<T>>>) -> Vec<T> {
+    parsed.map(|parsed| parsed.value).unwrap_or_default()
+}
 
 fn judge(jobs: impl IntoIterator<Item = Job>, nodes: impl IntoIterator<Item = Node>, queues: &Queues) {
     let jobs: Vec<_> = jobs.into_iter().map(Arc::new).collect();
@@ -69,10 +74,13 @@ fn slurm(bytes: &[u8]) {
         listing.finish()
     };
     assert_eq!(listed(61), listed(usize::MAX), "where a chunk ends must not matter");
-    let queued = listed(usize::MAX).into_iter().chain(slurm::jobs::parse_old(bytes, &text, TOKEN)).flatten();
-    let jobs = queued.map(Arc::unwrap_or_clone).chain(slurm::history::parse(bytes, TOKEN).into_iter().flatten());
-    let nodes =
-        slurm::nodes::parse(bytes, TOKEN).into_iter().chain(slurm::nodes::parse_old(bytes, &text, TOKEN)).flatten();
+    let queued =
+        listed(usize::MAX).into_iter().chain(slurm::jobs::parse_old(bytes, &text, TOKEN)).flat_map(|jobs| jobs.value);
+    let jobs = queued.map(Arc::unwrap_or_clone).chain(rows(slurm::history::parse(bytes, TOKEN)));
+    let nodes = slurm::nodes::parse(bytes, TOKEN)
+        .into_iter()
+        .chain(slurm::nodes::parse_old(bytes, &text, TOKEN))
+        .flat_map(|nodes| nodes.value);
     let limits = slurm::queues::Limits { associations: text.to_string(), qos: text.to_string() };
     judge(
         jobs,
@@ -90,14 +98,13 @@ fn pbs(bytes: &[u8], flavour: Flavour) {
     for format in [Format::Text, Format::Xml] {
         let mut listing = pbs::jobs::Listing::new(format, flavour, "ngpus");
         bytes.chunks(61).for_each(|chunk| listing.push(chunk));
-        let mut jobs = listing.finish().unwrap_or_default();
+        let mut jobs = rows(listing.finish());
         pbs::moab::mark(&text, &mut jobs);
-        let nodes = pbs::nodes::parse_torque(bytes)
+        let nodes = rows(pbs::nodes::parse_torque(bytes))
             .into_iter()
             .map(|node| node.node)
-            .chain(pbs::nodes::parse_vnodes(bytes, "ngpus"));
-        let (list, reservations) =
-            (pbs::queues::parse(bytes, "u").unwrap_or_default(), pbs::queues::reservations(bytes, "u"));
+            .chain(rows(pbs::nodes::parse_vnodes(bytes, "ngpus")));
+        let (list, reservations) = (rows(pbs::queues::parse(bytes, "u")), pbs::queues::reservations(bytes, "u"));
         judge(jobs, nodes, &Queues { list, reservations, balances: pbs::moab::balances(&text), ..Queues::default() });
         pbs::jobs::with_record(&pbs::record::undo_carets(bytes), format, |record| {
             pbs::details::parse(record, &Job::default(), flavour)
@@ -111,10 +118,10 @@ fn grid_engine(bytes: &[u8]) {
     let cell = sge::Cell::parse(&text, &text, &text, None);
     let mut listing = sge::jobs::Listing::new(&cell);
     bytes.chunks(61).for_each(|chunk| listing.push(chunk));
-    let jobs = listing.finish().into_iter().flatten().chain(sge::history::parse(&text, &cell));
+    let jobs = rows(listing.finish()).into_iter().chain(rows(sge::history::parse(&text, &cell)));
     let capacity = sge::cell::capacities(&text, "gpu").into_values().max();
-    let nodes = sge::hosts::parse(&text, "gpu").into_iter().flatten().map(|host| host.with_capacity(capacity));
-    judge(jobs, nodes, &cell.queues(&text).unwrap_or_default());
+    let nodes = rows(sge::hosts::parse(&text, "gpu")).into_iter().map(|host| host.with_capacity(capacity));
+    judge(jobs, nodes, &cell.queues(&text).unwrap_or_default().value);
     sge::details::parse(&text, &Job { state: model::JobState::Pending, ..Job::default() }, NOW);
     text.split(['<', '>', '\n']).for_each(|word| check_id(sge::actions::target(word)));
 }

@@ -4,7 +4,7 @@ use super::{Demo, USER};
 use crate::{
     config::QuotaPath,
     model::{Card, Entry, Grace, Job, JobState, Process, Quota, Scan, Scope, Time, Usage},
-    source::{Error, LogChunk, LogPosition, Machine, Meter, Result},
+    source::{Error, LogChunk, LogPosition, Machine, Meter, Partial, Result},
 };
 use async_trait::async_trait;
 use std::time::Duration;
@@ -52,15 +52,15 @@ fn card(node: &str, device: u32, (model, gib): (&str, u64), holder: Option<(&str
 
 #[async_trait]
 impl Meter for Cards {
-    async fn read(&mut self) -> Result<Vec<Card>> {
+    async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
         let (now, world) = ((self.0.clock)(), self.0.world());
         let Some(name) = &self.1 else {
             let holders =
                 [Some(("nlp2", "pretrain", 3)), Some((USER, "render", 7)), Some(("bio1", "notebook", 1)), None];
-            return Ok((0..)
+            let cards = (0..)
                 .zip(holders)
-                .map(|(device, holder)| card(self.0.plan.name, device, ("Tesla P40", 24), holder, now))
-                .collect());
+                .map(|(device, holder)| card(self.0.plan.name, device, ("Tesla P40", 24), holder, now));
+            return Ok(Partial::whole(cards.collect()));
         };
         let node = world
             .nodes()
@@ -77,9 +77,9 @@ impl Meter for Cards {
         let holder = |device| {
             world.jobs().find(|job| holds(job, device)).map(|job| (job.user.as_str(), job.name.as_str(), job.number))
         };
-        Ok((0..group.total)
-            .map(|device| card(name, device, (&model, if model == "A100" { 80 } else { 16 }), holder(device), now))
-            .collect())
+        let cards = (0..group.total)
+            .map(|device| card(name, device, (&model, if model == "A100" { 80 } else { 16 }), holder(device), now));
+        Ok(Partial::whole(cards.collect()))
     }
 }
 
@@ -116,7 +116,7 @@ impl Machine for Demo {
             .collect())
     }
 
-    async fn quotas(&self, path: &QuotaPath) -> Result<Vec<Quota>> {
+    async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
         let quota = |&(_, filesystem, used, limit): &(&str, &str, u64, u64)| {
             let scope = if filesystem == "ext4" { Scope::Filesystem } else { Scope::User };
             let bytes = Usage::new(
@@ -133,11 +133,11 @@ impl Machine for Demo {
                 ..Quota::default()
             }
         };
-        Ok(self.plan.storage.iter().filter(|(known, ..)| *known == path.path).map(quota).collect())
+        Ok(Partial::whole(self.plan.storage.iter().filter(|(known, ..)| *known == path.path).map(quota).collect()))
     }
 
     async fn scan(&self, path: &QuotaPath, _: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan> {
-        let bytes = self.quotas(path).await?.first().and_then(|quota| quota.bytes.used).unwrap_or(0);
+        let bytes = self.quotas(path).await?.value.first().and_then(|quota| quota.bytes.used).unwrap_or(0);
         let entry = |name: &str, share, old| Entry {
             name: name.to_owned(),
             bytes: bytes / 100 * share,

@@ -4,7 +4,7 @@ mod machine;
 mod sites;
 mod world;
 
-use super::{About, Error, Past, Result, Scheduler, SchedulerInfo, Site};
+use super::{About, Error, Partial, Past, Result, Scheduler, SchedulerInfo, Site};
 use crate::{
     config::Host,
     model::{
@@ -64,21 +64,18 @@ impl Scheduler for Demo {
         &self.info
     }
 
-    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>> {
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         let world = self.world();
-        Ok(world
-            .jobs()
-            .filter(|job| user.is_none_or(|user| job.user == user))
-            .map(|job| Arc::new(job.clone()))
-            .collect())
+        let wanted = world.jobs().filter(|job| user.is_none_or(|user| job.user == user));
+        Ok(Partial::whole(wanted.map(|job| Arc::new(job.clone())).collect()))
     }
 
-    async fn nodes(&self) -> Result<Vec<Node>> {
-        Ok(self.world().nodes())
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
+        Ok(Partial::whole(self.world().nodes()))
     }
 
-    async fn queues(&self, _: &str) -> Result<Queues> {
-        Ok(self.plan.queues(self.world().began))
+    async fn queues(&self, _: &str) -> Result<Partial<Queues>> {
+        Ok(Partial::whole(self.plan.queues(self.world().began)))
     }
 
     async fn cluster(&self) -> Option<String> {
@@ -100,12 +97,12 @@ impl Scheduler for Demo {
         targets.iter().map(|target| world.obey(action, target)).collect()
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         let wanted = |job: &&Job| match query {
             Past::Since(user, _) => user.is_none_or(|user| job.user == user),
             Past::Job(target) => target.covers(job),
         };
-        Ok(self.world().jobs().filter(|job| job.is_over()).filter(wanted).cloned().collect())
+        Ok(Partial::whole(self.world().jobs().filter(|job| job.is_over()).filter(wanted).cloned().collect()))
     }
 
     async fn details(&self, job: &Job) -> Result<Details> {

@@ -2,7 +2,7 @@
 
 pub mod parse;
 
-use super::{Error, Meter, Result};
+use super::{Error, Gaps, Meter, Partial, Result};
 use crate::{
     model::{Card, Process, Text},
     transport::{Output, Relay, Shell},
@@ -29,6 +29,8 @@ pub struct NvidiaSmi {
     degraded: Option<(String, Vec<Card>)>,
     /// What does not change, by UUID.
     fixed: HashMap<Text, parse::Fixed>,
+    /// Why some of that is unknown.
+    fixed_doubt: Option<String>,
     /// Names and owners, by pid.
     known: HashMap<u32, Process>,
     had_cards: bool,
@@ -49,6 +51,7 @@ impl NvidiaSmi {
             fields: parse::FIELDS.into(),
             degraded: None,
             fixed: HashMap::default(),
+            fixed_doubt: None,
             known: HashMap::default(),
             had_cards: false,
         }
@@ -71,7 +74,7 @@ impl NvidiaSmi {
     }
 
     /// The cards, and the output of the query for their processes.
-    async fn query(&mut self) -> Result<(Vec<Card>, Output)> {
+    async fn query(&mut self) -> Result<(Partial<Vec<Card>>, Output)> {
         for _ in 0..parse::FIELDS.len() {
             let only = self.selection();
             // A process's name could hold a line of its own, so names are asked for apart.
@@ -87,12 +90,14 @@ impl NvidiaSmi {
                 self.fields.iter().position(|field| text.contains(&format!("Field \"{field}\" is not a valid")))
             {
                 self.fields.remove(place);
-            } else if !cards.is_empty() {
+            } else if !cards.is_empty() && (output.status == 0 || !parse::lost(&text).is_empty() || has_fault(&cards)) {
+                let gaps =
+                    Gaps { unparsed: parse::count_records(&text).saturating_sub(cards.len()), doubts: Vec::new() };
                 cards.extend(self.degraded.iter().flat_map(|(_, lost)| lost.clone()).chain(parse::lost(&text)));
-                return Ok((cards, processes));
+                return Ok((Partial { value: cards, gaps }, processes));
             } else if matches!(output.status, 6 | 9 | 12) && !self.had_cards {
                 // No devices, no driver or no library: a login node that only has the program.
-                return Ok((cards, processes));
+                return Ok((Partial::default(), processes));
             } else if parse::lost(&text).is_empty() || !self.find_survivors().await? {
                 return Err(Error::of("nvidia-smi", &output));
             }
@@ -114,8 +119,19 @@ impl NvidiaSmi {
 
     async fn add_fixed(&mut self, cards: &mut [Card]) -> Result<()> {
         if cards.iter().any(|card| !self.fixed.contains_key(&card.uuid)) {
-            let details = format!("nvidia-smi {} -q | grep -E 'GPU UUID|Minor Number'", self.selection());
+            let details = format!("nvidia-smi {} -q", self.selection());
             let [list, details] = self.run(["nvidia-smi -L", &details]).await?;
+
+            // Without the list, a card that is cut into slices would pass for a free one.
+            let listed = list.text().lines().filter(|line| line.starts_with("GPU ")).count();
+            if !has_fault(cards) && (list.status != 0 || listed < cards.len()) {
+                return Err(Error::of("nvidia-smi -L", &list));
+            }
+
+            let is_answer = details.status == 0 && details.text().contains("Minor Number");
+            self.fixed_doubt =
+                (!is_answer).then(|| format!("device numbers are unknown: {}", Error::of("nvidia-smi -q", &details)));
+
             let mut found = parse::fixed(&list.text(), &details.text());
             self.fixed =
                 cards.iter().map(|card| (card.uuid.clone(), found.remove(&card.uuid).unwrap_or_default())).collect();
@@ -128,7 +144,7 @@ impl NvidiaSmi {
         Ok(())
     }
 
-    async fn add_owners(&mut self, cards: &mut [Card]) -> Result<()> {
+    async fn add_owners(&mut self, cards: &mut [Card], gaps: &mut Gaps) -> Result<()> {
         let pids: Vec<_> = cards
             .iter()
             .flat_map(|card| card.processes.iter().flatten())
@@ -146,26 +162,51 @@ impl NvidiaSmi {
                 ])
                 .await?;
             self.known = parse::identities(&pids, &names.text(), &owners.text(), &cgroups.text());
+
+            // ps exits with 1, and says nothing, if it sees none of them.
+            let failed = |output: &Output| output.status > 1 || (output.status == 1 && !output.stdout.is_empty());
+            if let Some((tool, output)) =
+                [("nvidia-smi", names), ("ps", owners)].iter().find(|(_, output)| failed(output))
+            {
+                gaps.doubts.push(format!("who runs on the cards is unknown: {}", Error::of(tool, output)));
+            }
         }
         for process in cards.iter_mut().flat_map(|card| card.processes.iter_mut().flatten()) {
             if let Some(known) = self.known.get(&process.pid) {
                 *process = Process { memory: process.memory, ..known.clone() };
             }
         }
+
+        // After a failure they are asked for again.
+        if !gaps.doubts.is_empty() {
+            self.known.clear();
+        }
         Ok(())
     }
 }
 
+fn has_fault(cards: &[Card]) -> bool {
+    cards.iter().any(|card| card.fault.is_some())
+}
+
 #[async_trait]
 impl Meter for NvidiaSmi {
-    async fn read(&mut self) -> Result<Vec<Card>> {
-        let (mut cards, processes) = self.query().await?;
-        self.had_cards |= !cards.is_empty();
+    async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
+        let (Partial { value: mut cards, mut gaps }, processes) = self.query().await?;
+        if cards.is_empty() {
+            return Ok(Partial::default());
+        }
+        self.had_cards = true;
+
         if processes.status == 0 {
             parse::add_processes(&mut cards, &processes.text());
+        } else {
+            gaps.doubts.push(format!("the cards' processes are unknown: {}", Error::of("nvidia-smi", &processes)));
         }
         self.add_fixed(&mut cards).await?;
-        self.add_owners(&mut cards).await?;
-        Ok(cards)
+        self.add_owners(&mut cards, &mut gaps).await?;
+
+        gaps.doubts.extend(self.fixed_doubt.clone());
+        Ok(Partial { value: cards, gaps })
     }
 }

@@ -31,7 +31,10 @@ pub fn cards(text: &str, fields: &[&str]) -> Vec<Card> {
         };
         let word = |name| Text::from(Some(get(name)).filter(|value| !value.starts_with('[')).unwrap_or_default());
         let watts = |name| get(name).parse().ok().filter(|watts: &f32| watts.is_finite());
-        let index: u32 = get("index").parse().ok().filter(|_| values.len() == fields.len())?;
+        let index: u32 = get("index").parse().ok()?;
+        if values.len() < fields.len() {
+            return None;
+        }
         Some(Card {
             uuid: Some(word("uuid")).filter(|uuid| !uuid.is_empty()).unwrap_or_else(|| format!("index-{index}").into()),
             index: Some(index),
@@ -52,6 +55,11 @@ pub fn cards(text: &str, fields: &[&str]) -> Vec<Card> {
         })
     };
     text.lines().filter_map(card).take(256).collect()
+}
+
+/// How many lines start as those of cards do.
+pub fn count_records(text: &str) -> usize {
+    text.lines().filter(|line| line.split_once(',').is_some_and(|(index, _)| index.parse::<u32>().is_ok())).count()
 }
 
 /// An entry for each card that the driver has lost.
@@ -93,7 +101,8 @@ pub struct Fixed {
 pub fn fixed(list: &str, details: &str) -> HashMap<Text, Fixed> {
     let mut found = HashMap::<Text, Fixed>::default();
     let mut uuid = "";
-    for line in list.lines().chain(details.lines()).map(str::trim) {
+    let details = details.lines().filter(|line| line.contains("GPU UUID") || line.contains("Minor Number"));
+    for line in list.lines().chain(details).map(str::trim) {
         let value = line.rsplit(": ").next().unwrap_or_default().trim_end_matches(')');
         if line.starts_with("GPU ") {
             uuid = value;

@@ -89,11 +89,16 @@ pub fn parse(record: &Record, job: &Job, flavour: Flavour) -> Details {
 
 impl Pbs {
     async fn with_job<T>(&self, job: &Job, read: impl FnOnce(&Record) -> T) -> Result<T> {
-        let history = (self.flavour == Flavour::Open && job.is_over()).then(|| "-x".into());
-        let ids: Vec<_> = history.into_iter().chain([job.id.clone()]).collect();
-        let output = self.run("qstat", &self.listing_script(Which::Ids(&ids))).await?;
+        let output = self
+            .run(
+                "qstat",
+                &self.listing_script(Which::Ids { ids: std::slice::from_ref(&job.id), finished: job.is_over() }),
+            )
+            .await?;
         let bytes = if self.flavour == Flavour::Open { record::undo_carets(&output.stdout) } else { output.stdout };
-        Ok(jobs::with_record(&bytes, self.way().format, read))
+        jobs::with_record(&bytes, self.way().format, |record| {
+            if record.is_empty() { Err(Error::unreadable("qstat", &self.info)) } else { Ok(read(record)) }
+        })
     }
 
     pub(super) async fn read_details(&self, job: &Job) -> Result<Details> {

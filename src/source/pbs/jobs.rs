@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Use, Wait},
-    source::records::Records,
+    source::{Partial, records::Records},
 };
 use bstr::ByteSlice;
 use compact_str::format_compact;
@@ -24,26 +24,33 @@ pub struct Listing<'a> {
     jobs: Vec<Job>,
     /// The array whose elements are being read, on OpenPBS.
     parent: Option<Job>,
-    damaged: bool,
+    unparsed: usize,
+    /// There was text that is no record.
+    has_noise: bool,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(format: Format, flavour: Flavour, gpu_resource: &'a str) -> Self {
         let records = Records::ending_with(if format == Format::Xml { "</Job>" } else { TEXT_BOUNDARY });
-        Self { records, format, flavour, gpu_resource, jobs: Vec::new(), parent: None, damaged: false }
+        Self { records, format, flavour, gpu_resource, jobs: Vec::new(), parent: None, unparsed: 0, has_noise: false }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
         let mut parsed = Vec::new();
         self.records.push(chunk, |bytes| {
-            parsed.push(with_record(bytes, self.format, |record| job(record, self.flavour, self.gpu_resource)));
+            parsed.push(Piece::parse(bytes, self.format, self.flavour, self.gpu_resource));
             true
         });
-        parsed.into_iter().for_each(|job| self.add(job));
+        parsed.into_iter().for_each(|piece| self.add(piece));
     }
 
-    fn add(&mut self, job: Option<Job>) {
-        let Some(mut job) = job else { return self.damaged = true };
+    fn add(&mut self, piece: Piece) {
+        let mut job = match piece {
+            Piece::Job(job) => job,
+            Piece::Unparsed => return self.unparsed += 1,
+            Piece::Noise => return self.has_noise = true,
+        };
+
         // The elements stand in for their parent, which alone shows a hold on them all.
         if self
             .jobs
@@ -62,18 +69,40 @@ impl<'a> Listing<'a> {
         self.jobs.push(job);
     }
 
-    /// `None` if there was output but no job, or if the XML is cut off.
-    pub fn finish(mut self) -> Option<Vec<Job>> {
-        let rest = self.records.rest().trim_ascii().to_vec();
+    /// `None` if there was output but no job, or if it is cut off.
+    pub fn finish(mut self) -> Option<Partial<Vec<Job>>> {
+        let rest = self.records.rest().to_vec();
         match self.format {
-            _ if rest.is_empty() => {}
-            Format::Xml if rest.ends_with(b"</Data>") => {}
-            Format::Xml => return None,
-            Format::Text => {
-                self.add(with_record(&rest, Format::Text, |record| job(record, self.flavour, self.gpu_resource)))
+            _ if rest.trim_ascii().is_empty() => {}
+            Format::Xml if rest.contains_str("</Data>") && !rest.contains_str("<Job>") => {}
+            Format::Text if rest.ends_with(b"\n") => {
+                self.add(Piece::parse(&rest, Format::Text, self.flavour, self.gpu_resource))
             }
+            _ => return None,
         }
-        (!(self.damaged && self.jobs.is_empty())).then_some(self.jobs)
+
+        if self.has_noise && self.jobs.is_empty() {
+            return None;
+        }
+        Partial::rows(self.jobs, self.unparsed + self.records.dropped())
+    }
+}
+
+/// What stands between two boundaries. Nearly all are jobs, so a box would only cost time.
+#[allow(clippy::large_enum_variant)]
+enum Piece {
+    Job(Job),
+    Unparsed,
+    Noise,
+}
+
+impl Piece {
+    fn parse(bytes: &[u8], format: Format, flavour: Flavour, gpu_resource: &str) -> Self {
+        with_record(bytes, format, |record| match job(record, flavour, gpu_resource) {
+            Some(job) => Self::Job(job),
+            None if format == Format::Text && record.is_empty() => Self::Noise,
+            None => Self::Unparsed,
+        })
     }
 }
 

@@ -3,18 +3,18 @@
 use super::Flavour;
 use crate::{
     model::{Job, JobState, Text, Wait},
-    source::detect::Facts,
+    source::{Error, Gaps, Result, detect::Facts, succeeded},
     transport::{Command, Shell},
 };
 use foldhash::HashMap;
 use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 
-/// Moab answers between its scheduling cycles, so it is asked rarely, and its silence is no error.
+/// Moab answers between its scheduling cycles, so it is asked rarely, and its silence only leaves a doubt.
 struct Question {
     command: Option<&'static str>,
     lasts: Duration,
-    answer: Mutex<Option<(Instant, String)>>,
+    answer: Mutex<Option<(Instant, Result<String>)>>,
 }
 
 impl Question {
@@ -22,14 +22,22 @@ impl Question {
         Self { command, lasts: Duration::from_secs(seconds), answer: Mutex::default() }
     }
 
-    async fn ask(&self, shell: &Shell) -> String {
-        let Some(command) = self.command else { return String::new() };
+    /// An answer holds `sign`, in any letter case.
+    async fn ask(&self, shell: &Shell, sign: &str) -> Result<String> {
+        let Some(command) = self.command else { return Ok(String::new()) };
         let mut answer = self.answer.lock().await;
-        if answer.as_ref().is_none_or(|(at, _)| at.elapsed() > self.lasts) {
-            let output = shell.run(Command::new(command).timeout(10)).await;
-            *answer = Some((Instant::now(), output.map(|output| output.text().into_owned()).unwrap_or_default()));
+        if let Some((_, fresh)) = answer.as_ref().filter(|(at, _)| at.elapsed() <= self.lasts) {
+            return fresh.clone();
         }
-        answer.as_ref().map(|(_, text)| text.clone()).unwrap_or_default()
+
+        let tool = command.split(' ').next().unwrap_or(command);
+        let text = match succeeded(tool, shell.run(Command::new(command).timeout(10)).await) {
+            Ok(output) if output.text().to_lowercase().contains(sign) => Ok(output.text().into_owned()),
+            Ok(_) => Err(Error::Unparsable(format!("cannot parse the output of {tool}"))),
+            Err(error) => Err(error),
+        };
+        *answer = Some((Instant::now(), text.clone()));
+        text
     }
 }
 
@@ -52,14 +60,17 @@ impl Moab {
     }
 
     /// TORQUE shows Moab's blocked, deferred and held jobs as merely queued.
-    pub async fn mark_blocked(&self, shell: &Shell, jobs: &mut [Job]) {
+    pub async fn mark_blocked(&self, shell: &Shell, jobs: &mut [Job], gaps: &mut Gaps) {
         if jobs.iter().any(|job| job.native_state == "Q") {
-            mark(&self.blocked.ask(shell).await, jobs);
+            let showq =
+                gaps.or_doubt(self.blocked.ask(shell, "blocked jobs").await, "blocked jobs may look merely queued");
+            mark(&showq.unwrap_or_default(), jobs);
         }
     }
 
-    pub async fn balances(&self, shell: &Shell) -> Vec<(Text, f64)> {
-        balances(&self.balance.ask(shell).await)
+    pub async fn balances(&self, shell: &Shell, gaps: &mut Gaps) -> Vec<(Text, f64)> {
+        let text = gaps.or_doubt(self.balance.ask(shell, "--").await, "your credits are unknown");
+        balances(&text.unwrap_or_default())
     }
 }
 

@@ -9,7 +9,7 @@ pub mod queues;
 pub mod record;
 mod resources;
 
-use super::{Error, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
+use super::{Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
 use crate::{
     config::{Host, SchedulerKind},
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -63,10 +63,16 @@ impl Flavour {
 #[derive(Clone, Copy)]
 enum Which<'a> {
     Queued(Option<&'a str>),
-    /// OpenPBS's history.
-    Finished(Option<&'a str>),
-    Ids(&'a [Text]),
+    /// Everyone's, with OpenPBS's history.
+    Finished,
+    Ids {
+        ids: &'a [Text],
+        finished: bool,
+    },
 }
+
+/// How many ids go in one call.
+const IDS: usize = 500;
 
 pub struct Pbs {
     shell: Shell,
@@ -121,21 +127,44 @@ impl Pbs {
 
     fn listing_script(&self, which: Which) -> String {
         let Way { qstat, by_user, .. } = self.way();
-        // With no ids, qstat would list everyone.
-        let selected = |options: &str, user| {
-            format!("ids=$(qselect {options} -u {}) || exit; [ -z \"$ids\" ] || {qstat} {options} $ids", quote(user))
-        };
-        match (which, self.flavour) {
-            (Which::Queued(Some(user)), Flavour::Open) => selected("", user),
-            (Which::Queued(Some(user)), Flavour::Torque) if *by_user => format!("{qstat} -u {}", quote(user)),
-            (Which::Queued(_), _) => (*qstat).to_owned(),
-            (Which::Finished(Some(user)), _) => selected("-x", user),
-            (Which::Finished(None), _) => format!("{qstat} -x"),
-            (Which::Ids(ids), _) => format!("{qstat} {}", ids.iter().map(|id| quote(id)).collect::<Vec<_>>().join(" ")),
+        match which {
+            Which::Queued(Some(user)) if *by_user => format!("{qstat} -u {}", quote(user)),
+            Which::Queued(_) => (*qstat).to_owned(),
+            Which::Finished => format!("{qstat} -x"),
+            Which::Ids { ids, finished } => {
+                let history = if finished && self.flavour == Flavour::Open { " -x" } else { "" };
+                let words: Vec<_> = ids.iter().map(|id| quote(id)).collect();
+                format!("{qstat}{history} {}", words.join(" "))
+            }
         }
     }
 
-    async fn list(&self, which: Which<'_>) -> Result<Vec<Job>> {
+    /// On OpenPBS, `qstat -u` prints only a table.
+    async fn list_selected(&self, user: &str, finished: bool) -> Result<Partial<Vec<Job>>> {
+        let script = format!("qselect {}-u {}", if finished { "-x " } else { "" }, quote(user));
+        let output = self.shell.run(Command::new(script).timeout(120).landmark(".")).await;
+        let output = output.map_err(|error| Error::unanswered("qselect", error))?;
+        if has_no_history(&output) {
+            return Err(Error::Unsupported(output.complaint()));
+        }
+
+        let text = succeeded("qselect", Ok(output))?.text().into_owned();
+        let lines = text.lines().map(str::trim).filter(|line| line.starts_with(|c: char| c.is_ascii_digit()));
+        let ids = Partial::collect(lines.map(|line| Some(actions::target(line)?.id)));
+        let ids = ids.filter(|ids| !ids.value.is_empty() || text.trim().is_empty());
+        let ids = ids.ok_or_else(|| Error::unreadable("qselect", &self.info))?;
+
+        // With no ids there is no call: qstat would list everyone.
+        let mut jobs = Partial { value: Vec::new(), gaps: ids.gaps };
+        for ids in ids.value.chunks(IDS) {
+            let more = self.list(Which::Ids { ids, finished }).await?;
+            jobs.value.extend(more.value);
+            jobs.gaps.add(&more.gaps);
+        }
+        Ok(jobs)
+    }
+
+    async fn list(&self, which: Which<'_>) -> Result<Partial<Vec<Job>>> {
         loop {
             let at = self.way.load(Ordering::Relaxed);
             let mut listing = Listing::new(self.way().format, self.flavour, &self.gpu_resource);
@@ -144,11 +173,14 @@ impl Pbs {
             let output = output.map_err(|error| Error::unanswered("qstat", error))?;
             match output.status {
                 2 if at + 1 < self.flavour.ways().len() => self.way.store(at + 1, Ordering::Relaxed),
-                _ if output.stderr.contains("not configured to maintain job history") => {
-                    return Err(Error::of("qstat", &output));
-                }
+                _ if has_no_history(&output) => return Err(Error::Unsupported(output.complaint())),
                 // Some of the jobs named have ended meanwhile.
-                0 | 35 | 153 => return listing.finish().ok_or_else(|| Error::unreadable("qstat", &self.info)),
+                0 | 35 | 153 => {
+                    // It finds each job that it is given, or fails.
+                    let must_find = output.status == 0 && matches!(which, Which::Ids { .. });
+                    let jobs = listing.finish().filter(|jobs| !must_find || !jobs.value.is_empty());
+                    return jobs.ok_or_else(|| Error::unreadable("qstat", &self.info));
+                }
                 _ => return Err(Error::of("qstat", &output)),
             }
         }
@@ -159,21 +191,25 @@ impl Pbs {
     }
 
     /// Looks up the jobs that are new on GPU nodes since the last call.
-    async fn add_torque_gpus(&self, nodes: &mut [nodes::TorqueNode]) -> Result<()> {
+    async fn add_torque_gpus(&self, nodes: &mut [nodes::TorqueNode], gaps: &mut Gaps) {
         let mut held = self.held.lock().await;
         let wanted: foldhash::HashSet<_> = nodes.iter().flat_map(nodes::TorqueNode::jobs_to_look_up).cloned().collect();
         held.retain(|id, _| wanted.contains(id));
         let new: Vec<_> =
             wanted.into_iter().filter(|id| !held.contains_key(id) && actions::target(id).is_some()).collect();
-        for ids in new.chunks(500) {
+        for ids in new.chunks(IDS) {
             // A site may hide other users' jobs. Their nodes' use is then unknown.
-            held.extend(
-                self.list(Which::Ids(ids)).await.unwrap_or_default().into_iter().map(|job| (job.id, job.placements)),
-            );
+            let jobs = self.list(Which::Ids { ids, finished: false }).await;
+            let Some(jobs) = gaps.or_doubt(jobs, "the use of some GPUs is unknown") else { break };
+            held.extend(jobs.value.into_iter().map(|job| (job.id, job.placements)));
         }
         nodes.iter_mut().for_each(|node| node.count_gpus(&held));
-        Ok(())
     }
+}
+
+/// OpenPBS says so on stderr, and may exit with 0.
+fn has_no_history(output: &Output) -> bool {
+    output.stderr.contains("not configured to maintain job history")
 }
 
 #[async_trait]
@@ -182,46 +218,48 @@ impl Scheduler for Pbs {
         &self.info
     }
 
-    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>> {
-        let mut jobs = self.list(Which::Queued(user)).await?;
-        jobs.retain(|job| user.is_none_or(|user| job.user == user));
-        self.moab.mark_blocked(&self.shell, &mut jobs).await;
-        Ok(jobs.into_iter().map(Arc::new).collect())
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
+        let mut jobs = match (self.flavour, user) {
+            (Flavour::Open, Some(user)) => self.list_selected(user, false).await?,
+            _ => self.list(Which::Queued(user)).await?,
+        };
+        jobs.value.retain(|job| user.is_none_or(|user| job.user == user));
+        self.moab.mark_blocked(&self.shell, &mut jobs.value, &mut jobs.gaps).await;
+        Ok(jobs.map(|jobs| jobs.into_iter().map(Arc::new).collect()))
     }
 
-    async fn nodes(&self) -> Result<Vec<Node>> {
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
         let script = if self.flavour == Flavour::Torque { "pbsnodes -a" } else { "pbsnodes -av" };
         let output = match self.run("pbsnodes", script).await {
-            Err(Error::Refused(why)) if why.contains("no node list") => return Ok(Vec::new()),
+            Err(Error::Refused(why)) if why.contains("no node list") => return Ok(Partial::default()),
             result => result?,
         };
+
+        let unreadable = || Error::unreadable("pbsnodes", &self.info);
         let nodes = match self.flavour {
-            Flavour::Open => nodes::parse_vnodes(&output.stdout, &self.gpu_resource),
+            Flavour::Open => nodes::parse_vnodes(&output.stdout, &self.gpu_resource).ok_or_else(unreadable)?,
             Flavour::Torque => {
-                let mut nodes = nodes::parse_torque(&output.stdout);
-                self.add_torque_gpus(&mut nodes).await?;
-                nodes.into_iter().map(|node| node.node).collect()
+                let mut nodes = nodes::parse_torque(&output.stdout).ok_or_else(unreadable)?;
+                self.add_torque_gpus(&mut nodes.value, &mut nodes.gaps).await;
+                nodes.map(|nodes| nodes.into_iter().map(|node| node.node).collect())
             }
         };
-        if nodes.is_empty() && !output.stdout.trim_ascii().is_empty() {
-            Err(Error::unreadable("pbsnodes", &self.info))
-        } else {
-            Ok(nodes)
-        }
+        if nodes.value.is_empty() { Err(unreadable()) } else { Ok(nodes) }
     }
 
-    async fn queues(&self, user: &str) -> Result<Queues> {
+    async fn queues(&self, user: &str) -> Result<Partial<Queues>> {
         let output = self.run("qstat", "qstat -f -Q").await?;
-        let list = queues::parse(&output.stdout, user).ok_or_else(|| Error::unreadable("qstat -Q", &self.info))?;
-        let reservations = match self.flavour {
-            Flavour::Open => self
-                .run("pbs_rstat", "pbs_rstat -f")
-                .await
-                .map(|output| queues::reservations(&output.stdout, user))
-                .unwrap_or_default(),
-            Flavour::Torque => Vec::new(),
-        };
-        Ok(Queues { list, reservations, my_job_limit: None, balances: self.moab.balances(&self.shell).await })
+        let Partial { value: list, mut gaps } =
+            queues::parse(&output.stdout, user).ok_or_else(|| Error::unreadable("qstat -Q", &self.info))?;
+
+        let mut reservations = Vec::new();
+        if self.flavour == Flavour::Open {
+            let output = gaps.or_doubt(self.run("pbs_rstat", "pbs_rstat -f").await, "reservations are unknown");
+            reservations = queues::reservations(&output.unwrap_or_default().stdout, user);
+        }
+
+        let balances = self.moab.balances(&self.shell, &mut gaps).await;
+        Ok(Partial { value: Queues { list, reservations, my_job_limit: None, balances }, gaps })
     }
 
     async fn cluster(&self) -> Option<String> {
@@ -239,13 +277,16 @@ impl Scheduler for Pbs {
         super::actions::send(&self.shell, orders.collect(), actions::refusal).await
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         let mut jobs = match (self.flavour, query) {
             (Flavour::Torque, _) => return Err(Error::Unsupported("TORQUE shows users no accounting".to_owned())),
-            (Flavour::Open, Past::Since(user, _)) => self.list(Which::Finished(user)).await?,
-            (Flavour::Open, Past::Job(target)) => self.list(Which::Ids(&["-x".into(), target.id.clone()])).await?,
+            (Flavour::Open, Past::Since(Some(user), _)) => self.list_selected(user, true).await?,
+            (Flavour::Open, Past::Since(None, _)) => self.list(Which::Finished).await?,
+            (Flavour::Open, Past::Job(target)) => {
+                self.list(Which::Ids { ids: std::slice::from_ref(&target.id), finished: true }).await?
+            }
         };
-        jobs.retain(Job::is_over);
+        jobs.value.retain(Job::is_over);
         Ok(jobs)
     }
 

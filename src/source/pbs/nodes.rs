@@ -4,7 +4,10 @@ use super::{
     record::{self, Record},
     resources,
 };
-use crate::model::{Card, GpuGroup, Node, NodeState, Placement, Text, units};
+use crate::{
+    model::{Card, GpuGroup, Node, NodeState, Placement, Text, units},
+    source::Partial,
+};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -57,8 +60,8 @@ impl TorqueNode {
     }
 }
 
-pub fn parse_torque(listing: &[u8]) -> Vec<TorqueNode> {
-    record::all(&record::unfold(listing)).filter_map(|record| torque_node(&record)).collect()
+pub fn parse_torque(listing: &[u8]) -> Option<Partial<Vec<TorqueNode>>> {
+    Partial::collect(record::all(&record::unfold(listing)).map(|record| torque_node(&record)))
 }
 
 fn torque_node(record: &Record) -> Option<TorqueNode> {
@@ -126,10 +129,11 @@ fn gpu_status(text: &str) -> (Vec<Arc<Card>>, Vec<u32>) {
 }
 
 /// OpenPBS may split a host into vnodes, which need not follow one another.
-pub fn parse_vnodes(listing: &[u8], gpu_resource: &str) -> Vec<Node> {
+pub fn parse_vnodes(listing: &[u8], gpu_resource: &str) -> Option<Partial<Vec<Node>>> {
     let text = record::unfold(listing);
     let (mut hosts, mut places) = (Vec::<(Text, Vec<Record>)>::new(), HashMap::<Text, usize>::default());
-    for vnode in record::all(&text).filter(|vnode| vnode.find("", "state").is_some()) {
+    let (vnodes, stateless): (Vec<_>, Vec<_>) = record::all(&text).partition(|vnode| vnode.find("", "state").is_some());
+    for vnode in vnodes {
         let name = Text::from(vnode.find("resources_available", "host").unwrap_or(&vnode.name));
         let place = *places.entry(name.clone()).or_insert(hosts.len());
         if place == hosts.len() {
@@ -137,7 +141,8 @@ pub fn parse_vnodes(listing: &[u8], gpu_resource: &str) -> Vec<Node> {
         }
         hosts[place].1.push(vnode);
     }
-    hosts.into_iter().map(|(name, vnodes)| host(name, &vnodes, gpu_resource)).collect()
+    let nodes = hosts.into_iter().map(|(name, vnodes)| host(name, &vnodes, gpu_resource));
+    Partial::rows(nodes.collect(), stateless.len())
 }
 
 fn host(name: Text, vnodes: &[Record], gpu_resource: &str) -> Node {

@@ -1,7 +1,10 @@
 //! From `qstat -f -Q` to queues, and from `pbs_rstat -f` to reservations.
 
 use super::record::{self, Record};
-use crate::model::{Queue, Reservation};
+use crate::{
+    model::{Queue, Reservation},
+    source::Partial,
+};
 
 /// A user's own entry beats the generic one: `[u:ana=5]`, `[u:PBS_GENERIC=50]`.
 fn user_limit(record: &Record, key: &str, user: &str) -> Option<u32> {
@@ -48,10 +51,10 @@ fn queue(record: &Record, user: &str) -> Option<Queue> {
     })
 }
 
-/// `None` if there is output but no queue.
-pub fn parse(listing: &[u8], user: &str) -> Option<Vec<Queue>> {
-    let queues: Vec<_> = record::all(&record::unfold(listing)).filter_map(|record| queue(&record, user)).collect();
-    (!queues.is_empty() || listing.trim_ascii().is_empty()).then_some(queues)
+/// `None` if there is no queue, which no working server lacks.
+pub fn parse(listing: &[u8], user: &str) -> Option<Partial<Vec<Queue>>> {
+    let queues = Partial::collect(record::all(&record::unfold(listing)).map(|record| queue(&record, user)))?;
+    (!queues.value.is_empty()).then_some(queues)
 }
 
 pub fn reservations(listing: &[u8], user: &str) -> Vec<Reservation> {

@@ -36,13 +36,18 @@ pub fn unfold(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The records of a listing of nodes or queues, which blank lines part.
 pub fn all(text: &str) -> impl Iterator<Item = Record<'_>> {
-    text.split("\n\n").map(Record::from_text).filter(|record| !record.attributes.is_empty())
+    text.split("\n\n").map(Record::from_text).filter(|record| !record.is_empty())
 }
 
 impl<'a> Record<'a> {
     pub fn from_text(text: &'a str) -> Self {
-        let mut lines = text.trim_start().lines();
-        let heading = lines.next().unwrap_or_default();
+        // The heading comes just before the attributes. Lines above it are a wrapper's.
+        let mut lines = text.trim_start().lines().peekable();
+        let mut heading = "";
+        while let Some(line) = lines.next_if(|line| !line.contains(" = ")) {
+            heading = line;
+        }
+
         let mut record = Self {
             name: heading.rsplit(": ").next().unwrap_or(heading).trim().into(),
             attributes: Vec::with_capacity(48),
@@ -69,6 +74,11 @@ impl<'a> Record<'a> {
             .map(|element| (if element.parent == "Job" { "" } else { element.parent }, element.name, element.text()))
             .collect();
         Self { name: elements.text("Job_Id"), attributes }
+    }
+
+    /// Text without attributes, such as a banner, is no record.
+    pub fn is_empty(&self) -> bool {
+        self.attributes.is_empty()
     }
 
     /// The first value wins: a later one may be forged by the job's environment.

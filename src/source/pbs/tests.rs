@@ -9,7 +9,7 @@ use crate::{
 fn listed(bytes: &[u8], format: Format, flavour: Flavour) -> Option<Vec<Job>> {
     let mut listing = Listing::new(format, flavour, "ngpus");
     bytes.chunks(333).for_each(|chunk| listing.push(chunk));
-    listing.finish()
+    listing.finish().map(|jobs| jobs.value)
 }
 
 fn torque(name: &str) -> Vec<Job> {
@@ -115,7 +115,7 @@ fn tables_and_half_documents_are_no_empty_queue() {
 
 #[test]
 fn torque_nodes_count_gpus_from_their_jobs() {
-    let mut nodes = nodes::parse_torque(&sample("torque-6.1.3/pbsnodes-a.txt"));
+    let mut nodes = nodes::parse_torque(&sample("torque-6.1.3/pbsnodes-a.txt")).unwrap().value;
     nodes[5].count_gpus(&HashMap::default());
     assert_eq!(nodes[5].node.gpus_used(), None);
     let held = torque("qstat-x-t.xml").into_iter().map(|job| (job.id, job.placements)).collect();
@@ -146,7 +146,7 @@ fn torque_nodes_count_gpus_from_their_jobs() {
 fn slots_and_gpu_status_of_a_torque_node() {
     let text = "n1\n     state = free\n     np = 36\n     jobs = 15,21-22,24/81.srv\n     gpus = 2\n     gpu_status = \
         gpu[1]=gpu_product_name=P100;gpu_state=Unallocated;gpu_utilization=38%,gpu[0]=gpu_state=Exclusive;gpu_memory_used=485 MB,driver_ver=1\n";
-    let node = nodes::parse_torque(text.as_bytes()).remove(0).node;
+    let node = nodes::parse_torque(text.as_bytes()).unwrap().value.remove(0).node;
     assert_eq!(
         (node.cpus_used, &node.gpus[0].devices[..], node.cards[0].load, node.cards[1].memory_used),
         (Some(4), &[0][..], Some(38), Some(485 << 20))
@@ -155,7 +155,7 @@ fn slots_and_gpu_status_of_a_torque_node() {
 
 #[test]
 fn vnodes_are_grouped_by_host() {
-    let nodes = nodes::parse_vnodes(&sample("openpbs-23.06.06/pbsnodes-av.txt"), "ngpus");
+    let nodes = nodes::parse_vnodes(&sample("openpbs-23.06.06/pbsnodes-av.txt"), "ngpus").unwrap().value;
     let seen = |name: &str| {
         nodes
             .iter()
@@ -180,7 +180,7 @@ fn vnodes_are_grouped_by_host() {
         b"n\n     state = free\n     jobs = 81.srv/0, 81.srv/1\n     resources_assigned.ncpus = 2\n",
         "ngpus",
     );
-    assert_eq!(two_slots[0].cpus_used, Some(2));
+    assert_eq!(two_slots.unwrap().value[0].cpus_used, Some(2));
 }
 
 #[test]
@@ -188,6 +188,7 @@ fn queue_limits() {
     let limits = |name: &str, user| {
         queues::parse(&sample(name), user)
             .unwrap()
+            .value
             .iter()
             .map(|queue| {
                 (queue.open, queue.time_limit.map(|limit| limit / 3600), queue.my_job_limit, queue.my_running_limit)
@@ -255,4 +256,27 @@ fn ids() {
         assert_eq!(actions::target(id), None, "{id}");
     }
     assert_eq!(actions::command(Action::Cancel, &actions::target("8[].s").unwrap()).unwrap(), "qdel '8[].s'");
+}
+
+#[test]
+fn a_bad_record_is_counted_and_a_wrappers_lines_are_not() {
+    let listings = [
+        ("torque-6.1.3/qstat-x-t.xml", Format::Xml, Flavour::Torque),
+        ("openpbs-23.06.06/qstat-f-w-t.txt", Format::Text, Flavour::Open),
+    ];
+    for (file, format, flavour) in listings {
+        let good = String::from_utf8_lossy(&sample(file)).into_owned();
+        let read = |text: &str| {
+            let mut listing = Listing::new(format, flavour, "ngpus");
+            listing.push(text.as_bytes());
+            listing.finish().unwrap()
+        };
+        assert_eq!(read(&good.replacen("Job_Owner", "what", 1)).gaps.unparsed, 1, "{file}");
+        assert_eq!(read(&format!("News: none\n{good}Goodbye\n")), read(&good), "{file}");
+    }
+
+    let good = String::from_utf8_lossy(&sample("openpbs-23.06.06/pbsnodes-av.txt")).into_owned();
+    let read = |text: &str| nodes::parse_vnodes(text.as_bytes(), "ngpus").unwrap();
+    assert_eq!(read(&good.replacen(" state =", " what =", 1)).gaps.unparsed, 1);
+    assert_eq!(read(&format!("News\n{good}")), read(&good));
 }

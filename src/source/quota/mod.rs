@@ -9,7 +9,7 @@ pub mod tables;
 
 pub use scan::scan;
 
-use super::{Error, Result};
+use super::{Error, Gaps, Partial, Result};
 use crate::{
     config::QuotaPath,
     model::{Quota, QuotaState, Scope},
@@ -22,6 +22,9 @@ use tokio::sync::Mutex;
 
 /// Anything that touches a path can hang.
 const SECONDS: u64 = 20;
+/// What the tools say where there is no limit to show.
+const QUOTAS_ARE_OFF: [&str; 2] = ["not enabled", "has no quota enabled"];
+const NONE_IS_SET: [&str; 4] = [": none", "no limited resources", "No such attribute", "name,id,size"];
 
 /// A path, once its symlinks are resolved.
 pub struct Place {
@@ -80,18 +83,20 @@ impl Storage {
         paths::usual(&self.shell).await
     }
 
-    pub async fn read(&self, path: &QuotaPath) -> Result<Vec<Quota>> {
+    pub async fn read(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
         if let Some(command) = &path.command {
             let script = format!("HPCTOP_PATH={}; export HPCTOP_PATH\n{command}", paths::word(&path.path));
             let output = self.shell.run(Command::new(script).timeout(60)).await?;
             let quotas = others::parse_script(&output.text());
-            return if quotas.is_empty() {
+            return if output.was_killed() {
+                Err(Error::of("its command", &output))
+            } else if quotas.is_empty() {
                 Err(Error::Unparsable(format!(
                     "its command printed no used_bytes or files_used: {}",
                     output.complaint()
                 )))
             } else {
-                Ok(quotas)
+                Ok(Partial::whole(quotas))
             };
         }
         let place = paths::locate(&self.shell, &path.path).await?;
@@ -102,11 +107,43 @@ impl Storage {
         let df = [format!("df -Pk {directory} {point}"), format!("df -Pi {directory} {point}")];
         let batch = Batch::new(df.iter().chain(probe.iter().flat_map(|probe| &probe.scripts)), self.shell.token());
         let output = self.shell.run(Command::new(&batch.script).timeout(SECONDS)).await.map_err(hung)?;
-        match batch.split(&output.stdout).as_slice() {
-            [bytes, files, answers @ ..] => combine(&place, [bytes, files], probe.as_ref(), answers),
-            _ => Err(crate::transport::Error::Cut.into()),
+        let outputs = batch.split(&output.stdout);
+        let asked = probe.as_ref().map_or(0, |probe| probe.scripts.len());
+        let Some(([bytes, files], answers)) = outputs.split_first_chunk().filter(|(_, answers)| answers.len() == asked)
+        else {
+            return Err(crate::transport::Error::Cut.into());
+        };
+
+        let quotas = combine(&place, [bytes, files], probe.as_ref(), answers)?;
+        let mut gaps = Gaps::default();
+        if let Some(df) = [bytes, files].into_iter().find(|df| df.status != 0 || df.stdout.is_empty()) {
+            gaps.doubts.push(format!("there may be another limit: {}", Error::of("df", df)));
         }
+        if let Some(probe) = probe.filter(|_| quotas.iter().all(|quota| !quota.tool_failed)) {
+            let failure = first_failure(&place, &probe, answers);
+            gaps.or_doubt(failure.map_or(Ok(()), Err), "there may be another limit");
+        }
+        Ok(Partial { value: quotas, gaps })
     }
+}
+
+/// One question can fail while the others are answered, such as that for the user's quota.
+fn first_failure(place: &Place, probe: &Probe, answers: &[Output]) -> Option<Error> {
+    let yields_a_quota = |wanted: usize| {
+        let mut alone = vec![Output::default(); answers.len()];
+        alone[wanted] = answers[wanted].clone();
+        !(probe.parse)(place, &alone).is_empty()
+    };
+    let failed = |&(number, answer): &(usize, &Output)| {
+        let complains = answer.status != 0 && !answer.stdout.trim_ascii().is_empty();
+        let is_harmless = says(answer, &QUOTAS_ARE_OFF) || says(answer, &NONE_IS_SET);
+        answer.was_killed() || (complains && !is_harmless && !yields_a_quota(number))
+    };
+    answers.iter().enumerate().find(failed).map(|(_, answer)| Error::of(probe.tool, answer))
+}
+
+fn says(answer: &Output, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| answer.text().contains(sign))
 }
 
 fn hung(error: crate::transport::Error) -> Error {
@@ -152,14 +189,12 @@ pub fn combine(
 
 /// Why `df` is all there is. An error if that is the tool's fault.
 fn excuse(probe: &Probe, answers: &[Output], answered: bool) -> Result<String> {
-    let said = |signs: &[&str]| answers.iter().any(|answer| signs.iter().any(|sign| answer.text().contains(sign)));
+    let said = |signs: &[&str]| answers.iter().any(|answer| says(answer, signs));
     match answers.iter().find(|answer| !answer.stdout.trim_ascii().is_empty()) {
         _ if answered => Ok("no quota is set".to_owned()),
         _ if answers.iter().any(|answer| answer.status == 127) => Ok(format!("{} is not installed", probe.tool)),
-        _ if said(&["not enabled", "has no quota enabled"]) => Ok("quotas are off".to_owned()),
-        _ if said(&[": none", "no limited resources", "No such attribute", "name,id,size"]) => {
-            Ok("no quota is set".to_owned())
-        }
+        _ if said(&QUOTAS_ARE_OFF) => Ok("quotas are off".to_owned()),
+        _ if said(&NONE_IS_SET) => Ok("no quota is set".to_owned()),
         Some(answer) => Err(Error::of(probe.tool, answer)),
         None => Ok("quotas are off".to_owned()),
     }

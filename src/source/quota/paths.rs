@@ -3,7 +3,7 @@
 use super::{Place, SECONDS, hung, mounts};
 use crate::{
     config::QuotaPath,
-    source::{Error, Result},
+    source::{Error, Result, succeeded},
     transport::{self, Command, Shell},
 };
 
@@ -70,17 +70,24 @@ pub async fn locate(shell: &Shell, path: &str) -> Result<Place> {
             now: now.parse().ok()?,
         })
     };
-    place().ok_or_else(|| match output.stderr.rsplit(": ").collect::<Vec<_>>().as_slice() {
-        _ if output.status == 3 => Error::Refused("it does not exist, or you may not enter it".to_owned()),
-        ["is not set\n", name, ..] => Error::Refused(format!("${name} is not set in a login shell there")),
-        _ => Error::Refused(output.complaint()),
+    place().filter(|_| output.status == 0).ok_or_else(|| {
+        match output.stderr.rsplit(": ").collect::<Vec<_>>().as_slice() {
+            _ if output.status == 3 => Error::Refused("it does not exist, or you may not enter it".to_owned()),
+            ["is not set\n", name, ..] => Error::Refused(format!("${name} is not set in a login shell there")),
+            _ => Error::Refused(format!("cannot find its filesystem: {}", output.complaint())),
+        }
     })
 }
 
 /// The usual places that exist, once each. Each is tried apart, and one that hangs is kept, to be shown as hung.
 pub async fn usual(shell: &Shell) -> Result<Vec<QuotaPath>> {
-    let script = |path| format!(r#"{}; [ -d "$p" ] && printf %s "$p""#, resolve_script(path));
-    let names = shell.run(Command::new("env | cut -d= -f1")).await?;
+    let script = |path| format!(r#"{}; [ -d "$p" ] || exit 3; printf %s "$p""#, resolve_script(path));
+    // Only the names of the variables that are set: their values can be secrets.
+    let names = succeeded("env", shell.run(Command::new(r"env | sed -n 's/^\([A-Z_]*\)=..*/\1/p'")).await)?;
+    if !names.text().lines().any(|name| name == "LC_ALL") {
+        return Err(Error::Unparsable("cannot parse the output of env".to_owned()));
+    }
+
     let is_set = |path: &&str| path.strip_prefix('$').is_none_or(|name| names.text().lines().any(|set| set == name));
     let candidates: Vec<_> = USUAL.into_iter().filter(is_set).collect();
     let results =
@@ -89,8 +96,9 @@ pub async fn usual(shell: &Shell) -> Result<Vec<QuotaPath>> {
     let (mut seen, mut paths) = (Vec::new(), Vec::new());
     for (path, result) in candidates.into_iter().zip(results) {
         match result {
-            Ok(output) if output.status != 0 || seen.contains(&output.stdout) => continue,
-            Ok(output) => seen.push(output.stdout),
+            Ok(output) if output.status == 3 || seen.contains(&output.stdout) => continue,
+            Ok(output) if output.status == 0 && output.stdout.starts_with(b"/") => seen.push(output.stdout),
+            Ok(output) => return Err(Error::of(path, &output)),
             Err(transport::Error::Timeout(_) | transport::Error::Stuck) => {}
             Err(error) => return Err(error.into()),
         }

@@ -38,10 +38,11 @@ pub async fn scan(
     );
     let mut scan = Scan::default();
     let mut line = Vec::new();
+    let mut has_report = false;
     let take = |part: &[u8]| {
         line.extend_from_slice(part);
         if let Some(whole) = line.strip_suffix(b"\n") {
-            add(&mut scan, &String::from_utf8_lossy(whole));
+            has_report |= add(&mut scan, &String::from_utf8_lossy(whole)).is_some();
             progress(&scan);
             line.clear();
         }
@@ -51,13 +52,17 @@ pub async fn scan(
         Ok(output) if output.status != 0 => {
             return Err(Error::Refused(format!("cannot scan {}: {}", path.path, output.complaint())));
         }
+        Ok(_) if !has_report => {
+            return Err(Error::Unparsable(format!("cannot scan {}: nothing was reported", path.path)));
+        }
         Ok(output) => !output.stderr.is_empty() || scan.files >= MAX_FILES,
         Err(transport::Error::Timeout(_)) => true,
-        Err(error) => return Err(error.into()),
+        Err(error) => return Err(Error::unanswered(&format!("cannot scan {}", path.path), error)),
     };
     Ok(scan)
 }
 
+/// `None` if the line is no report.
 fn add(scan: &mut Scan, line: &str) -> Option<()> {
     let mut words = line.splitn(6, ' ');
     let mut number = || words.next()?.parse::<u64>().ok();
@@ -71,7 +76,7 @@ fn add(scan: &mut Scan, line: &str) -> Option<()> {
     };
     let (total, entry) = (entry()?, entry()?);
     scan.total = total;
-    let name = words.next().filter(|name| !name.is_empty())?;
+    let Some(name) = words.next().filter(|name| !name.is_empty()) else { return Some(()) };
     scan.largest.retain(|known| known.name != name);
     scan.largest.insert(
         scan.largest.partition_point(|known| known.bytes >= entry.bytes),

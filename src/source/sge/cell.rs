@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Queue, Queues, Text, units},
-    source::xml::Elements,
+    source::{Partial, xml::Elements},
 };
 use foldhash::HashMap;
 
@@ -72,7 +72,7 @@ impl Cell {
     }
 
     /// From `qstat -xml -g c`. A queue is open if any of its slots is in service.
-    pub fn queues(&self, summary: &str) -> Option<Queues> {
+    pub fn queues(&self, summary: &str) -> Option<Partial<Queues>> {
         let queue = |piece: &str| {
             let elements = Elements::parse(piece);
             let name = elements.named("name").next()?.text();
@@ -81,8 +81,13 @@ impl Cell {
                 .any(|count| elements.text(count).parse().is_ok_and(|count: u32| count > 0));
             Some(Queue { name: name.as_ref().into(), open, ..self.queue(&name).cloned().unwrap_or_default() })
         };
-        let list = summary.split_inclusive("</cluster_queue_summary>").filter_map(queue).collect();
-        summary.contains("</job_info>").then(|| Queues { list, my_job_limit: self.max_jobs, ..Queues::default() })
+        if !summary.contains("</job_info>") {
+            return None;
+        }
+
+        const END: &str = "</cluster_queue_summary>";
+        let list = Partial::collect(summary.split_inclusive(END).filter(|piece| piece.ends_with(END)).map(queue))?;
+        Some(list.map(|list| Queues { list, my_job_limit: self.max_jobs, ..Queues::default() }))
     }
 }
 

@@ -130,7 +130,13 @@ impl GridEngine {
     /// `None` once the job has left the queue.
     async fn record(&self, job: &Job) -> Result<Option<String>> {
         let text = self.run(&format!("qstat -xml -j {}", job.number)).await?.text().into_owned();
-        Ok(Some(text).filter(|text| !text.contains("<unknown_jobs")))
+        if text.contains("<unknown_jobs") {
+            return Ok(None);
+        }
+        if !text.contains("</detailed_job_info>") {
+            return Err(Error::unreadable("qstat -j", &self.info));
+        }
+        Ok(Some(text))
     }
 
     pub(super) async fn read_details(&self, job: &Job) -> Result<Details> {
@@ -142,7 +148,7 @@ impl GridEngine {
         };
         let mut details = parse(&record, job, crate::clock::now().saturating_add(self.shell.skew()));
         if job.wait == Some(Wait::Held) {
-            let by_user = self.list(Some(&job.user), "-s hu").await?.iter().any(|held| held.id == job.id);
+            let by_user = self.list(Some(&job.user), "-s hu").await?.value.iter().any(|held| held.id == job.id);
             details.wait = Some(if by_user { Wait::HeldByUser } else { Wait::HeldByAdmin });
         }
         // `-o DIR` without a final slash puts the default name inside it.

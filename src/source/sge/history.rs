@@ -3,7 +3,7 @@
 use super::{Cell, GridEngine};
 use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Time, Use, units},
-    source::{Error, Past, Result, actions::digits},
+    source::{Error, Partial, Past, Result, actions::digits},
     transport::{Command, quote},
 };
 use chrono::NaiveDateTime;
@@ -77,15 +77,16 @@ fn job(record: &str, cell: &Cell) -> Option<Job> {
 }
 
 /// A job that ran twice has two records, and the last one counts.
-pub fn parse(text: &str, cell: &Cell) -> Vec<Job> {
-    let mut jobs: Vec<_> = text.rsplit("\n=====").filter_map(|record| job(record, cell)).collect();
-    jobs.sort_by_key(|job| job.order);
-    jobs.dedup_by_key(|job| job.order);
-    jobs
+pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
+    let records = text.rsplit("\n=====").filter(|record| record.contains("\njobnumber"));
+    let mut jobs = Partial::collect(records.map(|record| job(record, cell)))?;
+    jobs.value.sort_by_key(|job| job.order);
+    jobs.value.dedup_by_key(|job| job.order);
+    Some(jobs)
 }
 
 impl GridEngine {
-    pub(super) async fn read_history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+    pub(super) async fn read_history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         let command = match query {
             Past::Job(target) => format!("qacct -j {}", target.number),
             // -E goes by the end of a job, where a release has it. Otherwise the window goes by its start.
@@ -96,18 +97,21 @@ impl GridEngine {
                 )
             }
         };
-        let output = self.shell.run(Command::listing(format!("export TZ=UTC; {command}"), "jobnumber")).await?;
-        let nothing = ["not found", "no jobs running since"].iter().any(|sign| output.stderr.contains(sign))
-            && output.status != 127;
-        if output.status != 0 && !nothing {
+        let output = self.shell.run(Command::listing(format!("export TZ=UTC; {command}"), "jobnumber")).await;
+        let output = output.map_err(|error| Error::unanswered("qacct", error))?;
+
+        // Many sites keep the accounting file on the qmaster alone.
+        if output.stderr.contains("accounting: No such file") {
+            return Err(Error::Unsupported(format!("qacct: {}", output.complaint())));
+        }
+        let has_none = ["not found", "no jobs running since"].iter().any(|sign| output.stderr.contains(sign));
+        if output.could_not_run() || (output.status != 0 && !has_none) {
             return Err(Error::of("qacct", &output));
         }
-        let (text, cell) = (output.text(), self.cell().await?);
-        let jobs = parse(&text, cell);
-        if jobs.is_empty() && text.contains("jobnumber") {
-            Err(Error::unreadable("qacct", &self.info))
-        } else {
-            Ok(jobs)
-        }
+
+        let cell = self.cell().await?;
+        let mut jobs = parse(&output.text(), &cell.value).ok_or_else(|| Error::unreadable("qacct", &self.info))?;
+        jobs.gaps.add(&cell.gaps);
+        Ok(jobs)
     }
 }

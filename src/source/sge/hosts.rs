@@ -2,7 +2,7 @@
 
 use crate::{
     model::{GpuGroup, Node, NodeState, Text, units},
-    source::xml::Elements,
+    source::{Partial, xml::Elements},
 };
 
 /// A node, short of its GPUs: `qhost` says only how many are left.
@@ -26,16 +26,19 @@ impl ExecHost {
     }
 }
 
-pub fn parse(text: &str, gpu_resource: &str) -> Option<Vec<ExecHost>> {
-    let hosts = text.split_inclusive("</host>").filter_map(|piece| host(&Elements::parse(piece), gpu_resource));
-    text.contains("</qhost>").then(|| hosts.collect())
+pub fn parse(text: &str, gpu_resource: &str) -> Option<Partial<Vec<ExecHost>>> {
+    if !text.contains("</qhost>") {
+        return None;
+    }
+
+    let records = text.split_inclusive("</host>").filter(|piece| piece.ends_with("</host>"));
+    let mut hosts = Partial::collect(records.map(|record| host(&Elements::parse(record), gpu_resource)))?;
+    hosts.value.retain(|host| host.node.name != "global");
+    Some(hosts)
 }
 
 fn host(elements: &Elements, gpu_resource: &str) -> Option<ExecHost> {
-    let name = elements.named("host").next()?.attribute("name");
-    if name == "global" {
-        return None;
-    }
+    let name = Some(elements.named("host").next()?.attribute("name")).filter(|name| !name.is_empty())?;
     let values = |tag, key: &'static str| {
         elements.named(tag).filter(move |element| element.attribute("name") == key).map(|element| element.text())
     };

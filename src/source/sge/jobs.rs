@@ -3,7 +3,7 @@
 use super::Cell;
 use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Text, Time, Wait, units},
-    source::{actions::digits, records::Records, xml::Elements},
+    source::{Partial, actions::digits, records::Records, xml::Elements},
 };
 use bstr::ByteSlice;
 use compact_str::format_compact;
@@ -15,7 +15,7 @@ pub struct Listing<'a> {
     records: Records,
     jobs: Vec<Job>,
     places: HashMap<Text, usize>,
-    damaged: bool,
+    unparsed: usize,
     /// With `-f`, jobs nest in their queue and do not name it.
     enclosing_queue: String,
 }
@@ -27,7 +27,7 @@ impl<'a> Listing<'a> {
             records: Records::ending_with("</job_list>"),
             jobs: Vec::new(),
             places: HashMap::default(),
-            damaged: false,
+            unparsed: 0,
             enclosing_queue: String::new(),
         }
     }
@@ -41,7 +41,7 @@ impl<'a> Listing<'a> {
             }
             elements.0.drain(..elements.0.iter().rposition(|element| element.name == "job_list").unwrap_or(0));
             match job(&elements, self.cell, &self.enclosing_queue) {
-                None => self.damaged = true,
+                None => self.unparsed += 1,
                 // With `-f` or `-g t`, a parallel job has a row for each host or slot.
                 Some(row) => match self.places.get(&row.id) {
                     Some(&place) => add_host(&mut self.jobs[place], &row),
@@ -56,10 +56,13 @@ impl<'a> Listing<'a> {
     }
 
     /// `None` unless the document is whole and is a list of jobs.
-    pub fn finish(self) -> Option<Vec<Job>> {
+    pub fn finish(self) -> Option<Partial<Vec<Job>>> {
         let rest = self.records.rest().to_str_lossy();
-        let whole = rest.trim_end().ends_with("</job_info>") && !rest.contains("<cluster_queue_summary>");
-        (whole && !(self.damaged && self.jobs.is_empty())).then_some(self.jobs)
+        let is_whole = rest.contains("</job_info>") && !rest.contains("<job_list");
+        if !is_whole || rest.contains("<cluster_queue_summary>") {
+            return None;
+        }
+        Partial::rows(self.jobs, self.unparsed + self.records.dropped())
     }
 }
 

@@ -7,7 +7,7 @@ pub mod history;
 pub mod hosts;
 pub mod jobs;
 
-use super::{Error, Past, Result, Scheduler, SchedulerInfo, succeeded};
+use super::{Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, succeeded};
 use crate::{
     config::{Host, SchedulerKind},
     model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Target, Text, Time, Wait},
@@ -24,7 +24,7 @@ pub struct GridEngine {
     info: SchedulerInfo,
     /// As configured.
     gpu_resource: Option<String>,
-    cell: OnceCell<Cell>,
+    cell: OnceCell<Partial<Cell>>,
     /// How many GPUs each host has. `qhost` shows only how many are left.
     capacity: Mutex<HashMap<Text, Option<u32>>>,
     /// The hosts of parallel jobs, by id and start, for one user's listing and for everyone's.
@@ -62,26 +62,41 @@ impl GridEngine {
         succeeded(tool, self.shell.run(Command::listing(format!("export TZ=UTC; {command}"), "</")).await)
     }
 
-    async fn cell(&self) -> Result<&Cell> {
-        let read = async || {
-            let scripts = [
-                "qconf -sc",
-                "qconf -sq \"$(qconf -sql | head -c 65536 | paste -sd, -)\"",
-                "qconf -sconf; qconf -ssconf",
-            ];
-            let [complexes, queues, settings] = self.shell.run_all(scripts, 30).await?;
-            // A site may forbid qconf, but a qmaster that is down must be asked again.
-            if complexes.text().contains("commlib error") {
-                return Err(Error::of("qconf", &complexes));
-            }
-            Ok(Cell::parse(&complexes.text(), &queues.text(), &settings.text(), self.gpu_resource.as_deref()))
+    async fn cell(&self) -> Result<&Partial<Cell>> {
+        self.cell.get_or_try_init(|| self.read_cell()).await
+    }
+
+    /// A site may forbid qconf, which leaves a doubt. A qmaster that is down is an error, so it is asked again.
+    async fn read_cell(&self) -> Result<Partial<Cell>> {
+        let mut gaps = Gaps::default();
+        let mut read = |output: &Output| match Error::of("qconf", output) {
+            _ if output.status == 0 && !output.stdout.is_empty() => Ok(output.text().into_owned()),
+            error @ Error::Unreachable(_) => Err(error),
+            error => Ok(gaps.or_doubt(Err(error), "GPU requests and limits may be misread").unwrap_or_default()),
         };
-        self.cell.get_or_try_init(read).await
+        let unanswered = |error| Error::unanswered("qconf", error);
+
+        let scripts = ["qconf -sc", "qconf -sql", "qconf -sconf", "qconf -ssconf"];
+        let [complexes, names, global, scheduling] = self.shell.run_all(scripts, 30).await.map_err(unanswered)?;
+        let complexes = read(&complexes)?;
+        let names = read(&names)?;
+        let settings = read(&global)? + &read(&scheduling)?;
+
+        let names: Vec<_> = names.lines().filter(|name| !name.contains(' ') && !name.starts_with('-')).collect();
+        let mut queues = String::new();
+        if !names.is_empty() {
+            let script = format!("qconf -sq {}", quote(&names.join(",")));
+            let [output] = self.shell.run_all([&script], 30).await.map_err(unanswered)?;
+            queues = read(&output)?;
+        }
+
+        gaps.doubts.truncate(1);
+        Ok(Partial { value: Cell::parse(&complexes, &queues, &settings, self.gpu_resource.as_deref()), gaps })
     }
 
     /// A user's default options join every qstat, and a repeated option wins, so all are given.
-    async fn list(&self, user: Option<&str>, options: &str) -> Result<Vec<Job>> {
-        let cell = self.cell().await?;
+    async fn list(&self, user: Option<&str>, options: &str) -> Result<Partial<Vec<Job>>> {
+        let cell = &self.cell().await?.value;
         let script = format!("TZ=UTC exec qstat -xml -u {} {options}", quote(user.unwrap_or("*")));
         let mut listing = jobs::Listing::new(cell);
         succeeded("qstat", self.shell.stream(Command::listing(script, "</"), |chunk| listing.push(chunk)).await)?;
@@ -95,7 +110,7 @@ impl GridEngine {
         let mut spread = self.spread[usize::from(user.is_none())].lock().await;
         if jobs.iter().any(|job| is_parallel(job) && !spread.contains_key(&run(job))) {
             let mut hosts: HashMap<_, _> =
-                self.list(user, "-s rs -g t").await?.into_iter().map(|job| (job.id, job.nodes)).collect();
+                self.list(user, "-s rs -g t").await?.value.into_iter().map(|job| (job.id, job.nodes)).collect();
             *spread = jobs
                 .iter()
                 .filter(|job| is_parallel(job))
@@ -113,7 +128,8 @@ impl GridEngine {
     /// A dependency reads `hqw` too, and hides a hold by the user.
     async fn add_holds(&self, jobs: &mut [Job], user: Option<&str>) -> Result<()> {
         if jobs.iter().any(|job| job.wait == Some(Wait::Dependency)) {
-            let held: foldhash::HashSet<_> = self.list(user, "-s hu").await?.into_iter().map(|job| job.id).collect();
+            let held: foldhash::HashSet<_> =
+                self.list(user, "-s hu").await?.value.into_iter().map(|job| job.id).collect();
             for job in jobs.iter_mut().filter(|job| job.wait == Some(Wait::Dependency) && held.contains(&job.id)) {
                 (job.state, job.wait) = (JobState::Held, Some(Wait::HeldByUser));
             }
@@ -128,44 +144,57 @@ impl Scheduler for GridEngine {
         &self.info
     }
 
-    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>> {
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         // -ext alone would drop the times; -pri brings them back.
         let mut jobs = self.list(user, "-s prs -r -ext -pri").await?;
-        self.add_hosts(&mut jobs, user).await?;
-        self.add_holds(&mut jobs, user).await?;
-        Ok(jobs.into_iter().map(Arc::new).collect())
+        self.add_hosts(&mut jobs.value, user).await?;
+        self.add_holds(&mut jobs.value, user).await?;
+        jobs.gaps.add(&self.cell().await?.gaps);
+        Ok(jobs.map(|jobs| jobs.into_iter().map(Arc::new).collect()))
     }
 
-    async fn nodes(&self) -> Result<Vec<Node>> {
-        let resource = &self.cell().await?.gpu_resource;
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
+        let cell = self.cell().await?;
+        let resource = &cell.value.gpu_resource;
         let output = self.run(&format!("qhost -xml -q -F {},slots", quote(resource))).await?;
-        let hosts = hosts::parse(&output.text(), resource).ok_or_else(|| Error::unreadable("qhost", &self.info))?;
+        let Partial { value: hosts, mut gaps } =
+            hosts::parse(&output.text(), resource).ok_or_else(|| Error::unreadable("qhost", &self.info))?;
+        gaps.add(&cell.gaps);
+
         let mut capacity = self.capacity.lock().await;
-        let new: Vec<_> = hosts
-            .iter()
-            .filter(|host| host.gpus_left.is_some() && !capacity.contains_key(&host.node.name))
-            .map(|host| &host.node.name)
-            .collect();
+        let with_gpus = || hosts.iter().filter(|host| host.gpus_left.is_some()).map(|host| &host.node.name);
+        let new: Vec<_> = with_gpus().filter(|&name| !capacity.contains_key(name)).collect();
         for names in new.chunks(200) {
             let words: Vec<_> = names.iter().map(|name| quote(name)).collect();
             let output = self.run(&format!("qconf -se {}; :", words.join("; qconf -se "))).await?;
+            if let error @ Error::Unreachable(_) = Error::of("qconf", &output) {
+                return Err(error);
+            }
+
             let found = cell::capacities(&output.text(), resource);
             capacity.extend(
                 names.iter().map(|&name| (name.clone(), found.get(name.split('.').next().unwrap_or(name)).copied())),
             );
         }
-        Ok(hosts
-            .into_iter()
-            .map(|host| {
-                let total = capacity.get(&host.node.name).copied().flatten();
-                host.with_capacity(total)
-            })
-            .collect())
+
+        let capacity_of = |name: &Text| capacity.get(name).copied().flatten();
+        if let Some(name) = with_gpus().find(|name| capacity_of(name).is_none()) {
+            gaps.doubts.push(format!("GPUs in use are not all counted: qconf -se gave no total for {name}"));
+        }
+        let node = |host: hosts::ExecHost| {
+            let total = capacity_of(&host.node.name);
+            host.with_capacity(total)
+        };
+        Ok(Partial { value: hosts.into_iter().map(node).collect(), gaps })
     }
 
-    async fn queues(&self, _user: &str) -> Result<Queues> {
+    async fn queues(&self, _user: &str) -> Result<Partial<Queues>> {
         let output = self.run("qstat -xml -g c").await?;
-        self.cell().await?.queues(&output.text()).ok_or_else(|| Error::unreadable("qstat -g c", &self.info))
+        let cell = self.cell().await?;
+        let mut queues =
+            cell.value.queues(&output.text()).ok_or_else(|| Error::unreadable("qstat -g c", &self.info))?;
+        queues.gaps.add(&cell.gaps);
+        Ok(queues)
     }
 
     async fn cluster(&self) -> Option<String> {
@@ -183,7 +212,7 @@ impl Scheduler for GridEngine {
         super::actions::send(&self.shell, orders.collect(), actions::refusal).await
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         self.read_history(query).await
     }
 

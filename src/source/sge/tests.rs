@@ -22,7 +22,7 @@ fn cell() -> Cell {
 fn listed(text: &str, cell: &Cell) -> Option<Vec<Job>> {
     let mut listing = jobs::Listing::new(cell);
     text.as_bytes().chunks(211).for_each(|chunk| listing.push(chunk));
-    listing.finish()
+    listing.finish().map(|jobs| jobs.value)
 }
 
 fn find<'a>(jobs: &'a [Job], id: &str) -> &'a Job {
@@ -83,6 +83,7 @@ fn hosts() {
     let read = |name| {
         hosts::parse(&text(name), "gpu")
             .unwrap()
+            .value
             .into_iter()
             .map(|host| host.with_capacity(Some(capacity)))
             .collect::<Vec<_>>()
@@ -103,7 +104,7 @@ fn hosts() {
 
 #[test]
 fn queues() {
-    let queues = cell().queues(&text("qstat-summary.xml")).unwrap();
+    let queues = cell().queues(&text("qstat-summary.xml")).unwrap().value;
     let short = queues.get("short.q").unwrap();
     assert_eq!(
         (queues.list.len(), queues.my_job_limit, short.time_limit, short.preemptible),
@@ -135,7 +136,19 @@ fn details_expand_log_paths_and_survive_an_escape_in_the_environment() {
 
 #[test]
 fn accounting() {
-    let jobs = history::parse(&text("qacct-j.txt"), &cell());
+    let jobs = history::parse(&text("qacct-j.txt"), &cell()).unwrap().value;
     assert_eq!(jobs.iter().map(Job::ending).collect::<Vec<_>>(), ["completed", "exit 3", "timeout"]);
     assert_eq!((jobs[0].started, jobs[2].signal), (Some(1_798_216_563), Some(9)));
+}
+
+#[test]
+fn a_bad_record_is_counted() {
+    let cell = cell();
+    let mut listing = jobs::Listing::new(&cell);
+    listing.push(text("qstat-jobs.xml").replacen("<JB_job_number>", "<JB_job_number>x", 1).as_bytes());
+    let history = history::parse(&text("qacct-j.txt").replacen("exit_status", "what", 1), &cell);
+    let hosts = hosts::parse(&text("qhost.xml").replacen("<host name='gpu01'", "<host", 1), "gpu");
+
+    let gaps = [listing.finish().unwrap().gaps, history.unwrap().gaps, hosts.unwrap().gaps];
+    assert_eq!(gaps.map(|gaps| gaps.unparsed), [1; 3]);
 }

@@ -3,7 +3,7 @@
 use super::{Slurm, fields};
 use crate::{
     model::{Details, Job, JobState, Logs, Text, Use, units},
-    source::{Result, logs::resolve},
+    source::{Error, Result, logs::resolve},
     transport::{quote, random_token},
 };
 
@@ -29,7 +29,8 @@ fn row(listing: &[u8], number: u64) -> Option<[String; 8]> {
             fields::value(String::from_utf8_lossy(column).trim_end_matches([' ', '\n'])).to_owned()
         })
     };
-    listing.chunks(width + 1).map(cut).find(|row| row[0] == number.to_string())
+    // A row that is cut off would give half a path.
+    listing.chunks_exact(width + 1).map(cut).find(|row| row[0] == number.to_string())
 }
 
 /// Expands a file name pattern here, as every release leaves some of it undone.
@@ -128,13 +129,10 @@ impl Slurm {
         };
         let scripts = [format!("squeue --local -h -a -t all -j {id} -O {format}"), first, second]
             .map(|script| self.script(&script));
-        let [listed, first, second] = self.shell.run_all([&scripts[0], &scripts[1], &scripts[2]], 40).await?;
+        let outputs = self.shell.run_all([&scripts[0], &scripts[1], &scripts[2]], 40).await;
+        let [listed, first, second] = outputs.map_err(|error| Error::unanswered("squeue", error))?;
         let Some([_, host, qos, depends, directory, command, stdout, stderr]) = row(&listed.stdout, job.number) else {
-            return if job.is_over() {
-                self.past_details(job).await
-            } else {
-                Err(crate::source::Error::of("squeue", &listed))
-            };
+            return if job.is_over() { self.past_details(job).await } else { Err(Error::of("squeue", &listed)) };
         };
         let mut details = Details {
             dependencies: dependencies(&depends),
@@ -172,16 +170,9 @@ impl Slurm {
             _ => "JobID,JobID",
         };
         let token = format!("~{}", random_token());
-        let output = self
-            .run(
-                "sacct",
-                &format!(
-                    "sacct -n -X -p --delimiter={} -j {} -o JobIDRaw,WorkDir,{extra}",
-                    quote(&token),
-                    self.address(job)?
-                ),
-            )
-            .await?;
+        let id = self.address(job)?;
+        let output =
+            self.sacct(&format!("-n -X -p --delimiter={} -j {id} -o JobIDRaw,WorkDir,{extra}", quote(&token))).await?;
         let rows = fields::table(&output.stdout, &token, |[number, directory, third, fourth]| {
             let (patterns, if_missing) = match extra {
                 "StdOut,StdErr" => ([third.to_owned(), fourth.to_owned()], None),
@@ -198,7 +189,8 @@ impl Slurm {
                 ..Details::default()
             })
         });
-        Ok(rows.and_then(|mut rows| rows.pop()).unwrap_or_default())
+        let found = rows.and_then(|mut rows| rows.value.pop());
+        found.ok_or_else(|| Error::Refused("neither the queue nor accounting has it any more".to_owned()))
     }
 }
 

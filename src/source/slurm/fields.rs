@@ -1,6 +1,9 @@
 //! The forms that Slurm's tools share.
 
-use crate::model::{Text, Time};
+use crate::{
+    model::{Text, Time},
+    source::{Partial, records::Records},
+};
 use bstr::ByteSlice;
 
 /// A `-O` format with no widths, in which `token` ends every field.
@@ -26,26 +29,43 @@ pub fn cut<'a, const N: usize>(record: &'a str, token: &str) -> Cut<'a, N> {
             (*field, start, count) = (&record[start..at], at + token.len(), count + 1);
         }
     }
-    if count == N { Cut::Record(fields) } else { Cut::Unfinished }
+    if count < N {
+        return Cut::Unfinished;
+    }
+
+    // The first field is an id or a node's name, so lines before it are a wrapper's.
+    fields[0] = fields[0].rsplit('\n').next().unwrap_or_default();
+    Cut::Record(fields)
 }
 
-/// Every record of a whole listing that `parse` accepts. `None` if it has bytes but no such record.
+/// Whether a listing may end with `rest` after its last record. Whole lines without the token are a wrapper's.
+pub fn may_end_with(rest: &[u8], token: &str, has_records: bool) -> bool {
+    let is_foreign = rest.ends_with(b"\n") && !rest.contains_str(token);
+    rest.trim_ascii().is_empty() || (has_records && is_foreign)
+}
+
+/// Every record of a whole listing that `parse` accepts. `None` if it has bytes but no such record, or is cut off.
 pub fn table<T, const N: usize>(
     bytes: &[u8],
     token: &str,
     mut parse: impl FnMut([&str; N]) -> Option<T>,
-) -> Option<Vec<T>> {
-    let mut rows = Vec::new();
-    crate::source::records::Records::ending_with(&format!("{token}\n")).push(bytes, |record| {
-        let text = record.to_str_lossy();
-        match cut(&text, token) {
-            Cut::Record(fields) => rows.extend(parse(fields)),
+) -> Option<Partial<Vec<T>>> {
+    let mut parsed = Vec::new();
+    let mut records = Records::ending_with(&format!("{token}\n"));
+    records.push(bytes, |record| {
+        match cut(&record.to_str_lossy(), token) {
+            Cut::Record(fields) => parsed.push(parse(fields)),
             Cut::Unfinished => return false,
-            Cut::Damaged => {}
+            Cut::Damaged => parsed.push(None),
         }
         true
     });
-    (!rows.is_empty() || bytes.trim_ascii().is_empty()).then_some(rows)
+
+    if !may_end_with(records.rest(), token, !parsed.is_empty()) {
+        return None;
+    }
+    parsed.extend((0..records.dropped()).map(|_| None));
+    Partial::collect(parsed)
 }
 
 /// Empty for each of Slurm's ways to say nothing.

@@ -3,16 +3,16 @@
 use super::{Slurm, fields, jobs};
 use crate::{
     model::{Job, Use, units},
-    source::{Error, Past, Result},
-    transport::{quote, random_token},
+    source::{Error, Partial, Past, Result},
+    transport::{Output, quote, random_token},
 };
 
 /// Without `-X`, as the peak of memory is on the rows of the steps.
 const FORMAT: &str = "JobID,JobIDRaw,State,ExitCode,Submit,Start,End,AllocTRES,NodeList,Partition,User,Account,Timelimit,AllocCPUS,NNodes,ReqMem,TotalCPU,MaxRSS,NTasks,JobName";
 
-pub fn parse(listing: &[u8], token: &str) -> Option<Vec<Job>> {
+pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Job>>> {
     let mut jobs: Vec<Job> = Vec::new();
-    fields::table(
+    let rows = fields::table(
         listing,
         token,
         |[
@@ -40,7 +40,10 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Vec<Job>> {
             match id.split_once('.') {
                 Some((id, _)) => {
                     // A step's state is not its job's: the batch step of a job that timed out reads CANCELLED.
-                    let usage = jobs.last_mut().filter(|job| job.id == id)?.usage.as_mut()?;
+                    let Some(usage) = jobs.last_mut().filter(|job| job.id == id).and_then(|job| job.usage.as_mut())
+                    else {
+                        return Some(());
+                    };
                     let tasks = tasks.parse().unwrap_or(1u64);
                     let peak =
                         units::parse_bytes(peak, 1).and_then(|peak| peak.checked_mul(tasks)).filter(|&peak| peak > 0);
@@ -71,7 +74,7 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Vec<Job>> {
         },
     )?;
     jobs.retain(Job::is_over);
-    Some(jobs)
+    Some(rows.map(|_| jobs))
 }
 
 /// Before 21.08, a last letter says whether the size is per CPU or per node.
@@ -85,7 +88,17 @@ fn requested_memory(text: &str, cpus: Option<u32>, nodes: Option<u32>) -> Option
 }
 
 impl Slurm {
-    pub(super) async fn read_history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+    pub(super) async fn sacct(&self, options: &str) -> Result<Output> {
+        match self.run("sacct", &format!("sacct {options}")).await {
+            Err(Error::Refused(why)) if why.contains("storage is disabled") => Err(Error::Unsupported(why)),
+            Ok(output) if output.stdout.is_empty() && output.stderr.contains("error:") => {
+                Err(Error::of("sacct", &output))
+            }
+            result => result,
+        }
+    }
+
+    pub(super) async fn read_history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         let which = match query {
             // The oldest releases read no relative time, and all read local time.
             Past::Since(user, time) => format!(
@@ -96,8 +109,7 @@ impl Slurm {
         };
         // The delimiter shows in ps, so it is used only once.
         let token = format!("~{}", &random_token()[..8]);
-        let output =
-            self.run("sacct", &format!("sacct -n -p --delimiter={} {which} -o {FORMAT}", quote(&token))).await?;
+        let output = self.sacct(&format!("-n -p --delimiter={} {which} -o {FORMAT}", quote(&token))).await?;
         parse(&output.stdout, &token).ok_or_else(|| Error::unreadable("sacct", &self.info))
     }
 }
@@ -115,7 +127,7 @@ mod tests {
                 "{id}~9~{state}~0:0~1~1000~{end}~~n1~p~ana~~Partition_Limit~{cpus}~{nodes}~{asked}~{cpu}~{peak}~{tasks}~x~\n"
             )
         };
-        parse(rows.iter().map(row).collect::<String>().as_bytes(), "~").unwrap().remove(0)
+        parse(rows.iter().map(row).collect::<String>().as_bytes(), "~").unwrap().value.remove(0)
     }
 
     fn efficiency(job: &Job) -> Efficiency {

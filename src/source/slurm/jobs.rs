@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Text, Wait, units},
-    source::{actions::digits, records::Records},
+    source::{Partial, actions::digits, records::Records},
 };
 use bstr::ByteSlice;
 use foldhash::{HashMap, quality::RandomState};
@@ -50,6 +50,8 @@ pub struct Known {
     jobs: Vec<Arc<Job>>,
     /// Built only once a record is not where it was.
     places: HashMap<u64, usize>,
+    /// In the old format.
+    unparsed: usize,
 }
 
 impl Known {
@@ -64,13 +66,17 @@ impl Known {
     }
 
     /// For the old format, which is remembered as a whole.
-    pub fn same_as_last(&self, listing: &[u8]) -> Option<Vec<Arc<Job>>> {
-        (self.hashes == [self.hasher.hash_one(listing)]).then(|| self.jobs.clone())
+    pub fn same_as_last(&self, listing: &[u8]) -> Option<Partial<Vec<Arc<Job>>>> {
+        if self.hashes != [self.hasher.hash_one(listing)] {
+            return None;
+        }
+        Partial::rows(self.jobs.clone(), self.unparsed)
     }
 
-    pub fn remember(&mut self, listing: &[u8], jobs: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
-        (self.hashes, self.jobs) = (vec![self.hasher.hash_one(listing)], jobs);
-        self.jobs.clone()
+    pub fn remember(&mut self, listing: &[u8], jobs: &Partial<Vec<Arc<Job>>>) {
+        self.hashes = vec![self.hasher.hash_one(listing)];
+        self.jobs = jobs.value.clone();
+        self.unparsed = jobs.gaps.unparsed;
     }
 }
 
@@ -83,25 +89,16 @@ pub struct Listing<'a> {
     next: usize,
     hashes: Vec<u64>,
     jobs: Vec<Arc<Job>>,
-    has_bytes: bool,
+    unparsed: usize,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(token: &'a str, known: &'a mut Known) -> Self {
         let (hashes, jobs) = (Vec::with_capacity(known.jobs.len()), Vec::with_capacity(known.jobs.len()));
-        Self {
-            token,
-            records: Records::ending_with(&format!("{token}\n")),
-            known,
-            next: 0,
-            hashes,
-            jobs,
-            has_bytes: false,
-        }
+        Self { token, records: Records::ending_with(&format!("{token}\n")), known, next: 0, hashes, jobs, unparsed: 0 }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
-        self.has_bytes |= !chunk.trim_ascii().is_empty();
         self.records.push(chunk, |record| {
             let hash = self.known.hasher.hash_one(record);
             let job = match self.known.find(hash, self.next) {
@@ -118,24 +115,26 @@ impl<'a> Listing<'a> {
             if let Some(job) = job {
                 self.hashes.push(hash);
                 self.jobs.push(job);
+            } else {
+                self.unparsed += 1;
             }
             true
         });
     }
 
     /// `None` if there were bytes but no job, or if the last record is cut off.
-    pub fn finish(self) -> Option<Vec<Arc<Job>>> {
-        if (self.has_bytes && self.jobs.is_empty()) || !self.records.rest().trim_ascii().is_empty() {
+    pub fn finish(self) -> Option<Partial<Vec<Arc<Job>>>> {
+        if !fields::may_end_with(self.records.rest(), self.token, !self.jobs.is_empty()) {
             return None;
         }
         self.known.places = HashMap::default();
         (self.known.hashes, self.known.jobs) = (self.hashes, self.jobs.clone());
-        Some(self.jobs)
+        Partial::rows(self.jobs, self.unparsed + self.records.dropped())
     }
 }
 
 /// Joins the old format with its totals.
-pub fn parse_old(listing: &[u8], totals: &str, token: &str) -> Option<Vec<Arc<Job>>> {
+pub fn parse_old(listing: &[u8], totals: &str, token: &str) -> Option<Partial<Vec<Arc<Job>>>> {
     let column = |line: &'_ str, from, to| line.get(from..to).unwrap_or_default().trim().to_owned();
     let totals: HashMap<_, _> = totals
         .lines()

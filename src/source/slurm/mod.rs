@@ -9,7 +9,7 @@ pub mod jobs;
 pub mod nodes;
 pub mod queues;
 
-use super::{Error, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
+use super::{Error, Partial, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
 use crate::{
     config::SchedulerKind,
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -38,8 +38,9 @@ pub struct Slurm {
     groups: Vec<String>,
     /// Goes before every command.
     preamble: String,
-    /// Whether `-O` takes a suffix and knows our fields. A refusal turns it off.
-    modern: AtomicBool,
+    /// Whether each tool's `-O` takes a suffix and knows our fields. Its own refusal turns it off.
+    modern_squeue: AtomicBool,
+    modern_sinfo: AtomicBool,
     /// For one user's listing, and for everyone's.
     known: [Mutex<Known>; 2],
     limits: Mutex<queues::LimitCache>,
@@ -71,7 +72,8 @@ impl Slurm {
             release,
             groups: facts.get("groups").split_whitespace().map(str::to_owned).collect(),
             preamble: format!("unset SLURM_CLUSTERS {}; {SETTINGS}", variables.join(" ")),
-            modern: AtomicBool::new(release >= (20, 2)),
+            modern_squeue: AtomicBool::new(release >= (20, 2)),
+            modern_sinfo: AtomicBool::new(release >= (20, 2)),
             known: Default::default(),
             limits: Mutex::default(),
         }
@@ -85,42 +87,61 @@ impl Slurm {
         succeeded(tool, self.shell.run(Command::listing(self.script(body), "~")).await)
     }
 
-    /// Slurm reports an unknown field or user on stderr and exits with 0. `false` asks for the older format.
-    fn accepts(&self, tool: &str, output: &Output) -> Result<bool> {
-        if output.stderr.contains("format specification") && self.modern.swap(false, Ordering::Relaxed) {
-            return Ok(false);
-        }
-        let failed = ["Invalid user", "timed out", "Unable to contact"].iter().any(|sign| output.stderr.contains(sign));
-        if output.status != 0 || failed { Err(Error::of(tool, output)) } else { Ok(true) }
+    /// For a reply that does not grow with the cluster.
+    async fn ask(&self, tool: &str, body: &str) -> Result<Output> {
+        succeeded(tool, self.shell.run(Command::new(self.script(body))).await)
     }
 
     /// `None` if a field was refused.
-    async fn modern_jobs(&self, squeue: &str, known: &mut Known) -> Result<Option<Vec<Arc<Job>>>> {
+    async fn modern_jobs(&self, squeue: &str, known: &mut Known) -> Result<Option<Partial<Vec<Arc<Job>>>>> {
         let token = self.shell.token();
         // In the environment, as ps would show the token in an argument.
         let script =
             self.script(&format!("SQUEUE_FORMAT2={} exec {squeue}", quote(&fields::format(&jobs::FIELDS, token))));
         let mut listing = Listing::new(token, known);
         let output = self.shell.stream(Command::listing(script, token), |chunk| listing.push(chunk)).await;
-        if !self.accepts("squeue", &output.map_err(|error| Error::unanswered("squeue", error))?)? {
+        let output = output.map_err(|error| Error::unanswered("squeue", error))?;
+        if refuses_a_field(&output) {
+            self.modern_squeue.store(false, Ordering::Relaxed);
             return Ok(None);
         }
+
+        check("squeue", &output)?;
         listing.finish().map(Some).ok_or_else(|| Error::unreadable("squeue", &self.info))
     }
 
-    async fn old_jobs(&self, squeue: &str, known: &mut Known) -> Result<Vec<Arc<Job>>> {
+    async fn old_jobs(&self, squeue: &str, known: &mut Known) -> Result<Partial<Vec<Arc<Job>>>> {
         let token = self.shell.token();
         let format = jobs::OLD_FORMAT.replace('§', token);
         let output = self.run("squeue", &format!("SQUEUE_FORMAT={} exec {squeue}", quote(&format))).await?;
-        self.accepts("squeue", &output)?;
+        check("squeue", &output)?;
         if let Some(jobs) = known.same_as_last(&output.stdout) {
             return Ok(jobs);
         }
-        let totals = self.run("squeue", &format!("{squeue} -O {}", jobs::TOTALS_FORMAT)).await?;
-        let jobs = jobs::parse_old(&output.stdout, &totals.text(), token)
+
+        let totals = Command::listing(self.script(&format!("{squeue} -O {}", jobs::TOTALS_FORMAT)), "cpu=");
+        let totals = succeeded("squeue", self.shell.run(totals).await)?;
+        let mut jobs = jobs::parse_old(&output.stdout, &totals.text(), token)
             .ok_or_else(|| Error::unreadable("squeue", &self.info))?;
-        Ok(known.remember(&output.stdout, jobs))
+
+        if totals.stdout.trim_ascii().is_empty() && !jobs.value.is_empty() {
+            jobs.gaps.doubts.push("memory and exit codes are unknown: squeue -O printed nothing".to_owned());
+        } else {
+            known.remember(&output.stdout, &jobs);
+        }
+        Ok(jobs)
     }
+}
+
+/// Slurm reports an unknown field on stderr, and exits with 0.
+fn refuses_a_field(output: &Output) -> bool {
+    output.stderr.contains("format specification")
+}
+
+/// It does the same for an unknown user, and sometimes for a controller that does not answer.
+fn check(tool: &str, output: &Output) -> Result<()> {
+    let failed = ["Invalid user", "timed out", "Unable to contact"].iter().any(|sign| output.stderr.contains(sign));
+    if output.status != 0 || failed { Err(Error::of(tool, output)) } else { Ok(()) }
 }
 
 #[async_trait]
@@ -129,12 +150,12 @@ impl Scheduler for Slurm {
         &self.info
     }
 
-    async fn jobs(&self, user: Option<&str>) -> Result<Vec<Arc<Job>>> {
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         // Only a single -u is filtered by the controller. --local saves it a call; -a shows hidden partitions.
         let whose = user.map(|user| format!(" -u {}", quote(user))).unwrap_or_default();
         let squeue = format!("squeue --local -h -a -t all{whose}");
         let mut known = self.known[usize::from(user.is_none())].lock().await;
-        if self.modern.load(Ordering::Relaxed)
+        if self.modern_squeue.load(Ordering::Relaxed)
             && let Some(jobs) = self.modern_jobs(&squeue, &mut known).await?
         {
             return Ok(jobs);
@@ -142,26 +163,34 @@ impl Scheduler for Slurm {
         self.old_jobs(&squeue, &mut known).await
     }
 
-    async fn nodes(&self) -> Result<Vec<Node>> {
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
         let token = self.shell.token();
         let unreadable = || Error::unreadable("sinfo", &self.info);
-        if self.modern.load(Ordering::Relaxed) {
+        if self.modern_sinfo.load(Ordering::Relaxed) {
             // The token shows in ps here, so it is not the one that frames job names.
             let token = format!("~{}", &crate::transport::random_token()[..6]);
             let output = self
                 .run("sinfo", &format!("sinfo -h -a -N -O {}", quote(&fields::format(&nodes::FIELDS, &token))))
                 .await?;
-            if self.accepts("sinfo", &output)? {
+            if !refuses_a_field(&output) {
+                check("sinfo", &output)?;
                 return nodes::parse(&output.stdout, &token).ok_or_else(unreadable);
             }
+            self.modern_sinfo.store(false, Ordering::Relaxed);
         }
         let format = nodes::OLD_FORMAT.replace('§', token);
         let output = self.run("sinfo", &format!("SINFO_FORMAT={} sinfo -h -a -N", quote(&format))).await?;
-        let usage = self.run("scontrol", "scontrol -a -d -o show node").await?;
+        check("sinfo", &output)?;
+
+        let usage = Command::listing(self.script("scontrol -a -d -o show node"), "NodeName=");
+        let usage = succeeded("scontrol", self.shell.run(usage).await)?;
+        if !output.stdout.is_empty() && !usage.text().contains("NodeName=") {
+            return Err(Error::unreadable("scontrol", &self.info));
+        }
         nodes::parse_old(&output.stdout, &usage.text(), token).ok_or_else(unreadable)
     }
 
-    async fn queues(&self, user: &str) -> Result<Queues> {
+    async fn queues(&self, user: &str) -> Result<Partial<Queues>> {
         self.read_queues(user).await
     }
 
@@ -179,7 +208,10 @@ impl Scheduler for Slurm {
     }
 
     async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {
-        let output = self.run("scontrol", &format!("scontrol -d show job {}", self.address(job)?)).await?;
+        let output = self.ask("scontrol", &format!("scontrol -d show job {}", self.address(job)?)).await?;
+        if !output.text().contains("JobId=") {
+            return Err(Error::unreadable("scontrol", &self.info));
+        }
         Ok(gres::placements(&output.text(), job))
     }
 
@@ -197,7 +229,7 @@ impl Scheduler for Slurm {
         super::actions::send(&self.shell, orders.collect(), actions::refusal).await
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Vec<Job>> {
+    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         self.read_history(query).await
     }
 
@@ -216,7 +248,7 @@ impl Scheduler for Slurm {
             }
             Document::Script => format!("scontrol write batch_script {id} -"),
         };
-        let output = self.run("scontrol", &command).await?;
+        let output = self.ask("scontrol", &command).await?;
         if output.stdout.is_empty() { Err(Error::of("scontrol", &output)) } else { Ok(output.text().into_owned()) }
     }
 }

@@ -1,7 +1,10 @@
 //! From `sinfo` to nodes.
 
 use super::{fields, gres};
-use crate::model::{Node, NodeState, Text, units};
+use crate::{
+    model::{Node, NodeState, Text, units},
+    source::Partial,
+};
 use foldhash::HashMap;
 
 pub const FIELDS: [&str; 12] = [
@@ -21,7 +24,7 @@ pub const FIELDS: [&str; 12] = [
 /// `§` stands for the token.
 pub const OLD_FORMAT: &str = "%N§%R§%T§%C§%m§%O§%G§%f§%H§%E§";
 
-pub fn parse(listing: &[u8], token: &str) -> Option<Vec<Node>> {
+pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Node>>> {
     let rows = fields::table(
         listing,
         token,
@@ -29,11 +32,11 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Vec<Node>> {
             node([name, queue, state, cpus, memory, allocated, load, gres, features, reason], Some(used))
         },
     );
-    rows.map(merge)
+    Some(rows?.map(merge))
 }
 
 /// Before 20.02 only `scontrol show node` says what is in use.
-pub fn parse_old(listing: &[u8], usage: &str, token: &str) -> Option<Vec<Node>> {
+pub fn parse_old(listing: &[u8], usage: &str, token: &str) -> Option<Partial<Vec<Node>>> {
     let usage: HashMap<_, _> = usage.lines().map(|line| (fields::setting(line, "NodeName"), line)).collect();
     let rows = fields::table(listing, token, |[name, queue, state, cpus, memory, load, gres, features, _, reason]| {
         let line = usage.get(name).copied().unwrap_or_default();
@@ -42,7 +45,7 @@ pub fn parse_old(listing: &[u8], usage: &str, token: &str) -> Option<Vec<Node>> 
             fields::lookup(line, ' ', "GresUsed"),
         )
     });
-    rows.map(merge)
+    Some(rows?.map(merge))
 }
 
 fn node(

@@ -6,16 +6,17 @@ use super::{
 };
 use crate::{
     model::{Queue, Queues, Reservation, units},
-    source::{Error, Result},
+    source::{Error, Gaps, Partial, Result},
     transport::quote,
 };
 use std::time::{Duration, Instant};
 
 /// Limits change rarely, and the accounting database is slow.
 const LIMITS_LAST: Duration = Duration::from_secs(600);
+const FAILURE_LASTS: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub struct LimitCache(Option<(Instant, Limits)>);
+pub struct LimitCache(Option<(Instant, Partial<Limits>)>);
 
 /// A user's associations and the site's QoS, as `sacctmgr -nP` prints them. Empty without accounting.
 #[derive(Default)]
@@ -148,37 +149,57 @@ pub fn parse(partitions: &str, reservations: &str, member: &Member) -> Queues {
 }
 
 impl Slurm {
-    pub(super) async fn read_queues(&self, user: &str) -> Result<Queues> {
+    pub(super) async fn read_queues(&self, user: &str) -> Result<Partial<Queues>> {
         let scripts =
             ["scontrol -a -o show partition", "scontrol -o show reservation"].map(|command| self.script(command));
-        let [partitions, reservations] = self.shell.run_all([&scripts[0], &scripts[1]], 60).await?;
+        let outputs = self.shell.run_all([&scripts[0], &scripts[1]], 60).await;
+        let [partitions, reservations] = outputs.map_err(|error| Error::unanswered("scontrol", error))?;
         if partitions.status != 0 {
             return Err(Error::of("scontrol", &partitions));
         }
+
         let mut cache = self.limits.lock().await;
-        let (_, limits) = match cache.0.take().filter(|(at, _)| at.elapsed() < LIMITS_LAST) {
+        let is_fresh = |(at, limits): &(Instant, Partial<Limits>)| {
+            at.elapsed() < if limits.gaps.doubts.is_empty() { LIMITS_LAST } else { FAILURE_LASTS }
+        };
+        let (_, limits) = match cache.0.take().filter(is_fresh) {
             Some(fresh) => cache.0.insert(fresh),
             None => cache.0.insert((Instant::now(), self.read_limits(user).await)),
         };
-        let queues = parse(&partitions.text(), &reservations.text(), &Member { user, groups: &self.groups, limits });
-        if queues.list.is_empty() && !partitions.text().starts_with("No partitions") {
+
+        let member = Member { user, groups: &self.groups, limits: &limits.value };
+        let queues = parse(&partitions.text(), &reservations.text(), &member);
+        if queues.list.is_empty() && !partitions.text().contains("No partitions") {
             return Err(Error::unreadable("scontrol", &self.info));
         }
-        Ok(queues)
+
+        let mut gaps = limits.gaps.clone();
+        let is_answer = !queues.reservations.is_empty() || reservations.text().contains("No reservations");
+        if reservations.status != 0 || !is_answer {
+            gaps.doubts.push(format!("reservations are unknown: {}", Error::of("scontrol", &reservations)));
+        }
+        Ok(Partial { value: queues, gaps })
     }
 
-    async fn read_limits(&self, user: &str) -> Limits {
+    async fn read_limits(&self, user: &str) -> Partial<Limits> {
+        let mut gaps = Gaps::default();
+        let limits = gaps.or_doubt(self.ask_sacctmgr(user).await, "your limits are unknown");
+        Partial { value: limits.unwrap_or_default(), gaps }
+    }
+
+    async fn ask_sacctmgr(&self, user: &str) -> Result<Limits> {
         let associations = format!(
             "sacctmgr -nP show assoc user={} format=account,partition,maxsubmit,maxjobs,qos,defaultqos",
             quote(user)
         );
-        match self
-            .shell
-            .run_all([&associations, "sacctmgr -nP show qos format=name,maxsubmitpu,maxjobspu,preemptmode"], 15)
-            .await
-        {
-            Ok([associations, qos]) => Limits { associations: associations.text().into(), qos: qos.text().into() },
-            Err(_) => Limits::default(),
+        let qos = "sacctmgr -nP show qos format=name,maxsubmitpu,maxjobspu,preemptmode";
+        let outputs = self.shell.run_all([&associations, qos], 15).await;
+        let outputs = outputs.map_err(|error| Error::unanswered("sacctmgr", error))?;
+
+        match outputs.iter().find(|output| output.status != 0) {
+            Some(failed) if failed.text().contains("not running a supported") => Ok(Limits::default()),
+            Some(failed) => Err(Error::of("sacctmgr", failed)),
+            None => Ok(Limits { associations: outputs[0].text().into(), qos: outputs[1].text().into() }),
         }
     }
 }

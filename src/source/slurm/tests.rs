@@ -19,7 +19,7 @@ fn text(name: &str) -> String {
 fn listed(bytes: &[u8], known: &mut Known) -> Option<Vec<Arc<Job>>> {
     let mut listing = Listing::new(TOKEN, known);
     bytes.chunks(97).for_each(|chunk| listing.push(chunk));
-    listing.finish()
+    listing.finish().map(|jobs| jobs.value)
 }
 
 fn find<'a>(jobs: &'a [Arc<Job>], id: &str) -> &'a Job {
@@ -63,7 +63,8 @@ fn the_queues_of_17_11_and_18_08() {
             &text(&format!("slurm-{release}/squeue-tres.out")),
             TOKEN,
         )
-        .unwrap();
+        .unwrap()
+        .value;
         assert_eq!((jobs.len(), jobs.iter().filter(|job| job.state == Running).count()), (37, 17));
         assert_eq!(
             ["7", "8", "9", "10", "11", "16+1", "23", "38"].map(|id| gpus(&jobs, id)),
@@ -96,10 +97,25 @@ fn a_bad_record_costs_itself_and_nonsense_is_no_empty_queue() {
     assert_eq!(count(&good.replacen("11_[4-20%3]", "what", 1)), Some(31));
     assert_eq!(count(&good.replace("~train~", "~\ntrain~")), Some(32));
     assert_eq!([count("JOBID NAME\n1 x\n"), count(&good[..good.len() / 2]), count("")], [None, None, Some(0)]);
-    assert_eq!(
-        jobs::parse_old(&sample("slurm-18.08/squeue-old.out"), "", TOKEN).map(|jobs| jobs.len()).unwrap_or(0),
-        0
-    );
+    assert_eq!(jobs::parse_old(&sample("slurm-18.08/squeue-old.out"), "", TOKEN), None);
+}
+
+#[test]
+fn a_bad_record_is_counted_and_a_wrappers_lines_are_not() {
+    let good = text("slurm-22.05/squeue-O.out");
+    let read = |text: &str| {
+        let mut known = Known::default();
+        let mut listing = Listing::new(TOKEN, &mut known);
+        listing.push(text.as_bytes());
+        listing.finish().unwrap()
+    };
+    assert_eq!(read(&good.replacen("11_[4-20%3]", "what", 1)).gaps.unparsed, 1);
+    assert_eq!(read(&format!("News\n{good}Goodbye\n")), read(&good));
+
+    let good = text("slurm-22.05/sinfo-O.out");
+    let read = |text: &str| nodes::parse(text.as_bytes(), TOKEN).unwrap();
+    assert_eq!(read(&good.replacen("/32", "", 1)).gaps.unparsed, 1);
+    assert_eq!(read(&format!("CLUSTER: lab\n{good}Goodbye\n")), read(&good));
 }
 
 #[test]
@@ -130,7 +146,7 @@ fn refusals_are_read_whatever_the_exit_status() {
 #[test]
 fn nodes_in_both_formats() {
     let old = nodes::parse_old(&sample("slurm-17.11/sinfo-old.out"), &text("slurm-17.11/scontrol-nodes.out"), TOKEN);
-    for nodes in [nodes::parse(&sample("slurm-22.05/sinfo-O.out"), TOKEN).unwrap(), old.unwrap()] {
+    for nodes in [nodes::parse(&sample("slurm-22.05/sinfo-O.out"), TOKEN).unwrap().value, old.unwrap().value] {
         let node = |name: &str| nodes.iter().find(|node| node.name == name).unwrap();
         assert_eq!(
             (nodes.len(), nodes.iter().map(Node::gpus_total).sum(), nodes.iter().filter_map(Node::gpus_used).sum()),
