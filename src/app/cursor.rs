@@ -32,7 +32,7 @@ pub fn step(verb: Verb, from: usize, page: usize, count: usize) -> Option<usize>
 impl App {
     /// What the Overview is mostly about: the jobs, or the cards where no host has a scheduler.
     pub fn main_pane(&self) -> Pane {
-        let scheduled = self.hosts.iter().any(|host| host.scheduler().is_some());
+        let scheduled = self.hosts.iter().any(|host| host.scheduler().is_some() || host.scheduler_fault().is_some());
         if !scheduled && self.hosts.iter().any(|host| !host.inventory.gpus.is_empty()) {
             Pane::Gpus
         } else {

@@ -62,6 +62,9 @@ fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
         .iter()
         .map(|first| format!("the same cluster and user as {first}, so it is counted once"))
         .collect();
+    if list != List::Quotas {
+        remarks.extend(snapshot.scheduler().and_then(|info| info.caveat.clone()));
+    }
     match list {
         List::Gpus => remarks.extend(
             snapshot
@@ -70,7 +73,11 @@ fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
                 .filter_map(|(node, cards)| Some(format!("{node} is unmeasured: {}", cards.error.as_ref()?))),
         ),
         List::Quotas => {}
-        _ if snapshot.about.as_ref().is_some_and(|about| about.scheduler.is_none()) => {
+        _ if snapshot
+            .about
+            .as_ref()
+            .is_some_and(|about| about.scheduler.is_none() && about.scheduler_fault.is_none()) =>
+        {
             remarks.push("no scheduler was found".to_owned())
         }
         List::History => remarks

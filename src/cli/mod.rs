@@ -196,8 +196,11 @@ impl Setup {
 
     fn context(&self, prompter: Option<Prompter>) -> Context {
         let mut context = Context::new(Connector::new(self.config.ssh_config.clone(), prompter));
-        (context.user, context.interval, context.demo) =
-            (self.options.user.as_deref().map(Into::into), self.options.interval, self.options.demo);
+        context.user = self.options.user.as_deref().map(Into::into);
+        context.interval = self.options.interval;
+        if self.options.demo {
+            context.simulation = Some(Box::new(demo::connect));
+        }
         context
     }
 }

@@ -4,7 +4,10 @@ use super::{Demand, Link, Request, Session, Store, Ticket, Update, inquiry, pace
 use crate::{config::Connect, model::Outcome, transport::ConnectError};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use foldhash::HashMap;
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use tokio::{
     sync::{mpsc, watch},
     task::{AbortHandle, JoinSet},
@@ -71,14 +74,6 @@ async fn stay_connected(
     demand: &watch::Receiver<Demand>,
     mut refreshes: watch::Receiver<()>,
 ) -> Link {
-    let delays = || {
-        ExponentialBuilder::new()
-            .with_min_delay(seconds(1))
-            .with_max_delay(seconds(30))
-            .with_jitter()
-            .without_max_times()
-            .build()
-    };
     let (mut delay, mut asked) = (delays(), Some(Instant::now()));
     store.change(|snapshot| snapshot.link = Link::Connecting);
     loop {
@@ -87,17 +82,12 @@ async fn stay_connected(
             Err(ConnectError::Refused(why)) => return Link::Stopped(why),
             Err(ConnectError::Unreachable(why)) => why,
             Ok(session) => {
-                let (sources, since) = (
+                let since = Instant::now();
+                poll(
                     Sources { session: Arc::new(session), demand: demand.clone(), refreshes: refreshes.clone() },
-                    Instant::now(),
-                );
-                current.send_replace(Some(sources.session.clone()));
-                tokio::select! {
-                    biased;
-                    () = sources.session.site.machine.closed() => {}
-                    () = sources.run() => {}
-                }
-                current.send_replace(None);
+                    current,
+                )
+                .await;
                 // A host that drops every connection at once is not hammered.
                 if since.elapsed() > seconds(30) {
                     delay = delays();
@@ -112,5 +102,49 @@ async fn stay_connected(
         store.change(|snapshot| snapshot.link = Link::Retrying(why));
         refreshes.mark_unchanged();
         _ = tokio::time::timeout(delay.next().unwrap_or(seconds(30)), refreshes.changed()).await;
+    }
+}
+
+fn delays() -> impl Iterator<Item = Duration> {
+    ExponentialBuilder::new()
+        .with_min_delay(seconds(1))
+        .with_max_delay(seconds(30))
+        .with_jitter()
+        .without_max_times()
+        .build()
+}
+
+/// Ends when the link is lost.
+async fn poll(mut sources: Sources, current: &watch::Sender<Option<Arc<Session>>>) {
+    loop {
+        current.send_replace(Some(sources.session.clone()));
+        let recovered = tokio::select! {
+            biased;
+            () = sources.session.site.machine.closed() => break,
+            () = sources.run() => break,
+            session = recover_scheduler(&sources) => session,
+        };
+        sources.session = Arc::new(recovered);
+    }
+    current.send_replace(None);
+}
+
+/// A session in which the scheduler answers, if it did not in this one. Cards and quotas are polled meanwhile.
+async fn recover_scheduler(sources: &Sources) -> Session {
+    let session = &sources.session;
+    if session.site.about.scheduler_fault.is_none() {
+        return std::future::pending().await;
+    }
+
+    let mut refreshes = sources.refreshes.clone();
+    let mut delays = delays();
+    loop {
+        refreshes.mark_unchanged();
+        _ = tokio::time::timeout(delays.next().unwrap_or(seconds(30)), refreshes.changed()).await;
+
+        match session.store.probe_again(session).await {
+            Ok(recovered) if recovered.site.about.scheduler_fault.is_none() => return recovered,
+            _ => {}
+        }
     }
 }

@@ -34,6 +34,9 @@ impl Session {
     }
 
     pub fn scheduler(&self) -> source::Result<&dyn Scheduler> {
+        if let Some(fault) = &self.site.about.scheduler_fault {
+            return Err(fault.clone());
+        }
         self.site.scheduler.as_deref().ok_or_else(|| {
             Error::Unsupported(
                 "no scheduler was found there. If it needs `module load`, give the host a `setup` line".to_owned(),
@@ -281,6 +284,6 @@ impl Session {
 
     /// Equal for two hosts that show the same jobs.
     pub(super) async fn identity(&self) -> Option<String> {
-        Some(format!("{}\n{}", self.site.about.user, self.scheduler().ok()?.cluster().await?))
+        Some(format!("{}\n{:?}", self.site.about.user, self.scheduler().ok()?.cluster().await.ok()??))
     }
 }

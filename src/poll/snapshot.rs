@@ -198,6 +198,18 @@ impl Snapshot {
         self.about.as_ref()?.scheduler.as_ref().filter(|_| self.same_as.is_none())
     }
 
+    /// Why its scheduler's tools could not be identified.
+    pub fn scheduler_fault(&self) -> Option<&source::Error> {
+        self.about.as_ref()?.scheduler_fault.as_ref()
+    }
+
+    /// False once it is known to have no jobs and nodes of its own to show.
+    pub fn may_be_scheduled(&self) -> bool {
+        self.about.is_none()
+            || self.scheduler().is_some()
+            || (self.scheduler_fault().is_some() && self.same_as.is_none())
+    }
+
     /// Our `now` by the host's clock, in which all its jobs' times are.
     pub fn clock(&self, now: Time) -> Time {
         now.saturating_add(self.skew)

@@ -4,7 +4,7 @@ use super::{Link, Lookup, Session, Snapshot, Update, Updates, tracker::Tracker};
 use crate::{
     config::Host,
     model::{Details, Inventory, Job, Survey, Text, Time},
-    source::{self, demo},
+    source::{About, Detection, Site, demo},
     transport::{ConnectError, Connector},
 };
 use foldhash::HashMap;
@@ -15,6 +15,9 @@ use std::{
 };
 use tokio::sync::watch;
 
+/// Connects to the simulated host of that name.
+pub type Simulation = Box<dyn Fn(&str, demo::Clock) -> Result<Site, ConnectError> + Send + Sync>;
+
 /// What all hosts share.
 pub struct Context {
     pub connector: Connector,
@@ -22,7 +25,8 @@ pub struct Context {
     pub user: Option<Text>,
     /// `-i`.
     pub interval: Option<Duration>,
-    pub demo: bool,
+    /// Stands in for every host: the demo, or a test's.
+    pub simulation: Option<Simulation>,
     pub clock: demo::Clock,
     /// How many a dashboard polls.
     pub(super) hosts: usize,
@@ -36,7 +40,7 @@ impl Context {
             connector,
             user: None,
             interval: None,
-            demo: false,
+            simulation: None,
             clock: crate::clock::now,
             hosts: 1,
             claims: watch::Sender::default(),
@@ -50,6 +54,8 @@ pub struct Store {
     tracker: Mutex<Tracker>,
     /// The paths of the jobs that were opened last.
     paths_seen: Mutex<VecDeque<(Text, Details)>>,
+    /// The last connection that found a scheduler.
+    scheduled: Mutex<Option<Arc<About>>>,
     listener: Option<(usize, Updates)>,
 }
 
@@ -60,6 +66,7 @@ impl Store {
             snapshot: watch::Sender::new(Arc::new(Snapshot::new(host))),
             tracker: Mutex::default(),
             paths_seen: Mutex::default(),
+            scheduled: Mutex::default(),
             listener,
         }
     }
@@ -159,12 +166,29 @@ impl Store {
 
     /// `asked` is when the user asked for this connection, if they did.
     pub async fn connect(self: &Arc<Self>, asked: Option<Instant>) -> Result<Session, ConnectError> {
+        self.detect(asked, None).await
+    }
+
+    /// For a session whose scheduler did not answer the first time.
+    pub(super) async fn probe_again(self: &Arc<Self>, session: &Session) -> Result<Session, ConnectError> {
+        self.detect(None, Some(&session.site)).await
+    }
+
+    async fn detect(self: &Arc<Self>, asked: Option<Instant>, open: Option<&Site>) -> Result<Session, ConnectError> {
         let host = self.snapshot().host.clone();
-        let site = match self.context.demo {
-            true => demo::connect(&host.name, self.context.clock)
-                .ok_or_else(|| ConnectError::Refused("the demo has no such host".to_owned()))?,
-            false => source::connect(&host, &self.context.connector, asked).await?,
+        let earlier = self.scheduled.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let detection =
+            Detection { host: &host, connector: &self.context.connector, asked, earlier: earlier.as_deref() };
+
+        let site = match (&self.context.simulation, open) {
+            (Some(simulate), _) => simulate(&host.name, self.context.clock)?,
+            (None, Some(site)) => detection.probe_again(site).await?,
+            (None, None) => detection.connect().await?,
         };
+        if site.scheduler.is_some() {
+            *self.scheduled.lock().unwrap_or_else(PoisonError::into_inner) = Some(site.about.clone());
+        }
+
         self.change(|snapshot| {
             snapshot.user = self.context.user.clone().unwrap_or_else(|| site.about.user.clone());
             (snapshot.link, snapshot.about) = (Link::Up, Some(site.about.clone()));
@@ -182,7 +206,7 @@ fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Card>])> {
         [only] if only.name == "localhost" => &only.name,
         _ => &about.hostname,
     };
-    let placed = snapshot.scheduler().is_none() || snapshot.nodes.value.is_some();
+    let placed = !snapshot.may_be_scheduled() || snapshot.nodes.value.is_some();
     let own = snapshot
         .cards
         .value

@@ -36,7 +36,12 @@ impl Selection<'_> {
             List::Queues => queues::SHAPE,
         };
         let rows = self.snapshots.iter().flat_map(|snapshot| self.rows(snapshot, list)).collect();
-        Report { shape, rows, failures: failures(self.snapshots) }
+
+        let mut failures = failures(self.snapshots);
+        if list == List::Quotas {
+            failures.retain(|failure| failure.source != "scheduler");
+        }
+        Report { shape, rows, failures }
     }
 
     /// A report of just these GPUs, in this order.

@@ -65,6 +65,9 @@ pub fn failures(snapshots: &[Arc<Snapshot>]) -> Vec<Failure> {
         if let Link::Stopped(why) | Link::Retrying(why) = &snapshot.link {
             add("connection", why);
         }
+        if let Some(fault) = snapshot.scheduler_fault() {
+            add("scheduler", &fault.to_string());
+        }
         for (name, reading) in snapshot.sources() {
             match (name.strip_prefix("quota "), &reading.error.or(reading.gaps.failure())) {
                 (Some(path), Some(why)) => add("quotas", &format!("{path}: {why}")),

@@ -1,209 +1,208 @@
 //! Connects to a host and finds out what it runs.
 
 use super::{
-    About, Scheduler, Site,
+    About, Error, Result, Scheduler, Site,
+    facts::Facts,
     host::RemoteHost,
     pbs::{Flavour, Pbs},
     sge::GridEngine,
     slurm::Slurm,
+    version::{Tool, Version},
 };
 use crate::{
     config::{Host, SchedulerKind},
     model::Text,
-    transport::{Command, ConnectError, Connector, Shell},
+    transport::{ConnectError, Connector, Login, Shell},
 };
 use std::{sync::Arc, time::Instant};
 
-/// `qstat` is four different programs. Slurm's wrapper answers with a usage error, which names none of them.
-const FIND_TOOLS: &str = r#"
-[ "$wanted" = none ] || { squeue=$(squeue --version 2>/dev/null); echo "squeue $squeue"; }
-case $wanted:$squeue in none:* | slurm:* | any:slurm*) ;; *) qstat --version 2>&1 | sed 's/^/qstat /; q' ;; esac
-[ -z "$SGE_ROOT" ] || echo "sge_root $SGE_ROOT"
-for tool in nvidia-smi showq gbalance mam-balance; do command -v $tool >/dev/null && echo "has $tool"; done
-"#;
-const FIND_SELF: &str =
-    r#"echo "user $(id -un)"; echo "groups $(id -Gn)"; echo "hostname $(uname -n)"; echo "modules $MODULEPATH""#;
-const MODULES: [(SchedulerKind, &str); 4] = [
-    (SchedulerKind::Slurm, "slurm"),
-    (SchedulerKind::Sge, "sge"),
-    (SchedulerKind::Torque, "torque"),
-    (SchedulerKind::Pbs, "pbs"),
-];
+/// Each is also the name of the module that is tried for it.
+const KINDS: [SchedulerKind; 4] = [SchedulerKind::Slurm, SchedulerKind::Sge, SchedulerKind::Torque, SchedulerKind::Pbs];
 
-/// Lines of `key value` from the scripts above.
-pub struct Facts(String);
+type Connected<T> = std::result::Result<T, ConnectError>;
 
-impl Facts {
-    pub fn get(&self, key: &str) -> &str {
-        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')).unwrap_or_default().trim()
+/// One attempt to find out what a host runs.
+pub struct Detection<'a> {
+    pub host: &'a Host,
+    pub connector: &'a Connector,
+    /// When the user asked for this connection, if they did.
+    pub asked: Option<Instant>,
+    /// An earlier connection that found a scheduler. Its jobs are on screen, so no other will do.
+    pub earlier: Option<&'a About>,
+}
+
+impl Detection<'_> {
+    pub async fn connect(&self) -> Connected<Site> {
+        let setup = self.earlier.map_or(&self.host.setup, |earlier| &earlier.setup).clone();
+        let login = self.connector.open(&self.host.ssh, setup.as_deref(), self.asked).await?;
+        self.probe(login, setup).await
     }
 
-    pub fn has(&self, tool: &str) -> bool {
-        self.0.lines().any(|line| line.strip_prefix("has ") == Some(tool))
-    }
-
-    /// The schedulers whose tools work here, with their versions.
-    fn schedulers(&self) -> Vec<(SchedulerKind, &str)> {
-        let (squeue, qstat) = (self.get("squeue"), self.get("qstat"));
-        let slurm = squeue
-            .strip_prefix("slurm")
-            .and_then(|rest| rest.split(' ').nth(1))
-            .map(|version| (SchedulerKind::Slurm, version));
-        let other = match qstat.split_once(' ') {
-            Some(("Version:" | "version:", version)) => Some((SchedulerKind::Torque, version)),
-            Some(("pbs_version", version)) => Some((SchedulerKind::Pbs, version.trim_start_matches("= "))),
-            // Debian's qstat answers without a cell, too.
-            Some(("SGE" | "GE" | "OGS/GE" | "UGE" | "AGE" | "OCS" | "GCS", _)) if !self.get("sge_root").is_empty() => {
-                Some((SchedulerKind::Sge, qstat))
-            }
-            _ => None,
-        };
-        slurm.into_iter().chain(other).collect()
-    }
-
-    /// The configured scheduler, else the one that `setup` loads, else the first found.
-    fn choose(&self, host: &Host) -> Option<(SchedulerKind, &str)> {
-        let mut found = self.schedulers().into_iter();
-        match host.scheduler {
-            SchedulerKind::Auto => {
-                let setup = host.setup.as_deref().unwrap_or_default().to_lowercase();
-                found.min_by_key(|&(kind, _)| !setup.contains(<&str>::from(kind)))
-            }
-            wanted => found.find(|&(kind, _)| kind == wanted),
+    /// Probes on the login of `site`, which costs no new one.
+    pub async fn probe_again(&self, site: &Site) -> Connected<Site> {
+        match &site.login {
+            Some(login) => self.probe(login.clone(), site.about.setup.clone()).await,
+            None => self.connect().await,
         }
     }
-}
 
-async fn facts(shell: &Shell, host: &Host) -> Result<Facts, ConnectError> {
-    // Slurm's own `qstat` is a slow script, so it is not run where Slurm would be chosen anyway.
-    let wanted =
-        if host.scheduler == SchedulerKind::Auto && host.setup.is_none() { "any" } else { host.scheduler.into() };
-    let script = format!("wanted={wanted}\n({FIND_TOOLS}) &\n{FIND_SELF}; {}; wait", Slurm::probe());
-    let output = shell.run(Command::new(script)).await;
-    let facts = Facts(
-        output
-            .map_err(|error| ConnectError::Unreachable(format!("the first command failed: {error}")))?
-            .text()
-            .into_owned(),
-    );
-    if facts.get("user").is_empty() {
-        return Err(ConnectError::Refused(
-            "its shell runs no commands. hpctop needs sh, awk, base64 and timeout there".to_owned(),
-        ));
-    }
-    Ok(facts)
-}
+    async fn probe(&self, mut login: Login, mut setup: Option<String>) -> Connected<Site> {
+        let (facts, mut version) = tokio::join!(read_facts(&login.shell), self.find_version(&login.shell));
+        let mut facts = facts?;
 
-/// The `module load` line that brings in a scheduler's tools.
-async fn find_module(shell: &Shell, host: &Host) -> Option<String> {
-    for (_, module) in MODULES.iter().filter(|(kind, _)| [SchedulerKind::Auto, *kind].contains(&host.scheduler)) {
-        let setup = format!("module load {module}");
-        let script = crate::transport::quote(&format!("{setup} >/dev/null 2>&1 || exit; echo\n{FIND_TOOLS}"));
-        let output = shell.run(Command::new(format!("bash -lc {script}"))).await.ok()?;
-        if Facts(output.text().into_owned()).choose(host).is_some() {
-            return Some(setup);
-        }
-    }
-    None
-}
-
-/// `asked` is when the user asked for this connection, if they did.
-pub async fn connect(host: &Host, connector: &Connector, asked: Option<Instant>) -> Result<Site, ConnectError> {
-    let mut setup = host.setup.clone();
-    let mut login = connector.open(&host.ssh, setup.as_deref(), asked).await?;
-    let mut facts = facts(&login.shell, host).await?;
-    let searching = host.scheduler != SchedulerKind::None && setup.is_none() && !facts.get("modules").is_empty();
-    if searching && facts.choose(host).is_none() {
-        setup = find_module(&login.shell, host).await;
-        if setup.is_some() {
+        let may_need_a_module = setup.is_none() && self.earlier.is_none() && !facts.get("modules").is_empty();
+        if may_need_a_module && let Some(module) = self.find_module(&login.shell, &version).await {
             // The first channel must go first, where a host allows only one.
             let destination = [login.destination.clone()];
             drop(login);
-            login = connector.open(&destination, setup.as_deref(), asked).await?;
-            facts = self::facts(&login.shell, host).await?;
+
+            login = self.connector.open(&destination, Some(&module), self.asked).await?;
+            setup = Some(module);
+            facts = read_facts(&login.shell).await?;
+            version = self.find_version(&login.shell).await;
         }
+
+        let opened = match self.judge(version.1)? {
+            Ok(Some((kind, version))) => self.open(kind, version, &login.shell, &facts).await,
+            Ok(None) => Ok(None),
+            Err(fault) => Err(fault),
+        };
+        let scheduler_fault = opened.as_ref().err().cloned();
+        let scheduler = opened.unwrap_or_default();
+
+        let about = About {
+            hostname: facts.get("hostname").into(),
+            user: facts.get("user").into(),
+            route: login.route.clone(),
+            destination: login.destination.clone(),
+            setup,
+            scheduler: scheduler.as_ref().map(|scheduler| scheduler.info().clone()),
+            scheduler_fault,
+            has_nvidia_smi: facts.has("nvidia-smi"),
+        };
+        let machine = Box::new(RemoteHost::new(login.shell.clone()));
+        Ok(Site { about: Arc::new(about), scheduler, machine, login: Some(login) })
     }
-    let shell = login.shell;
-    let scheduler = match (facts.choose(host), host.scheduler) {
-        (Some((kind, version)), _) => open(kind, version.into(), &shell, host, &facts),
-        (None, SchedulerKind::Auto | SchedulerKind::None) => None,
-        // A site's wrapper may not know --version.
-        (None, kind) if has_tool(&shell, kind, &facts).await => open(kind, "unknown".into(), &shell, host, &facts),
-        (None, kind) => {
-            let kind: &str = kind.into();
-            return Err(ConnectError::Refused(format!(
-                "the tools of `{kind}` are not on its PATH. Add the line that loads them to its config, such as: setup = \"module load {kind}\""
-            )));
+
+    fn wanted(&self) -> SchedulerKind {
+        self.earlier.and_then(|earlier| earlier.scheduler.as_ref()).map_or(self.host.scheduler, |info| info.kind)
+    }
+
+    /// The schedulers that will do. One that `setup` names comes first.
+    fn candidates(&self) -> Vec<SchedulerKind> {
+        let setup = self.host.setup.as_deref().unwrap_or_default().to_lowercase();
+        let mut kinds: Vec<_> =
+            KINDS.into_iter().filter(|&kind| [SchedulerKind::Auto, kind].contains(&self.wanted())).collect();
+        kinds.sort_by_key(|&kind| !setup.contains(<&str>::from(kind)));
+        kinds
+    }
+
+    /// The first tool that is there decides. One that fails never hands the host to the next scheduler.
+    async fn find_version(&self, shell: &Shell) -> (Option<Tool>, Version) {
+        let candidates = self.candidates();
+        let mut asked = Vec::new();
+
+        for tool in candidates.iter().map(|&kind| Tool::of(kind)) {
+            if asked.contains(&tool) {
+                continue;
+            }
+            asked.push(tool);
+
+            match tool.version(shell).await {
+                Version::Absent => {}
+                Version::Known(kind, _) if !candidates.contains(&kind) => {}
+                version => return (Some(tool), version),
+            }
         }
-    };
-    let about = About {
-        hostname: facts.get("hostname").into(),
-        user: facts.get("user").into(),
-        route: login.route,
-        destination: login.destination,
-        setup,
-        scheduler: scheduler.as_ref().map(|scheduler| scheduler.info().clone()),
-        has_nvidia_smi: facts.has("nvidia-smi"),
-    };
-    Ok(Site { about: Arc::new(about), scheduler, machine: Box::new(RemoteHost::new(shell)) })
+        (None, Version::Absent)
+    }
+
+    /// The `module load` line that brings in a scheduler's tools, or a working copy of the tool that failed.
+    async fn find_module(&self, shell: &Shell, (tool, version): &(Option<Tool>, Version)) -> Option<String> {
+        if matches!(version, Version::Known(..)) {
+            return None;
+        }
+
+        let candidates = self.candidates();
+        for &kind in candidates.iter().filter(|&&kind| tool.is_none_or(|tool| tool == Tool::of(kind))) {
+            let setup = format!("module load {}", <&str>::from(kind));
+            match Tool::of(kind).version_after(&setup, shell).await {
+                Version::Known(found, _) if candidates.contains(&found) => return Some(setup),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The scheduler to open. The inner error is worth another probe, and the outer one needs the user.
+    fn judge(&self, version: Version) -> Connected<Result<Option<(SchedulerKind, Text)>>> {
+        let wanted = self.wanted();
+        let name: &str = wanted.into();
+        let is_configured = self.host.scheduler != SchedulerKind::Auto;
+
+        Ok(match version {
+            Version::Known(kind, version) => Ok(Some((kind, version))),
+            // A site's wrapper may not know --version.
+            Version::Failed(Error::Refused(_)) if is_configured => Ok(Some((wanted, "unknown".into()))),
+            Version::Failed(Error::Refused(why)) if self.earlier.is_none() => {
+                Err(Error::Refused(format!("{why}. If it always does so, set `scheduler` for this host")))
+            }
+            Version::Failed(error) => Err(error),
+            Version::Absent if matches!(wanted, SchedulerKind::Auto | SchedulerKind::None) => Ok(None),
+            Version::Absent if self.earlier.is_some() => {
+                Err(Error::Unreachable(format!("the tools of `{name}` are no longer on its PATH")))
+            }
+            Version::Absent => {
+                return Err(ConnectError::Refused(format!(
+                    "the tools of `{name}` are not on its PATH. Add the line that loads them to its config, such as: setup = \"module load {name}\""
+                )));
+            }
+        })
+    }
+
+    async fn open(
+        &self,
+        kind: SchedulerKind,
+        version: Text,
+        shell: &Shell,
+        facts: &Facts,
+    ) -> Result<Option<Box<dyn Scheduler>>> {
+        let (shell, host) = (shell.clone(), self.host);
+        let scheduler: Box<dyn Scheduler> = match kind {
+            SchedulerKind::Slurm => Box::new(Slurm::open(shell, version, facts).await?),
+            SchedulerKind::Sge => Box::new(GridEngine::new(shell, version, host)),
+            SchedulerKind::Torque => Box::new(Pbs::new(shell, Flavour::Torque, version, host, facts)),
+            SchedulerKind::Pbs => Box::new(Pbs::new(shell, Flavour::Open, version, host, facts)),
+            SchedulerKind::Auto | SchedulerKind::None => return Ok(None),
+        };
+
+        let before = self.earlier.and_then(|earlier| earlier.scheduler.as_ref());
+        if before.is_some_and(|before| before.cluster != scheduler.info().cluster) {
+            let why = "its login now leads to another cluster. Start hpctop again to see that one";
+            return Err(Error::Refused(why.to_owned()));
+        }
+        Ok(Some(scheduler))
+    }
 }
 
-/// Whether the main tool of `kind` is there, and not known to belong to another scheduler.
-async fn has_tool(shell: &Shell, kind: SchedulerKind, facts: &Facts) -> bool {
-    let tool = if kind == SchedulerKind::Slurm { "squeue" } else { "qstat" };
-    let taken = tool == "qstat"
-        && (facts.get("qstat").contains("GE")
-            || facts.schedulers().iter().any(|&(other, _)| other != SchedulerKind::Slurm));
-    !taken && shell.run(Command::new(format!("command -v {tool}"))).await.is_ok_and(|output| output.status == 0)
-}
-
-fn open(kind: SchedulerKind, version: Text, shell: &Shell, host: &Host, facts: &Facts) -> Option<Box<dyn Scheduler>> {
-    let shell = shell.clone();
-    match kind {
-        SchedulerKind::Slurm => Some(Box::new(Slurm::new(shell, version, facts))),
-        SchedulerKind::Sge => Some(Box::new(GridEngine::new(shell, version, host))),
-        SchedulerKind::Torque => Some(Box::new(Pbs::new(shell, Flavour::Torque, version, host, facts))),
-        SchedulerKind::Pbs => Some(Box::new(Pbs::new(shell, Flavour::Open, version, host, facts))),
-        SchedulerKind::Auto | SchedulerKind::None => None,
-    }
+async fn read_facts(shell: &Shell) -> Connected<Facts> {
+    Facts::read(shell).await.map_err(|error| match error {
+        Error::Unreachable(why) => ConnectError::Unreachable(why),
+        other => ConnectError::Refused(format!("{other}. hpctop needs sh, awk and coreutils there")),
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use SchedulerKind::*;
-
-    fn chosen(facts: &str, setup: Option<&str>) -> Option<(SchedulerKind, String)> {
-        let host = Host { setup: setup.map(str::to_owned), ..Host::named("h") };
-        Facts(facts.to_owned()).choose(&host).map(|(kind, version)| (kind, version.to_owned()))
-    }
 
     #[test]
-    fn each_qstat_is_told_from_the_others() {
-        let cases = [
-            ("qstat Version: 6.1.3.h5", Some((Torque, "6.1.3.h5"))),
-            ("qstat version: 2.5.12", Some((Torque, "2.5.12"))),
-            ("qstat pbs_version = PBSPro_11.3.0.121723", Some((Pbs, "PBSPro_11.3.0.121723"))),
-            ("qstat OCS 9.0.10\nsge_root /opt/ocs", Some((Sge, "OCS 9.0.10"))),
-            ("qstat SGE 8.1.9", Option::None),
-            ("qstat critical error: Please set the environment variable SGE_ROOT.", Option::None),
-            ("squeue slurm-wlm 22.05.8\nqstat Unknown option: version", Some((Slurm, "22.05.8"))),
-        ];
-        for (facts, expected) in cases {
-            assert_eq!(
-                chosen(facts, Option::None),
-                expected.map(|(kind, version)| (kind, version.to_owned())),
-                "{facts}"
-            );
-        }
-    }
-
-    #[test]
-    fn the_scheduler_that_setup_loads_wins() {
-        let both = "squeue slurm 17.11.2\nqstat SGE 8.1.9\nsge_root /sge";
-        assert_eq!(
-            [chosen(both, Option::None).unwrap().0, chosen(both, Some("module load SGE/8")).unwrap().0],
-            [Slurm, Sge]
-        );
+    fn the_scheduler_that_setup_loads_is_tried_first() {
+        let first = |setup: Option<&str>| {
+            let host = Host { setup: setup.map(str::to_owned), ..Host::named("h") };
+            Detection { host: &host, connector: &Connector::new(None, None), asked: None, earlier: None }.candidates()
+                [0]
+        };
+        assert_eq!([first(None), first(Some("module load SGE/8"))], [SchedulerKind::Slurm, SchedulerKind::Sge]);
     }
 }

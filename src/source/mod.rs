@@ -5,6 +5,7 @@ mod actions;
 pub mod demo;
 mod detect;
 mod error;
+mod facts;
 mod host;
 mod logs;
 pub mod nvidia;
@@ -14,9 +15,10 @@ pub mod quota;
 mod records;
 pub mod sge;
 pub mod slurm;
+mod version;
 mod xml;
 
-pub use detect::connect;
+pub use detect::Detection;
 pub use error::{Error, Result};
 pub use logs::{LogChunk, LogPosition};
 pub use partial::{Gaps, Partial};
@@ -24,7 +26,7 @@ pub use partial::{Gaps, Partial};
 use crate::{
     config::QuotaPath,
     model::{Action, Card, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan, Target, Text, Time},
-    transport::Route,
+    transport::{Login, Route},
 };
 use async_trait::async_trait;
 use error::succeeded;
@@ -35,6 +37,8 @@ pub struct Site {
     pub about: Arc<About>,
     pub scheduler: Option<Box<dyn Scheduler>>,
     pub machine: Box<dyn Machine>,
+    /// `None` in a simulation.
+    login: Option<Login>,
 }
 
 /// What is learnt of a host on connecting.
@@ -48,6 +52,8 @@ pub struct About {
     /// The configured `setup`, or the one that hpctop found to be needed.
     pub setup: Option<String>,
     pub scheduler: Option<SchedulerInfo>,
+    /// Why there is none, although its tools are there.
+    pub scheduler_fault: Option<Error>,
     pub has_nvidia_smi: bool,
 }
 
@@ -58,6 +64,10 @@ pub struct SchedulerInfo {
     /// For the config file.
     pub kind: crate::config::SchedulerKind,
     pub version: Text,
+    /// The cluster that the user's environment chooses, if it chooses one.
+    pub cluster: Text,
+    /// What the user should know of every listing.
+    pub caveat: Option<String>,
     /// How often one user's jobs may be listed by default.
     pub pace: Duration,
     /// The site has rules that its node list does not show.
@@ -68,6 +78,15 @@ pub struct SchedulerInfo {
     pub plain_template: String,
     /// How many seconds may pass between a job leaving the queue and accounting knowing of it.
     pub accounting_lag: u64,
+}
+
+/// Equal on two hosts only if they belong to one cluster.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClusterId {
+    /// It lasts, but another site may have the same.
+    pub name: String,
+    /// No other site has the same, but it may change, as when the controller restarts.
+    pub instance: String,
 }
 
 /// Which finished jobs to look up.
@@ -89,8 +108,8 @@ pub trait Scheduler: Send + Sync {
 
     async fn queues(&self, user: &str) -> Result<Partial<Queues>>;
 
-    /// Equal on two hosts only if they belong to one cluster.
-    async fn cluster(&self) -> Option<String>;
+    /// `None` if nothing tells this cluster from others.
+    async fn cluster(&self) -> Result<Option<ClusterId>>;
 
     /// Which devices a running job holds, where the listing does not say.
     async fn placements(&self, _job: &Job) -> Result<Vec<Placement>> {

@@ -49,6 +49,7 @@ impl Route {
     }
 }
 
+#[derive(Clone)]
 pub struct Login {
     pub shell: Shell,
     pub route: Route,

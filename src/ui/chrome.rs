@@ -13,7 +13,7 @@ use strum::VariantArray;
 /// A host's state as a glyph, a word or its data's age, and a role.
 pub fn health(canvas: &Canvas, host: &Snapshot) -> (&'static str, String, Role) {
     let (app, now) = (canvas.app, canvas.app.now);
-    let main = if host.scheduler().is_some() {
+    let main = if host.may_be_scheduled() {
         host.jobs(app.query.everyone && host.everyone.pace.is_some()).status()
     } else {
         host.cards.status()
@@ -25,7 +25,7 @@ pub fn health(canvas: &Canvas, host: &Snapshot) -> (&'static str, String, Role) 
         Link::Resting(why) => ("○", old(if why.is_some() { "off" } else { "on demand" }), Role::Muted),
         Link::Retrying(_) => ("◐", old("unreachable"), Role::Warning),
         Link::Stopped(_) => ("✕", old("stopped"), Role::Bad),
-        Link::Up if main.is_stale(now) => ("◐", old("failed"), Role::Warning),
+        Link::Up if main.is_stale(now) || host.scheduler_fault().is_some() => ("◐", old("failed"), Role::Warning),
         Link::Up => ("●", host.same_as.as_ref().map_or(age, |first| format!("= {first}")), Role::Good),
     }
 }

@@ -38,6 +38,14 @@ fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
         if matches!(about.route, Route::Borrowed(_)) && host.link == Link::Up {
             sheet.fact("Borrowed", "your own ControlMaster, which stays up while hpctop uses it", Role::Waiting);
         }
+        sheet.fact(
+            "Scheduler",
+            &about.scheduler_fault.as_ref().map(ToString::to_string).unwrap_or_default(),
+            Role::Bad,
+        );
+        if let Some(info) = &about.scheduler {
+            sheet.plain("Cluster", info.caveat.as_deref().unwrap_or(&info.cluster));
+        }
         sheet.plain("Setup", about.setup.as_deref().unwrap_or_default());
     }
     sheet.plain(
@@ -82,7 +90,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
     for (index, host) in hosts.iter().enumerate().skip(first).take(listed) {
         let (glyph, _, role) = chrome::health(canvas, host);
         let scheduler = host.about.as_ref().map(|about| {
-            about.scheduler.as_ref().map_or("no scheduler".to_owned(), |info| format!("{} {}", info.name, info.version))
+            let without = if about.scheduler_fault.is_some() { "its scheduler fails" } else { "no scheduler" };
+            about.scheduler.as_ref().map_or(without.to_owned(), |info| format!("{} {}", info.name, info.version))
         });
         let row = line(inner, index - first);
         canvas.put(

@@ -11,7 +11,10 @@ use ratatui::layout::Rect;
 
 /// The source behind a pane. `None` if the host has no such thing.
 fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
-    let scheduled = |reading: Reading<()>| (host.about.is_none() || host.scheduler().is_some()).then_some(reading);
+    let scheduled = |reading: Reading<()>| {
+        let error = host.scheduler_fault().map(ToString::to_string).or(reading.error);
+        host.may_be_scheduled().then_some(Reading { error, ..reading })
+    };
     match pane {
         Pane::Jobs => scheduled(host.jobs(canvas.app.query.everyone).status()),
         Pane::History => scheduled(host.history.status()),

@@ -24,7 +24,8 @@ static SNAPSHOTS: LazyLock<Vec<Arc<Snapshot>>> = LazyLock::new(|| {
     // SAFETY: nothing here reads the environment but through std, which locks it.
     unsafe { std::env::set_var("TZ", "UTC") };
     let mut context = Context::new(Connector::new(None, None));
-    (context.demo, context.clock) = (true, || NOW.load(Ordering::Relaxed));
+    context.simulation = Some(Box::new(demo::connect));
+    context.clock = || NOW.load(Ordering::Relaxed);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.expect("a runtime").block_on(async {
         let visit = Visit::open(&demo::hosts(), context).await;

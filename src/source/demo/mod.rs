@@ -4,13 +4,13 @@ mod machine;
 mod sites;
 mod world;
 
-use super::{About, Error, Partial, Past, Result, Scheduler, SchedulerInfo, Site};
+use super::{About, ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, Site};
 use crate::{
     config::Host,
     model::{
         Action, Details, Document, Job, JobState, Logs, Node, Outcome, Placement, Queues, Target, TaskSet, Time, Use,
     },
-    transport::Route,
+    transport::{ConnectError, Route},
 };
 use async_trait::async_trait;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -25,8 +25,9 @@ pub fn hosts() -> Vec<Host> {
     sites::ALL.iter().map(|site| Host { rates: site.rates(), ..Host::named(site.name) }).collect()
 }
 
-pub fn connect(name: &str, clock: Clock) -> Option<Site> {
-    let plan = sites::ALL.iter().find(|site| site.name == name)?;
+pub fn connect(name: &str, clock: Clock) -> std::result::Result<Site, ConnectError> {
+    let plan = sites::ALL.iter().find(|site| site.name == name);
+    let plan = plan.ok_or_else(|| ConnectError::Refused("the demo has no such host".to_owned()))?;
     let demo = Demo { world: Arc::new(Mutex::new(World::new(plan, clock()))), info: plan.info(), plan, clock };
     let about = About {
         hostname: if plan.nodes.is_empty() { name.into() } else { format!("{name}-login1").into() },
@@ -35,10 +36,11 @@ pub fn connect(name: &str, clock: Clock) -> Option<Site> {
         destination: "simulation".to_owned(),
         setup: None,
         scheduler: (!plan.nodes.is_empty()).then(|| plan.info()),
+        scheduler_fault: None,
         has_nvidia_smi: plan.nodes.is_empty(),
     };
     let scheduler = about.scheduler.is_some().then(|| Box::new(demo.clone()) as Box<dyn Scheduler>);
-    Some(Site { about: Arc::new(about), scheduler, machine: Box::new(demo) })
+    Ok(Site { about: Arc::new(about), scheduler, machine: Box::new(demo), login: None })
 }
 
 #[derive(Clone)]
@@ -78,8 +80,8 @@ impl Scheduler for Demo {
         Ok(Partial::whole(self.plan.queues(self.world().began)))
     }
 
-    async fn cluster(&self) -> Option<String> {
-        None
+    async fn cluster(&self) -> Result<Option<ClusterId>> {
+        Ok(None)
     }
 
     async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {

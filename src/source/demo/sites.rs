@@ -99,6 +99,8 @@ impl Plan {
             name,
             kind: self.kind,
             version: version.into(),
+            cluster: Default::default(),
+            caveat: None,
             pace: Duration::from_secs(2),
             free_is_upper_bound: self.kind == SchedulerKind::Torque,
             gpu_template: template.to_owned(),

@@ -3,7 +3,7 @@
 use super::Flavour;
 use crate::{
     model::{Job, JobState, Text, Wait},
-    source::{Error, Gaps, Result, detect::Facts, succeeded},
+    source::{Error, Gaps, Result, facts::Facts, succeeded},
     transport::{Command, Shell},
 };
 use foldhash::HashMap;

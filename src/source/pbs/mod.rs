@@ -9,7 +9,7 @@ pub mod queues;
 pub mod record;
 mod resources;
 
-use super::{Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
+use super::{ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded};
 use crate::{
     config::{Host, SchedulerKind},
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -106,6 +106,8 @@ impl Pbs {
             name,
             kind,
             version,
+            cluster: Text::default(),
+            caveat: None,
             pace: Duration::from_secs(10),
             // Moab's reservations and one-user-per-node rules are invisible to pbsnodes, as are its tools to some users.
             free_is_upper_bound: flavour == Flavour::Torque,
@@ -262,10 +264,17 @@ impl Scheduler for Pbs {
         Ok(Partial { value: Queues { list, reservations, my_job_limit: None, balances }, gaps })
     }
 
-    async fn cluster(&self) -> Option<String> {
+    async fn cluster(&self) -> Result<Option<ClusterId>> {
+        let text = self.run("qstat", "qstat -B -f").await?.text().into_owned();
+        let name: String =
+            text.lines().filter(|line| line.starts_with("Server: ") || line.contains("server_host")).collect();
+        if name.is_empty() {
+            return Err(Error::unreadable("qstat -B", &self.info));
+        }
+
         // Only a name with a domain tells one site's server from another's.
-        let output = self.run("qstat", "qstat -B -f | grep -E '^Server: |server_host'").await.ok()?;
-        Some(output.text().into_owned()).filter(|names| names.contains('.') && !names.contains("local"))
+        let is_unique = name.contains('.') && !name.contains("local");
+        Ok(is_unique.then(|| ClusterId { name, instance: String::new() }))
     }
 
     fn target(&self, id: &str) -> Option<Target> {

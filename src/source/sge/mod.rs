@@ -7,7 +7,7 @@ pub mod history;
 pub mod hosts;
 pub mod jobs;
 
-use super::{Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, succeeded};
+use super::{ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, succeeded};
 use crate::{
     config::{Host, SchedulerKind},
     model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Target, Text, Time, Wait},
@@ -40,6 +40,8 @@ impl GridEngine {
             name: "Grid Engine",
             kind: SchedulerKind::Sge,
             version,
+            cluster: Text::default(),
+            caveat: None,
             pace: Duration::from_secs(5),
             free_is_upper_bound: false,
             gpu_template: format!("qsub -P {{account}} -q {{queue}} -l {resource}={{gpus}} job.sh"),
@@ -197,10 +199,16 @@ impl Scheduler for GridEngine {
         Ok(queues)
     }
 
-    async fn cluster(&self) -> Option<String> {
+    async fn cluster(&self) -> Result<Option<ClusterId>> {
         // Two sites may both call their qmaster `master`, but did not install it in the same second.
-        let script = r#"cd "$SGE_ROOT/${SGE_CELL:-default}/common" && cat act_qmaster && stat -c %Y bootstrap"#;
-        Some(self.run(script).await.ok()?.text().into_owned())
+        let script = r#"cd "$SGE_ROOT/${SGE_CELL:-default}/common" && echo "cell $(head -c 255 act_qmaster) $(stat -c %Y bootstrap)""#;
+        let output = succeeded("the cell's files", self.shell.run(Command::new(script)).await)?;
+
+        let text = output.text();
+        let instance = text.lines().find_map(|line| line.strip_prefix("cell "));
+        let instance = instance.ok_or_else(|| Error::unreadable("act_qmaster", &self.info))?;
+        Ok((instance.split_whitespace().count() == 2)
+            .then(|| ClusterId { name: "cell".to_owned(), instance: instance.to_owned() }))
     }
 
     fn target(&self, id: &str) -> Option<Target> {

@@ -119,12 +119,16 @@ impl Slurm {
     pub(super) async fn read_details(&self, job: &Job) -> Result<Details> {
         let id = self.address(job)?;
         let format = COLUMNS.map(|(name, width)| format!("{name}:{width}")).join(",");
+        let cluster = self.cluster_option();
         let (first, second) = match job.state {
             JobState::Pending => (
-                format!("sprio -h -j {id} -o 'age %A, fair share %F, size %J, partition %P, QoS %Q'"),
-                format!("sshare -nP -U -u {} -o Account,FairShare", quote(&job.user)),
+                format!("sprio{cluster} -h -j {id} -o 'age %A, fair share %F, size %J, partition %P, QoS %Q'"),
+                format!("sshare{cluster} -nP -U -u {} -o Account,FairShare", quote(&job.user)),
             ),
-            JobState::Running => (format!("sstat -a -nP -j {} -o AveCPU,MaxRSS,NTasks", job.number), ":".to_owned()),
+            // sstat knows only the login's own cluster, where that id is another job.
+            JobState::Running if !self.cluster.is_remote => {
+                (format!("sstat -a -nP -j {} -o AveCPU,MaxRSS,NTasks", job.number), ":".to_owned())
+            }
             _ => (":".to_owned(), ":".to_owned()),
         };
         let scripts = [format!("squeue --local -h -a -t all -j {id} -O {format}"), first, second]
@@ -164,10 +168,12 @@ impl Slurm {
 
     /// Accounting keeps the log's path from 24.05, and the submitting command from 21.08.
     async fn past_details(&self, job: &Job) -> Result<Details> {
-        let extra = match self.release {
-            release if release >= (24, 5) => "StdOut,StdErr",
-            release if release >= (21, 8) => "SubmitLine,JobID",
-            _ => "JobID,JobID",
+        let extra = if self.is_before((21, 8)) {
+            "JobID,JobID"
+        } else if self.is_before((24, 5)) {
+            "SubmitLine,JobID"
+        } else {
+            "StdOut,StdErr"
         };
         let token = format!("~{}", random_token());
         let id = self.address(job)?;

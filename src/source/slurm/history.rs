@@ -89,7 +89,7 @@ fn requested_memory(text: &str, cpus: Option<u32>, nodes: Option<u32>) -> Option
 
 impl Slurm {
     pub(super) async fn sacct(&self, options: &str) -> Result<Output> {
-        match self.run("sacct", &format!("sacct {options}")).await {
+        match self.run("sacct", &format!("sacct{} {options}", self.cluster_option())).await {
             Err(Error::Refused(why)) if why.contains("storage is disabled") => Err(Error::Unsupported(why)),
             Ok(output) if output.stdout.is_empty() && output.stderr.contains("error:") => {
                 Err(Error::of("sacct", &output))

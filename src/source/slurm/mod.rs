@@ -1,6 +1,7 @@
 //! Slurm, from 17.11 on.
 
 pub mod actions;
+mod cluster;
 pub mod details;
 mod fields;
 pub mod gres;
@@ -9,13 +10,14 @@ pub mod jobs;
 pub mod nodes;
 pub mod queues;
 
-use super::{Error, Partial, Past, Result, Scheduler, SchedulerInfo, detect::Facts, succeeded};
+use super::{ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded};
 use crate::{
     config::SchedulerKind,
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
     transport::{Command, Output, Shell, quote},
 };
 use async_trait::async_trait;
+use cluster::Cluster;
 use jobs::{Known, Listing};
 use std::{
     sync::{
@@ -34,7 +36,9 @@ const SETTINGS: &str = "export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0";
 pub struct Slurm {
     shell: Shell,
     info: SchedulerInfo,
-    release: (u32, u32),
+    /// `None` if its tools do not say.
+    release: Option<(u32, u32)>,
+    cluster: Cluster,
     groups: Vec<String>,
     /// Goes before every command.
     preamble: String,
@@ -47,40 +51,67 @@ pub struct Slurm {
 }
 
 impl Slurm {
-    /// Prints a fact for [`Self::new`].
+    /// Prints facts for [`Self::open`].
     pub fn probe() -> String {
-        format!("echo slurm_variables $({FIND_VARIABLES})")
+        format!(r#"echo slurm_variables $({FIND_VARIABLES}); echo "slurm_clusters $SLURM_CLUSTERS""#)
     }
 
-    pub fn new(shell: Shell, version: Text, facts: &Facts) -> Self {
-        let mut numbers = version.split(['.', '-']).map(|number| number.parse().unwrap_or(u32::MAX));
-        let release = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+    pub async fn open(shell: Shell, version: Text, facts: &Facts) -> Result<Self> {
+        let mut numbers = version.split(['.', '-']).map_while(|number| number.parse().ok());
+        let release = numbers.next().zip(numbers.next());
+        let is_modern = release.is_none_or(|release| release >= (20, 2));
+
+        let cluster = Cluster::find(&shell, facts.get("slurm_clusters")).await?;
+        let choice = if cluster.is_remote {
+            format!("export SLURM_CLUSTERS={}", quote(&cluster.name))
+        } else {
+            "unset SLURM_CLUSTERS".to_owned()
+        };
+        let caveat = cluster.has_others.then(|| {
+            format!(
+                "SLURM_CLUSTERS names several clusters, and this is only {}. For another, add a host with: setup = \"export SLURM_CLUSTERS=NAME\"",
+                cluster.name
+            )
+        });
+
         let variables: Vec<_> = facts.get("slurm_variables").split_whitespace().map(quote).collect();
         let info = SchedulerInfo {
             name: "Slurm",
             kind: SchedulerKind::Slurm,
             version,
+            cluster: cluster.name.clone(),
+            caveat,
             pace: Duration::from_secs(2),
             free_is_upper_bound: false,
             gpu_template: "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash".to_owned(),
             plain_template: "srun -A {account} -p {queue} --pty bash".to_owned(),
             accounting_lag: 0,
         };
-        Self {
+        Ok(Self {
             shell,
+            cluster,
             info,
             release,
             groups: facts.get("groups").split_whitespace().map(str::to_owned).collect(),
-            preamble: format!("unset SLURM_CLUSTERS {}; {SETTINGS}", variables.join(" ")),
-            modern_squeue: AtomicBool::new(release >= (20, 2)),
-            modern_sinfo: AtomicBool::new(release >= (20, 2)),
+            preamble: format!("unset SQUEUE_FORMAT {}; {choice}; {SETTINGS}", variables.join(" ")),
+            modern_squeue: AtomicBool::new(is_modern),
+            modern_sinfo: AtomicBool::new(is_modern),
             known: Default::default(),
             limits: Mutex::default(),
-        }
+        })
     }
 
     fn script(&self, body: &str) -> String {
         format!("{}\n{body}", self.preamble)
+    }
+
+    /// For the tools that ignore `SLURM_CLUSTERS`.
+    fn cluster_option(&self) -> String {
+        if self.cluster.is_remote { format!(" -M {}", quote(&self.cluster.name)) } else { String::new() }
+    }
+
+    fn is_before(&self, release: (u32, u32)) -> bool {
+        self.release.is_some_and(|own| own < release)
     }
 
     async fn run(&self, tool: &str, body: &str) -> Result<Output> {
@@ -194,17 +225,8 @@ impl Scheduler for Slurm {
         self.read_queues(user).await
     }
 
-    async fn cluster(&self) -> Option<String> {
-        // Names such as `linux` on `localhost` are common, so the controller's start time must agree too.
-        let output = self
-            .run(
-                "scontrol",
-                "scontrol show config | grep -E '^(BOOT_TIME|ClusterName|ControlMachine|SlurmctldHost|SlurmctldPort)'",
-            )
-            .await
-            .ok()?;
-        let text = output.text();
-        (!text.contains("localhost")).then(|| text.into_owned())
+    async fn cluster(&self) -> Result<Option<ClusterId>> {
+        self.read_identity().await
     }
 
     async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {
@@ -217,7 +239,9 @@ impl Scheduler for Slurm {
 
     fn way_into(&self, job: &Job, node: &str) -> Option<String> {
         let srun = format!("srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh", job.number, quote(node));
-        (self.release >= (20, 11)).then_some(srun)
+
+        // Before 22.05, --overlap shares only CPUs: the job's own next step would wait for ours to give back its GPUs.
+        (self.release >= Some((22, 5))).then_some(srun)
     }
 
     fn target(&self, id: &str) -> Option<Target> {
@@ -241,7 +265,7 @@ impl Scheduler for Slurm {
         let id = self.address(job)?;
         let command = match which {
             Document::Record => format!("SLURM_TIME_FORMAT=standard scontrol -d show job {id}"),
-            Document::Script if self.release < (18, 8) => {
+            Document::Script if self.is_before((18, 8)) => {
                 return Err(Error::Unsupported(
                     "Slurm before 18.08 can write a job's script only to a file".to_owned(),
                 ));

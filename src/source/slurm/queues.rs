@@ -188,8 +188,13 @@ impl Slurm {
     }
 
     async fn ask_sacctmgr(&self, user: &str) -> Result<Limits> {
+        let cluster = if self.cluster.name.is_empty() {
+            String::new()
+        } else {
+            format!(" cluster={}", quote(&self.cluster.name))
+        };
         let associations = format!(
-            "sacctmgr -nP show assoc user={} format=account,partition,maxsubmit,maxjobs,qos,defaultqos",
+            "sacctmgr -nP show assoc user={}{cluster} format=account,partition,maxsubmit,maxjobs,qos,defaultqos",
             quote(user)
         );
         let qos = "sacctmgr -nP show qos format=name,maxsubmitpu,maxjobspu,preemptmode";
