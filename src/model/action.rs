@@ -64,6 +64,11 @@ impl Action {
         }
     }
 
+    /// The others would also hit the array's waiting tasks.
+    pub fn suits_a_whole_array(self) -> bool {
+        !matches!(self, Self::Requeue | Self::Signal(_))
+    }
+
     /// The jobs that [`Self::applies_to`] accepts, as in "only a … job".
     pub fn needs(self) -> &'static str {
         match self {
@@ -85,12 +90,12 @@ impl Action {
             Self::Hold => {
                 live().any(|job| job.has_hold()) && all_live(&|job| job.has_hold() || job.state != JobState::Pending)
             }
-            Self::Release => live().all(|job| !job.has_hold()),
+            Self::Release => !jobs.is_empty() && live().all(|job| !job.has_hold()),
             Self::Requeue => all_live(&|job| job.state != JobState::Running || job.started >= Some(sent)),
             // No listing shows a signal, so the scheduler's word is all there is.
             Self::Signal(_) => true,
             Self::TimeLimit(seconds) => all_live(&|job| job.time_limit == Some(seconds)),
-            Self::ClearError => live().all(|job| job.state != JobState::Error),
+            Self::ClearError => !jobs.is_empty() && live().all(|job| job.state != JobState::Error),
         }
     }
 }
@@ -101,13 +106,22 @@ pub struct Target {
     pub id: Text,
     /// The job's number, or its array's.
     pub number: u64,
+    /// Empty if the id names none.
+    pub server: Text,
     /// `None` for all of them.
     pub tasks: Option<TaskSet>,
 }
 
 impl Target {
+    /// A server goes by its short name too, but `pbs.a.org` is not `pbs.b.org`.
+    pub fn is_on_server_of(&self, job: &Job) -> bool {
+        let mut labels = self.server.split('.').zip(job.server.split('.'));
+        self.server.is_empty() || labels.all(|(ours, its)| ours.eq_ignore_ascii_case(its))
+    }
+
     pub fn covers(&self, job: &Job) -> bool {
         job.order.0 == self.number
+            && self.is_on_server_of(job)
             && match (&self.tasks, &job.array) {
                 (None, _) => true,
                 (Some(tasks), Some(array)) => tasks.meets(&array.tasks),
@@ -128,6 +142,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// For the jobs after one whose answer was lost.
+    pub fn unsent() -> Self {
+        Self::Refused("not sent, as the host had stopped answering".to_owned())
+    }
+
     pub fn describe(&self, action: Action) -> String {
         match self {
             Self::Done => action.done(),

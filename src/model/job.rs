@@ -49,6 +49,22 @@ pub struct ArrayPart {
     pub tasks: TaskSet,
     /// How many tasks may run at once.
     pub limit: Option<u32>,
+    /// `None` where no id names some of the tasks of one entry.
+    pub notation: Option<&'static Notation>,
+}
+
+/// What follows an array's id in the id of one task, and of several. `{}` stands for the tasks.
+#[derive(Debug, PartialEq)]
+pub struct Notation {
+    pub one: &'static str,
+    pub several: &'static str,
+}
+
+impl ArrayPart {
+    pub fn id_of(&self, tasks: &TaskSet) -> Option<Text> {
+        let pattern = if tasks.count() == 1 { self.notation?.one } else { self.notation?.several };
+        Some(self.id.clone() + &pattern.replace("{}", &tasks.to_string()))
+    }
 }
 
 /// What a job holds on one node.
@@ -68,6 +84,8 @@ pub struct Job {
     pub order: (u64, u32),
     /// The number in the job's cgroup, which for an array task is not the one in its id.
     pub number: u64,
+    /// The server that numbered it, where one listing can hold the jobs of several.
+    pub server: Text,
     pub array: Option<Box<ArrayPart>>,
     pub name: Text,
     pub user: Text,
@@ -112,6 +130,10 @@ impl Job {
 
     pub fn is_over(&self) -> bool {
         self.state.is_final() || self.vanished
+    }
+
+    pub fn has_completed(&self) -> bool {
+        self.state == JobState::Completed
     }
 
     /// Also true of a running job with a hold, and of waiting tasks of which only some are held.

@@ -1,18 +1,29 @@
 //! Sets of array tasks, kept as ranges so that a million tasks cost a few bytes.
 
+use rangemap::RangeInclusiveSet;
+use std::{fmt, ops::RangeInclusive};
+
 /// Task numbers, as in `4-20`, `10-14:2` or `6,8,22-40:2`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TaskSet(Vec<Range>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Range {
-    first: u32,
-    last: u32,
+pub(super) struct Range {
+    pub first: u32,
+    pub last: u32,
     step: u32,
 }
 
 impl Range {
-    fn contains(self, task: u32) -> bool {
+    /// Its runs of neighbouring tasks. No scheduler allows an array as long as the bound.
+    fn spans(self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        const MAX_SPANS: usize = 4 << 20;
+        let is_solid = self.step == 1;
+        let starts = (self.first..=if is_solid { self.first } else { self.last }).step_by(self.step as usize);
+        starts.take(MAX_SPANS).map(move |start| start..=if is_solid { self.last } else { start })
+    }
+
+    pub fn contains(self, task: u32) -> bool {
         (self.first..=self.last).contains(&task) && (task - self.first).is_multiple_of(self.step)
     }
 
@@ -59,17 +70,83 @@ impl TaskSet {
     /// The set as `1,3,5,9-20`, for tools that read no steps. `None` if that would be very long.
     pub fn without_steps(&self) -> Option<String> {
         const MAX_PARTS: usize = 5000;
-        let parts = self.0.iter().flat_map(|&Range { first, last, step }| {
-            let whole = step == 1 && first < last;
-            let starts = (first..=if whole { first } else { last }).step_by(step as usize);
-            starts.map(move |task| if whole { format!("{first}-{last}") } else { task.to_string() })
-        });
+        let parts = self.spans().map(|span| Range { first: *span.start(), last: *span.end(), step: 1 }.to_string());
         let parts: Vec<_> = parts.take(MAX_PARTS + 1).collect();
         (parts.len() <= MAX_PARTS).then(|| parts.join(","))
     }
 
+    pub(super) fn ranges(&self) -> &[Range] {
+        &self.0
+    }
+
+    fn spans(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        self.0.iter().flat_map(|range| range.spans())
+    }
+
     pub fn meets(&self, other: &Self) -> bool {
         self.0.iter().any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self { first, last, .. } if first == last => write!(out, "{first}"),
+            Self { first, last, step: 1 } => write!(out, "{first}-{last}"),
+            Self { first, last, step } => write!(out, "{first}-{last}:{step}"),
+        }
+    }
+}
+
+impl fmt::Display for TaskSet {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0.iter().map(Range::to_string).collect::<Vec<_>>().join(","))
+    }
+}
+
+/// Task numbers that are added and taken out one by one.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TaskMask(RangeInclusiveSet<u32>);
+
+impl TaskMask {
+    pub fn of(tasks: &TaskSet) -> Self {
+        Self(tasks.spans().collect())
+    }
+
+    pub fn insert(&mut self, tasks: &TaskSet) {
+        self.0.extend(tasks.spans());
+    }
+
+    pub fn remove(&mut self, tasks: &TaskSet) {
+        tasks.spans().for_each(|span| self.0.remove(span));
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.iter().map(|span| u64::from(span.end() - span.start()) + 1).sum()
+    }
+
+    pub fn meets(&self, tasks: &TaskSet) -> bool {
+        tasks.spans().any(|span| self.0.overlaps(&span))
+    }
+
+    /// Those of `tasks` that it has, if any.
+    pub fn within(&self, tasks: &TaskSet) -> Option<TaskSet> {
+        let mut ranges: Vec<Range> = Vec::new();
+        for span in tasks.spans() {
+            for own in self.0.overlapping(&span) {
+                let (first, last) = (*span.start().max(own.start()), *span.end().min(own.end()));
+
+                // Evenly spaced tasks become one range again, so that their id stays short.
+                match ranges.last_mut().filter(|before| first == last && first > before.last) {
+                    Some(before) if before.first == before.last => {
+                        (before.last, before.step) = (first, first - before.first)
+                    }
+                    Some(before) if first - before.last == before.step => before.last = first,
+                    _ => ranges.push(Range { first, last, step: 1 }),
+                }
+            }
+        }
+        (!ranges.is_empty()).then_some(TaskSet(ranges))
     }
 }
 

@@ -8,6 +8,8 @@ pub enum Wait {
     Priority,
     Dependency,
     DependencyFailed,
+    /// It waits for a job that can never start.
+    DependencyStuck,
     HeldByUser,
     HeldByAdmin,
     /// Held, and the listing does not say by whom.
@@ -33,7 +35,7 @@ impl Wait {
 
     /// Whether it waits for ever unless someone changes it.
     pub fn is_hopeless(self) -> bool {
-        matches!(self, Self::DependencyFailed | Self::NeverFits)
+        matches!(self, Self::DependencyFailed | Self::DependencyStuck | Self::NeverFits)
     }
 
     pub fn words(self, job: &Job) -> &'static str {
@@ -43,6 +45,7 @@ impl Wait {
             Self::Priority => "others are ahead",
             Self::Dependency => "dependency on another job",
             Self::DependencyFailed => "dependency failed: never starts",
+            Self::DependencyStuck => "dependency stuck: never starts",
             Self::HeldByUser => "held by its owner",
             Self::HeldByAdmin => "held by an administrator",
             Self::Held => "on hold",
@@ -78,6 +81,9 @@ impl Wait {
             Self::Dependency => "It starts once the jobs that it depends on allow. Nothing needs doing.",
             Self::DependencyFailed => {
                 "A job that it depends on did not end as required, so it will never start. Cancel it and submit it again."
+            }
+            Self::DependencyStuck => {
+                "A job that it depends on can never start, so neither can this one. Cancel both and submit them again."
             }
             Self::HeldByUser => "Its owner holds it. Release it to let it run.",
             Self::HeldByAdmin => {

@@ -1,31 +1,72 @@
-//! Sends an action's commands in one call, and reads an outcome for each job.
+//! Sends an action's commands in as few calls as hold them, and reads an outcome for each job.
 
 use crate::{
     model::Outcome,
-    transport::{Batch, Command, Output, Shell},
+    transport::{self, Batch, Command, Output, Shell},
 };
 
 /// A command for one job, or why there is none.
 pub type Order = Result<String, String>;
 
-/// `refusal` reads a finished command's reason for changing nothing.
-pub async fn send(shell: &Shell, orders: Vec<Order>, refusal: fn(&Output) -> Option<String>) -> Vec<Outcome> {
-    let batch = Batch::new(orders.iter().flatten(), shell.token());
-    let mut stdout = Vec::new();
+/// Reads a finished command's reason for changing nothing.
+type Refusal = fn(&Output) -> Option<String>;
+
+/// One outcome for each order.
+pub async fn send(shell: &Shell, orders: Vec<Order>, refusal: Refusal) -> Vec<Outcome> {
+    let commands: Vec<_> = orders.iter().flatten().collect();
+    let mut answers = Vec::new();
+    for commands in calls(&commands, shell.token()) {
+        answers.extend(send_call(shell, commands, refusal).await);
+        if matches!(answers.last(), Some(Outcome::Unknown(_))) {
+            break;
+        }
+    }
+
+    let mut answers = answers.into_iter();
+    let mut next = || answers.next().unwrap_or_else(Outcome::unsent);
+    orders.into_iter().map(|order| order.map_or_else(Outcome::Refused, |_| next())).collect()
+}
+
+/// Parts `commands` so that each part fits in one script. One that fits in none is alone.
+fn calls<'a>(commands: &'a [&'a String], token: &str) -> Vec<&'a [&'a String]> {
+    let mut calls = Vec::new();
+    let (mut start, mut length) = (0, 0);
+    for (place, command) in commands.iter().enumerate() {
+        let own = Batch::new([command], token).script.len();
+        if length + own > Command::MAX_SCRIPT && place > start {
+            calls.push(&commands[start..place]);
+            (start, length) = (place, 0);
+        }
+        length += own;
+    }
+
+    if start < commands.len() {
+        calls.push(&commands[start..]);
+    }
+    calls
+}
+
+async fn send_call(shell: &Shell, commands: &[&String], refusal: Refusal) -> Vec<Outcome> {
+    let batch = Batch::new(commands, shell.token());
+
     // A feed, so that what was answered before a hang or a lost link is not lost with it.
-    let command = Command::feed(&batch.script).timeout(30 + orders.len() as u64);
-    let result = shell
-        .stream(command, |line| stdout.extend(line.iter().take((1usize << 20).saturating_sub(stdout.len()))))
-        .await;
-    let silence = result.err().unwrap_or(crate::transport::Error::Cut).to_string();
-    let mut outputs = batch.split(&stdout).into_iter();
-    let mut outcome = || match outputs.next().map(|output| refusal(&output)) {
-        None => Outcome::Unknown(silence.clone()),
-        Some(None) => Outcome::Done,
-        Some(Some(reason)) if is_lost_answer(&reason) => Outcome::Unknown(reason),
-        Some(Some(reason)) => Outcome::Refused(reason),
+    let running = match shell.start(Command::feed(&batch.script).timeout(30 + commands.len() as u64)) {
+        Ok(running) => running,
+        Err(error) => return vec![Outcome::Refused(format!("not sent: {error}")); commands.len()],
     };
-    orders.into_iter().map(|order| order.map_or_else(Outcome::Refused, |_| outcome())).collect()
+    let mut stdout = Vec::new();
+    let result = running.finish(|part| stdout.extend_from_slice(part)).await;
+    let silence = result.err().unwrap_or(transport::Error::Cut).to_string();
+
+    let outcome = |output: Output| match refusal(&output) {
+        _ if output.was_killed() => Outcome::Unknown("its command was killed".to_owned()),
+        None => Outcome::Done,
+        Some(reason) if is_lost_answer(&reason) => Outcome::Unknown(reason),
+        Some(reason) => Outcome::Refused(reason),
+    };
+    let mut outcomes: Vec<_> = batch.split(&stdout).into_iter().map(outcome).collect();
+    outcomes.resize(commands.len(), Outcome::Unknown(silence));
+    outcomes
 }
 
 /// Whether a tool failed after it had sent its request, which the server may have obeyed or may yet obey.

@@ -4,7 +4,7 @@
 
 mod parsers;
 
-use hpctop::model::TaskSet;
+use hpctop::model::{TaskMask, TaskSet};
 use proptest::{
     prelude::*,
     sample::{Index, select},
@@ -118,6 +118,11 @@ fn task_ranges_agree_with_their_tasks_written_out() {
             ranges.map(|(first, more, step)| (first..=first + more).step_by(step).collect::<BTreeSet<_>>());
         prop_assert_eq!((a.meets(&b), a.count() as usize), (!all_a.is_disjoint(&all_b), all_a.len()));
         prop_assert_eq!(TaskSet::parse(&a.without_steps().unwrap()).unwrap().count(), a.count());
+
+        let common = TaskMask::of(&a).within(&b).and_then(|tasks| TaskSet::parse(&tasks.to_string()));
+        let has = |task: &u32| common.as_ref().is_some_and(|tasks| tasks.meets(&TaskSet::one(*task)));
+        prop_assert_eq!((0..80).filter(has).collect::<BTreeSet<_>>(), &all_a & &all_b);
+        prop_assert_eq!(common.map_or(0, |tasks| tasks.count() as usize), (&all_a & &all_b).len());
         Ok(())
     });
     result.unwrap();

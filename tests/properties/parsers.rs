@@ -87,6 +87,7 @@ fn slurm(bytes: &[u8]) {
         nodes,
         &slurm::queues::parse(&text, &text, &slurm::queues::Member { user: "u", groups: &[], limits: &limits }),
     );
+    slurm::chains::stuck(&rows(listed(usize::MAX)), &text);
     let job = Job { nodes: "k80-01".into(), ..Job::default() };
     assert!(slurm::gres::placements(&text, &job).iter().all(|place| place.node == "k80-01"));
     assert!(slurm::details::logs(&job, "/w", [&text, ""], "n").stdout.starts_with('/'));
@@ -122,6 +123,7 @@ fn grid_engine(bytes: &[u8]) {
     let capacity = sge::cell::capacities(&text, "gpu").into_values().max();
     let nodes = rows(sge::hosts::parse(&text, "gpu")).into_iter().map(|host| host.with_capacity(capacity));
     judge(jobs, nodes, &cell.queues(&text).unwrap_or_default().value);
+    _ = sge::actions::time_limit_command(7, 60, &text);
     sge::details::parse(&text, &Job { state: model::JobState::Pending, ..Job::default() }, NOW);
     text.split(['<', '>', '\n']).for_each(|word| check_id(sge::actions::target(word)));
 }

@@ -88,7 +88,11 @@ fn my_own_cancel_is_no_news_and_many_endings_are_one() {
     let mut watcher = Watcher::new();
     let all = |state| ["1", "2", "3", "4", "5", "6"].map(|id| (id, state));
     watcher.see(&[&all(Running)[..], &[("9_1", Running)]].concat());
-    watcher.0.expect(Action::Cancel, &[Target { id: "9_1".into(), number: 9, tasks: Some(TaskSet::one(1)) }], 1010);
+    watcher.0.expect(
+        Action::Cancel,
+        &[Target { id: "9_1".into(), number: 9, server: "".into(), tasks: Some(TaskSet::one(1)) }],
+        1010,
+    );
     assert_eq!(watcher.see(&all(Completed)), ["1 x completed, and 5 more like it"]);
     assert_eq!(watcher.shown()[6], "9_1 cancelled");
 }

@@ -91,7 +91,12 @@ impl Scheduler for Demo {
     fn target(&self, id: &str) -> Option<Target> {
         let mut numbers = id.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
         let number = numbers.next().filter(|first| id.starts_with(first))?.parse().ok()?;
-        Some(Target { id: id.into(), number, tasks: numbers.next().and_then(TaskSet::parse) })
+        Some(Target {
+            id: id.into(),
+            number,
+            server: Default::default(),
+            tasks: numbers.next().and_then(TaskSet::parse),
+        })
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {

@@ -77,6 +77,7 @@ impl World {
                         id: number.to_string().into(),
                         tasks: TaskSet::one(task),
                         limit: Some(ARRAY_LIMIT as u32),
+                        notation: None,
                     })
                 }),
                 name: own.name.into(),

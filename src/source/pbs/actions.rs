@@ -8,8 +8,8 @@ use crate::{
 
 /// `123`, `123.server`, `123[].server` or `123[4].server`. TORQUE's `qdel all` would cancel everything.
 pub fn target(id: &str) -> Option<Target> {
-    let (job, server) = id.split_once('.').unwrap_or((id, "none"));
-    if server.is_empty() || !server.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) {
+    let (job, server) = id.split_once('.').unwrap_or((id, ""));
+    if id.ends_with('.') || !server.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) {
         return None;
     }
     let (number, tasks) = match job.split_once('[') {
@@ -17,7 +17,7 @@ pub fn target(id: &str) -> Option<Target> {
         Some((number, task)) => (number, Some(TaskSet::one(digits(task.strip_suffix(']')?)?))),
         None => (job, None),
     };
-    Some(Target { id: id.into(), number: digits(number)?, tasks })
+    Some(Target { id: id.into(), number: digits(number)?, server: server.into(), tasks })
 }
 
 /// One id a call: with several, the exit status is only the last one's.

@@ -123,6 +123,7 @@ fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
     let mut job = Job {
         array: array(record, target.tasks),
         id: target.id,
+        server: target.server,
         order: (target.number, 0),
         number: target.number,
         name: record.get("Job_Name").into(),
@@ -176,7 +177,12 @@ fn array(record: &Record, element: Option<TaskSet>) -> Option<Box<ArrayPart>> {
         )
     };
     let tasks = element.or_else(whole).unwrap_or(TaskSet::one(0));
-    Some(Box::new(ArrayPart { id: format_compact!("{number}[]{}", rest.split_once(']')?.1), tasks, limit: None }))
+    Some(Box::new(ArrayPart {
+        id: format_compact!("{number}[]{}", rest.split_once(']')?.1),
+        tasks,
+        limit: None,
+        notation: None,
+    }))
 }
 
 fn set_waiting(job: &mut Job, record: &Record) {

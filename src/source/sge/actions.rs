@@ -2,8 +2,11 @@
 
 use crate::{
     model::{Action, Target, TaskSet},
-    source::actions::{Order, digits},
-    transport::Output,
+    source::{
+        actions::{Order, digits},
+        xml::Elements,
+    },
+    transport::{Output, quote},
 };
 
 /// `16`, `16.5` or `16.6,8,22-40:2`. Grid Engine would also take a name or a pattern.
@@ -12,9 +15,10 @@ pub fn target(id: &str) -> Option<Target> {
         Some((number, tasks)) => (number, Some(TaskSet::parse(tasks)?)),
         None => (id, None),
     };
-    Some(Target { id: id.into(), number: digits(number)?, tasks })
+    Some(Target { id: id.into(), number: digits(number)?, server: Default::default(), tasks })
 }
 
+/// A time limit for a whole job goes by [`time_limit_command`].
 pub fn command(action: Action, target: &Target) -> Order {
     // `qdel 16.12,13` would delete task 16.12 and job 13, so each part is an argument of its own.
     let ids = match target.id.split_once('.') {
@@ -28,16 +32,50 @@ pub fn command(action: Action, target: &Target) -> Order {
         Action::Requeue => "qmod -rj",
         Action::ClearError => "qmod -cj",
         Action::Signal(_) => return Err("Grid Engine has no command that sends a signal".to_owned()),
-        // `qalter -l` replaces the whole list of requests, so the others are read and given again.
-        Action::TimeLimit(seconds) if target.tasks.is_none() => {
-            let others = format!(
-                r"qstat -j {ids} | sed -n '/^env_list/q; s/^hard resource_list: *//p' | tr , '\n' | grep -v '^h_rt=' | tr '\n' ,"
-            );
-            return Ok(format!("qalter -l \"$({others})h_rt={seconds}\" {ids}"));
-        }
         Action::TimeLimit(_) => return Err("Grid Engine has one time limit for a whole array".to_owned()),
     };
     Ok(format!("{tool} {ids}"))
+}
+
+/// `qalter -l` replaces the whole list of requests, so the others are given again. `record` is from `qstat -xml -j`.
+pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> Order {
+    let mut requests = hard_requests(number, record).ok_or("its other requests cannot be read, and would be lost")?;
+    requests.retain(|request| !request.starts_with("h_rt="));
+    requests.push(format!("h_rt={seconds}"));
+    Ok(format!("qalter -l {} {number}", quote(&requests.join(","))))
+}
+
+/// Each as `name=value`. `None` unless every request in the record is accounted for, and can be given again.
+fn hard_requests(number: u64, record: &str) -> Option<Vec<String>> {
+    let elements = Elements::parse(record);
+    let names = elements.named("CE_name").count();
+    if elements.text("JB_job_number") != number.to_string() || names != record.matches("<CE_name>").count() {
+        return None;
+    }
+
+    // Open Cluster Scheduler can have a list for each of a job's scopes, of which `-l` sets one.
+    let is_hard = |list: &str| list.ends_with("_hard_resource_list");
+    if elements.named("JRS_scope").any(|scope| scope.text() != "0") {
+        return None;
+    }
+
+    let mut requests = Vec::new();
+    let mut list = "";
+    for (place, element) in elements.0.iter().enumerate() {
+        if element.name.starts_with("JB_") || element.name.starts_with("JRS_") {
+            list = element.name;
+        } else if element.name == "CE_name" && is_hard(list) {
+            let mut own = elements.0[place + 1..].iter().take_while(|next| next.name != "CE_name");
+            let value = own.find(|next| next.name == "CE_stringval")?.text();
+            if value.is_empty() || value.contains([',', ' ']) {
+                return None;
+            }
+            requests.push(format!("{}={value}", element.text()));
+        } else if element.name == "CE_name" && !list.ends_with("_soft_resource_list") {
+            return None;
+        }
+    }
+    Some(requests)
 }
 
 /// `qmod` exits with 1 when it succeeds.

@@ -128,8 +128,8 @@ pub fn parse(text: &str, job: &Job, now: i64) -> Details {
 
 impl GridEngine {
     /// `None` once the job has left the queue.
-    async fn record(&self, job: &Job) -> Result<Option<String>> {
-        let text = self.run(&format!("qstat -xml -j {}", job.number)).await?.text().into_owned();
+    pub(super) async fn record(&self, number: u64) -> Result<Option<String>> {
+        let text = self.run(&format!("qstat -xml -j {number}")).await?.text().into_owned();
         if text.contains("<unknown_jobs") {
             return Ok(None);
         }
@@ -140,7 +140,7 @@ impl GridEngine {
     }
 
     pub(super) async fn read_details(&self, job: &Job) -> Result<Details> {
-        let Some(record) = self.record(job).await? else {
+        let Some(record) = self.record(job.number).await? else {
             let home = self.run(&format!("getent passwd {} | cut -d: -f6", quote(&job.user))).await?;
             let [stdout, stderr] = ['o', 'e'].map(|stream| resolve(home.text().trim(), &default_name(job, stream)));
             let if_missing = Some("Grid Engine forgets where a finished job wrote its log, so the path is a guess.");
@@ -165,7 +165,7 @@ impl GridEngine {
     }
 
     pub(super) async fn read_document(&self, job: &Job, which: Document) -> Result<String> {
-        let Some(record) = self.record(job).await? else {
+        let Some(record) = self.record(job.number).await? else {
             return Ok(self.run(&format!("qacct -j {}", job.number)).await?.text().into_owned());
         };
         let elements = Elements::parse(&record);

@@ -52,7 +52,12 @@ fn job(record: &str, cell: &Cell) -> Option<Job> {
         order: (number, task.unwrap_or(0)),
         number,
         array: task.map(|task| {
-            Box::new(ArrayPart { id: format_compact!("{number}"), tasks: TaskSet::one(task), limit: None })
+            Box::new(ArrayPart {
+                id: format_compact!("{number}"),
+                tasks: TaskSet::one(task),
+                limit: None,
+                notation: None,
+            })
         }),
         name: get("jobname").into(),
         user: get("owner").into(),

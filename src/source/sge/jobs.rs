@@ -2,12 +2,14 @@
 
 use super::Cell;
 use crate::{
-    model::{ArrayPart, Job, JobState, TaskSet, Text, Time, Wait, units},
+    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Time, Wait, units},
     source::{Partial, actions::digits, records::Records, xml::Elements},
 };
 use bstr::ByteSlice;
 use compact_str::format_compact;
 use foldhash::HashMap;
+
+const NOTATION: Notation = Notation { one: ".{}", several: ".{}" };
 
 /// Parses a listing as it arrives.
 pub struct Listing<'a> {
@@ -76,8 +78,9 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
     let text = |name| elements.text(name);
     let number: u64 = digits(&text("JB_job_number"))?;
     let (native, tasks) = (text("state"), text("tasks"));
-    let array =
-        TaskSet::parse(&tasks).map(|tasks| Box::new(ArrayPart { id: format_compact!("{number}"), tasks, limit: None }));
+    let array = TaskSet::parse(&tasks).map(|tasks| {
+        Box::new(ArrayPart { id: format_compact!("{number}"), tasks, limit: None, notation: Some(&NOTATION) })
+    });
     let (state, wait) = state(
         &native,
         elements.named("predecessor_jobs").chain(elements.named("ad_predecessor_jobs")).next().is_some(),

@@ -216,8 +216,18 @@ impl Scheduler for GridEngine {
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
-        let orders = targets.iter().map(|target| actions::command(action, target));
-        super::actions::send(&self.shell, orders.collect(), actions::refusal).await
+        let mut orders = Vec::new();
+        for target in targets {
+            orders.push(match action {
+                Action::TimeLimit(seconds) if target.tasks.is_none() => match self.record(target.number).await {
+                    Ok(Some(record)) => actions::time_limit_command(target.number, seconds, &record),
+                    Ok(None) => Err("it has left the queue".to_owned()),
+                    Err(error) => Err(format!("its other requests cannot be read, and would be lost: {error}")),
+                },
+                _ => actions::command(action, target),
+            });
+        }
+        super::actions::send(&self.shell, orders, actions::refusal).await
     }
 
     async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {

@@ -152,3 +152,26 @@ fn a_bad_record_is_counted() {
     let gaps = [listing.finish().unwrap().gaps, history.unwrap().gaps, hosts.unwrap().gaps];
     assert_eq!(gaps.map(|gaps| gaps.unparsed), [1; 3]);
 }
+
+#[test]
+fn a_new_time_limit_keeps_the_other_requests_or_is_not_sent() {
+    let request = |name, value| format!("<x><CE_name>{name}</CE_name><CE_stringval>{value}</CE_stringval></x>");
+    let list = |tag, requests: &[String]| format!("<{tag}>{}</{tag}>", requests.concat());
+    let command = |lists: &str| actions::time_limit_command(7, 60, &format!("<JB_job_number>7</JB_job_number>{lists}"));
+
+    let hard = [request("gpu", "2"), request("h_rt", "900"), request("arch", "lx*")];
+    let soft = list("JB_soft_resource_list", &[request("fast", "TRUE")]);
+    for tag in ["JB_hard_resource_list", "JRS_hard_resource_list"] {
+        assert_eq!(command(&(list(tag, &hard) + &soft)).unwrap(), "qalter -l 'gpu=2,arch=lx*,h_rt=60' 7");
+    }
+    assert_eq!(command("").unwrap(), "qalter -l 'h_rt=60' 7");
+
+    let unreadable = [
+        list("JB_requests_by_a_new_name", &hard),
+        list("JB_hard_resource_list", &[request("tag", "a,b")]),
+        format!("<JRS_scope>1</JRS_scope>{}", list("JRS_hard_resource_list", &hard)),
+        format!("<!x{}", list("JB_hard_resource_list", &hard)),
+    ];
+    unreadable.iter().for_each(|lists| assert!(command(lists).is_err(), "{lists}"));
+    assert!(actions::time_limit_command(7, 60, "").is_err());
+}

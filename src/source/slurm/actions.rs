@@ -13,7 +13,12 @@ use crate::{
 pub fn target(id: &str) -> Option<Target> {
     let job = jobs::identity(id)?;
     let component = (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.order.1));
-    Some(Target { id: id.into(), number: job.order.0, tasks: job.array.map(|array| array.tasks).or(component) })
+    Some(Target {
+        id: id.into(),
+        number: job.order.0,
+        server: Default::default(),
+        tasks: job.array.map(|array| array.tasks).or(component),
+    })
 }
 
 /// Never the raw id of a task: that of the last one to start names the whole array.

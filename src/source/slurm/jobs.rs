@@ -5,7 +5,7 @@ use super::{
     gres,
 };
 use crate::{
-    model::{ArrayPart, Job, JobState, TaskSet, Text, Wait, units},
+    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Wait, units},
     source::{Partial, actions::digits, records::Records},
 };
 use bstr::ByteSlice;
@@ -40,6 +40,8 @@ pub const FIELDS: [&str; 22] = [
 pub const OLD_FORMAT: &str = "%A§%i§%P§%u§%a§%q§%T§%r§%Q§%V§%S§%e§%l§%D§%N§%C§%m§%b%1T§%j§";
 /// What the old format lacks, cut at byte offsets.
 pub const TOTALS_FORMAT: &str = "jobid:12,exit_code:8,numtasks:8,tres:0";
+
+const NOTATION: Notation = Notation { one: "_{}", several: "_[{}]" };
 
 /// The jobs of the last listing, by the hash of their records. Few change between two polls.
 #[derive(Default)]
@@ -257,7 +259,7 @@ pub fn identity(id: &str) -> Option<Job> {
             None => (TaskSet::one(digits(tasks)?), None),
         };
         job.order.1 = tasks.first();
-        job.array = Some(Box::new(ArrayPart { id: number.into(), tasks, limit }));
+        job.array = Some(Box::new(ArrayPart { id: number.into(), tasks, limit, notation: Some(&NOTATION) }));
     }
     Some(job)
 }

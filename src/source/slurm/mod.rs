@@ -1,6 +1,7 @@
 //! Slurm, from 17.11 on.
 
 pub mod actions;
+pub mod chains;
 mod cluster;
 pub mod details;
 mod fields;
@@ -47,6 +48,7 @@ pub struct Slurm {
     modern_sinfo: AtomicBool,
     /// For one user's listing, and for everyone's.
     known: [Mutex<Known>; 2],
+    chains: [Mutex<chains::Chains>; 2],
     limits: Mutex<queues::LimitCache>,
 }
 
@@ -97,6 +99,7 @@ impl Slurm {
             modern_squeue: AtomicBool::new(is_modern),
             modern_sinfo: AtomicBool::new(is_modern),
             known: Default::default(),
+            chains: Default::default(),
             limits: Mutex::default(),
         })
     }
@@ -185,13 +188,20 @@ impl Scheduler for Slurm {
         // Only a single -u is filtered by the controller. --local saves it a call; -a shows hidden partitions.
         let whose = user.map(|user| format!(" -u {}", quote(user))).unwrap_or_default();
         let squeue = format!("squeue --local -h -a -t all{whose}");
-        let mut known = self.known[usize::from(user.is_none())].lock().await;
-        if self.modern_squeue.load(Ordering::Relaxed)
-            && let Some(jobs) = self.modern_jobs(&squeue, &mut known).await?
-        {
-            return Ok(jobs);
+        let which = usize::from(user.is_none());
+
+        let mut known = self.known[which].lock().await;
+        let mut modern = None;
+        if self.modern_squeue.load(Ordering::Relaxed) {
+            modern = self.modern_jobs(&squeue, &mut known).await?;
         }
-        self.old_jobs(&squeue, &mut known).await
+        let mut jobs = match modern {
+            Some(jobs) => jobs,
+            None => self.old_jobs(&squeue, &mut known).await?,
+        };
+
+        self.mark_stuck(&whose, &mut jobs, &mut *self.chains[which].lock().await).await;
+        Ok(jobs)
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
