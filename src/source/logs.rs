@@ -6,11 +6,25 @@ use crate::transport::{Command, Shell, quote};
 /// How much of a file's end is read at once, however large the file.
 pub const WINDOW: u64 = 256 << 10;
 
+/// How much of a file's start, and of what was read last, is read again to see that it is still the same file.
+const SAMPLE: u64 = 512;
+
 /// How far a file has been read.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct LogPosition {
-    pub(super) inode: Option<u64>,
     pub(super) offset: u64,
+    /// `None` before the first read.
+    stamp: Option<Stamp>,
+    /// The file's first bytes, and those just before the offset.
+    head: Vec<u8>,
+    tail: Vec<u8>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: String,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -46,23 +60,88 @@ async fn run(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>>
 }
 
 pub async fn read(shell: &Shell, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>> {
-    let (inode, offset) = (position.inode.map(|inode| inode.to_string()).unwrap_or_default(), position.offset);
+    let Some(reply) = fetch(shell, path, position).await? else { return Ok(None) };
+    if position.stamp.as_ref() == Some(&reply.stamp) {
+        return Ok(Some(LogChunk::default()));
+    }
+    if reply.continues(position) {
+        return Ok(Some(reply.advance(position)));
+    }
+
+    let mut fresh = LogPosition::default();
+    let Some(reply) = fetch(shell, path, &fresh).await? else { return Ok(None) };
+    let chunk = reply.advance(&mut fresh);
+    *position = fresh;
+    Ok(Some(LogChunk { restarted: true, ..chunk }))
+}
+
+/// A file's first bytes, and those from `start` to its end. Neither comes if its stamp is unchanged.
+struct Reply {
+    stamp: Stamp,
+    head: Vec<u8>,
+    start: u64,
+    body: Vec<u8>,
+}
+
+async fn fetch(shell: &Shell, path: &str, position: &LogPosition) -> Result<Option<Reply>> {
+    let known = position.stamp.as_ref().map(|stamp| format!("{} {} {}", stamp.inode, stamp.size, stamp.modified));
+    let (known, from) = (quote(&known.unwrap_or_default()), position.offset - position.tail.len() as u64);
     let script = format!(
-        r#"exec <"$f"; set -- $(stat -c '%i %s' -); at={offset}
-[ "$1" = "{inode}" ] && [ "$2" -ge $at ] || at=0
+        r#"exec <"$f"; set -- $(stat -c '%i %s %y' -); at={from}
+[ "$2" -ge $at ] || at=$2
 [ $(($2 - at)) -le {WINDOW} ] || at=$(($2 - {WINDOW}))
-echo "$1 $2 $at"; [ "$2" = $at ] || tail -c +$((at + 1)) | head -c $(($2 - at))"#
+first=$(($2 < {SAMPLE} ? $2 : {SAMPLE}))
+echo "$1 $2 $3T$4 $at"; [ "$1 $2 $3T$4" != {known} ] || exit 0
+head -c $first <"$f"; tail -c +$((at + 1)) | head -c $(($2 - at))"#
     );
-    let Some(mut reply) = run(shell, path, &script).await? else { return Ok(None) };
-    let bytes = reply.split_off(memchr::memchr(b'\n', &reply).map_or(0, |end| end + 1));
-    let numbers: Vec<u64> =
-        String::from_utf8_lossy(&reply).split_whitespace().filter_map(|number| number.parse().ok()).collect();
-    let &[inode, size, start] = numbers.as_slice() else {
-        return Err(Error::Unparsable(format!("cannot read {path}: stat gave no size")));
+    let Some(reply) = run(shell, path, &script).await? else { return Ok(None) };
+
+    let parse = || {
+        let (line, bytes) = reply.split_at(memchr::memchr(b'\n', &reply)? + 1);
+        let [inode, size, modified, start] =
+            str::from_utf8(line).ok()?.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+        let stamp = Stamp { inode: inode.parse().ok()?, size: size.parse().ok()?, modified: modified.to_owned() };
+
+        let (head, body) = bytes.split_at(bytes.len().min(stamp.size.min(SAMPLE) as usize));
+        Some(Reply { stamp, head: head.to_vec(), start: start.parse().ok()?, body: body.to_vec() })
     };
-    let restarted = position.inode.is_some_and(|known| known != inode || size < offset);
-    *position = LogPosition { inode: Some(inode), offset: start.saturating_add(bytes.len() as u64) };
-    Ok(Some(LogChunk { restarted, skipped: start.saturating_sub(if restarted { 0 } else { offset }), bytes }))
+    let reply = parse().ok_or_else(|| Error::Unparsable(format!("cannot read {path}: stat gave no size")))?;
+
+    let is_whole = reply.start.saturating_add(reply.body.len() as u64) == reply.stamp.size;
+    if !is_whole && position.stamp.as_ref() != Some(&reply.stamp) {
+        return Err(Error::unanswered(&format!("cannot read {path}"), crate::transport::Error::Cut));
+    }
+    Ok(Some(reply))
+}
+
+impl Reply {
+    /// Whether the file has only grown. One that is written anew can keep its inode, and outgrow its old size.
+    fn continues(&self, position: &LogPosition) -> bool {
+        let Some(before) = &position.stamp else { return true };
+        let tail_start = position.offset - position.tail.len() as u64;
+        let has_tail = self.start > tail_start || self.body.starts_with(&position.tail);
+        before.inode == self.stamp.inode
+            && self.stamp.size >= position.offset
+            && self.head.starts_with(&position.head)
+            && has_tail
+    }
+
+    fn advance(self, position: &mut LogPosition) -> LogChunk {
+        let known = position.offset.saturating_sub(self.start) as usize;
+        let chunk = LogChunk {
+            restarted: false,
+            skipped: self.start.saturating_sub(position.offset),
+            bytes: self.body.get(known..).unwrap_or_default().to_vec(),
+        };
+
+        *position = LogPosition {
+            offset: self.start.saturating_add(self.body.len() as u64),
+            stamp: Some(self.stamp),
+            head: self.head,
+            tail: self.body[self.body.len().saturating_sub(SAMPLE as usize)..].to_vec(),
+        };
+        chunk
+    }
 }
 
 /// For schedulers that show nobody the script that they stored.
@@ -112,6 +191,15 @@ mod tests {
         fs::remove_file(&path).unwrap();
         fs::write(&path, "another file").unwrap();
         assert_eq!(next().await, chunk(true, b"another file"));
+
+        // Written anew in place, to past its old length: with another start, and with only another end.
+        fs::write(&path, "a second run, which is longer").unwrap();
+        assert_eq!(next().await, chunk(true, b"a second run, which is longer"));
+        let banner = "=".repeat(2000);
+        fs::write(&path, format!("{banner} loss 0.9")).unwrap();
+        next().await.unwrap();
+        fs::write(&path, format!("{banner} loss 0.8, 0.7")).unwrap();
+        assert_eq!(next().await, chunk(true, format!("{banner} loss 0.8, 0.7").as_bytes()));
 
         fs::remove_file(&path).unwrap();
         assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
