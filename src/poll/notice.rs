@@ -13,6 +13,7 @@ pub enum NoticeKind {
     IdleGpu,
     FreeGpu,
     Quota,
+    Disconnected,
 }
 
 #[derive(Debug, Clone, PartialEq)]

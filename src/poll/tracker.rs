@@ -1,8 +1,16 @@
 //! Compares each listing of my jobs with the last: what started, what ended, and what to keep on screen.
 //! Only successful listings come here, so a failed poll ends no job.
 
+mod arrays;
+mod expected;
+
 use super::{Notice, NoticeKind, Snapshot, Whose};
-use crate::model::{Action, Job, JobState, Jobs, Target, Time, Wait, units};
+use crate::{
+    model::{Action, Job, JobIndex, JobState, Jobs, Origin, TaskSet, Text, Time, Wait, units},
+    source::{self, Error},
+};
+use arrays::Tally;
+use expected::Expected;
 use foldhash::{HashMap, HashSet};
 use std::{collections::VecDeque, sync::Arc};
 
@@ -10,15 +18,17 @@ use std::{collections::VecDeque, sync::Arc};
 const LINGER: Time = 300;
 /// How long accounting is given to learn of a job. Grid Engine writes its file every 15 s.
 const PATIENCE: Time = 45;
+/// The same while accounting is failing.
+const PATIENCE_IN_FAILURE: Time = 600;
+/// How long an array's results are kept after its end, as one of its tasks may be requeued.
+const TALLY_LASTS: Time = 3600;
 const REMEMBERED: usize = 1000;
 
-/// How the tasks of an array have ended so far.
-#[derive(Default)]
-struct Tally {
-    started: bool,
-    completed: u32,
-    failed: u32,
-    other: u32,
+/// What to ask accounting, about the jobs that have left the queue.
+#[derive(Debug, PartialEq)]
+pub enum Lookback {
+    Job(Text),
+    Since(Time),
 }
 
 #[derive(Default)]
@@ -32,31 +42,39 @@ pub struct Tracker {
     /// Jobs that left the queue, until accounting says how.
     unresolved: Vec<Arc<Job>>,
     arrays: HashMap<u64, Tally>,
-    /// What the user has just done, which is no news to them.
-    expected: HashMap<u64, Vec<(Action, Target, Time)>>,
+    pub expected: Expected,
 }
 
 impl Tracker {
-    pub fn expect(&mut self, action: Action, targets: &[Target], now: Time) {
-        for target in targets.iter().filter(|_| matches!(action, Action::Cancel | Action::Requeue)) {
-            self.expected.entry(target.number).or_default().push((action, target.clone(), now));
+    /// My jobs in the last listing.
+    pub fn listed(&self) -> Jobs {
+        self.last.as_ref().map(|(jobs, _)| jobs.clone()).unwrap_or_default()
+    }
+
+    pub fn has_unresolved(&self) -> bool {
+        !self.unresolved.is_empty()
+    }
+
+    /// It covers whole arrays, as tasks can come and go between two listings.
+    pub fn lookback(&self) -> Option<Lookback> {
+        let first = self.unresolved.first()?;
+        if self.unresolved.iter().all(|job| job.order.0 == first.order.0 && job.server == first.server) {
+            return Some(Lookback::Job(first.array.as_ref().map_or(&first.id, |array| &array.id).clone()));
+        }
+
+        let since = |job: &Arc<Job>| self.origin(job).since().or(job.ended);
+        Some(Lookback::Since(self.unresolved.iter().filter_map(since).min()?.saturating_sub(60)))
+    }
+
+    fn origin(&self, job: &Job) -> Origin {
+        match self.arrays.get(&job.order.0) {
+            Some(tally) if job.array.is_some() => tally.origin.clone(),
+            _ => Origin::of(job),
         }
     }
 
-    pub fn forget(&mut self, target: &Target) {
-        self.expected.entry(target.number).or_default().retain(|(_, known, _)| known != target);
-    }
-
-    fn expects(&self, wanted: Action, job: &Job) -> bool {
-        self.expected
-            .get(&job.order.0)
-            .into_iter()
-            .flatten()
-            .any(|(action, target, _)| *action == wanted && target.covers(job))
-    }
-
-    pub fn unresolved(&self) -> Vec<Arc<Job>> {
-        self.unresolved.clone()
+    fn tally(&mut self, task: &Job) -> &mut Tally {
+        self.arrays.entry(task.order.0).or_insert_with(|| Tally::new(task))
     }
 
     /// For a history without accounting.
@@ -80,24 +98,38 @@ impl Tracker {
             (Vec::with_capacity(last.as_ref().map_or(0, |last| last.len())), Vec::new(), false);
         let is_old = |job: &Job| job.is_over() && job.ended.is_none_or(|ended| ended < now - LINGER);
         let mut any_over = false;
+        let mut near_limit = Vec::new();
         // One pass, as each job read is a cache miss in a large queue.
         for job in listing.iter() {
             any_over |= job.is_over();
             any_old |= is_old(job);
             if job.user == before.user {
                 mine.push(job.clone());
-                notices.extend(then.and_then(|then| nearing_limit(job, then, now)));
+                if then.is_some_and(|then| has_neared_limit(job, then, now)) {
+                    near_limit.push(job.as_ref());
+                }
             }
         }
+        notices.extend(warn_of_limits(near_limit, now));
+
         match &last {
             Some(last) => self.compare(last, &mine, now, &mut notices),
-            None => self.arrays.extend(
-                mine.iter()
-                    .filter(|job| job.array.is_some() && !job.state.is_waiting())
-                    .map(|job| (job.order.0, Tally { started: true, ..Tally::default() })),
-            ),
+            None => {
+                for task in mine.iter().filter(|job| job.array.is_some()) {
+                    let tally = self.tally(task);
+                    tally.see(task);
+                    tally.started |= !task.state.is_waiting();
+                }
+
+                let live = self.live_numbers(&mine);
+                for (_, tally) in self.arrays.iter_mut().filter(|(number, _)| !live.contains(number)) {
+                    tally.ended = Some(now);
+                }
+            }
         }
-        self.expected.retain(|_, actions| actions.iter().any(|&(_, _, at)| at > now - LINGER));
+        self.expected.drop_before(now - LINGER);
+        self.arrays.retain(|_, tally| tally.ended.is_none_or(|ended| ended > now - TALLY_LASTS));
+
         if whose == Whose::Everyone {
             self.others_finished = if any_over {
                 listing.iter().filter(|job| job.is_over() && job.user != before.user).cloned().collect()
@@ -106,10 +138,15 @@ impl Tracker {
             };
         }
         let mine = Arc::new(mine);
-        let mut lingering: HashMap<_, _> =
-            self.ended.iter().chain(&self.unresolved).filter(|job| !is_old(job)).map(|job| (job.order, job)).collect();
+        let mut lingering: HashMap<_, _> = self
+            .ended
+            .iter()
+            .chain(&self.unresolved)
+            .filter(|job| !is_old(job))
+            .map(|job| ((job.order, &job.server), job))
+            .collect();
         if !lingering.is_empty() {
-            mine.iter().for_each(|job| _ = lingering.remove(&job.order));
+            mine.iter().for_each(|job| _ = lingering.remove(&(job.order, &job.server)));
         }
         let mut lingering: Vec<_> = lingering.into_values().collect();
         lingering.sort_by_key(|job| job.order);
@@ -140,21 +177,21 @@ impl Tracker {
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
         let (gone, come) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
         let mut earlier: HashMap<_, _> = gone.iter().map(|job| (job.id.as_str(), job)).collect();
-        let mut parts = HashMap::<u64, Vec<&Job>>::default();
         let mut endings = Vec::new();
         for job in come {
             let was = earlier.remove(job.id.as_str());
             if job.array.is_some() {
-                parts.entry(job.order.0).or_default().push(job);
+                self.tally(job).see(job);
             }
             match (was.map(|was| (was.state, was.is_over())), job.state) {
-                (Some((_, true)), _) if job.is_over() => {}
+                // It can also be requeued, and end again, between two listings.
+                (Some((_, true)), _) if job.is_over() && was.is_some_and(|was| was.started == job.started) => {}
                 _ if job.is_over() => endings.push(job.clone()),
                 (Some((JobState::Running | JobState::Suspended | JobState::Ending, _)), state)
                     if state.is_waiting() =>
                 {
                     notices.extend(
-                        (!self.expects(Action::Requeue, job))
+                        (!self.expected.has(Action::Requeue, job))
                             .then(|| Notice::about(job, NoticeKind::Requeued, "was preempted or requeued")),
                     );
                 }
@@ -168,8 +205,7 @@ impl Tracker {
                     notices.push(Notice::about(job, NoticeKind::Failed, &format!("is stuck: {}", job.situation())))
                 }
                 (was, JobState::Running) if was.is_none_or(|(state, _)| state.is_waiting()) => {
-                    let announced = job.array.is_some()
-                        && std::mem::replace(&mut self.arrays.entry(job.order.0).or_default().started, true);
+                    let announced = job.array.is_some() && std::mem::replace(&mut self.tally(job).started, true);
                     notices.extend(
                         (!announced)
                             .then(|| Notice::about(job, NoticeKind::Started, &format!("started on {}", job.nodes))),
@@ -178,52 +214,81 @@ impl Tracker {
                 _ => {}
             }
         }
+
+        let parts = JobIndex::new(come.iter().filter(|job| job.array.is_some() && !earlier.is_empty()));
         for job in earlier.into_values().filter(|job| !job.is_over()) {
             // The row of an array's waiting tasks changes its id as they start.
-            let goes_on =
-                |part: &&Job| part.array.as_ref().zip(job.array.as_ref()).is_some_and(|(a, b)| a.tasks.meets(&b.tasks));
-            if parts.get(&job.order.0).into_iter().flatten().any(goes_on) {
+            let tasks = job.array.as_ref().map(|array| &array.tasks);
+            if tasks.is_some() && !parts.with_tasks(job.order.0, tasks).is_empty() {
                 continue;
             }
             let left = Job { ended: Some(now), wait: None, ..Job::clone(job) };
-            if self.expects(Action::Cancel, job) || job.state == JobState::Ending && job.started.is_none() {
+            if self.expected.has(Action::Cancel, job) || job.state == JobState::Ending && job.started.is_none() {
                 endings.push(Arc::new(Job { state: JobState::Cancelled, ..left }));
             } else if self.unresolved.len() < 20 * REMEMBERED {
                 self.unresolved.push(Arc::new(Job { state: JobState::Unknown, vanished: true, ..left }));
             }
         }
-        self.announce(endings, new, notices);
+        self.announce(endings, new, now, notices);
     }
 
-    /// `found` is `None` if there is no accounting to wait for.
-    pub fn resolve(&mut self, found: Option<Vec<Job>>, now: Time) -> Vec<Notice> {
-        let patience = if found.is_some() { PATIENCE } else { 0 };
-        let mut found: HashMap<_, _> = found.into_iter().flatten().map(|job| (job.order, job)).collect();
+    /// Takes accounting's answer to [`Self::lookback`].
+    pub fn resolve(&mut self, found: source::Result<Vec<Job>>, now: Time) -> Vec<Notice> {
+        let patience = match found {
+            Ok(_) => PATIENCE,
+            Err(Error::Unsupported(_)) => 0,
+            Err(_) => PATIENCE_IN_FAILURE,
+        };
+        let mut found_by_job = HashMap::<_, Vec<Job>>::default();
+        for record in found.unwrap_or_default() {
+            found_by_job.entry((record.order.0, record.server.clone())).or_default().push(record);
+        }
+
+        let unresolved = std::mem::take(&mut self.unresolved);
+        let mut own = Vec::new();
+        for job in &unresolved {
+            let records = found_by_job.remove(&(job.order.0, job.server.clone())).unwrap_or_default();
+            own.extend(self.origin(job).own(records).into_iter().map(Arc::new));
+        }
+        for task in own.iter().filter(|record| record.array.is_some()) {
+            self.tally(task).see_if_new(task);
+        }
+
+        let own = JobIndex::new(&own);
         let mut endings = Vec::new();
-        self.unresolved.retain(|job| {
+        for job in unresolved {
+            let tasks = job.array.as_ref().map_or_else(|| TaskSet::one(job.order.1), |array| array.tasks.clone());
+            let mut records = own.with_tasks(job.order.0, Some(&tasks));
             // A record from before this run is that of an earlier one.
-            let record = found.remove(&job.order).filter(|record| record.ended >= job.started).map(Arc::new);
-            let ending = record.or_else(|| (job.ended <= Some(now - patience)).then(|| job.clone()));
-            ending.map(|job| endings.push(job)).is_none()
-        });
-        let (mut notices, listed) = (Vec::new(), self.last.as_ref().map(|(jobs, _)| jobs.clone()).unwrap_or_default());
-        self.announce(endings, &listed, &mut notices);
+            records.retain(|record| record.server == job.server && record.ended >= job.started);
+
+            let recorded: u64 = records.iter().map(|record| u64::from(record.tasks())).sum();
+            if recorded < u64::from(job.tasks()) && job.ended > Some(now - patience) {
+                self.unresolved.push(job);
+            } else if records.is_empty() {
+                endings.push(job);
+            } else {
+                endings.extend(records.into_iter().cloned());
+            }
+        }
+
+        let mut notices = Vec::new();
+        self.announce(endings, &self.listed(), now, &mut notices);
         Notice::condense(notices)
     }
 
-    fn announce(&mut self, endings: Vec<Arc<Job>>, listed: &[Arc<Job>], notices: &mut Vec<Notice>) {
+    /// The numbers of the jobs that have not ended, or of which nobody knows yet how.
+    fn live_numbers(&self, listed: &[Arc<Job>]) -> HashSet<u64> {
+        listed.iter().filter(|job| !job.is_over()).chain(&self.unresolved).map(|job| job.order.0).collect()
+    }
+
+    fn announce(&mut self, endings: Vec<Arc<Job>>, listed: &[Arc<Job>], now: Time, notices: &mut Vec<Notice>) {
         let mut touched = HashMap::default();
         for job in &endings {
-            let is_news = !(job.state == JobState::Cancelled && self.expects(Action::Cancel, job));
+            let is_news = !(job.state == JobState::Cancelled && self.expected.has(Action::Cancel, job));
             if job.array.is_some() {
-                let tally = self.arrays.entry(job.order.0).or_default();
-                let count = match job.state {
-                    JobState::Completed => &mut tally.completed,
-                    JobState::Failed => &mut tally.failed,
-                    _ => &mut tally.other,
-                };
-                *count = count.saturating_add(job.tasks());
-                touched.insert(job.order.0, (job, is_news));
+                self.tally(job).see(job);
+                touched.entry(job.order.0).or_insert((job, false)).1 |= is_news;
             } else if is_news {
                 notices.push(match job.state {
                     JobState::Failed => Notice::about(job, NoticeKind::Failed, &format!("failed: {}", job.ending())),
@@ -231,40 +296,47 @@ impl Tracker {
                 });
             }
         }
+
         if !touched.is_empty() {
-            let live: HashSet<_> =
-                listed.iter().filter(|job| !job.is_over()).chain(&self.unresolved).map(|job| job.order.0).collect();
-            for (number, (job, is_news)) in touched.into_iter().filter(|(number, _)| !live.contains(number)) {
-                let Tally { completed, failed, other, .. } = self.arrays.remove(&number).unwrap_or_default();
-                let counts = [(completed, "completed"), (failed, "failed"), (other, "cancelled or unknown")]
-                    .into_iter()
-                    .filter(|&(count, _)| count > 0);
-                let seen = counts.map(|(count, how)| format!("{count} {how}")).collect::<Vec<_>>().join(", ");
-                notices.extend(is_news.then(|| {
-                    Notice::about(
-                        job,
-                        if failed > 0 { NoticeKind::Failed } else { NoticeKind::Ended },
-                        &format!("ended: {seen}"),
-                    )
-                }));
+            let live = self.live_numbers(listed);
+            for (job, is_news) in touched.into_values().filter(|(job, _)| !live.contains(&job.order.0)) {
+                let tally = self.tally(job);
+                tally.ended = Some(now);
+
+                let kind = if tally.count(JobState::Failed) > 0 { NoticeKind::Failed } else { NoticeKind::Ended };
+                if is_news {
+                    notices.push(Notice::about(job, kind, &format!("ended: {}", tally.summary())));
+                }
             }
         }
+
         self.ended.extend(endings);
         self.ended.drain(..self.ended.len().saturating_sub(REMEMBERED));
     }
 }
 
-/// At a tenth of its limit before the end, or a quarter of an hour if that is less. An array's first task speaks for it.
-fn nearing_limit(job: &Job, then: Time, now: Time) -> Option<Notice> {
-    let deadline = job.deadline().filter(|_| job.state == JobState::Running && job.order.1 <= 1)?;
-    let warn_at = deadline - (job.time_limit? / 10).min(900) as Time;
-    (then < warn_at && warn_at <= now).then(|| {
-        Notice::about(
-            job,
-            NoticeKind::NearLimit,
-            &format!("reaches its time limit in {}", units::rough(units::between(now, deadline))),
-        )
-    })
+/// Whether, between two listings, it has come within a tenth of its limit, or a quarter of an hour if that is less.
+fn has_neared_limit(job: &Job, then: Time, now: Time) -> bool {
+    let Some((deadline, limit)) = job.deadline().zip(job.time_limit) else { return false };
+    let warn_at = deadline.saturating_sub((limit / 10).min(900) as Time);
+    job.state == JobState::Running && then < warn_at && warn_at <= now
+}
+
+/// One notice for each job, and one for all these tasks of an array.
+fn warn_of_limits(mut jobs: Vec<&Job>, now: Time) -> Vec<Notice> {
+    jobs.sort_by_key(|job| (job.order.0, job.deadline()));
+
+    let notice = |tasks: &[&Job]| {
+        let first = tasks[0];
+        let left = units::rough(units::between(now, first.deadline().unwrap_or(now)));
+        let what = match tasks.len() {
+            _ if first.array.is_none() => format!("reaches its time limit in {left}"),
+            1 => format!("has a task, {}, that reaches its time limit in {left}", first.id),
+            count => format!("has {count} tasks that near their time limit, the first in {left}"),
+        };
+        Notice::about(first, NoticeKind::NearLimit, &what)
+    };
+    jobs.chunk_by(|a, b| a.order.0 == b.order.0 && a.server == b.server).map(notice).collect()
 }
 
 #[cfg(test)]

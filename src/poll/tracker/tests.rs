@@ -1,5 +1,5 @@
 use super::*;
-use crate::{config::Host, model::TaskSet, source::slurm::jobs::identity};
+use crate::{config::Host, model::Target, source::slurm::jobs::identity};
 use JobState::*;
 
 struct Watcher(Tracker, Snapshot, Time);
@@ -65,7 +65,11 @@ fn an_array_is_announced_once_at_each_end() {
         watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Completed)]),
         ["7 x ended: 2 completed, 1 failed"]
     );
-    assert!(watcher.0.unresolved().is_empty() && watcher.0.arrays.is_empty());
+    assert!(!watcher.0.has_unresolved());
+
+    watcher.2 += TALLY_LASTS;
+    watcher.see(&[]);
+    assert!(watcher.0.arrays.is_empty());
 }
 
 #[test]
@@ -76,8 +80,8 @@ fn a_job_that_vanishes_lingers_and_is_never_called_a_success() {
     assert_eq!(watcher.shown(), ["1 unknown", "2 unknown"]);
     let record =
         Job { state: Failed, exit_code: Some(3), ended: Some(1015), name: "x".into(), ..identity("1").unwrap() };
-    assert_eq!(watcher.0.resolve(Some(vec![record]), 1021)[0].message, "1 x failed: exit 3");
-    assert_eq!(watcher.0.resolve(Some(vec![]), 1100)[0].message, "2 x left the queue; result unknown");
+    assert_eq!(watcher.0.resolve(Ok(vec![record]), 1021)[0].message, "1 x failed: exit 3");
+    assert_eq!(watcher.0.resolve(Ok(vec![]), 1100)[0].message, "2 x left the queue; result unknown");
     watcher.2 += LINGER;
     watcher.see(&[]);
     assert_eq!((watcher.shown().len(), watcher.0.finished(Whose::Mine).len()), (0, 2));
@@ -88,11 +92,8 @@ fn my_own_cancel_is_no_news_and_many_endings_are_one() {
     let mut watcher = Watcher::new();
     let all = |state| ["1", "2", "3", "4", "5", "6"].map(|id| (id, state));
     watcher.see(&[&all(Running)[..], &[("9_1", Running)]].concat());
-    watcher.0.expect(
-        Action::Cancel,
-        &[Target { id: "9_1".into(), number: 9, server: "".into(), tasks: Some(TaskSet::one(1)) }],
-        1010,
-    );
+    let target = Target { id: "9_1".into(), number: 9, server: "".into(), tasks: Some(TaskSet::one(1)) };
+    watcher.0.expected.add(Action::Cancel, &target, 1010);
     assert_eq!(watcher.see(&all(Completed)), ["1 x completed, and 5 more like it"]);
     assert_eq!(watcher.shown()[6], "9_1 cancelled");
 }
@@ -114,4 +115,60 @@ fn a_job_that_can_never_start_is_announced_once() {
         tracker.update(&Arc::new(vec![Arc::new(job)]), Whose::Mine, &snapshot, 0).2.len()
     };
     assert_eq!([Wait::Dependency, Wait::DependencyFailed, Wait::DependencyFailed].map(&mut news), [0, 1, 0]);
+}
+
+#[test]
+fn every_task_near_its_limit_counts() {
+    let mut watcher = Watcher::new();
+    let tasks = ["7_5", "7_6", "7_7", "8_4"].map(|id| (id, Running));
+    watcher.see(&tasks);
+    watcher.2 += 530;
+    assert_eq!(
+        watcher.see(&tasks),
+        [
+            "7 x has 3 tasks that near their time limit, the first in 50s",
+            "8 x has a task, 8_4, that reaches its time limit in 50s"
+        ]
+    );
+}
+
+#[test]
+fn a_requeued_task_that_fails_again_counts_once_among_all_that_failed() {
+    let mut watcher = Watcher::new();
+    let with_last = |state| [("7_1", Failed), ("7_2", Completed), ("7_3", Failed), ("7_4", state)];
+    watcher.see(&with_last(Running));
+    assert_eq!(watcher.see(&with_last(Failed)), ["7 x ended: 1 completed, 3 failed"]);
+
+    watcher.see(&[("7_4", Running)]);
+    assert_eq!(watcher.see(&[("7_4", Failed)]), ["7 x ended: 1 completed, 3 failed"]);
+    watcher.see(&[("7_4", Running)]);
+    assert_eq!(watcher.see(&[("7_4", Completed)]), ["7 x ended: 2 completed, 2 failed"]);
+}
+
+fn record(id: &str, state: JobState, ended: Time) -> Job {
+    Job { state, name: "x".into(), submitted: Some(ended - 10), ended: Some(ended), ..identity(id).unwrap() }
+}
+
+#[test]
+fn tasks_that_come_and_go_between_two_listings_count() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("7_[1-6]", Pending)]);
+    watcher.see(&[("7_6", Running)]);
+    watcher.see(&[]);
+    assert_eq!(watcher.0.lookback(), Some(Lookback::Job("7".into())));
+
+    let records = (1..=6).map(|task| record(&format!("7_{task}"), Failed, 1005)).collect();
+    assert_eq!(watcher.0.resolve(Ok(records), 1031)[0].message, "7 x ended: 6 failed");
+}
+
+#[test]
+fn neither_an_older_record_nor_failing_accounting_settles_how_a_job_ended() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("1", Running)]);
+    watcher.see(&[]);
+
+    let of_another = Job { user: "you".into(), ..record("1", Completed, 1015) };
+    assert_eq!(watcher.0.resolve(Ok(vec![record("1", Completed, 500), of_another]), 1021), []);
+    assert_eq!(watcher.0.resolve(Err(source::Error::Unreachable(String::new())), 1100), []);
+    assert_eq!(watcher.0.resolve(Ok(vec![record("1", Failed, 1015)]), 1110)[0].message, "1 x failed: failed");
 }

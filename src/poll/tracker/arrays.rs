@@ -1,0 +1,66 @@
+//! How the tasks of my arrays have ended. Each task counts once, by its latest run.
+
+use crate::model::{Job, JobState, Origin, TaskMask, TaskSet, Time};
+use std::collections::BTreeMap;
+
+pub struct Tally {
+    pub origin: Origin,
+    /// Its start has been announced, or came before hpctop's.
+    pub started: bool,
+    /// When its end was announced.
+    pub ended: Option<Time>,
+    tasks: TaskMask,
+    /// By the first task of an entry: how it ended, and how many tasks it has.
+    results: BTreeMap<u32, (JobState, u32)>,
+}
+
+impl Tally {
+    pub fn new(job: &Job) -> Self {
+        Self {
+            origin: Origin::of(job),
+            started: false,
+            ended: None,
+            tasks: TaskMask::default(),
+            results: BTreeMap::new(),
+        }
+    }
+
+    /// Takes in an entry of a listing, or a record of accounting.
+    pub fn see(&mut self, job: &Job) {
+        let Some(array) = &job.array else { return };
+        self.origin.include(job);
+
+        // A waiting range only shrinks from one listing to the next.
+        if !self.tasks.meets(&TaskSet::one(job.order.1)) {
+            self.tasks.insert(&array.tasks);
+        }
+
+        if job.state.is_final() {
+            self.results.insert(job.order.1, (job.state, job.tasks()));
+        } else if !job.is_over() {
+            self.results.remove(&job.order.1);
+            self.ended = None;
+        }
+    }
+
+    /// For a task that came and went between two listings.
+    pub fn see_if_new(&mut self, record: &Job) {
+        if !self.results.contains_key(&record.order.1) {
+            self.see(record);
+        }
+    }
+
+    pub fn count(&self, state: JobState) -> u64 {
+        self.results.values().filter(|(own, _)| *own == state).map(|&(_, tasks)| u64::from(tasks)).sum()
+    }
+
+    /// `2 completed, 1 failed`.
+    pub fn summary(&self) -> String {
+        let (completed, failed) = (self.count(JobState::Completed), self.count(JobState::Failed));
+        let other = self.tasks.count().saturating_sub(completed + failed);
+
+        let counts = [(completed, "completed"), (failed, "failed"), (other, "cancelled or unknown")];
+        let words = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, how)| format!("{count} {how}"));
+        words.collect::<Vec<_>>().join(", ")
+    }
+}
