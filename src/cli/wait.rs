@@ -1,9 +1,9 @@
 //! `wait`: for scripts that go on when jobs have ended.
 
-use super::{Outcome, Setup, Stop, act, args::JobIds, now, say};
+use super::{Outcome, Setup, Stop, act, args::JobIds, say};
 use crate::{
-    model::{text, units},
-    poll::{self, Progress},
+    model::{Time, text, units},
+    poll::{self, Owner, Progress},
 };
 use std::{
     io::{IsTerminal, Write},
@@ -11,14 +11,15 @@ use std::{
 };
 use unicode_truncate::UnicodeTruncateStr;
 
-fn summary(jobs: &[Progress]) -> String {
+/// `now` is by the host's clock.
+fn summary(jobs: &[Progress], now: Time) -> String {
     let describe = |progress: &Progress| match progress.live.as_slice() {
         [] => format!("{} has ended", progress.target.id),
         [job] if job.tasks() == 1 => format!(
             "{} {} {}",
             job.id,
             job.state.name(),
-            job.elapsed(now()).map_or_else(|| job.situation(), units::duration)
+            job.elapsed(now).map_or_else(|| job.situation(), units::duration)
         ),
         tasks => format!(
             "{} has {} left",
@@ -39,16 +40,22 @@ pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Out
             _ = write!(std::io::stderr(), "\r\x1b[K{}", text::clean(line).unicode_truncate(width.saturating_sub(1)).0);
         }
     };
-    let show = |progress: &[Progress], trouble: Option<&str>| {
+    let show = |progress: &[Progress], now: Time, trouble: Option<&str>| {
         if let Some(trouble) = trouble.filter(|&trouble| last_trouble.as_deref() != Some(trouble)) {
             status("");
             say(format!("{}: {trouble}. Still waiting", jobs.host));
         }
         last_trouble = trouble.map(str::to_owned);
-        status(&summary(progress));
+        status(&summary(progress, now));
+    };
+    let owner = match (&setup.options.user, setup.options.all) {
+        (Some(_), _) => Owner::Named,
+        (None, true) => Owner::Anyone,
+        (None, false) => Owner::Usual,
     };
     let result =
-        tokio::time::timeout(timeout.unwrap_or(Duration::MAX), poll::wait(&mut visit, &mut progress, show)).await;
+        tokio::time::timeout(timeout.unwrap_or(Duration::MAX), poll::wait(&mut visit, &mut progress, owner, show))
+            .await;
     status("");
     for progress in &progress {
         let verdict = progress.verdict.as_ref().map_or("has not ended", |(_, how)| how);
