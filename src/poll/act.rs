@@ -2,11 +2,10 @@
 
 use super::{Session, Whose};
 use crate::{
-    model::{Action, Job, Outcome, Target, Text},
+    model::{Action, Job, JobIndex, Outcome, SelectedJob, Target},
     source::Error,
     transport,
 };
-use foldhash::HashMap;
 use std::{sync::Arc, time::Duration};
 
 /// How many commands go in one call.
@@ -17,25 +16,18 @@ const CHECKS: [u64; 4] = [0, 700, 2000, 4000];
 /// How long the user waits for one of those listings.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// A listing, by job number.
-struct Lookup<'a>(HashMap<u64, Vec<&'a Job>>);
-
-impl<'a> Lookup<'a> {
-    fn new(jobs: impl Iterator<Item = &'a Arc<Job>>) -> Self {
-        let mut by_number = HashMap::<_, Vec<_>>::default();
-        jobs.for_each(|job| by_number.entry(job.order.0).or_default().push(job.as_ref()));
-        Self(by_number)
-    }
-
-    fn covered(&self, target: &Target) -> Vec<&'a Job> {
-        self.0.get(&target.number).into_iter().flatten().copied().filter(|job| target.covers(job)).collect()
-    }
+/// The entries of a listing that the id of `selected` reaches.
+fn reached<'a>(listing: &JobIndex<'a>, selected: &SelectedJob, target: &Target) -> Vec<&'a Job> {
+    listing.covered(target).into_iter().map(Arc::as_ref).filter(|job| selected.key.has_id_of(job)).collect()
 }
 
 /// Why `action` is not sent, by the last listing.
-fn objection(action: Action, jobs: &[&Job]) -> Option<String> {
+fn objection(action: Action, selected: &SelectedJob, jobs: &[&Job]) -> Option<String> {
     match jobs {
         [] => Some("there is no such job in the queue".to_owned()),
+        _ if !jobs.iter().any(|job| selected.key.names(job)) => {
+            Some("it has been submitted anew since it was shown, so it may be another job".to_owned())
+        }
         _ if jobs.iter().all(|job| job.is_over()) => Some("it has already ended".to_owned()),
         [first, ..] if !jobs.iter().any(|job| action.applies_to(job)) => {
             Some(format!("it is {}, and this is for a {} job", first.state.name(), action.needs()))
@@ -45,39 +37,45 @@ fn objection(action: Action, jobs: &[&Job]) -> Option<String> {
 }
 
 impl Session {
-    /// One outcome for each id. `progress` learns how many more have been sent.
-    pub async fn act(&self, action: Action, ids: &[Text], progress: impl Fn(usize)) -> Vec<Outcome> {
+    /// One outcome for each job. `progress` learns how many more have been sent.
+    pub async fn act(&self, action: Action, selected: &[SelectedJob], progress: impl Fn(usize)) -> Vec<Outcome> {
         let scheduler = match self.scheduler() {
             Ok(scheduler) => scheduler,
-            Err(error) => return vec![Outcome::Refused(error.to_string()); ids.len()],
+            Err(error) => return vec![Outcome::Refused(error.to_string()); selected.len()],
         };
         let (snapshot, sent) = (self.store.snapshot(), self.host_time());
-        let known = Lookup::new(snapshot.known_jobs());
+        let known = JobIndex::new(snapshot.known_jobs());
         let (mut outcomes, mut open, mut whose) = (Vec::new(), Vec::new(), Whose::Mine);
-        for (place, id) in ids.iter().enumerate() {
-            let checked =
-                scheduler.target(id).ok_or_else(|| "that is not a job id there".to_owned()).and_then(|target| {
-                    let jobs = known.covered(&target);
-                    whose = if jobs.iter().any(|job| job.user != snapshot.user) { Whose::Everyone } else { whose };
-                    objection(action, &jobs).map_or(Ok(target), Err)
-                });
-            outcomes.push(Outcome::Refused(
-                checked.as_ref().err().map_or("not sent, as the host had stopped answering", String::as_str).to_owned(),
-            ));
-            open.extend(checked.map(|target| (place, target)));
+        for (place, job) in selected.iter().enumerate() {
+            if job.user != snapshot.user {
+                whose = Whose::Everyone;
+            }
+            let Some(target) = scheduler.target(&job.id) else {
+                outcomes.push(Outcome::Refused("that is not a job id there".to_owned()));
+                continue;
+            };
+
+            match objection(action, job, &reached(&known, job, &target)) {
+                Some(why) => outcomes.push(Outcome::Refused(why)),
+                None => {
+                    outcomes.push(Outcome::unsent());
+                    open.push((place, target));
+                }
+            }
         }
+
         let mut unconfirmed = Vec::new();
         for batch in open.chunks(BATCH) {
             let targets: Vec<_> = batch.iter().map(|(_, target)| target.clone()).collect();
-            self.store.tracker().expect(action, &targets, sent);
+            targets.iter().for_each(|target| self.store.tracker().expected.add(action, target, sent));
             let answers = scheduler.act(action, &targets).await;
-            let silent = matches!(answers.last(), Some(Outcome::Unknown(_)));
+            let silent = matches!(answers.last(), Some(Outcome::Unknown(_))) || answers.contains(&Outcome::unsent());
             for ((place, target), answer) in batch.iter().zip(answers) {
                 // A refusal is checked too: Slurm complains of an array's finished tasks, and acts on the rest.
-                if !matches!(answer, Outcome::Refused(_)) || known.covered(target).len() > 1 {
-                    unconfirmed.push((*place, target));
+                if !matches!(answer, Outcome::Refused(_)) || reached(&known, &selected[*place], target).len() > 1 {
+                    unconfirmed.push((*place, &selected[*place], target));
                 } else {
-                    self.store.tracker().forget(target);
+                    self.store.tracker().expected.remove(target);
                 }
                 outcomes[*place] = answer;
             }
@@ -95,7 +93,7 @@ impl Session {
         action: Action,
         whose: Whose,
         sent: i64,
-        mut open: Vec<(usize, &Target)>,
+        mut open: Vec<(usize, &SelectedJob, &Target)>,
         outcomes: &mut [Outcome],
     ) {
         if matches!(action, Action::Signal(_)) {
@@ -104,7 +102,7 @@ impl Session {
         let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
         for pause in CHECKS {
             if open.is_empty()
-                || (pause > 0 && open.iter().all(|&(place, _)| matches!(outcomes[place], Outcome::Refused(_))))
+                || (pause > 0 && open.iter().all(|&(place, ..)| matches!(outcomes[place], Outcome::Refused(_))))
             {
                 break;
             }
@@ -118,13 +116,15 @@ impl Session {
                         break;
                     }
                 };
-            let fresh = Lookup::new(listing.iter());
-            for (place, _) in open.extract_if(.., |(_, target)| action.shows_in(&fresh.covered(target), sent)) {
+            let fresh = JobIndex::new(listing.iter());
+            for (place, ..) in
+                open.extract_if(.., |(_, job, target)| action.shows_in(&reached(&fresh, job, target), sent))
+            {
                 outcomes[place] = Outcome::Done;
             }
         }
-        for (place, target) in open {
-            self.store.tracker().forget(target);
+        for (place, _, target) in open {
+            self.store.tracker().expected.remove(target);
             if outcomes[place] == Outcome::Done {
                 outcomes[place] = Outcome::Unknown(doubt.clone());
             }

@@ -3,7 +3,7 @@
 use super::{Session, Store, Ticket, Update, Whose, link::Current, pace::seconds};
 use crate::{
     config::QuotaPath,
-    model::{Details, Document, Job, JobState, Scan, Text, log::LogText, units},
+    model::{Details, Document, Job, JobState, Scan, Text, Wait, log::LogText, units},
     source::{self, Error, LogPosition},
 };
 use std::{
@@ -58,15 +58,17 @@ pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, questio
     let say = |answer| store.tell(Update::Answer(ticket, answer));
     let session = || current.borrow().clone().ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()));
     let result = async {
+        if let Question::Log { delay, .. } = question {
+            tokio::time::sleep(delay).await;
+        }
+        store.wait_for_inquiry_turn().await;
+
         match question {
             Question::Details(job) => Ok(Answer::Details(Box::new(session()?.dossier(&job).await?))),
             Question::Document(job, which) => {
                 Ok(Answer::Document(session()?.scheduler()?.document(&job, which).await?))
             }
-            Question::Log { job, stderr, delay } => {
-                tokio::time::sleep(delay).await;
-                follow(&session, job, stderr, |view| say(Answer::Log(view))).await
-            }
+            Question::Log { job, stderr, .. } => follow(&session, job, stderr, |view| say(Answer::Log(view))).await,
             Question::Scan(path) => {
                 let mut told = Instant::now();
                 let mut progress = |scan: &Scan| {
@@ -136,7 +138,15 @@ impl Session {
     async fn details(&self, job: &Job) -> source::Result<Details> {
         let mut details = self.scheduler()?.details(job).await;
         let mut seen = self.store.paths_seen();
-        match (seen.iter().find(|(id, _)| *id == job.id), &details) {
+        match (
+            seen.iter().find(|(known, _)| {
+                known.id == job.id
+                    && known.user == job.user
+                    && known.started <= job.ended.or(job.started)
+                    && known.started >= job.submitted
+            }),
+            &details,
+        ) {
             (Some((_, earlier)), _) if job.is_over() => {
                 details = Ok(Details {
                     logs: earlier.logs.clone(),
@@ -147,7 +157,7 @@ impl Session {
             (None, Ok(found)) if job.state.is_started() => {
                 seen.truncate(200);
                 seen.push_front((
-                    job.id.clone(),
+                    job.clone(),
                     Details { logs: found.logs.clone(), directory: found.directory.clone(), ..Details::default() },
                 ));
             }
@@ -185,6 +195,7 @@ impl Session {
                 {
                     "; it can no longer succeed"
                 }
+                Some(other) if other.wait.is_some_and(Wait::is_hopeless) => "; it can never start",
                 Some(other) if condition == "afterok" && !other.is_over() => "; it can still succeed",
                 _ => "",
             };

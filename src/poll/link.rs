@@ -1,6 +1,8 @@
 //! A host's task: keeps it connected as far as that is safe, and hands out the user's requests.
 
-use super::{Demand, Link, Request, Session, Store, Ticket, Update, inquiry, pace::seconds, sources::Sources};
+use super::{
+    Demand, Link, Notice, NoticeKind, Request, Session, Store, Ticket, Update, inquiry, pace::seconds, sources::Sources,
+};
 use crate::{config::Connect, model::Outcome, transport::ConnectError};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use foldhash::HashMap;
@@ -45,17 +47,20 @@ pub async fn serve(store: Arc<Store>, mut inbox: mpsc::UnboundedReceiver<Request
                 connected = None;
                 current.send_replace(None);
                 store.change(|snapshot| snapshot.link = Link::Resting(None));
+                store.context.twins.set_connected(&store, false);
             }
             // An action is never kept for later: by then the user may want something else.
-            Some(Request::Act(ticket, action, ids)) => match current.borrow().clone() {
+            Some(Request::Act(ticket, action, jobs)) => match current.borrow().clone() {
                 Some(session) => drop(tasks.spawn(async move {
                     let outcomes =
-                        session.act(action, &ids, |count| session.store.tell(Update::Sent(ticket, count))).await;
-                    session.store.tell(Update::Outcomes(ticket, ids.into_iter().zip(outcomes).collect()));
+                        session.act(action, &jobs, |count| session.store.tell(Update::Sent(ticket, count))).await;
+                    session.store.tell(Update::Outcomes(ticket, jobs.into_iter().zip(outcomes).collect()));
                 })),
                 None => store.tell(Update::Outcomes(
                     ticket,
-                    ids.into_iter().map(|id| (id, Outcome::Refused("the host is not connected".to_owned()))).collect(),
+                    jobs.into_iter()
+                        .map(|job| (job, Outcome::Refused("the host is not connected".to_owned())))
+                        .collect(),
                 )),
             },
             Some(Request::Ask(ticket, question)) => drop(
@@ -76,9 +81,23 @@ async fn stay_connected(
 ) -> Link {
     let (mut delay, mut asked) = (delays(), Some(Instant::now()));
     store.change(|snapshot| snapshot.link = Link::Connecting);
+    // A link that comes back at the first attempt is no news.
+    let mut owes_notice = false;
+    let tell_of_loss = |why: &str| {
+        let message = format!("disconnected, so no notices come from it: {why}");
+        store.tell(Update::Notice(Notice { kind: NoticeKind::Disconnected, job: None, message }));
+    };
+
     loop {
         // Only the first attempt may prompt: a later dialog would take keys meant for something else.
-        let why = match store.connect(asked.take()).await {
+        let attempt = store.connect(asked.take()).await;
+        if std::mem::replace(&mut owes_notice, attempt.is_ok())
+            && let Err(error) = &attempt
+        {
+            tell_of_loss(&error.to_string());
+        }
+
+        let why = match attempt {
             Err(ConnectError::Refused(why)) => return Link::Stopped(why),
             Err(ConnectError::Unreachable(why)) => why,
             Ok(session) => {
@@ -97,6 +116,9 @@ async fn stay_connected(
         };
         // Any login keeps such a host awake.
         if store.snapshot().host.connect == Connect::OnDemand {
+            if owes_notice {
+                tell_of_loss(&why);
+            }
             return Link::Resting(Some(why));
         }
         store.change(|snapshot| snapshot.link = Link::Retrying(why));
@@ -127,6 +149,7 @@ async fn poll(mut sources: Sources, current: &watch::Sender<Option<Arc<Session>>
         sources.session = Arc::new(recovered);
     }
     current.send_replace(None);
+    sources.session.store.context.twins.set_connected(&sources.session.store, false);
 }
 
 /// A session in which the scheduler answers, if it did not in this one. Cards and quotas are polled meanwhile.

@@ -4,6 +4,7 @@ mod act;
 mod gpus;
 mod inquiry;
 mod link;
+mod listing;
 mod notice;
 pub mod once;
 mod pace;
@@ -12,6 +13,7 @@ mod snapshot;
 mod sources;
 mod store;
 mod tracker;
+mod twins;
 mod wait;
 
 pub use inquiry::{Answer, Dossier, LogView, Question};
@@ -20,11 +22,11 @@ pub use pace::{Demand, Need};
 pub use session::{Session, Whose};
 pub use snapshot::{Link, Lookup, Reading, Snapshot, Storage};
 pub use store::{Context, Store};
-pub use wait::{Progress, wait};
+pub use wait::{Owner, Progress, wait};
 
 use crate::{
     config::Host,
-    model::{Action, Outcome, Text},
+    model::{Action, HostId, Outcome, SelectedJob},
 };
 use std::sync::Arc;
 use tokio::sync::{mpsc, watch};
@@ -37,7 +39,7 @@ pub enum Request {
     Refresh,
     Connect,
     Disconnect,
-    Act(Ticket, Action, Vec<Text>),
+    Act(Ticket, Action, Vec<SelectedJob>),
     Ask(Ticket, Question),
     /// Nobody wants that answer any more.
     Drop(Ticket),
@@ -49,13 +51,13 @@ pub enum Update {
     Changed,
     /// How many more of an action's commands have been sent.
     Sent(Ticket, usize),
-    Outcomes(Ticket, Vec<(Text, Outcome)>),
+    Outcomes(Ticket, Vec<(SelectedJob, Outcome)>),
     Answer(Ticket, Answer),
     Notice(Notice),
 }
 
-/// Each update comes with the number of its host.
-pub type Updates = mpsc::UnboundedSender<(usize, Update)>;
+/// Each update comes with its host.
+pub type Updates = mpsc::UnboundedSender<(HostId, Update)>;
 
 /// The hosts of a dashboard. Dropping it ends their tasks.
 pub struct Hub {
@@ -71,20 +73,20 @@ impl Hub {
             watch::Sender::new(demand),
             tokio::task::JoinSet::new(),
         );
-        let start = |(number, host): (usize, &Host)| {
+        let start = |(number, host): (HostId, &Host)| {
             let store = Arc::new(Store::new(host.clone(), context.clone(), Some((number, updates.clone()))));
             let (requests, inbox) = mpsc::unbounded_channel();
             tasks.spawn(link::serve(store.clone(), inbox, demand.subscribe()));
             (store, requests)
         };
-        Self { hosts: hosts.iter().enumerate().map(start).collect(), demand, tasks }
+        Self { hosts: HostId::each(hosts).map(start).collect(), demand, tasks }
     }
 
-    pub fn snapshot(&self, host: usize) -> Arc<Snapshot> {
+    pub fn snapshot(&self, host: HostId) -> Arc<Snapshot> {
         self.hosts[host].0.snapshot()
     }
 
-    pub fn send(&self, host: usize, request: Request) {
+    pub fn send(&self, host: HostId, request: Request) {
         _ = self.hosts[host].1.send(request);
     }
 

@@ -33,38 +33,28 @@ impl Visit {
             hosts: hosts.iter().map(|host| (Arc::new(Store::new(host.clone(), context.clone(), None)), None)).collect(),
         };
         visit.connect(Some(Instant::now())).await;
-        if hosts.len() > 1 {
-            visit.find_twins().await;
-        }
         visit
     }
 
     /// Connects the hosts that are not connected and have not refused.
     pub async fn connect(&mut self, asked: Option<Instant>) {
-        let connect = async |(store, session): &mut (Arc<Store>, Option<Session>)| {
-            let lost =
-                |session: &Session| futures_util::FutureExt::now_or_never(session.site.machine.closed()).is_some();
-            if session.as_ref().is_none_or(lost) && !matches!(store.snapshot().link, Link::Stopped(_)) {
-                let link = |error| match error {
-                    ConnectError::Refused(why) => Link::Stopped(why),
-                    ConnectError::Unreachable(why) => Link::Retrying(why),
-                };
-                *session = store
-                    .connect(asked)
-                    .await
-                    .map_err(|error| store.change(|snapshot| snapshot.link = link(error)))
-                    .ok();
-            }
-        };
-        join_all(self.hosts.iter_mut().map(connect)).await;
+        join_all(self.hosts.iter_mut().map(|(store, session)| reconnect(store, session, asked))).await;
+        self.find_twins().await;
     }
 
+    /// In the order of the hosts, so that the first one named shows the cluster.
     async fn find_twins(&self) {
-        let identities = join_all(self.hosts.iter().map(async |(_, session)| session.as_ref()?.identity().await)).await;
-        for (place, identity) in identities.iter().enumerate().filter(|(_, identity)| identity.is_some()) {
-            if let Some(first) = identities[..place].iter().position(|earlier| earlier == identity) {
-                self.hosts[place].0.stand_by(self.hosts[first].0.snapshot().name().to_owned());
-            }
+        let kind =
+            |session: &Session| Some((session.site.about.scheduler.as_ref()?.kind, session.site.about.user.clone()));
+        let may_have_twin = |session: &&Session| {
+            let alike = self.sessions().filter(|other| kind(other).is_some() && kind(other) == kind(session));
+            alike.count() > 1 && session.store.context.twins.needs_identity(&session.store)
+        };
+
+        let sessions: Vec<_> = self.sessions().filter(may_have_twin).collect();
+        let identities = join_all(sessions.iter().map(|session| session.read_identity())).await;
+        for (session, identity) in sessions.into_iter().zip(identities) {
+            session.record_identity(identity);
         }
     }
 
@@ -80,6 +70,24 @@ impl Visit {
         join_all(self.sessions().map(|session| read(session, topic))).await;
         self.snapshots()
     }
+}
+
+async fn reconnect(store: &Arc<Store>, session: &mut Option<Session>, asked: Option<Instant>) {
+    let is_lost = |session: &Session| futures_util::FutureExt::now_or_never(session.site.machine.closed()).is_some();
+    let result = match session.as_ref().filter(|session| !is_lost(session)) {
+        Some(open) if open.site.about.scheduler_fault.is_some() => store.probe_again(open).await,
+        None if !matches!(store.snapshot().link, Link::Stopped(_)) => store.connect(asked).await,
+        _ => return,
+    };
+
+    let link = match result {
+        Ok(connected) => return *session = Some(connected),
+        Err(ConnectError::Refused(why)) => Link::Stopped(why),
+        Err(ConnectError::Unreachable(why)) => Link::Retrying(why),
+    };
+    *session = None;
+    store.change(|snapshot| snapshot.link = link);
+    store.context.twins.set_connected(store, false);
 }
 
 pub async fn read(session: &Session, topic: Topic) {

@@ -44,13 +44,19 @@ pub struct Timer {
     /// The site's rule. `None` leaves every call but the first to the user.
     floor: Option<Duration>,
     began: Option<Instant>,
+    /// When an earlier connection last made this call.
+    inherited: Option<Instant>,
 }
 
 impl Timer {
     pub fn new(demand: &watch::Receiver<Demand>, refreshes: &watch::Receiver<()>, floor: Option<Duration>) -> Self {
         let mut refreshes = refreshes.clone();
         refreshes.mark_unchanged();
-        Self { demand: demand.clone(), refreshes, floor, began: None }
+        Self { demand: demand.clone(), refreshes, floor, began: None, inherited: None }
+    }
+
+    pub fn after(self, inherited: Option<Instant>) -> Self {
+        Self { inherited, ..self }
     }
 
     /// Call it when the last call has ended. It returns when the next is due.
@@ -60,9 +66,10 @@ impl Timer {
         loop {
             let wanted = pace(*self.demand.borrow_and_update());
             let period = wanted.zip(self.floor).map(|(wanted, floor)| wanted.max(floor));
-            let due = match last {
-                None => wanted.map(|_| Instant::now()),
-                Some((began, took)) => period.map(|period| began + period.max(took * 2)),
+            let due = match (last, self.inherited) {
+                (None, None) => wanted.map(|_| Instant::now()),
+                (None, Some(asked)) => wanted.and(self.floor).map(|floor| asked + floor),
+                (Some((began, took)), _) => period.map(|period| began + period.max(took * 2)),
             };
             show(period);
             tokio::select! {

@@ -1,9 +1,9 @@
 //! One connection to a host. Each method reads one source once and publishes the result.
 
-use super::{Lookup, Reading, Snapshot, Storage, Store, Update};
+use super::{Lookup, Reading, Snapshot, Storage, Store, Update, listing::Listings, tracker::Lookback};
 use crate::{
     config::QuotaPath,
-    model::{Job, JobState, Jobs, Text, Time, text},
+    model::{Job, JobState, Text, Time, text},
     source::{self, Error, Partial, Past, Scheduler, Site},
 };
 use std::sync::Arc;
@@ -22,15 +22,14 @@ pub enum Whose {
 pub struct Session {
     pub site: Site,
     pub store: Arc<Store>,
-    /// Listings never overlap, so a later one is never overwritten by an earlier.
-    listing: Mutex<()>,
+    pub(super) listings: Listings,
     /// The start of the history that has been read, and when its end was.
     history: Mutex<Option<(Time, Time)>>,
 }
 
 impl Session {
     pub(super) fn new(site: Site, store: Arc<Store>) -> Self {
-        Self { site, store, listing: Mutex::default(), history: Mutex::default() }
+        Self { site, store, listings: Listings::default(), history: Mutex::default() }
     }
 
     pub fn scheduler(&self) -> source::Result<&dyn Scheduler> {
@@ -57,37 +56,6 @@ impl Session {
             (snapshot.skew, snapshot.round_trip) = (self.site.machine.skew(), self.site.machine.round_trip());
             reading(snapshot).record(result, self.store.now());
         });
-    }
-
-    /// Returns the listing as the scheduler gave it. The snapshot gets it as it is shown.
-    pub async fn read_jobs(&self, whose: Whose) -> source::Result<Jobs> {
-        let _turn = self.listing.lock().await;
-        let before = self.store.snapshot();
-        let Partial { value: listing, gaps } =
-            match self.scheduler()?.jobs((whose == Whose::Mine).then_some(&before.user)).await {
-                Ok(listing) => listing.map(Arc::new),
-                Err(error) => {
-                    self.record(Err(error.clone()), |snapshot| {
-                        if whose == Whose::Mine { &mut snapshot.mine } else { &mut snapshot.everyone }
-                    });
-                    return Err(error);
-                }
-            };
-        let (mine, everyone, notices) = self.store.tracker().update(&listing, whose, &before, self.host_time());
-        let changed = |new: &Jobs, old: &Reading<Jobs>| old.value.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new));
-        let any_change =
-            changed(&mine, &before.mine) || everyone.as_ref().is_some_and(|jobs| changed(jobs, &before.everyone));
-        self.record(Ok(Partial { value: mine, gaps: gaps.clone() }), |snapshot| {
-            if let Some(everyone) = everyone {
-                snapshot.everyone.record(Ok(Partial { value: everyone, gaps }), self.store.now());
-            }
-            &mut snapshot.mine
-        });
-        notices.into_iter().for_each(|notice| self.store.tell(Update::Notice(notice)));
-        if any_change {
-            self.store.derive();
-        }
-        Ok(listing)
     }
 
     pub async fn read_nodes(&self) {
@@ -189,11 +157,8 @@ impl Session {
             .filter(|job| job.signal.is_some() && cancelled.contains(&job.order))
             .for_each(|job| job.state = JobState::Cancelled);
         let earlier = snapshot.history.value.iter().flat_map(|jobs| jobs.iter().cloned());
-        // Of two records of one job the first is kept: accounting knows more than the queue did.
-        let mut jobs: Vec<_> =
-            fresh.into_iter().map(Arc::new).chain(earlier).chain(seen).filter(|job| job.ended >= Some(start)).collect();
-        jobs.sort_by_key(|job| (std::cmp::Reverse(job.order), job.vanished, job.usage.is_none()));
-        jobs.dedup_by_key(|job| job.order);
+        let known = fresh.into_iter().map(Arc::new).chain(earlier).chain(seen);
+        let mut jobs = distinct(known.filter(|job| job.ended >= Some(start)).collect());
         jobs.truncate(MAX_HISTORY);
 
         self.store.change(|snapshot| {
@@ -213,25 +178,19 @@ impl Session {
 
     /// Asks accounting how the jobs that vanished from the queue ended.
     pub(super) async fn resolve_endings(&self) {
-        let (Ok(scheduler), open) = (self.scheduler(), self.store.tracker().unresolved()) else { return };
+        let lookback = self.store.tracker().lookback();
+        let (Ok(scheduler), Some(lookback)) = (self.scheduler(), lookback) else { return };
+
         let user = self.store.snapshot().user.clone();
-        let found = match open.as_slice() {
-            [] => return,
-            [job] => match scheduler.target(&job.id) {
+        let found = match lookback {
+            Lookback::Job(id) => match scheduler.target(&id) {
                 Some(target) => scheduler.history(Past::Job(&target)).await,
                 None => Ok(Partial::default()),
             },
-            jobs => {
-                scheduler
-                    .history(Past::Since(
-                        Some(&user),
-                        jobs.iter().filter_map(|job| job.started.or(job.submitted)).min().unwrap_or(self.host_time())
-                            - 60,
-                    ))
-                    .await
-            }
+            Lookback::Since(time) => scheduler.history(Past::Since(Some(&user), time)).await,
         };
-        let notices = self.store.tracker().resolve(found.ok().map(|found| found.value), self.host_time());
+
+        let notices = self.store.tracker().resolve(found.map(|found| found.value), self.host_time());
         notices.into_iter().for_each(|notice| self.store.tell(Update::Notice(notice)));
     }
 
@@ -281,9 +240,22 @@ impl Session {
         });
         result.is_ok()
     }
+}
 
-    /// Equal for two hosts that show the same jobs.
-    pub(super) async fn identity(&self) -> Option<String> {
-        Some(format!("{}\n{:?}", self.site.about.user, self.scheduler().ok()?.cluster().await.ok()??))
+/// One record for each job, the highest id first. An id that has come round again is another job.
+fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
+    // Of two records of one job the first is kept: accounting knows more than the queue did.
+    records.sort_by_key(|job| (std::cmp::Reverse(job.order), job.vanished, job.usage.is_none()));
+
+    let is_before = |first: &Job, second: &Job| first.ended < second.submitted.or(second.started);
+    let is_same = |a: &Job, b: &Job| a.server == b.server && a.user == b.user && !is_before(a, b) && !is_before(b, a);
+
+    let mut jobs: Vec<Arc<Job>> = Vec::with_capacity(records.len());
+    for record in records {
+        let mut same_id = jobs.iter().rev().take_while(|job| job.order == record.order);
+        if !same_id.any(|job| **job == *record || is_same(job, &record)) {
+            jobs.push(record);
+        }
     }
+    jobs
 }

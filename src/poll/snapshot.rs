@@ -3,8 +3,8 @@
 use crate::{
     config::{Connect, Host, QuotaPath},
     model::{
-        Card, Gpu, GpuStatus, Inventory, Job, Jobs, Nodes, Offer, Placement, QueueLoad, Queues, Quota, Text, Time,
-        units,
+        Card, Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad, Queues, Quota, Text,
+        Time, text, units,
     },
     source::{self, About, Gaps, Partial, SchedulerInfo},
 };
@@ -127,6 +127,8 @@ impl Storage {
 pub enum Lookup {
     /// Which devices a job holds.
     Placements,
+    /// Which cluster this is.
+    Identity,
 }
 
 #[derive(Debug, Clone)]
@@ -215,6 +217,16 @@ impl Snapshot {
         now.saturating_add(self.skew)
     }
 
+    /// Whether what `reading` holds may have changed unseen.
+    pub fn is_old(&self, reading: &Reading<()>, now: Time) -> bool {
+        self.link != Link::Up || reading.is_stale(now)
+    }
+
+    pub fn are_gpus_old(&self, now: Time) -> bool {
+        let reading = if self.may_be_scheduled() { self.nodes.status() } else { self.cards.status() };
+        self.is_old(&reading, now) || self.scheduler_fault().is_some()
+    }
+
     pub fn jobs(&self, everyone: bool) -> &Reading<Jobs> {
         if everyone { &self.everyone } else { &self.mine }
     }
@@ -270,11 +282,18 @@ impl Snapshot {
         format!("{}{count}", if bounded { "≤" } else { "" })
     }
 
+    /// Nodes are kept in their natural order.
+    pub fn node(&self, name: &str) -> Option<&Arc<Node>> {
+        let (nodes, key) = (self.nodes.value.as_ref()?, text::natural_key(name));
+        let start = nodes.partition_point(|node| text::natural_key(&node.name) < key);
+        nodes[start..].iter().take_while(|node| text::natural_key(&node.name) == key).find(|node| node.name == name)
+    }
+
     /// What the job has cost, and would at its limit, by the configured rates.
     pub fn cost(&self, job: &Job, now: Time) -> Option<(f64, Option<f64>)> {
         let rates = self.host.rates.as_ref()?;
         let first = (!rates.features.is_empty()).then(|| job.node_names().into_iter().next()).flatten();
-        let node = first.and_then(|name| self.nodes.value.as_ref()?.iter().find(|node| node.name == name));
+        let node = first.and_then(|name| self.node(&name));
         let hourly = rates.hourly(job, node.map_or(&job.features[..], |node| &node.features));
         let cost = |seconds: u64| hourly * seconds as f64 / 3600.0;
         Some((cost(job.elapsed(self.clock(now)).unwrap_or(0)), job.time_limit.filter(|_| !job.is_over()).map(cost)))

@@ -27,7 +27,7 @@ fn rows<T>(reading: &Reading<Arc<Vec<T>>>) -> usize {
 impl Sources {
     /// Never ends.
     pub async fn run(&self) {
-        tokio::join!(self.shared_with_twins(), self.own_cards());
+        tokio::join!(self.shared_with_twins(), self.identity(), self.own_cards());
         std::future::pending().await
     }
 
@@ -39,15 +39,15 @@ impl Sources {
         Timer::new(&self.demand, &self.refreshes, floor)
     }
 
-    /// Calls `read` at the `pace`, which it shows at `place`.
-    pub async fn repeat<F: Future>(
+    /// Calls `read` at the `pace`, which it shows at `place`, and never sooner than the site allows.
+    async fn repeat<F: Future>(
         &self,
-        floor: Option<Duration>,
+        source: &'static str,
         place: Pace,
         pace: impl Fn(Demand, &Snapshot) -> Option<Duration>,
         mut read: impl FnMut() -> F,
     ) {
-        let (mut timer, shown) = (self.timer(floor), std::sync::Mutex::new(None));
+        let (mut timer, shown) = (self.scheduler_timer(source), std::sync::Mutex::new(None));
         let show = |pace| {
             if shown.lock().is_ok_and(|mut shown| shown.replace(pace) != Some(pace)) {
                 self.session.store.change(|snapshot| *place(snapshot) = pace);
@@ -55,51 +55,59 @@ impl Sources {
         };
         loop {
             timer.next(|demand| pace(demand, &self.snapshot()), show).await;
+            self.note_call(source);
             read().await;
         }
     }
 
-    /// Two hosts that are one cluster and one user are polled once. The second takes over if the first goes.
+    fn scheduler_timer(&self, source: &'static str) -> Timer {
+        self.timer(self.snapshot().host.min_interval).after(self.session.store.asked().get(source).copied())
+    }
+
+    fn note_call(&self, source: &'static str) {
+        self.session.store.asked().insert(source, tokio::time::Instant::now());
+    }
+
+    /// Polls while this host shows its cluster, and stands by while a twin does. The first rows wait for neither.
     async fn shared_with_twins(&self) {
-        let (store, name) = (&self.session.store, self.snapshot().name().to_owned());
-        let polling = || async {
-            tokio::join!(self.scheduler(), self.after_first_rows(self.storage()));
-        };
-        // The first rows do not wait for this.
-        let mut first = Box::pin(polling());
-        let identity = tokio::select! {
-            identity = self.session.identity(), if store.context.hosts > 1 => identity,
-            _ = &mut first => return,
-        };
-        let Some(identity) = identity else { return first.await };
-        let mut claims = store.context.claims.subscribe();
-        let claim = || {
-            let mut holder = String::new();
-            store.context.claims.send_if_modified(|claims| {
-                holder.clone_from(claims.entry(identity.clone()).or_insert_with(|| name.clone()));
-                false
-            });
-            Some(holder).filter(|holder| *holder != name)
-        };
-        let _release = Release(self, &name);
-        if claim().is_none() {
-            store.change(|snapshot| snapshot.same_as = None);
-            return first.await;
-        }
-        drop(first);
-        let own_paths = self.snapshot().host.quotas.is_some();
-        let standing_by = async {
-            while let Some(holder) = claim() {
-                store.stand_by(holder);
-                _ = claims.changed().await;
+        let mut changes = self.session.store.subscribe();
+        loop {
+            let stands_by = self.snapshot().same_as.is_some();
+            let has_own_paths = self.snapshot().host.quotas.is_some();
+            let polling = async {
+                if !stands_by {
+                    tokio::join!(self.scheduler(), self.after_first_rows(self.storage()));
+                } else if has_own_paths {
+                    self.storage().await;
+                }
+                std::future::pending().await
+            };
+            let role_changes =
+                async { changes.wait_for(|snapshot| snapshot.same_as.is_some() != stands_by).await.is_ok() };
+
+            tokio::select! {
+                biased;
+                _ = role_changes => {}
+                () = polling => {}
             }
-        };
-        tokio::select! {
-            () = standing_by => {}
-            () = async { self.storage().await; std::future::pending().await }, if own_paths => {}
         }
-        store.change(|snapshot| snapshot.same_as = None);
-        polling().await;
+    }
+
+    async fn identity(&self) {
+        let (session, store) = (&self.session, &self.session.store);
+        if store.context.hosts < 2 || session.scheduler().is_err() {
+            return;
+        }
+
+        let (mut timer, mut changes) = (self.scheduler_timer("identity"), store.context.twins.subscribe());
+        loop {
+            while store.context.twins.needs_identity(store) {
+                timer.next(|_| Some(seconds(10)), |_| {}).await;
+                self.note_call("identity");
+                session.record_identity(session.read_identity().await);
+            }
+            _ = changes.changed().await;
+        }
     }
 
     /// Lets the first listing have the fast lane and the host to itself, unless it is slow.
@@ -111,7 +119,7 @@ impl Sources {
     }
 
     async fn scheduler(&self) {
-        let (session, floor) = (&*self.session, self.snapshot().host.min_interval);
+        let session = &*self.session;
         let Ok(scheduler) = session.scheduler() else { return };
         let forced = |need| session.store.context.interval.filter(|_| need == Need::Shown);
         let listing = |jobs: &Reading<Jobs>, need, demand: Demand| {
@@ -149,42 +157,46 @@ impl Sources {
             session.read_history(HISTORY_WINDOW, Whose::Mine).await;
         };
         tokio::join!(
-            self.repeat(floor, |snapshot| &mut snapshot.mine.pace, mine, || session.read_jobs(Whose::Mine)),
-            self.repeat(floor, |snapshot| &mut snapshot.everyone.pace, everyone, || session.read_jobs(Whose::Everyone)),
+            self.repeat("mine", |snapshot| &mut snapshot.mine.pace, mine, || session.read_jobs(Whose::Mine)),
+            self.repeat(
+                "everyone",
+                |snapshot| &mut snapshot.everyone.pace,
+                everyone,
+                || session.read_jobs(Whose::Everyone)
+            ),
             self.after_first_rows(self.repeat(
-                floor,
+                "nodes",
                 |snapshot| &mut snapshot.nodes.pace,
                 |demand, snapshot| by_need(demand.nodes.max(measuring(snapshot)), rows(&snapshot.nodes)),
                 || session.read_nodes()
             )),
             self.after_first_rows(self.repeat(
-                floor,
+                "queues",
                 |snapshot| &mut snapshot.queues.pace,
                 |demand, _| by_need(demand.queues, 0),
                 || session.read_queues()
             )),
             self.repeat(
-                floor,
+                "history",
                 |snapshot| &mut snapshot.history.pace,
                 |demand, _| (demand.history != Need::None).then_some(seconds(30)),
                 history
             ),
-            self.follow_ups(floor),
+            self.follow_ups(),
             self.node_cards(),
         );
     }
 
     /// Lookups that are made only when a listing has raised a question.
-    async fn follow_ups(&self, floor: Option<Duration>) {
-        let (mut timer, mut changes) = (self.timer(floor), self.session.store.subscribe());
+    async fn follow_ups(&self) {
+        let (mut timer, mut changes) = (self.scheduler_timer("follow-ups"), self.session.store.subscribe());
         loop {
             _ = changes.changed().await;
             let snapshot = self.snapshot();
             let placing = self.demand.borrow().gpus == Need::Shown || !snapshot.inventory.measured.is_empty();
-            if !self.session.store.tracker().unresolved().is_empty()
-                || (placing && !Session::unplaced(&snapshot).is_empty())
-            {
+            if self.session.store.tracker().has_unresolved() || (placing && !Session::unplaced(&snapshot).is_empty()) {
                 timer.next(|_| Some(seconds(4)), |_| {}).await;
+                self.note_call("follow-ups");
                 self.session.resolve_endings().await;
                 self.session.read_placements().await;
             }
@@ -214,14 +226,5 @@ impl Sources {
             }
             _ = tokio::time::timeout(seconds(300), watching).await;
         }
-    }
-}
-
-/// Gives up a host's claim on its cluster when its connection ends.
-struct Release<'a>(&'a Sources, &'a str);
-
-impl Drop for Release<'_> {
-    fn drop(&mut self) {
-        self.0.session.store.context.claims.send_modify(|claims| claims.retain(|_, holder| holder != self.1));
     }
 }

@@ -1,9 +1,9 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
-use super::{Link, Lookup, Session, Snapshot, Update, Updates, tracker::Tracker};
+use super::{Link, Lookup, Session, Snapshot, Update, Updates, tracker::Tracker, twins::Twins};
 use crate::{
     config::Host,
-    model::{Details, Inventory, Job, Survey, Text, Time},
+    model::{Details, HostId, Inventory, Job, Survey, Text, Time},
     source::{About, Detection, Site, demo},
     transport::{ConnectError, Connector},
 };
@@ -30,8 +30,7 @@ pub struct Context {
     pub clock: demo::Clock,
     /// How many a dashboard polls.
     pub(super) hosts: usize,
-    /// For each cluster and user, the host that shows it.
-    pub(super) claims: watch::Sender<HashMap<String, String>>,
+    pub(super) twins: Twins,
 }
 
 impl Context {
@@ -43,7 +42,7 @@ impl Context {
             simulation: None,
             clock: crate::clock::now,
             hosts: 1,
-            claims: watch::Sender::default(),
+            twins: Twins::default(),
         }
     }
 }
@@ -53,19 +52,25 @@ pub struct Store {
     snapshot: watch::Sender<Arc<Snapshot>>,
     tracker: Mutex<Tracker>,
     /// The paths of the jobs that were opened last.
-    paths_seen: Mutex<VecDeque<(Text, Details)>>,
+    paths_seen: Mutex<VecDeque<(Job, Details)>>,
+    /// When each source was last asked, so that the site's rule on pace outlasts a connection.
+    asked: Mutex<HashMap<&'static str, tokio::time::Instant>>,
+    /// When the user's next question may go to the host.
+    next_inquiry: tokio::sync::Mutex<tokio::time::Instant>,
     /// The last connection that found a scheduler.
     scheduled: Mutex<Option<Arc<About>>>,
-    listener: Option<(usize, Updates)>,
+    listener: Option<(HostId, Updates)>,
 }
 
 impl Store {
-    pub fn new(host: Host, context: Arc<Context>, listener: Option<(usize, Updates)>) -> Self {
+    pub fn new(host: Host, context: Arc<Context>, listener: Option<(HostId, Updates)>) -> Self {
         Self {
             context,
             snapshot: watch::Sender::new(Arc::new(Snapshot::new(host))),
             tracker: Mutex::default(),
             paths_seen: Mutex::default(),
+            asked: Mutex::default(),
+            next_inquiry: tokio::time::Instant::now().into(),
             scheduled: Mutex::default(),
             listener,
         }
@@ -87,8 +92,45 @@ impl Store {
         self.tracker.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Text, Details)>> {
+    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Job, Details)>> {
         self.paths_seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn asked(&self) -> MutexGuard<'_, HashMap<&'static str, tokio::time::Instant>> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Spaces the user's questions out. One that is dropped while it waits here costs the host nothing.
+    pub(super) async fn wait_for_inquiry_turn(&self) {
+        const GAP: Duration = Duration::from_millis(250);
+
+        let mut next = self.next_inquiry.lock().await;
+        tokio::time::sleep_until(*next).await;
+        *next = tokio::time::Instant::now() + GAP;
+    }
+
+    /// Goes on from where `twin` has stopped, so that no row vanishes and no ending is missed.
+    pub(super) fn take_over(&self, twin: Option<&Self>) {
+        let Some(twin) = twin else { return self.change(|snapshot| snapshot.same_as = None) };
+        let tracker = std::mem::take(&mut *twin.tracker());
+        *self.tracker() = tracker;
+
+        let Snapshot { mine, everyone, history, no_accounting, nodes, queues, placements, .. } =
+            Snapshot::clone(&twin.snapshot());
+        self.change(|snapshot| {
+            *snapshot = Snapshot {
+                same_as: None,
+                mine,
+                everyone,
+                history,
+                no_accounting,
+                nodes,
+                queues,
+                placements,
+                ..snapshot.clone()
+            }
+        });
+        self.derive();
     }
 
     /// Drops all that the host named `first` shows already.
@@ -194,6 +236,7 @@ impl Store {
             (snapshot.link, snapshot.about) = (Link::Up, Some(site.about.clone()));
             (snapshot.skew, snapshot.round_trip) = (site.machine.skew(), site.machine.round_trip());
         });
+        self.context.twins.set_connected(self, site.scheduler.is_some());
         Ok(Session::new(site, self.clone()))
     }
 }
