@@ -3,15 +3,15 @@
 use super::{App, Effect, Id};
 use crate::{
     config::Role,
-    model::{Gpu, GpuStatus, text, units},
+    model::{Gpu, GpuStatus, HostId, text, units},
     poll::{Link, Notice, NoticeKind, Snapshot},
 };
 
 impl App {
-    pub(super) fn notify(&mut self, host: usize, notice: Notice) {
+    pub(super) fn notify(&mut self, host: HostId, notice: Notice) {
         let role = match notice.kind {
             NoticeKind::Started | NoticeKind::Ended | NoticeKind::FreeGpu => Role::Good,
-            NoticeKind::Failed => Role::Bad,
+            NoticeKind::Failed | NoticeKind::Disconnected => Role::Bad,
             NoticeKind::Requeued | NoticeKind::NearLimit | NoticeKind::IdleGpu | NoticeKind::Quota => Role::Warning,
         };
         self.record(role, format!("{}: {}", self.hosts[host].name(), notice.message));
@@ -19,8 +19,8 @@ impl App {
     }
 
     /// My GPUs that have been idle for `idle_after`, each with its host and for how long.
-    pub fn wasted(&self) -> impl Iterator<Item = (usize, &Gpu, u64)> {
-        self.hosts.iter().enumerate().filter(|(_, host)| host.link == Link::Up).flat_map(move |(number, host)| {
+    pub fn wasted(&self) -> impl Iterator<Item = (HostId, &Gpu, u64)> {
+        HostId::each(self.hosts.iter()).filter(|(_, host)| host.link == Link::Up).flat_map(move |(number, host)| {
             let idle = host
                 .inventory
                 .with_readings()
@@ -33,7 +33,7 @@ impl App {
 
     /// Once for each job, or for each machine where no job is known, until its GPUs work again.
     pub(super) fn tell_of_idle_gpus(&mut self) {
-        let notice = |(host, gpu, seconds): (usize, &Gpu, u64)| {
+        let notice = |(host, gpu, seconds): (HostId, &Gpu, u64)| {
             let what = format!("has left a GPU idle for {}", units::rough(seconds));
             let notice = match gpu.jobs.first() {
                 Some(job) => Notice::about(job, NoticeKind::IdleGpu, &what),
@@ -46,7 +46,7 @@ impl App {
             ((host, notice.job.as_ref().map_or(&gpu.node.name, |(id, _)| id).clone()), notice)
         };
         // What was idle before hpctop started is no news.
-        let is_news = |&(_, _, seconds): &(usize, &Gpu, u64)| seconds <= units::between(self.began, self.now) + 5;
+        let is_news = |&(_, _, seconds): &(HostId, &Gpu, u64)| seconds <= units::between(self.began, self.now) + 5;
         let idle: Vec<(Id, Notice)> = self.wasted().filter(is_news).map(notice).collect();
         self.told_idle.retain(|told| idle.iter().any(|(id, _)| id == told));
         for (id, notice) in idle {
@@ -56,7 +56,11 @@ impl App {
         }
     }
 
+    /// Old figures offer nothing.
     fn free_of(&self, (host, label): &Id) -> u32 {
+        if self.hosts[*host].are_gpus_old(self.now) {
+            return 0;
+        }
         self.hosts[*host]
             .inventory
             .by_model
@@ -78,7 +82,7 @@ impl App {
         }
     }
 
-    pub(super) fn tell_of_free_gpus(&mut self, host: usize) {
+    pub(super) fn tell_of_free_gpus(&mut self, host: HostId) {
         let freed: Vec<_> = self.watched.iter().filter(|id| id.0 == host && self.free_of(id) > 0).cloned().collect();
         for id in freed {
             self.watched.remove(&id);
@@ -94,7 +98,7 @@ impl App {
     }
 
     /// Only a change for the worse is news, so the first reading is none.
-    pub(super) fn tell_of_quotas(&mut self, host: usize, before: &Snapshot) {
+    pub(super) fn tell_of_quotas(&mut self, host: HostId, before: &Snapshot) {
         let snapshot = self.hosts[host].clone();
         for (old, new) in before.paths().iter().zip(snapshot.paths()).filter(|(old, new)| old.path == new.path) {
             let worse = old.tightest().zip(new.tightest()).filter(|(old, new)| new.state() > old.state());

@@ -1,9 +1,9 @@
 //! Cursors: each stays on its thing, wherever a refresh puts that.
 
-use super::{App, Id, Pane, Row, View, index::NodeList, job_table::JobTable};
+use super::{App, CardId, Pane, Row, RowId, View, index::NodeList, job_table::JobTable};
 use crate::{
     config::Verb,
-    model::{Node, Text},
+    model::{HostId, Node, Text},
 };
 use compact_str::format_compact;
 use std::sync::Arc;
@@ -52,7 +52,7 @@ impl App {
         self.job_table(pane).rows.get(self.cursors[pane].row)
     }
 
-    pub fn selected_node(&self) -> Option<&(usize, Arc<Node>)> {
+    pub fn selected_node(&self) -> Option<&(HostId, Arc<Node>)> {
         self.node_list().nodes.get(self.cursors[Pane::Nodes].row)
     }
 
@@ -68,36 +68,44 @@ impl App {
     }
 
     /// What a row is, whatever its position.
-    pub(super) fn identity(&self, pane: Pane, row: usize) -> Option<Id> {
-        let by_place = |&(host, place): &(usize, usize)| (host, format_compact!("{place}"));
-        match pane {
-            Pane::Jobs | Pane::History => {
-                self.job_table(pane).rows.get(row).map(Row::id).map(|(host, id)| (host, id.into()))
+    pub(super) fn identity(&self, pane: Pane, row: usize) -> Option<RowId> {
+        let index = &self.index;
+        Some(match pane {
+            Pane::Jobs | Pane::History => self.job_table(pane).rows.get(row)?.id(),
+            Pane::Nodes => {
+                let (host, node) = self.node_list().nodes.get(row)?;
+                RowId::Named(*host, node.name.clone())
             }
-            Pane::Nodes => self.node_list().nodes.get(row).map(|(host, node)| (*host, node.name.clone())),
-            Pane::Stock => self
-                .index
-                .gpus
-                .stock(row)
-                .map(|(host, stock, _)| (host, format_compact!("{} {}", stock.queue, stock.label))),
-            Pane::Gpus => self.index.gpus.device(row).map(|(host, gpu)| {
-                (
-                    host,
-                    format_compact!(
-                        "{} {:?} {}",
-                        gpu.node.name,
-                        gpu.index,
-                        gpu.card.as_ref().map_or("", |card| &card.uuid)
-                    ),
-                )
-            }),
-            Pane::Quotas => self.index.quotas.get(row).map(by_place),
-            Pane::Queues => self.index.queues.get(row).map(by_place),
+            Pane::Stock => {
+                let (host, stock, _) = index.gpus.stock(row)?;
+                RowId::Named(host, format_compact!("{} {}", stock.queue, stock.label))
+            }
+            Pane::Gpus => {
+                let (host, gpu) = index.gpus.device(row)?;
+                RowId::Card(CardId::of(host, gpu))
+            }
+            Pane::Quotas => {
+                let &(host, place) = index.quotas.get(row)?;
+                RowId::Named(host, index.hosts[host].paths()[place].path.path.as_str().into())
+            }
+            Pane::Queues => {
+                let &(host, place) = index.queues.get(row)?;
+                RowId::Named(host, index.hosts[host].queues.value.as_ref()?.list[place].name.clone())
+            }
+        })
+    }
+
+    /// The host that a row is from, unless it spans several.
+    pub fn host_of(&self, pane: Pane, row: usize) -> Option<HostId> {
+        match self.identity(pane, row)? {
+            RowId::Named(host, _) => Some(host),
+            RowId::Card(card) => Some(card.host),
+            RowId::Group(_) => None,
         }
     }
 
     /// Finds the row of `id`, looking outwards from where it was. An array's row stands in for its task.
-    pub(super) fn follow(&mut self, pane: Pane, id: Option<Id>, array: Option<Text>) {
+    pub(super) fn follow(&mut self, pane: Pane, id: Option<RowId>, array: Option<Text>) {
         let (count, was) = (self.row_count(pane), self.cursors[pane].row.min(self.row_count(pane).saturating_sub(1)));
         let outwards = || {
             (0..count)
@@ -107,9 +115,12 @@ impl App {
         };
         let same_array = |&row: &usize| {
             let (host, job) = self.job_table(pane).rows[row].lead();
-            id.as_ref().is_some_and(|id| id.0 == host) && job.array.as_ref().map(|array| &array.id) == array.as_ref()
+            matches!(id, Some(RowId::Named(own, _)) if own == host)
+                && job.array.as_ref().map(|array| &array.id) == array.as_ref()
         };
-        let found = id.as_ref().and_then(|_| outwards().find(|&row| self.identity(pane, row) == id));
+        let found = id
+            .as_ref()
+            .and_then(|id| outwards().find(|&row| self.identity(pane, row).is_some_and(|other| id.is_same(&other))));
         self.cursors[pane].row =
             found.or_else(|| array.as_ref().and_then(|_| outwards().find(same_array))).unwrap_or(was);
     }

@@ -1,11 +1,11 @@
 //! The rows of every table, as a pure function of the snapshots and the query. A worker runs it.
 
 use super::{
-    Filter, Id, Pane, PerPane,
+    Filter, Id, Pane, PerPane, RowId,
     job_table::{Grouping, JobTable, Sort},
 };
 use crate::{
-    model::{Gpu, GpuStatus, Inventory, Job, Node, Stock, Text, text},
+    model::{Gpu, GpuStatus, HostId, Inventory, Job, Node, Stock, Text, text},
     poll::Snapshot,
 };
 use foldhash::{HashMap, HashSet};
@@ -20,7 +20,7 @@ pub struct Query {
     pub history_sort: Option<Sort>,
     pub grouping: Option<Grouping>,
     /// The arrays and groups that are unfolded.
-    pub open: HashSet<Id>,
+    pub open: HashSet<RowId>,
     pub idle_only: bool,
     /// The node whose jobs are wanted.
     pub node: Option<Id>,
@@ -45,7 +45,7 @@ impl Checked {
 /// The nodes of one queue, or of one host.
 #[derive(Debug, Clone)]
 pub struct NodeGroup {
-    pub host: usize,
+    pub host: HostId,
     pub queue: Text,
     pub range: Range<usize>,
     pub cpu_share: Option<f64>,
@@ -53,12 +53,12 @@ pub struct NodeGroup {
 
 #[derive(Debug, Default)]
 pub struct NodeList {
-    pub nodes: Vec<(usize, Arc<Node>)>,
+    pub nodes: Vec<(HostId, Arc<Node>)>,
     pub groups: Vec<NodeGroup>,
 }
 
 impl NodeList {
-    fn push(&mut self, host: usize, queue: &str, nodes: &[&Arc<Node>]) {
+    fn push(&mut self, host: HostId, queue: &str, nodes: &[&Arc<Node>]) {
         let sum =
             |count: fn(&Node) -> Option<u32>| nodes.iter().filter_map(|node| count(node)).map(f64::from).sum::<f64>();
         let cpu_share =
@@ -84,17 +84,17 @@ pub struct NodeTables {
 pub struct GpuTables {
     inventories: Vec<Arc<Inventory>>,
     /// Each is a host, and a place in its inventory.
-    pub devices: Vec<(usize, usize)>,
-    pub stock: Vec<(usize, usize)>,
+    pub devices: Vec<(HostId, usize)>,
+    pub stock: Vec<(HostId, usize)>,
 }
 
 impl GpuTables {
-    pub fn device(&self, row: usize) -> Option<(usize, &Gpu)> {
+    pub fn device(&self, row: usize) -> Option<(HostId, &Gpu)> {
         self.devices.get(row).map(|&(host, place)| (host, &self.inventories[host].gpus[place]))
     }
 
     /// With a GPU of the node that has the most free.
-    pub fn stock(&self, row: usize) -> Option<(usize, &Stock, &Gpu)> {
+    pub fn stock(&self, row: usize) -> Option<(HostId, &Stock, &Gpu)> {
         let &(host, place) = self.stock.get(row)?;
         let stock = &self.inventories[host].by_queue[place];
         Some((host, stock, &self.inventories[host].gpus[stock.best.1]))
@@ -110,8 +110,8 @@ pub struct Index {
     pub nodes: Arc<NodeTables>,
     pub gpus: Arc<GpuTables>,
     /// Each is a host, and a place among its paths or queues.
-    pub quotas: Vec<(usize, usize)>,
-    pub queues: Vec<(usize, usize)>,
+    pub quotas: Vec<(HostId, usize)>,
+    pub queues: Vec<(HostId, usize)>,
     pub on_node: Vec<Arc<Job>>,
 }
 
@@ -141,14 +141,14 @@ impl Index {
         let same_gpus =
             old.idle_only == query.idle_only && kept(Pane::Gpus, &|host| Arc::as_ptr(&host.inventory).addr());
         let places = |accepted: &dyn Fn(&Snapshot) -> Vec<bool>| {
-            let of_host = |(number, host): (usize, &Arc<Snapshot>)| {
+            let of_host = |(number, host): (HostId, &Arc<Snapshot>)| {
                 accepted(host)
                     .into_iter()
                     .enumerate()
                     .filter(|&(_, shown)| shown)
                     .map(move |(place, _)| (number, place))
             };
-            hosts.iter().enumerate().flat_map(of_host).collect()
+            HostId::each(hosts.iter()).flat_map(of_host).collect()
         };
         Self {
             jobs: reuse(same_jobs, &self.jobs, || JobTable::build(&hosts, &query, Pane::Jobs)),
@@ -182,7 +182,7 @@ impl Index {
 
 fn nodes(hosts: &[Arc<Snapshot>], query: &Query) -> NodeTables {
     let mut tables = NodeTables::default();
-    for (number, host) in hosts.iter().enumerate() {
+    for (number, host) in HostId::each(hosts.iter()) {
         let shown: Vec<_> = host
             .nodes
             .value
@@ -211,7 +211,7 @@ fn nodes(hosts: &[Arc<Snapshot>], query: &Query) -> NodeTables {
 fn gpus(hosts: &[Arc<Snapshot>], query: &Query) -> GpuTables {
     let mut tables =
         GpuTables { inventories: hosts.iter().map(|host| host.inventory.clone()).collect(), ..GpuTables::default() };
-    for (number, host) in hosts.iter().enumerate() {
+    for (number, host) in HostId::each(hosts.iter()) {
         let inventory = &host.inventory;
         let shown: Vec<_> = (0..inventory.gpus.len())
             .filter(|&place| query.filters[Pane::Gpus].accepts(host.name(), &inventory.gpus[place]))

@@ -1,39 +1,61 @@
 //! Who gets a key, a paste or a click.
 
-use super::{App, Effect, Filter, Overlay, Pane, Sort, View, Zone, index::Checked, overlay::edit};
+use super::{App, Drawn, Effect, Filter, KeyPress, Overlay, Pane, Sort, View, Zone, index::Checked, overlay::edit};
 use crate::config::{Key, Role, Section, Verb};
 use crossterm::event::{KeyCode, MouseButton, MouseEvent, MouseEventKind};
+use std::time::Instant;
 use tui_input::InputRequest;
 
 impl App {
-    pub fn on_key(&mut self, key: Key) {
+    pub fn on_key(&mut self, press: KeyPress) {
         self.last_key = self.now;
-        if key == Key::INTERRUPT {
+        if press.key == Key::INTERRUPT {
             return self.effects.push(Effect::Quit);
         }
         if !self.prompts.is_empty() {
-            return self.prompt_key(key);
+            return self.prompt_key(press.key);
         }
-        // That was the answer to the key before.
-        self.toast.take_if(|toast| toast.role == Role::Waiting);
-        // A key that picks a job must see the rows that the keys before it asked for.
+
+        self.deferred.push_back(press);
+        self.take_deferred_keys();
+    }
+
+    /// Deals with keys in their order, up to one that picks a job: that must see the rows that those before it asked for.
+    pub(super) fn take_deferred_keys(&mut self) {
+        while let Some(&press) = self.deferred.front().filter(|press| !self.must_wait(press.key)) {
+            self.deferred.pop_front();
+            self.take_key(press);
+        }
+    }
+
+    fn must_wait(&self, key: Key) -> bool {
         let picks =
             |verb: Verb| matches!(verb.section(), Section::Jobs | Section::Actions | Section::Logs | Section::Moving);
-        let early = self.typing.is_none()
+        self.typing.is_none()
             && self.overlays.is_empty()
             && !self.is_indexed()
-            && self.config.keys.verb(key).is_some_and(picks);
-        if early || !self.deferred.is_empty() {
-            return self.deferred.push_back(key);
-        }
+            && self.config.keys.verb(key).is_some_and(picks)
+    }
+
+    fn take_key(&mut self, press: KeyPress) {
+        let is_deliberate = self.haste.is_deliberate(press);
+        // That was the answer to the key before.
+        self.toast.take_if(|toast| toast.role == Role::Waiting);
+
         if self.typing.is_some() {
-            self.typing_key(key);
-        } else if !self.dialog_key(key)
-            && let Some(verb) = self.config.keys.verb(key)
+            self.typing_key(press.key);
+        } else if !self.dialog_key(press.key, is_deliberate)
+            && let Some(verb) = self.config.keys.verb(press.key)
         {
             self.perform(verb);
         }
         self.settle();
+    }
+
+    /// Takes the measures of a frame, which reached the terminal `at` that time.
+    pub fn on_drawn(&mut self, drawn: Drawn, at: Instant) {
+        self.haste.dialog_shown = if drawn.confirm_shown { self.haste.dialog_shown.or(Some(at)) } else { None };
+        self.drawn = drawn;
     }
 
     /// Whether the rows are those of the query. Which node's jobs are listed moves no row.

@@ -1,9 +1,9 @@
 //! Filters, folds and sorts jobs into rows.
 
-use super::{Id, Pane, Query};
+use super::{Pane, Query, RowId};
 use crate::{
     config::Column,
-    model::{Job, JobState, Text, text},
+    model::{HostId, Job, JobState, Text, text},
     poll::Snapshot,
 };
 use foldhash::{HashMap, HashSet};
@@ -35,10 +35,9 @@ pub enum Grouping {
 /// An array or a group, as one row.
 #[derive(Debug)]
 pub struct Fold {
-    /// For a group, which can span hosts, the host is `usize::MAX`.
-    pub id: Id,
+    pub id: RowId,
     /// Only those that the filter shows.
-    pub members: Vec<(usize, Arc<Job>)>,
+    pub members: Vec<(HostId, Arc<Job>)>,
     /// It is an array, and the filter hides none of its tasks.
     pub whole: bool,
     pub open: bool,
@@ -49,7 +48,7 @@ pub struct Fold {
 }
 
 impl Fold {
-    fn new(id: Id, mut members: Vec<(usize, Arc<Job>)>, whole: bool, query: &Query) -> Self {
+    fn new(id: RowId, mut members: Vec<(HostId, Arc<Job>)>, whole: bool, query: &Query) -> Self {
         members.sort_by_key(|(host, job)| (job.state, *host, job.order));
         let mut fold = Self {
             open: query.open.contains(&id),
@@ -71,7 +70,7 @@ impl Fold {
     }
 
     pub fn is_group(&self) -> bool {
-        self.id.0 == usize::MAX
+        matches!(self.id, RowId::Group(_))
     }
 
     pub fn tasks(&self, test: impl Fn(JobState) -> bool) -> u64 {
@@ -85,24 +84,37 @@ impl Fold {
 
 #[derive(Debug)]
 pub enum Row {
-    Job { host: usize, job: Arc<Job>, nested: bool },
+    Job { host: HostId, job: Arc<Job>, nested: bool },
     Fold(Box<Fold>),
 }
 
 impl Row {
     /// The job, or the one that speaks for the fold.
-    pub fn lead(&self) -> (usize, &Arc<Job>) {
+    pub fn lead(&self) -> (HostId, &Arc<Job>) {
         match self {
             Self::Job { host, job, .. } => (*host, job),
             Self::Fold(fold) => (fold.members[0].0, &fold.members[0].1),
         }
     }
 
-    pub fn id(&self) -> (usize, &str) {
+    pub fn id(&self) -> RowId {
         match self {
-            Self::Job { host, job, .. } => (*host, &job.id),
-            Self::Fold(fold) => (fold.id.0, &fold.id.1),
+            Self::Job { host, job, .. } => RowId::Named(*host, job.id.clone()),
+            Self::Fold(fold) => fold.id.clone(),
         }
+    }
+
+    /// The job, or those of the fold.
+    pub fn entries(&self) -> impl Iterator<Item = (HostId, &Arc<Job>)> {
+        let (job, members) = match self {
+            Self::Job { host, job, .. } => (Some((*host, job)), &[][..]),
+            Self::Fold(fold) => (None, fold.members.as_slice()),
+        };
+        job.into_iter().chain(members.iter().map(|(host, job)| (*host, job)))
+    }
+
+    pub fn is_whole_array(&self) -> bool {
+        matches!(self, Self::Fold(fold) if fold.whole)
     }
 }
 
@@ -129,7 +141,8 @@ impl JobTable {
         let cells = match row {
             Row::Fold(fold) if fold.is_group() => 9 + fold.tasks(|_| true).max(1).ilog10() as usize,
             Row::Job { job, nested: false, .. } => job.id.len(),
-            _ => row.id().1.len() + 2,
+            Row::Job { job, .. } => job.id.len() + 2,
+            Row::Fold(fold) => fold.id.name().len() + 2,
         };
         self.widths[Column::Id as usize] = self.widths[Column::Id as usize].max(cells);
     }
@@ -168,19 +181,19 @@ impl JobTable {
     pub fn build(hosts: &[Arc<Snapshot>], query: &Query, pane: Pane) -> Self {
         let sort = if pane == Pane::History { query.history_sort } else { Some(query.sort) };
         let (mut table, mut sorter) = (Self::default(), Sorter::new(hosts, sort));
-        let (mut folds, mut partial) = (HashMap::<Id, Vec<_>>::default(), HashSet::<Id>::default());
-        for (host, snapshot) in hosts.iter().enumerate() {
+        let (mut folds, mut partial) = (HashMap::<RowId, Vec<_>>::default(), HashSet::<RowId>::default());
+        for (host, snapshot) in HostId::each(hosts.iter()) {
             let list = if pane == Pane::History { &snapshot.history } else { snapshot.jobs(query.everyone) };
             sorter.rows.reserve(list.value.as_ref().map_or(0, |jobs| jobs.len()));
             for job in list.value.iter().flat_map(|jobs| jobs.iter()) {
-                let array = || job.array.as_ref().map(|array| (host, array.id.clone()));
+                let array = || job.array.as_ref().map(|array| RowId::Named(host, array.id.clone()));
                 if !query.filters[pane].accepts(snapshot.name(), job.as_ref()) {
                     table.hidden += 1;
                     partial.extend(array().filter(|_| !job.is_over()));
                     continue;
                 }
                 table.measure(job);
-                match query.grouping.map(|grouping| (usize::MAX, group_of(job, grouping))).or_else(array) {
+                match query.grouping.map(|grouping| RowId::Group(group_of(job, grouping))).or_else(array) {
                     Some(id) => folds.entry(id).or_default().push((host, job.clone())),
                     None => table.add(Row::Job { host, job: job.clone(), nested: false }, &mut sorter),
                 }
@@ -241,7 +254,7 @@ struct Key {
     head: u128,
     tail: std::ops::Range<u32>,
     /// Host, job and task.
-    tie: (u32, u64, u32),
+    tie: (HostId, u64, u32),
     row: u32,
 }
 
@@ -264,11 +277,11 @@ impl<'a> Sorter<'a> {
             u128::from_be_bytes(head)
         };
         let head = match (&row, self.sort.map(|sort| sort.column)) {
-            (Row::Fold(fold), Some(Column::Id | Column::Name)) if fold.is_group() => by_text(&fold.id.1),
+            (Row::Fold(fold), Some(Column::Id | Column::Name)) if fold.is_group() => by_text(fold.id.name()),
             (Row::Fold(fold), Some(Column::Gpu)) if fold.is_group() => most(Some(fold.gpus)),
             (Row::Fold(fold), _) if fold.is_group() => most(Some(fold.cpus)),
             (_, None) => most(job.ended.map(i64::unsigned_abs)),
-            (_, Some(Column::Host)) => host as u128,
+            (_, Some(Column::Host)) => host.place() as u128,
             (_, Some(Column::Id)) => u128::from(job.order.0) << 32 | u128::from(job.order.1),
             (_, Some(Column::Name)) => by_text(&job.name),
             (_, Some(Column::User)) => by_text(&job.user),
@@ -292,7 +305,7 @@ impl<'a> Sorter<'a> {
         self.keys.push(Key {
             head,
             tail: start as u32..self.tails.len() as u32,
-            tie: (host as u32, job.order.0, job.order.1),
+            tie: (host, job.order.0, job.order.1),
             row: self.rows.len() as u32,
         });
         self.rows.push(Some(row));

@@ -3,14 +3,14 @@
 use super::{App, Overlay, Pane, View, cursor::step};
 use crate::{
     config::{Role, Verb},
-    model::Job,
+    model::{HostId, Job},
     poll::{LogView, Question, Request, Ticket},
 };
 use std::{sync::Arc, time::Duration};
 use tui_input::Input;
 
 pub struct LogPane {
-    pub host: usize,
+    pub host: HostId,
     pub job: Arc<Job>,
     pub stderr: bool,
     pub(super) ticket: Ticket,
@@ -39,7 +39,7 @@ impl LogPane {
 }
 
 impl App {
-    pub(super) fn start_log(&mut self, host: usize, job: Arc<Job>, stderr: bool, delay: Duration) -> LogPane {
+    pub(super) fn start_log(&mut self, host: HostId, job: Arc<Job>, stderr: bool, delay: Duration) -> LogPane {
         let ticket = self.ask(host, Question::Log { job: job.clone(), stderr, delay });
         LogPane { host, job, stderr, ticket, view: None, bottom: None, shift: 0, wrap: false, search: String::new() }
     }
@@ -67,7 +67,9 @@ impl App {
                 let known = self.hosts[host]
                     .known_jobs()
                     .chain(self.hosts[host].history.value.iter().flat_map(|jobs| jobs.iter()));
-                let tasks = known.filter(|task| task.order.0 == job.order.0 && !task.state.is_waiting());
+                let tasks = known.filter(|task| {
+                    task.order.0 == job.order.0 && task.server == job.server && !task.state.is_waiting()
+                });
                 let next = if verb == Verb::NextTask {
                     tasks.filter(|task| task.order > job.order).min_by_key(|task| task.order)
                 } else {
@@ -89,7 +91,7 @@ impl App {
         true
     }
 
-    fn replace_log(&mut self, host: usize, job: Arc<Job>, stderr: bool) {
+    fn replace_log(&mut self, host: HostId, job: Arc<Job>, stderr: bool) {
         let wrap = matches!(self.overlays.last(), Some(Overlay::Log(log)) if log.wrap);
         self.close_overlay();
         let log = self.start_log(host, job, stderr, Duration::ZERO);

@@ -3,28 +3,34 @@
 mod alerts;
 mod cursor;
 mod filter;
+mod haste;
 mod index;
 mod input;
 mod job_table;
 mod logs;
 mod overlay;
+mod row_id;
 mod selection;
+mod underway;
 mod updates;
 mod verbs;
 mod view;
 
 pub use cursor::Cursor;
 pub use filter::Filter;
+pub use haste::KeyPress;
 pub use index::{Index, NodeGroup, Query};
 pub use job_table::{Fold, Grouping, JobTable, Row, Sort};
 pub use logs::LogPane;
 pub use overlay::{Overlay, Page, Question, palette};
-pub use selection::{Confirm, Order};
+pub use row_id::{CardId, RowId};
+pub use selection::Confirm;
+pub use underway::{Report, Underway};
 pub use view::{Drawn, Pane, PerPane, View, Zone};
 
 use crate::{
-    config::{Config, Key, Role, Verb},
-    model::{Action, Outcome, Text, Time},
+    config::{Config, Role, Verb},
+    model::{HostId, Selection, Text, Time},
     poll::{Demand, Need, Notice, Request, Snapshot, Ticket},
     transport::{Prompt, Route},
 };
@@ -34,16 +40,18 @@ use tui_input::Input;
 
 const UNATTENDED_AFTER: Time = 15 * 60;
 
-/// A job, an array or anything else with a name, on the host of that number. Never a position.
-pub type Id = (usize, Text);
+/// A node, a GPU model or anything else that has a name on one host.
+pub type Id = (HostId, Text);
 
 /// What the state asks of the world.
 #[derive(Debug, PartialEq)]
 pub enum Effect {
-    Request(usize, Request),
+    Request(HostId, Request),
     Copy(String),
-    Notify(usize, Notice),
+    Notify(HostId, Notice),
     Shell(Route, String),
+    /// An action has come to its end.
+    Report(Report),
     NextTheme,
     Suspend,
     Quit,
@@ -54,17 +62,6 @@ pub struct Toast {
     pub text: String,
     pub role: Role,
     until: Time,
-}
-
-/// An action on its way, on one or more hosts.
-pub struct Underway {
-    ticket: Ticket,
-    pub action: Action,
-    pub total: usize,
-    pub sent: usize,
-    /// How many jobs each id stands for, as the dialog counted them.
-    tasks: foldhash::HashMap<Id, u64>,
-    outcomes: Vec<(Id, Outcome)>,
 }
 
 struct Detour {
@@ -90,7 +87,7 @@ pub struct App {
     pub filter_texts: PerPane<(String, Option<String>)>,
     /// The filter or search being typed.
     pub typing: Option<Input>,
-    pub marks: HashSet<Id>,
+    pub marks: Selection,
     pub overlays: Vec<Overlay>,
     /// The first is on screen, with `answer`.
     pub prompts: VecDeque<Prompt>,
@@ -112,7 +109,8 @@ pub struct App {
     /// While the job table shows the jobs of a node or a queue: what to return to.
     detour: Option<Detour>,
     /// Keys typed ahead of the rows that they are meant for.
-    deferred: VecDeque<Key>,
+    deferred: VecDeque<KeyPress>,
+    haste: haste::Haste,
     last_ticket: Ticket,
     began: Time,
     last_key: Time,
@@ -134,7 +132,7 @@ impl App {
             cursors: PerPane::default(),
             filter_texts: PerPane::default(),
             typing: None,
-            marks: HashSet::default(),
+            marks: Selection::default(),
             overlays: Vec::new(),
             prompts: VecDeque::new(),
             answer: Input::default(),
@@ -150,6 +148,7 @@ impl App {
             errand: None,
             detour: None,
             deferred: VecDeque::new(),
+            haste: haste::Haste::default(),
             last_ticket: 0,
             began: now,
             last_key: now,
@@ -192,7 +191,7 @@ impl App {
         self.say(role, text);
     }
 
-    fn request(&mut self, host: usize, request: Request) {
+    fn request(&mut self, host: HostId, request: Request) {
         self.effects.push(Effect::Request(host, request));
     }
 
@@ -201,7 +200,7 @@ impl App {
         self.last_ticket
     }
 
-    fn ask(&mut self, host: usize, question: crate::poll::Question) -> Ticket {
+    fn ask(&mut self, host: HostId, question: crate::poll::Question) -> Ticket {
         let ticket = self.ticket();
         self.request(host, Request::Ask(ticket, question));
         ticket

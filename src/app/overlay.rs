@@ -1,9 +1,9 @@
 //! What can lie over a view, and the keys that each takes.
 
-use super::{App, Confirm, Id, LogPane, cursor::step};
+use super::{App, CardId, Confirm, LogPane, cursor::step};
 use crate::{
     config::{self, Key, Role, Verb},
-    model::{Action, Job, Scan, Signal, units},
+    model::{Action, HostId, Job, Scan, Signal, units},
     poll::{Dossier, Request, Ticket},
 };
 use crossterm::event::KeyCode;
@@ -16,7 +16,7 @@ pub enum Overlay {
     Page {
         page: Page,
         scroll: usize,
-        inquiry: Option<(usize, Ticket)>,
+        inquiry: Option<(HostId, Ticket)>,
     },
     Log(LogPane),
     Hosts {
@@ -46,18 +46,17 @@ pub enum Page {
     Help,
     Journal,
     Job {
-        host: usize,
+        host: HostId,
         job: Arc<Job>,
         dossier: Fetched<Box<Dossier>>,
-        /// The folded array that it was opened from, which `job` speaks for.
-        array: Option<Id>,
+        /// It was opened from a folded array, which `job` speaks for.
+        is_array: bool,
     },
     Text {
         title: String,
         text: Fetched<String>,
     },
-    /// By [`App::identity`].
-    Card(Id),
+    Card(CardId),
     Scan {
         title: String,
         purges: bool,
@@ -123,12 +122,12 @@ pub(super) fn edit(input: &mut Input, key: Key) {
 }
 
 impl App {
-    pub(super) fn open_page(&mut self, page: Page, inquiry: Option<(usize, Ticket)>) {
+    pub(super) fn open_page(&mut self, page: Page, inquiry: Option<(HostId, Ticket)>) {
         self.overlays.push(Overlay::Page { page, scroll: 0, inquiry });
     }
 
     pub(super) fn open_confirm(&mut self, confirm: Confirm) {
-        self.drawn.confirm_shown = false;
+        self.haste.dialog_shown = None;
         self.overlays.push(Overlay::Confirm { confirm, scroll: 0 });
     }
 
@@ -141,22 +140,22 @@ impl App {
     }
 
     /// Dialogs take keys as they are, whatever the keymap says. Says whether one was open.
-    pub(super) fn dialog_key(&mut self, key: Key) -> bool {
+    pub(super) fn dialog_key(&mut self, key: Key, is_deliberate: bool) -> bool {
         let page = self.drawn.overlay.1;
+        let is_yes = matches!(key.typed(), Some('y' | 'Y'));
         match (self.overlays.pop(), key.code) {
             (Some(Overlay::Confirm { .. } | Overlay::Ask { .. } | Overlay::Palette { .. }), KeyCode::Esc) => {}
             (Some(Overlay::Confirm { .. }), _) if matches!(key.typed(), Some('n' | 'N')) => {}
-            (Some(Overlay::Confirm { confirm, .. }), _)
-                if matches!(key.typed(), Some('y' | 'Y')) && self.drawn.confirm_shown =>
-            {
-                self.carry_out(confirm)
-            }
+            (Some(Overlay::Confirm { confirm, .. }), _) if is_yes && is_deliberate => self.carry_out(confirm),
             (Some(Overlay::Confirm { confirm, scroll }), _) => {
+                if is_yes {
+                    self.say(Role::Waiting, "that y came too quickly to be an answer. Press it again to go ahead");
+                }
                 let scroll = self
                     .config
                     .keys
                     .verb(key)
-                    .and_then(|verb| step(verb, scroll, page, confirm.orders.len().saturating_sub(page) + 1))
+                    .and_then(|verb| step(verb, scroll, page, confirm.jobs.len().saturating_sub(page) + 1))
                     .unwrap_or(scroll);
                 self.overlays.push(Overlay::Confirm { confirm, scroll });
             }
@@ -218,7 +217,10 @@ impl App {
                 step(verb, *scroll, page, lines.saturating_sub(page) + 1).map(|to| *scroll = to).is_some()
             }
             Some(&mut Overlay::Hosts { cursor }) if matches!(verb, Verb::Details | Verb::Disconnect) => {
-                self.request(cursor, if verb == Verb::Details { Request::Connect } else { Request::Disconnect });
+                self.request(
+                    HostId::at(cursor),
+                    if verb == Verb::Details { Request::Connect } else { Request::Disconnect },
+                );
                 true
             }
             Some(Overlay::Hosts { cursor }) => step(verb, *cursor, page, hosts).map(|to| *cursor = to).is_some(),

@@ -3,7 +3,7 @@
 use super::{App, Effect, Index, Overlay, Page, Pane};
 use crate::{
     config::{Connect, Role, Verb},
-    model::{Outcome, Text, Time, text, units},
+    model::{HostId, Outcome, SelectedJob, Time, units},
     poll::{Answer, Link, LogView, Request, Snapshot, Ticket, Update},
 };
 use std::sync::Arc;
@@ -18,7 +18,7 @@ impl App {
             self.prompts.pop_front();
             self.answer.reset();
         }
-        for host in 0..self.hosts.len() {
+        for host in HostId::all().take(self.hosts.len()) {
             let Snapshot { host: config, link, .. } = &*self.hosts[host];
             if config.connect == Connect::OnDemand
                 && *link == Link::Up
@@ -31,7 +31,7 @@ impl App {
         self.settle();
     }
 
-    pub fn on_snapshot(&mut self, host: usize, snapshot: Arc<Snapshot>) {
+    pub fn on_snapshot(&mut self, host: HostId, snapshot: Arc<Snapshot>) {
         let before = std::mem::replace(&mut self.hosts[host], snapshot);
         self.tell_of_quotas(host, &before);
         self.tell_of_free_gpus(host);
@@ -67,11 +67,11 @@ impl App {
             self.follow(pane, id, array);
         }
         self.settle();
-        std::mem::take(&mut self.deferred).into_iter().for_each(|key| self.on_key(key));
+        self.take_deferred_keys();
         old
     }
 
-    pub fn on_update(&mut self, host: usize, update: Update) {
+    pub fn on_update(&mut self, host: HostId, update: Update) {
         match update {
             Update::Changed => {}
             Update::Notice(notice) => self.notify(host, notice),
@@ -80,44 +80,29 @@ impl App {
                 .iter_mut()
                 .filter(|underway| underway.ticket == ticket)
                 .for_each(|underway| underway.sent += count),
-            Update::Outcomes(ticket, outcomes) => self.on_outcomes(host, ticket, outcomes),
+            Update::Outcomes(ticket, outcomes) => self.on_outcomes(ticket, outcomes),
             Update::Answer(ticket, answer) => self.on_answer(host, ticket, answer),
         }
     }
 
-    fn on_outcomes(&mut self, host: usize, ticket: Ticket, outcomes: Vec<(Text, Outcome)>) {
+    fn on_outcomes(&mut self, ticket: Ticket, outcomes: Vec<(SelectedJob, Outcome)>) {
         let Some(place) = self.underway.iter().position(|underway| underway.ticket == ticket) else { return };
-        self.underway[place].outcomes.extend(outcomes.into_iter().map(|(id, outcome)| ((host, id), outcome)));
+        self.underway[place].outcomes.extend(outcomes);
         if self.underway[place].outcomes.len() < self.underway[place].total {
             return;
         }
-        let super::Underway { action, mut outcomes, total, tasks, .. } = self.underway.remove(place);
-        outcomes.sort_by_key(|(_, outcome)| *outcome == Outcome::Done);
-        let done: u64 =
-            outcomes.iter().filter(|(_, outcome)| *outcome == Outcome::Done).filter_map(|(id, _)| tasks.get(id)).sum();
-        let all: u64 = tasks.values().sum();
-        let lines: Vec<_> = outcomes
-            .iter()
-            .map(|((host, id), outcome)| format!("{} {id}: {}", self.hosts[*host].name(), outcome.describe(action)))
-            .collect();
-        let summary = if total == 1 {
-            lines.concat()
-        } else {
-            format!("{done} of {} {}", text::count(all, "job"), action.done())
-        };
-        self.record(if done == all { Role::Good } else { Role::Bad }, summary.clone());
-        // A dialog that is open keeps the keys.
-        if total > 1 {
-            let page = Overlay::Page {
-                page: Page::Text { title: summary, text: Some(Ok(lines.join("\n"))) },
-                scroll: 0,
-                inquiry: None,
-            };
-            self.overlays.insert(0, page);
+
+        let report = self.underway.remove(place).report(&self.hosts);
+        self.record(if report.succeeded { Role::Good } else { Role::Bad }, report.summary.clone());
+        if report.lines.len() > 1 {
+            // Beneath any dialog that is open, which keeps the keys.
+            let page = Page::Text { title: report.summary.clone(), text: Some(Ok(report.lines.join("\n"))) };
+            self.overlays.insert(0, Overlay::Page { page, scroll: 0, inquiry: None });
         }
+        self.effects.push(Effect::Report(report));
     }
 
-    fn on_answer(&mut self, host: usize, ticket: Ticket, answer: Answer) {
+    fn on_answer(&mut self, host: HostId, ticket: Ticket, answer: Answer) {
         if let Some((_, verb)) = self.errand.take_if(|(waiting, _)| *waiting == ticket) {
             return self.finish_errand(host, verb, answer);
         }
@@ -153,7 +138,7 @@ impl App {
         }
     }
 
-    fn finish_errand(&mut self, host: usize, verb: Verb, answer: Answer) {
+    fn finish_errand(&mut self, host: HostId, verb: Verb, answer: Answer) {
         let details = match answer {
             Answer::Details(dossier) => dossier.details,
             Answer::Failed(why) => return self.say(Role::Bad, format!("{}: {why}", self.hosts[host].name())),

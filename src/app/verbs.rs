@@ -1,9 +1,9 @@
 //! What each verb does.
 
-use super::{App, Detour, Effect, Grouping, Overlay, Page, Pane, Question, Row, Sort, View};
+use super::{App, CardId, Detour, Effect, Grouping, Overlay, Page, Pane, Question, Row, Sort, View};
 use crate::{
     config::{Role, Section, Verb},
-    model::{Action, Document, GpuStatus, Signal, text},
+    model::{Action, Document, GpuStatus, HostId, Selection, Signal, text},
     poll::{self, Request},
 };
 use std::time::Duration;
@@ -62,7 +62,7 @@ impl App {
     fn general(&mut self, verb: Verb) {
         match verb {
             Verb::Refresh => {
-                (0..self.hosts.len()).for_each(|host| self.request(host, Request::Refresh));
+                HostId::all().take(self.hosts.len()).for_each(|host| self.request(host, Request::Refresh));
                 self.say(Role::Text, "refreshing");
             }
             Verb::Hosts => {
@@ -108,7 +108,7 @@ impl App {
                     self.config.filters.iter().map(|(name, _)| format!("@{name}")).chain([String::new()]).collect();
                 self.set_filter(pane, after(&names.iter().collect::<Vec<_>>(), &self.filter_texts[pane].0, 1).clone());
             }
-            Verb::Back if pane == Pane::Jobs && !self.marks.is_empty() => self.marks.clear(),
+            Verb::Back if pane == Pane::Jobs && !self.marks.is_empty() => self.marks = Selection::default(),
             Verb::Back if self.detour.is_some() => {
                 self.show(self.detour.as_ref().map_or(View::Overview, |detour| detour.from))
             }
@@ -166,7 +166,9 @@ impl App {
             (Verb::Details, pane) if self.view == View::Overview && pane != self.main_pane() => self.show(pane.home()),
             (Verb::Details, Pane::Stock) => self.on_resource(Verb::Take),
             (Verb::Details, Pane::Gpus) => {
-                self.identity(Pane::Gpus, row).into_iter().for_each(|id| self.open_page(Page::Card(id), None))
+                if let Some((host, gpu)) = self.index.gpus.device(row) {
+                    self.open_page(Page::Card(CardId::of(host, gpu)), None);
+                }
             }
             (Verb::Details, Pane::Nodes) => {
                 self.list_jobs(self.selected_node().map(|(host, node)| (*host, format!("node:{}", node.name))))
@@ -193,7 +195,7 @@ impl App {
         }
     }
 
-    fn list_jobs(&mut self, term: Option<(usize, String)>) {
+    fn list_jobs(&mut self, term: Option<(HostId, String)>) {
         if let Some((host, term)) = term {
             let (everyone, filter) =
                 (std::mem::replace(&mut self.query.everyone, true), self.filter_texts[Pane::Jobs].0.clone());
@@ -228,11 +230,8 @@ impl App {
         match verb {
             Verb::Details => {
                 let ticket = self.ask(host, poll::Question::Details(job.clone()));
-                let array = match self.table_row() {
-                    Some(Row::Fold(fold)) if fold.whole => Some(fold.id.clone()),
-                    _ => None,
-                };
-                self.open_page(Page::Job { host, job, dossier: None, array }, Some((host, ticket)));
+                let is_array = self.table_row().is_some_and(Row::is_whole_array);
+                self.open_page(Page::Job { host, job, dossier: None, is_array }, Some((host, ticket)));
             }
             Verb::Record | Verb::Script => {
                 let (which, what) =
@@ -247,7 +246,7 @@ impl App {
                 let log = self.start_log(host, job, false, Duration::ZERO);
                 self.overlays.push(Overlay::Log(log));
             }
-            Verb::CopyId => self.copy(self.table_row().map_or(job.id.as_str(), |row| row.id().1).to_owned()),
+            Verb::CopyId => self.copy(self.table_row().map_or(job.id.to_string(), |row| row.id().name().to_owned())),
             Verb::Shell if self.demo => self.say(Role::Waiting, "the demo has no machine to open a shell on"),
             Verb::CopyPath | Verb::Shell => self.errand = Some((self.ask(host, poll::Question::Details(job)), verb)),
             _ => {}

@@ -1,0 +1,67 @@
+//! What a row is, whatever its position.
+
+use crate::model::{Gpu, HostId, Text};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum RowId {
+    /// A job or an array by its id, or anything else by its name.
+    Named(HostId, Text),
+    /// Jobs that have this in common, on any host.
+    Group(Text),
+    Card(CardId),
+}
+
+impl RowId {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Named(_, name) | Self::Group(name) => name,
+            Self::Card(card) => &card.node,
+        }
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Card(ours), Self::Card(theirs)) => ours.is_same(theirs),
+            _ => self == other,
+        }
+    }
+}
+
+/// One GPU, by the best that is known of it. Readings come and go, and some schedulers number no devices.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct CardId {
+    pub host: HostId,
+    node: Text,
+    kind: Text,
+    uuid: Text,
+    index: Option<u32>,
+    /// All that tells two unnumbered GPUs of a node apart.
+    holder: Option<Text>,
+}
+
+impl CardId {
+    pub fn of(host: HostId, gpu: &Gpu) -> Self {
+        Self {
+            host,
+            node: gpu.node.name.clone(),
+            kind: gpu.kind.clone(),
+            uuid: gpu.card.as_ref().map(|card| card.uuid.clone()).unwrap_or_default(),
+            index: gpu.index,
+            holder: gpu.jobs.first().map(|job| job.id.clone()),
+        }
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        if self.host != other.host || self.node != other.node {
+            return false;
+        }
+        if !self.uuid.is_empty() && !other.uuid.is_empty() {
+            return self.uuid == other.uuid;
+        }
+
+        match self.index.zip(other.index) {
+            Some((ours, theirs)) => ours == theirs,
+            None => self.kind == other.kind && self.holder == other.holder,
+        }
+    }
+}
