@@ -4,6 +4,7 @@ use super::Look;
 use crate::{
     app::{App, Drawn, Pane, Zone},
     config::{Role, Verb},
+    model::HostId,
 };
 use ratatui::{
     buffer::Buffer,
@@ -59,7 +60,7 @@ impl Canvas<'_> {
     }
 
     /// A host's name, in its colour if it has one.
-    pub fn host(&self, host: usize) -> Span<'static> {
+    pub fn host(&self, host: HostId) -> Span<'static> {
         let config = &self.app.hosts[host].host;
         self.span(&config.name, Role::Text).style(self.look.fit(Style { fg: config.color, ..Style::new() }))
     }

@@ -6,7 +6,7 @@ use super::{
     pages::Sheet,
 };
 use crate::{
-    app::Pane,
+    app::CardId,
     config::Role,
     model::{Sample, units},
 };
@@ -15,10 +15,12 @@ use ratatui::{
     widgets::{Sparkline, Widget},
 };
 
-/// The page shows the device under the cursor, which stays on its card.
-pub fn draw(canvas: &mut Canvas, area: Rect, scroll: usize) {
-    let app = canvas.app;
-    let Some((number, gpu)) = app.index.gpus.device(app.cursors[Pane::Gpus].row) else { return };
+pub fn draw(canvas: &mut Canvas, area: Rect, card: &CardId, scroll: usize) {
+    let (app, number) = (canvas.app, card.host);
+    let Some(gpu) = app.card(card) else {
+        let inner = canvas.popup(area, (40, 1), "GPU");
+        return canvas.put(inner, &canvas.text("It is no longer listed as it was.", Role::Muted));
+    };
     let (host, cells) = (&app.hosts[number], usize::from(area.width - 4).min(100));
     let mut sheet = Sheet::new(canvas, cells);
     sheet.fact(

@@ -4,7 +4,7 @@ use super::canvas::{Canvas, Spans, below, line, right_of, width};
 use crate::{
     app::{Overlay, Page, Pane, View, Zone},
     config::{Role, Section, Verb},
-    model::{QuotaState, units},
+    model::{HostId, QuotaState, units},
     poll::{Link, Snapshot},
 };
 use ratatui::layout::Rect;
@@ -33,7 +33,7 @@ pub fn health(canvas: &Canvas, host: &Snapshot) -> (&'static str, String, Role) 
 /// Each host by name if there is room; else those in trouble by name, and the rest as a count.
 fn hosts(canvas: &Canvas, room: usize) -> Spans {
     let states: Vec<_> = canvas.app.hosts.iter().map(|host| health(canvas, host)).collect();
-    let named = |host: usize| {
+    let named = |host: HostId| {
         let (glyph, word, role) = &states[host];
         [
             canvas.host(host),
@@ -41,7 +41,7 @@ fn hosts(canvas: &Canvas, room: usize) -> Spans {
             canvas.span(format!("{word:<2}  "), if *role == Role::Good { Role::Muted } else { *role }),
         ]
     };
-    let all: Spans = (0..states.len()).flat_map(named).collect();
+    let all: Spans = HostId::all().take(states.len()).flat_map(named).collect();
     if width(&all) <= room + 2 {
         return all;
     }
@@ -53,7 +53,12 @@ fn hosts(canvas: &Canvas, room: usize) -> Spans {
         .into_iter()
         .filter_map(count);
     counts
-        .chain((0..states.len()).filter(|&host| matches!(states[host].2, Role::Warning | Role::Bad)).flat_map(named))
+        .chain(
+            HostId::all()
+                .take(states.len())
+                .filter(|&host| matches!(states[host].2, Role::Warning | Role::Bad))
+                .flat_map(named),
+        )
         .collect()
 }
 

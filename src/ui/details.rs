@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     config::Role,
-    model::{Efficiency, Job, text, units},
+    model::{Efficiency, HostId, Job, text, units},
     poll::Dossier,
 };
 use std::sync::Arc;
@@ -19,7 +19,7 @@ fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
 /// What the listing knows shows at once, and the rest when it has come.
 pub fn lines(
     canvas: &Canvas,
-    number: usize,
+    number: HostId,
     job: &Arc<Job>,
     fetched: Option<&Result<Box<Dossier>, String>>,
     cells: usize,

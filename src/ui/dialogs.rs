@@ -5,9 +5,9 @@ use super::{
     hosts, jobs, log, pages,
 };
 use crate::{
-    app::{Confirm, Order, Overlay, Question, palette},
+    app::{Confirm, Overlay, Question, palette},
     config::Role,
-    model::{Action, text},
+    model::{Action, SelectedJob, text},
     transport::Prompt,
 };
 use ratatui::{layout::Rect, style::Style};
@@ -47,7 +47,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         Some(Overlay::Hosts { cursor }) => hosts::draw(canvas, area, *cursor),
         Some(Overlay::Confirm { confirm: asked, scroll }) => confirm(canvas, area, asked, *scroll),
         Some(Overlay::Ask { question, confirm, input, error }) => {
-            ask(canvas, area, *question, &confirm.orders, input, error.as_deref())
+            ask(canvas, area, *question, &confirm.jobs, input, error.as_deref())
         }
         Some(Overlay::Palette { input, cursor }) => verbs(canvas, area, input, *cursor),
     }
@@ -65,11 +65,10 @@ fn prompt(canvas: &mut Canvas, area: Rect, prompt: &Prompt) {
 }
 
 fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
-    let (orders, hosts) = (&confirm.orders, &canvas.app.hosts);
-    let sum = |hidden_only: bool| {
-        orders.iter().filter(|order| order.hidden || !hidden_only).map(|order| order.tasks).sum::<u64>()
-    };
-    let mut names: Vec<_> = orders.iter().map(|order| hosts[order.id.0].name()).collect();
+    let (selected, hosts) = (&confirm.jobs, &canvas.app.hosts);
+    let sum =
+        |hidden_only: bool| selected.iter().filter(|job| job.hidden || !hidden_only).map(|job| job.tasks).sum::<u64>();
+    let mut names: Vec<_> = selected.iter().map(|job| hosts[job.key.host].name()).collect();
     names.dedup();
     let title = format!(
         "{} {} on {}?",
@@ -77,9 +76,9 @@ fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
         text::count(sum(false), "job"),
         names.join(", ")
     );
-    let foreign = orders
+    let foreign = selected
         .iter()
-        .filter(|order| hosts[order.id.0].about.as_ref().is_some_and(|about| about.user != order.user))
+        .filter(|job| hosts[job.key.host].about.as_ref().is_some_and(|about| about.user != job.user))
         .count();
     let cautions = [
         (sum(true) > 0).then(|| {
@@ -94,33 +93,32 @@ fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
         }),
     ];
     let cautions: Vec<_> = cautions.into_iter().flatten().map(|(text, role)| canvas.text(text, role)).collect();
-    let inner = canvas.popup(area, (72, orders.len().min(14) + cautions.len() + 2), &title);
+    let inner = canvas.popup(area, (72, selected.len().min(14) + cautions.len() + 2), &title);
     let height = usize::from(inner.height).saturating_sub(cautions.len() + 2);
-    let first = scroll.min(orders.len().saturating_sub(height));
-    let widest =
-        |size: &dyn Fn(&Order) -> usize| orders.iter().skip(first).take(height).map(size).max().unwrap_or(0).min(24);
-    let (host_cells, id_cells, user_cells) = (
-        widest(&|order| hosts[order.id.0].name().len()),
-        widest(&|order| order.id.1.len()),
-        widest(&|order| order.user.len()),
-    );
-    for (index, order) in orders.iter().skip(first).take(height).enumerate() {
-        let (extent, role) = match order.tasks {
-            1 => (order.state.name().to_owned(), jobs::role(order.state)),
+    let first = scroll.min(selected.len().saturating_sub(height));
+    let widest = |size: &dyn Fn(&SelectedJob) -> usize| {
+        selected.iter().skip(first).take(height).map(size).max().unwrap_or(0).min(24)
+    };
+    let (host_cells, id_cells, user_cells) =
+        (widest(&|job| hosts[job.key.host].name().len()), widest(&|job| job.id.len()), widest(&|job| job.user.len()));
+    for (index, job) in selected.iter().skip(first).take(height).enumerate() {
+        let (extent, role) = match job.tasks {
+            1 => (job.state.name().to_owned(), jobs::role(job.state)),
             tasks => (text::count(tasks, "task"), Role::Warning),
         };
         let spans = [
-            canvas.span(format!("{:host_cells$}  ", hosts[order.id.0].name()), Role::Text),
-            canvas.span(format!("{:id_cells$}  ", order.id.1), Role::Title),
+            canvas.span(format!("{:host_cells$}  ", hosts[job.key.host].name()), Role::Text),
+            canvas.span(format!("{:id_cells$}  ", job.id), Role::Title),
             canvas.span(format!("{extent:9}  "), role),
-            canvas.span(if order.hidden { "(hidden)  " } else { "" }, Role::Warning),
-            canvas.span(format!("{:user_cells$}  ", order.user), Role::Muted),
-            canvas.span(&order.name, Role::Text),
+            canvas.span(if job.hidden { "(hidden)  " } else { "" }, Role::Warning),
+            canvas.span(format!("{:user_cells$}  ", job.user), Role::Muted),
+            canvas.span(&job.name, Role::Text),
         ];
         canvas.put(line(inner, index), &spans);
     }
-    if first + height < orders.len() {
-        canvas.put(line(inner, height), &canvas.text(format!("↓ {} more", orders.len() - first - height), Role::Muted));
+    if first + height < selected.len() {
+        canvas
+            .put(line(inner, height), &canvas.text(format!("↓ {} more", selected.len() - first - height), Role::Muted));
     }
     canvas.lines(below(inner, height + 1), &cautions);
     let yes = if confirm.action == Action::Cancel { "yes, cancel" } else { "yes" };
@@ -128,7 +126,14 @@ fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
     (canvas.drawn.overlay, canvas.drawn.confirm_shown) = ((first, height), height > 0);
 }
 
-fn ask(canvas: &mut Canvas, area: Rect, question: Question, orders: &[Order], input: &Input, error: Option<&str>) {
+fn ask(
+    canvas: &mut Canvas,
+    area: Rect,
+    question: Question,
+    selected: &[SelectedJob],
+    input: &Input,
+    error: Option<&str>,
+) {
     let (title, help) = match question {
         Question::Signal => ("Signal", "USR1, USR2, TERM, INT, HUP or QUIT"),
         Question::TimeLimit => {
@@ -136,9 +141,9 @@ fn ask(canvas: &mut Canvas, area: Rect, question: Question, orders: &[Order], in
         }
     };
     let lines = canvas.wrapped(error.unwrap_or(help), 44, if error.is_some() { Role::Bad } else { Role::Muted });
-    let whom = match orders {
-        [order] => format!("{} {}", order.id.1, order.name),
-        _ => text::count(orders.iter().map(|order| order.tasks).sum::<u64>(), "job"),
+    let whom = match selected {
+        [job] => format!("{} {}", job.id, job.name),
+        _ => text::count(selected.iter().map(|job| job.tasks).sum::<u64>(), "job"),
     };
     let inner = canvas.popup(area, (44, lines.len() + 1), &format!("{title} for {whom}"));
     canvas.field(line(inner, 0), "› ", input, false);

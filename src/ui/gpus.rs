@@ -7,7 +7,7 @@ use super::{
 use crate::{
     app::Pane,
     config::Role,
-    model::{Card, Gpu, GpuStatus, Stock, memory_of, units},
+    model::{Card, Gpu, GpuStatus, HostId, Stock, memory_of, units},
     poll::Snapshot,
 };
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -50,8 +50,10 @@ pub fn sparkline(card: &Card, cells: usize) -> String {
 
 /// The counts for a title.
 pub fn totals(canvas: &Canvas) -> Spans {
-    let sum = |status| canvas.app.hosts.iter().map(|host| host.inventory.count(status)).sum::<u32>();
-    let known = canvas.app.hosts.iter().any(|host| !host.inventory.gpus.is_empty());
+    // What was free when a host last answered is not free now.
+    let fresh = || canvas.app.hosts.iter().filter(|host| !canvas.is_old(host, Pane::Stock));
+    let sum = |status| fresh().map(|host| host.inventory.count(status)).sum::<u32>();
+    let known = fresh().any(|host| !host.inventory.gpus.is_empty());
     let note = |status: GpuStatus, always: bool| {
         (sum(status) > 0 || always).then(|| canvas.span(format!("{} {}", sum(status), status.name()), glyph(status).1))
     };
@@ -75,7 +77,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     }
 }
 
-fn outlook(canvas: &Canvas, number: usize, stock: &Stock) -> Spans {
+fn outlook(canvas: &Canvas, number: HostId, stock: &Stock) -> Spans {
     let (app, free) = (canvas.app, stock.count(GpuStatus::Free));
     let now = app.hosts[number].clock(app.now);
     let remarks = [

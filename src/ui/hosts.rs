@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     config::{Connect, Role},
-    model::units,
+    model::{HostId, units},
     poll::{Link, Snapshot},
     transport::Route,
 };
@@ -98,7 +98,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
             row,
             &[
                 canvas.span(format!("{glyph} "), role),
-                canvas.host(index),
+                canvas.host(HostId::at(index)),
                 canvas.span(format!("{:1$}  {2:<19}", "", names - host.name().len(), state(host)), role),
                 canvas.span(scheduler.unwrap_or_default(), Role::Text),
             ],

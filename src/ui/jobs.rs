@@ -7,8 +7,8 @@ use super::{
 use crate::{
     app::{Fold, JobTable, Pane, Row, Zone},
     config::{Column, Role, Verb},
-    model::{Efficiency, Job, JobState, units},
-    poll::{Link, Snapshot},
+    model::{Efficiency, HostId, Job, JobState, units},
+    poll::Snapshot,
 };
 use ratatui::layout::Rect;
 
@@ -137,7 +137,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, pane: Pane) {
         counted(jobs.running, "running", Role::Good),
         counted(jobs.waiting, "waiting", Role::Waiting),
         counted(jobs.finished, "ended", Role::Muted),
-        counted(if history { 0 } else { app.marks.len() as u64 }, "marked", Role::Mark),
+        counted(if history { 0 } else { app.marks.count() }, "marked", Role::Mark),
         canvas.span(
             app.query.grouping.map(|grouping| format!("by {}", <&str>::from(grouping))).unwrap_or_default(),
             Role::Text,
@@ -175,7 +175,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, pane: Pane) {
 }
 
 fn is_stale(canvas: &Canvas, host: &Snapshot) -> bool {
-    host.link != Link::Up || host.jobs(canvas.app.query.everyone).is_stale(canvas.app.now)
+    canvas.is_old(host, Pane::Jobs)
 }
 
 /// Marks and staleness go in the pane's padding, where they cost no column.
@@ -232,9 +232,11 @@ fn fold_cell(canvas: &Canvas, fold: &Fold, column: Column) -> Option<Spans> {
     Some(match (column, fold.is_group()) {
         (Column::Id, true) => canvas.text(format!("{arrow} {}", crate::model::text::count(all, "job")), Role::Accent),
         (Column::Id, false) => {
-            vec![canvas.span(&fold.id.1, Role::Text), canvas.span(format!(" {arrow}"), Role::Accent)]
+            vec![canvas.span(fold.id.name(), Role::Text), canvas.span(format!(" {arrow}"), Role::Accent)]
         }
-        (Column::Name, true) => canvas.text(if fold.id.1.is_empty() { "(none)" } else { &fold.id.1 }, Role::Title),
+        (Column::Name, true) => {
+            canvas.text(if fold.id.name().is_empty() { "(none)" } else { fold.id.name() }, Role::Title)
+        }
         (Column::State, _) if running > 0 => canvas.text(format!("{running} of {}", units::number(all)), Role::Good),
         (Column::Cpus, _) => canvas.text(positive(fold.cpus), Role::Text),
         (Column::Gpu, true) => canvas.text(positive(fold.gpus), Role::Busy),
@@ -265,7 +267,7 @@ fn fold_cell(canvas: &Canvas, fold: &Fold, column: Column) -> Option<Spans> {
     })
 }
 
-fn job_cell(canvas: &Canvas, number: usize, job: &Job, column: Column, cells: usize, now: i64) -> Spans {
+fn job_cell(canvas: &Canvas, number: HostId, job: &Job, column: Column, cells: usize, now: i64) -> Spans {
     let host = &canvas.app.hosts[number];
     let quiet = |text: Option<String>| canvas.text(text.unwrap_or_default(), Role::Muted);
     match column {

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     app::{Pane, Row, Zone},
     config::Role,
-    model::{Node, NodeState, Text, text, units},
+    model::{HostId, Node, NodeState, Text, text, units},
 };
 use foldhash::HashSet;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -39,7 +39,7 @@ fn glyph(node: &Node) -> (&'static str, Role) {
 }
 
 /// The nodes of the selected job, and a line that names it.
-pub struct Lit(HashSet<(usize, Text)>, pub Spans);
+pub struct Lit(HashSet<(HostId, Text)>, pub Spans);
 
 impl Lit {
     pub fn new(canvas: &Canvas) -> Self {
@@ -53,14 +53,14 @@ impl Lit {
             running.flat_map(|(host, job)| job.node_names().into_iter().map(move |node| (host, node))).collect();
         let caption = vec![
             canvas.span(LIT, Role::Mark),
-            canvas.span(format!(" {} {}", row.id().1, row.lead().1.name), Role::Muted),
+            canvas.span(format!(" {} {}", row.id().name(), row.lead().1.name), Role::Muted),
         ];
         let caption = if nodes.is_empty() { Vec::new() } else { caption };
         Self(nodes, caption)
     }
 
     /// One node every `step` cells.
-    pub fn strip(&self, canvas: &mut Canvas, area: Rect, nodes: &[(usize, std::sync::Arc<Node>)], step: usize) {
+    pub fn strip(&self, canvas: &mut Canvas, area: Rect, nodes: &[(HostId, std::sync::Arc<Node>)], step: usize) {
         for (x, (host, node)) in (area.left()..area.right()).step_by(step).zip(nodes).filter(|_| !area.is_empty()) {
             let (symbol, role) =
                 if self.0.contains(&(*host, node.name.clone())) { (LIT, Role::Mark) } else { glyph(node) };
@@ -136,6 +136,7 @@ fn map(canvas: &mut Canvas, area: Rect) {
             canvas.put_right(label, &canvas.text(group.cpu_share.map(units::percent).unwrap_or_default(), Role::Muted));
         }
         lit.strip(canvas, cells, &list.nodes[range.clone()], step);
+        canvas.fade_if_old(row, group.host, Pane::Nodes);
         canvas.drawn.zones.push((
             Rect { width: (range.len() * step) as u16, ..cells },
             Zone::Nodes { first: range.start, width: step as u16 },
@@ -219,7 +220,7 @@ fn table(canvas: &mut Canvas, area: Rect) {
     });
 }
 
-fn inspect(canvas: &mut Canvas, area: Rect, host: usize, node: &Node) {
+fn inspect(canvas: &mut Canvas, area: Rect, host: HostId, node: &Node) {
     let app = canvas.app;
     let native = if node.native_state == node.state.name() { "" } else { &node.native_state };
     let notes = [

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     app::Pane,
     config::Role,
-    model::{GpuStatus, NodeState, units},
+    model::{GpuStatus, HostId, NodeState, units},
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -42,11 +42,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         Layout::horizontal(panes.iter().map(|&(pane, _)| Constraint::Fill(if pane == Pane::Nodes { 7 } else { 8 })))
             .split(bottom);
     for ((pane, _), &place) in panes.into_iter().zip(places.iter()) {
-        let (title, notes, nothing, content): (_, _, _, fn(&mut Canvas, Rect)) = match pane {
+        let (title, mut notes, nothing, content): (_, _, _, fn(&mut Canvas, Rect)) = match pane {
             Pane::Nodes => ("Nodes", canvas.text("CPU use", Role::Muted), "", nodes),
             Pane::Stock => ("GPUs", gpus::totals(canvas), gpus::NONE, stock),
             _ => ("Quotas", Vec::new(), quotas::NONE, storage),
         };
+        notes.splice(..0, canvas.age_note(pane));
         let inner = canvas.pane(place, pane, title, notes);
         if app.row_count(pane) > 0 { content(canvas, inner) } else { _ = canvas.explain(inner, pane, nothing) }
     }
@@ -93,6 +94,7 @@ fn nodes(canvas: &mut Canvas, area: Rect) {
             &list.nodes[group.range.clone()],
             height - y - (groups.len() - place - 1) - usize::from(groups.len() < list.groups.len()),
         );
+        let top = y;
         let rest = lead(canvas, line(area, y), names, &[canvas.host(group.host)]);
         canvas.put_right(rest, &canvas.text(group.cpu_share.map(units::percent).unwrap_or_default(), Role::Muted));
         if nodes.len().div_ceil(per_line) <= left {
@@ -110,6 +112,11 @@ fn nodes(canvas: &mut Canvas, area: Rect) {
             );
             y += 1;
         }
+        canvas.fade_if_old(
+            Rect { height: (y - top) as u16, ..line(area, top) }.intersection(area),
+            group.host,
+            Pane::Nodes,
+        );
         y += gap;
     }
     if y < height && groups.len() == list.groups.len() {
@@ -119,7 +126,7 @@ fn nodes(canvas: &mut Canvas, area: Rect) {
 
 fn stock(canvas: &mut Canvas, area: Rect) {
     let (app, names) = (canvas.app, name_cells(canvas, area));
-    let wasted = |(_, gpu, seconds): (usize, &crate::model::Gpu, u64)| {
+    let wasted = |(_, gpu, seconds): (HostId, &crate::model::Gpu, u64)| {
         canvas.text(
             format!("! {} idle {}", gpu.jobs.first().map_or(&gpu.node.name, |job| &job.name), units::rough(seconds)),
             Role::Warning,
@@ -128,10 +135,7 @@ fn stock(canvas: &mut Canvas, area: Rect) {
     let warnings: Vec<Spans> = app.wasted().take((usize::from(area.height) / 4).max(1)).map(wasted).collect();
     let above = Rect { height: area.height.saturating_sub(warnings.len() as u16), ..area };
     canvas.lines(super::canvas::below(area, usize::from(above.height)), &warnings);
-    let rows: Vec<_> = app
-        .hosts
-        .iter()
-        .enumerate()
+    let rows: Vec<_> = HostId::each(&app.hosts)
         .flat_map(|(number, host)| host.inventory.by_model.iter().map(move |stock| (number, host, stock)))
         .collect();
     let labels =
@@ -145,6 +149,7 @@ fn stock(canvas: &mut Canvas, area: Rect) {
             &canvas.text(format!("{}{word}", host.free_count(free)), if free > 0 { Role::Good } else { Role::Muted }),
         );
         canvas.put(rest, &gpus::strip(canvas, stock, usize::from(rest.width).saturating_sub(word.len() + 4)));
+        canvas.fade_if_old(line(area, index), *number, Pane::Stock);
     }
 }
 
@@ -163,6 +168,7 @@ fn storage(canvas: &mut Canvas, area: Rect) {
         let rest = lead(canvas, line(area, y), names, &[canvas.host(*host)]);
         let rest = lead(canvas, rest, labels, &canvas.text(quotas::tail(&storage.path.path, labels - 1), Role::Title));
         canvas.put(rest, &quotas::gauge(canvas, storage, usize::from(rest.width)));
+        canvas.fade_if_old(line(area, y), *host, Pane::Quotas);
         y += 1;
         if let Some((remark, role)) =
             quotas::remark(canvas, storage).filter(|_| y + paths.len() - place <= usize::from(area.height))

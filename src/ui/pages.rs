@@ -89,12 +89,12 @@ impl Canvas<'_> {
 pub fn draw(canvas: &mut Canvas, area: Rect, page: &Page, scroll: usize) {
     let cells = usize::from(area.width - 4).min(if matches!(page, Page::Help) { 160 } else { 110 });
     let (title, lines) = match page {
-        Page::Card(_) => return card::draw(canvas, area, scroll),
+        Page::Card(card) => return card::draw(canvas, area, card, scroll),
         Page::Help => ("Keys".to_owned(), help(canvas, cells)),
         Page::Journal => ("Notices".to_owned(), journal(canvas, cells)),
-        Page::Job { host, job, dossier, array } => (
-            match (array, canvas.app.hosts[*host].name()) {
-                (Some((_, id)), host) => format!("{id} {} on {host}: an array, shown by {}", job.name, job.id),
+        Page::Job { host, job, dossier, is_array } => (
+            match (job.array.as_ref().filter(|_| *is_array), canvas.app.hosts[*host].name()) {
+                (Some(array), host) => format!("{} {} on {host}: an array, shown by {}", array.id, job.name, job.id),
                 (None, host) => format!("{} {} on {host}", job.id, job.name),
             },
             details::lines(canvas, *host, job, dossier.as_ref(), cells),

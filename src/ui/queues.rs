@@ -7,13 +7,13 @@ use super::{
 use crate::{
     app::Pane,
     config::Role,
-    model::{Queue, units},
+    model::{HostId, Queue, units},
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
 fn notes(canvas: &Canvas) -> Vec<Spans> {
     let mut lines = Vec::new();
-    for (number, host) in canvas.app.index.hosts.iter().enumerate() {
+    for (number, host) in HostId::each(&canvas.app.index.hosts) {
         let (Some(queues), now) = (&host.queues.value, host.clock(canvas.app.now)) else { continue };
         let mut add =
             |text: String, role| lines.push(vec![canvas.host(number), canvas.span(format!("  {text}"), role)]);

@@ -101,6 +101,12 @@ impl Canvas<'_> {
             places.push((column.key, line(strip, 0)));
             rest = super::canvas::right_of(rest, column.least + gap);
         }
+        // The job table has marks in its margin too, and fades its own rows.
+        for index in (0..shown).filter(|_| pane != Pane::Jobs) {
+            if let Some(host) = self.app.host_of(pane, first + index) {
+                self.fade_if_old(line(body, index), host, pane);
+            }
+        }
         if shown > 0 && !body.is_empty() {
             let row = line(body, cursor.saturating_sub(first));
             let row = Rect { x: row.x.saturating_sub(1), width: row.width + 2, ..row };

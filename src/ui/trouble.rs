@@ -4,10 +4,10 @@ use super::canvas::{Canvas, below, line};
 use crate::{
     app::Pane,
     config::{Role, Verb},
-    model::units,
+    model::{HostId, units},
     poll::{Link, Reading, Snapshot},
 };
-use ratatui::layout::Rect;
+use ratatui::{layout::Rect, style::Style, text::Span};
 
 /// The source behind a pane. `None` if the host has no such thing.
 fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
@@ -24,7 +24,25 @@ fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
         Pane::Stock | Pane::Gpus => {
             scheduled(host.nodes.status()).or_else(|| host.about.as_ref()?.has_nvidia_smi.then(|| host.cards.status()))
         }
-        Pane::Quotas => Some(Reading { value: host.storage.as_ref().map(drop), ..Reading::default() }),
+        Pane::Quotas => Some(Reading {
+            value: host.storage.as_ref().map(drop),
+            error: host.search_failure.clone(),
+            ..Reading::default()
+        }),
+    }
+}
+
+/// What the rows of `pane` lack, although their source has answered.
+fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
+    let own = reading.gaps.all().next();
+    match pane {
+        Pane::Jobs => own.or_else(|| host.scheduler()?.caveat.clone()),
+        // Whether a GPU is free rests on the queues too.
+        Pane::Stock | Pane::Gpus => own
+            .or_else(|| host.queues.error.clone())
+            .or_else(|| host.queues.gaps.all().chain(host.cards.gaps.all()).next())
+            .or_else(|| host.doubts.values().next().cloned()),
+        _ => own,
     }
 }
 
@@ -48,7 +66,7 @@ fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<(String, Rol
         (Link::Up, None) if reading.is_stale(canvas.app.now) => {
             (format!("◐ {name}{age}: waiting for an answer"), Role::Warning)
         }
-        (Link::Up, None) => (format!("▲ {name}: {}", reading.gaps.all().next()?), Role::Warning),
+        (Link::Up, None) => (format!("▲ {name}: {}", doubt(host, pane, &reading)?), Role::Warning),
     })
 }
 
@@ -59,6 +77,39 @@ impl Canvas<'_> {
             source(self, host, pane).is_some_and(|reading| reading.value.is_none())
                 && matches!(host.link, Link::Connecting | Link::Up)
         })
+    }
+
+    /// Whether what `pane` has of `host` may have changed unseen.
+    pub fn is_old(&self, host: &Snapshot, pane: Pane) -> bool {
+        match pane {
+            Pane::Stock | Pane::Gpus => host.are_gpus_old(self.app.now),
+            _ => source(self, host, pane).is_some_and(|reading| host.is_old(&reading, self.app.now)),
+        }
+    }
+
+    /// Greys out `area` if it holds old figures, and says so in the padding before it.
+    pub fn fade_if_old(&mut self, area: Rect, host: HostId, pane: Pane) {
+        if !self.is_old(&self.app.hosts[host], pane) {
+            return;
+        }
+
+        let muted = self.look.style(Role::Muted);
+        for place in area.intersection(self.buffer.area).positions() {
+            self.buffer[place].set_style(Style::reset().patch(self.look.style(Role::Text)).patch(muted));
+        }
+        self.put(Rect { x: area.x.saturating_sub(1), width: 1, ..line(area, 0) }, &self.text("◐", Role::Warning));
+    }
+
+    /// For a title: the age of the oldest figures in `pane`, if any are old.
+    pub fn age_note(&self, pane: Pane) -> Option<Span<'static>> {
+        let age = |host: &Snapshot| match pane {
+            Pane::Quotas => host.paths().iter().filter_map(|storage| storage.reading.age(self.app.now)).max(),
+            Pane::Stock if host.inventory.gpus.is_empty() => None,
+            _ => source(self, host, pane)?.age(self.app.now),
+        };
+        let old = self.app.hosts.iter().filter(|host| self.is_old(host, pane));
+        let oldest = old.filter_map(|host| age(host)).max()?;
+        Some(self.span(format!("◐ {} old", units::rough(oldest)), Role::Warning))
     }
 
     /// Explains an empty pane, with `nothing` if all is well, and returns `None`.
@@ -77,11 +128,11 @@ impl Canvas<'_> {
                 .for_each(|(index, (text, role))| self.put(line(area, index), &self.text(text, *role)));
             return Some(below(area, lines.len()));
         }
-        let answered = self
-            .app
-            .hosts
-            .iter()
-            .any(|host| source(self, host, pane).is_some() && obstacle(self, host, pane).is_none());
+        let answered = self.app.hosts.iter().any(|host| {
+            source(self, host, pane).is_some_and(|reading| {
+                reading.value.is_some() && reading.gaps.unparsed == 0 && !host.is_old(&reading, self.app.now)
+            })
+        });
         let verdict = match &self.app.filter_texts[pane.filtered_as()] {
             (_, Some(why)) => Some((why.clone(), Role::Warning)),
             (filter, None) if !filter.is_empty() => Some((format!("Nothing matches the filter. {} clears it.", self.key(Verb::Back)), Role::Text)),

@@ -1,7 +1,7 @@
 //! The dashboard on the demo, with a clock that stands still, for snapshots and pictures.
 
 use hpctop::{
-    app::App,
+    app::{App, KeyPress},
     config::{Colors, Config, Theme},
     poll::{
         Context, Snapshot, Whose,
@@ -16,6 +16,7 @@ use std::sync::{
     Arc, LazyLock,
     atomic::{AtomicI64, Ordering},
 };
+use std::time::Instant;
 
 static NOW: AtomicI64 = AtomicI64::new(1_798_200_000);
 
@@ -53,9 +54,9 @@ pub fn screen(app: &mut App, theme: &str, (width, height): (u16, u16), keys: &st
             app.on_index(Arc::new(app.index.next(app.query.clone(), app.hosts.clone())));
         }
         let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-        app.drawn = ui::render(app, &look, &mut buffer);
+        app.on_drawn(ui::render(app, &look, &mut buffer), Instant::now());
         match keys.next() {
-            Some(key) => app.on_key(key.parse().expect("a key")),
+            Some(key) => app.on_key(KeyPress { key: key.parse().expect("a key"), at: Instant::now(), in_burst: false }),
             None => return buffer,
         }
     }
