@@ -62,7 +62,8 @@ pub struct Options {
     pub debug_log: Option<PathBuf>,
 }
 
-#[derive(Debug, Subcommand)]
+#[derive(Debug, Subcommand, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Command {
     /// List the jobs in the queue
     Jobs(Listing),

@@ -5,7 +5,7 @@ use crate::{
     config::Host,
     model::{text, units},
     poll::{
-        Context, Session, Snapshot, Store, Whose,
+        Context, Reading, Session, Snapshot, Store, Whose,
         once::{self, Topic},
     },
     transport::{ConnectError, Route},
@@ -44,8 +44,20 @@ fn connection(snapshot: &Snapshot, session: &Session) -> String {
     format!("{} on {}, {route}{skew}", about.user, about.hostname)
 }
 
+/// What a source has, unless it has failed or lacks anything.
+fn verdict<T>(reading: &Reading<T>, describe: impl FnOnce(&T) -> String) -> Result<String, String> {
+    match (reading.error.clone().or_else(|| reading.gaps.all().next()), &reading.value) {
+        (Some(why), _) => Err(why),
+        (None, value) => Ok(value.as_ref().map(describe).unwrap_or_default()),
+    }
+}
+
 async fn check_scheduler(checkup: &mut Checkup, session: &Session, host: &Host) {
+    let remedy = "Run that command on the host by hand. If it fails there too, tell the site.";
     let about = &session.site.about;
+    if let Some(fault) = &about.scheduler_fault {
+        return checkup.step("scheduler", Err((fault.to_string(), remedy)));
+    }
     let Some(info) = &about.scheduler else {
         return checkup.step(
             "scheduler",
@@ -58,42 +70,48 @@ async fn check_scheduler(checkup: &mut Checkup, session: &Session, host: &Host) 
         .as_ref()
         .filter(|_| host.setup.is_none())
         .map(|setup| format!(", found after `{setup}`. To connect faster, add: setup = \"{setup}\""));
-    checkup.step("scheduler", Ok(format!("{} {}{}", info.name, info.version, found.unwrap_or_default())));
-    let remedy = "Run that command on the host by hand. If it fails there too, tell the site.";
-    let jobs = session.read_jobs(Whose::Mine).await;
-    checkup.step(
+    let cluster = if info.cluster.is_empty() { String::new() } else { format!(", cluster {}", info.cluster) };
+    checkup.step("scheduler", Ok(format!("{} {}{cluster}{}", info.name, info.version, found.unwrap_or_default())));
+
+    let mut step = |name, verdict: Result<String, String>| checkup.step(name, verdict.map_err(|why| (why, remedy)));
+    let snapshot = || session.store.snapshot();
+
+    _ = session.read_jobs(Whose::Mine).await;
+    step(
         "jobs",
-        jobs.map(|jobs| format!("{} of yours", jobs.iter().filter(|job| !job.is_over()).count()))
-            .map_err(|error| (error.to_string(), remedy)),
+        verdict(&snapshot().mine, |jobs| format!("{} of yours", jobs.iter().filter(|job| !job.is_over()).count())),
     );
+
     session.read_nodes().await;
-    let nodes = session.store.snapshot().nodes.clone();
-    checkup.step(
-        "nodes",
-        nodes.error.map_or_else(
-            || Ok(text::count(nodes.value.map_or(0, |nodes| nodes.len()), "node")),
-            |why| Err((why, remedy)),
-        ),
-    );
+    step("nodes", verdict(&snapshot().nodes, |nodes| text::count(nodes.len(), "node")));
+
     session.read_queues().await;
-    let queues = session.store.snapshot().queues.clone();
-    checkup.step(
-        "queues",
-        queues.error.map_or_else(
-            || Ok(text::count(queues.value.map_or(0, |queues| queues.list.len()), "queue")),
-            |why| Err((why, remedy)),
-        ),
-    );
+    step("queues", verdict(&snapshot().queues, |queues| text::count(queues.list.len(), "queue")));
+
     session.read_history(3600, Whose::Mine).await;
-    checkup.step(
-        "history",
-        Ok(session
-            .store
-            .snapshot()
-            .no_accounting
-            .as_ref()
-            .map_or("accounting answers".to_owned(), |why| format!("only what the queue remembers: {why}"))),
-    );
+    let accounting = match &snapshot().no_accounting {
+        Some(why) => format!("only what the queue remembers: {why}"),
+        None => "accounting answers".to_owned(),
+    };
+    step("history", verdict(&snapshot().history, |_| accounting));
+}
+
+async fn check_gpus(checkup: &mut Checkup, session: &Session) {
+    once::measure(session, true, session.site.scheduler.is_some()).await;
+    let snapshot = session.store.snapshot();
+
+    let own = verdict(&snapshot.cards, |_| String::new())
+        .map_err(|why| (why, "Run nvidia-smi there, and show its administrator what it says."));
+    let unreadable = snapshot.node_cards.iter().find_map(|(node, cards)| {
+        let why = verdict(cards, |_| String::new()).err()?;
+        let remedy = "Try `ssh NODE nvidia-smi` on the host. If the site forbids that, set: gpu_nodes = \"none\"";
+        Some((format!("{node} cannot be read: {why}"), remedy))
+    });
+    let doubt = snapshot.doubts.values().next().map(|doubt| (doubt.clone(), "Run that command on the host by hand."));
+
+    let inventory = &snapshot.inventory;
+    let counts = format!("{}, {} with readings", text::count(inventory.gpus.len(), "GPU"), inventory.measured.len());
+    checkup.step("gpus", own.err().or(unreadable).or(doubt).map_or(Ok(counts), Err));
 }
 
 async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
@@ -116,27 +134,12 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
     };
     checkup.step("connect", Ok(connection(&store.snapshot(), &session)));
     check_scheduler(&mut checkup, &session, host).await;
-    once::measure(&session, true, session.site.scheduler.is_some()).await;
-    let snapshot = store.snapshot();
-    let unmeasured = snapshot
-        .node_cards
-        .iter()
-        .filter_map(|(node, cards)| Some(format!("; {node} is unmeasured: {}", cards.error.as_ref()?)));
-    let gpus = format!(
-        "{}, {} with readings{}",
-        text::count(snapshot.inventory.gpus.len(), "GPU"),
-        snapshot.inventory.measured.len(),
-        unmeasured.take(3).collect::<String>()
-    );
-    checkup.step(
-        "gpus",
-        snapshot
-            .cards
-            .error
-            .clone()
-            .map_or(Ok(gpus), |why| Err((why, "Run nvidia-smi there, and show its administrator what it says."))),
-    );
+    check_gpus(&mut checkup, &session).await;
+
     once::read(&session, Topic::Quotas).await;
+    if let Some(why) = &store.snapshot().search_failure {
+        checkup.step("quota", Err((why.clone(), "Set `quotas` for this host.")));
+    }
     for storage in store.snapshot().paths() {
         let path = &storage.path.path;
         let found = storage.tightest().map(|quota| {
@@ -149,15 +152,13 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
                 if quota.note.is_empty() { String::new() } else { format!(" ({})", quota.note) }
             )
         });
-        checkup.step(
-            "quota",
-            found.ok_or_else(|| {
-                (
-                    format!("{path}: {}", storage.reading.error.as_deref().unwrap_or_default()),
-                    "Check the path, or set `quotas` for this host.",
-                )
-            }),
-        );
+        let result = match (storage.reading.error.clone().or_else(|| storage.doubt()), found) {
+            (None, Some(found)) => Ok(found),
+            (why, _) => {
+                Err((format!("{path}: {}", why.unwrap_or_default()), "Check the path, or set `quotas` for this host."))
+            }
+        };
+        checkup.step("quota", result);
     }
     checkup
 }

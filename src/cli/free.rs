@@ -7,21 +7,22 @@ use crate::{
         Link, Snapshot,
         once::{Topic, Visit},
     },
-    report::{Format, Selection},
+    report::{self, Format, Reporter},
 };
 use std::{cmp::Reverse, sync::Arc, time::Duration};
+
+/// Old readings of a host that has since failed offer nothing.
+fn has_answered(snapshot: &Snapshot) -> bool {
+    let decisive = if snapshot.may_be_scheduled() { &snapshot.nodes.error } else { &snapshot.cards.error };
+    snapshot.link == Link::Up && decisive.is_none() && snapshot.scheduler_fault().is_none()
+}
 
 /// The free GPUs that fit, best node first, and how many were left out as their memory is unknown.
 fn search<'a>(setup: &Setup, wish: &Gpus, snapshots: &'a [Arc<Snapshot>]) -> (Vec<(&'a Snapshot, &'a Gpu)>, usize) {
     let model = wish.model.as_deref().unwrap_or_default().to_lowercase();
     let memory = |gpu: &Gpu| memory_of(gpu, &setup.config.gpu_memory);
     let (mut nodes, mut unknown) = (Vec::new(), 0);
-    // Old readings of a host that has since failed offer nothing.
-    for snapshot in snapshots.iter().filter(|snapshot| {
-        snapshot.link == Link::Up
-            && snapshot.nodes.error.is_none()
-            && (snapshot.cards.error.is_none() || snapshot.nodes.value.is_some())
-    }) {
+    for snapshot in snapshots.iter().filter(|snapshot| has_answered(snapshot)) {
         for on_node in snapshot.inventory.gpus.chunk_by(|a, b| a.node.name == b.node.name) {
             let named = |gpu: &Gpu| {
                 gpu.kind.to_lowercase().contains(&model)
@@ -59,21 +60,27 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         .iter()
         .map(|host| host.min_interval.unwrap_or(Duration::from_secs(600)))
         .fold(setup.options.interval.unwrap_or(Duration::from_secs(15)), Duration::max);
-    for round in 0.. {
-        if !wish.wait || hopeless(&snapshots) || !search(setup, wish, &snapshots).0.is_empty() {
-            break;
+
+    // A failure at the start may be the user's own, and ends it. A later one is said, and outlasted.
+    let waits = wish.wait && snapshots.iter().any(|snapshot| has_answered(snapshot));
+    let mut told = None;
+    while waits && !hopeless(&snapshots) && search(setup, wish, &snapshots).0.is_empty() {
+        let failures = report::failures(&snapshots);
+        if told.as_ref() != Some(&failures) {
+            failures.iter().for_each(list::say_failure);
+            let state = if failures.is_empty() { "none is free yet" } else { "none is known to be free" };
+            say(format!("{state}; looking again every {} s", pace.as_secs_f32()));
+            told = Some(failures);
         }
-        if round == 0 {
-            say(format!("none is free yet; looking again every {} s", pace.as_secs_f32()));
-        }
+
         tokio::time::sleep(pace).await;
         visit.connect(None).await;
         snapshots = visit.read(Topic::FreeGpus).await;
     }
     let ((found, unknown), count) = (search(setup, wish, &snapshots), wish.free.unwrap_or(1));
-    let report = Selection { snapshots: &snapshots, filter: &setup.filter, now: now() }
-        .of_gpus(&found, &setup.config.gpu_memory);
-    let complete = list::print(&report, wish.listing.format)?;
+    let mut report =
+        Reporter { snapshots: &snapshots, filter: &setup.filter, now: now() }.of_gpus(&found, &setup.config.gpu_memory);
+    let complete = list::print(setup, &mut report, wish.listing.format)?;
     list::say_doubts(&snapshots);
     if unknown > 0 {
         say(format!(
@@ -82,6 +89,7 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         ));
     }
     match found.first() {
+        None if !complete => say("none is known to be free"),
         None if count == 1 => say("no such GPU is free"),
         None => say(format!("no node has {count} such GPUs free")),
         Some((snapshot, gpu)) if wish.listing.format == Format::Table => {

@@ -7,7 +7,7 @@ use crate::{
         Snapshot, Whose,
         once::{Topic, Visit},
     },
-    report::{Format, List, Report, Selection},
+    report::{Failure, Format, List, Report, Reporter},
 };
 use std::sync::Arc;
 
@@ -23,8 +23,8 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
         Topic::Quotas => (List::Quotas, "no paths"),
         Topic::Queues => (List::Queues, "no queues"),
     };
-    let report = Selection { snapshots: &snapshots, filter: &setup.filter, now: now() }.report(list);
-    let result = print(&report, listing.format);
+    let mut report = Reporter { snapshots: &snapshots, filter: &setup.filter, now: now() }.report(list);
+    let result = print(setup, &mut report, listing.format);
     say_doubts(&snapshots);
     snapshots.iter().flat_map(|snapshot| remarks(snapshot, list)).for_each(say);
     if report.is_empty() && report.failures.is_empty() && listing.format == Format::Table {
@@ -34,17 +34,17 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
 }
 
 /// What was read is printed even if a source failed.
-pub fn print(report: &Report, format: Format) -> Outcome {
-    report.write(format, &mut std::io::BufWriter::new(std::io::stdout().lock()))?;
-    for failure in &report.failures {
-        say(format!(
-            "{}: {}: {}. `hpctop doctor {0}` checks each step",
-            failure.host,
-            failure.source,
-            failure.message.trim_end_matches('.')
-        ));
+pub fn print(setup: &Setup, report: &mut Report, format: Format) -> Outcome {
+    if setup.config.ascii == Some(true) {
+        report.keep_table_to_ascii();
     }
+    report.write(format, &mut std::io::BufWriter::new(std::io::stdout().lock()))?;
+    report.failures.iter().for_each(say_failure);
     Ok(report.failures.is_empty())
+}
+
+pub fn say_failure(Failure { host, source, message }: &Failure) {
+    say(format!("{host}: {source}: {}. `hpctop doctor {host}` checks each step", message.trim_end_matches('.')));
 }
 
 pub fn say_doubts(snapshots: &[Arc<Snapshot>]) {

@@ -19,13 +19,13 @@ pub enum List {
 }
 
 /// What to report on.
-pub struct Selection<'a> {
+pub struct Reporter<'a> {
     pub snapshots: &'a [Arc<Snapshot>],
     pub filter: &'a Filter,
     pub now: Time,
 }
 
-impl Selection<'_> {
+impl Reporter<'_> {
     pub fn report(&self, list: List) -> Report {
         let shape = match list {
             List::Jobs { .. } => jobs::QUEUED,

@@ -9,7 +9,7 @@ mod quotas;
 mod values;
 mod write;
 
-pub use lists::{List, Selection};
+pub use lists::{List, Reporter};
 pub use write::Format;
 
 use crate::poll::{Link, Snapshot};
@@ -39,7 +39,7 @@ struct Row {
     cells: Vec<String>,
 }
 
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug, PartialEq, serde::Serialize)]
 pub struct Failure {
     pub host: String,
     pub source: String,
@@ -76,5 +76,8 @@ pub fn failures(snapshots: &[Arc<Snapshot>]) -> Vec<Failure> {
             }
         }
     }
+
+    // My jobs can come from the listing of everyone's, and then share its failure.
+    failures.dedup();
     failures
 }

@@ -15,6 +15,14 @@ pub enum Format {
 }
 
 impl Report {
+    /// For `--ascii`. JSON and CSV hold data and no glyphs, so they stay as they are.
+    pub fn keep_table_to_ascii(&mut self) {
+        for cell in self.rows.iter_mut().flat_map(|row| &mut row.cells) {
+            let plain = cell.replace('×', "x").replace('≤', "<=");
+            *cell = plain.replace(|c: char| !c.is_ascii(), "?");
+        }
+    }
+
     pub fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
         match format {
             Format::Table => self.write_table(out),
@@ -60,8 +68,8 @@ impl Report {
     }
 
     fn write_csv(&self, out: &mut impl Write) -> io::Result<()> {
-        // The writer's own errors would hide a broken pipe.
-        let mut writer = csv::Writer::from_writer(Vec::new());
+        // It writes to memory, as its own errors would hide a broken pipe. It quotes a cell with the comment character.
+        let mut writer = csv::WriterBuilder::new().comment(Some(b';')).from_writer(Vec::new());
         writer.write_record(self.shape.fields)?;
         for row in &self.rows {
             writer.write_record(row.values.iter().map(cell))?;
@@ -89,8 +97,14 @@ fn cell(value: &Value) -> String {
         }
         other => escaped(other),
     };
-    let text = text::clean(&text);
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into_owned() }
+
+    // In much of the world a spreadsheet parts cells at semicolons, and then heeds no quotes that open midway.
+    let disarm = |part: &str| {
+        let is_formula =
+            part.trim_start_matches(|c: char| c == '"' || c.is_whitespace()).starts_with(['=', '+', '-', '@']);
+        if is_formula { format!("'{part}") } else { part.to_owned() }
+    };
+    text::clean(&text).split(';').map(disarm).collect::<Vec<_>>().join(";")
 }
 
 #[cfg(test)]
@@ -126,6 +140,7 @@ mod tests {
     #[test]
     fn a_name_is_no_formula_but_a_number_stays_one() {
         assert_eq!(written(Format::Csv, &["=1+1", "\t@x"]), "name,exit_code\n'=1+1,-11\n' @x,-11\n");
+        assert_eq!(written(Format::Csv, &["a;=1+1", "a;b"]), "name,exit_code\n\"a;'=1+1\",-11\n\"a;b\",-11\n");
     }
 
     #[test]
