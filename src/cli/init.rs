@@ -10,11 +10,12 @@ use crate::{
     },
     transport,
 };
-use std::io::Write;
+use std::{io::Write, path::Path};
 
 /// The names in the user's SSH config.
 pub fn ssh_aliases(setup: &Setup) -> Vec<String> {
-    transport::aliases(&setup.config.ssh_config.clone().unwrap_or_else(|| config::expand_home("~/.ssh/config")))
+    let home = config::expand_home("~/");
+    transport::aliases(&setup.config.ssh_config.clone().unwrap_or_else(|| home.join(".ssh/config")), &home)
 }
 
 /// Nothing is probed unless it is chosen: a login can cost a code, or wake a machine.
@@ -74,6 +75,19 @@ fn entry(snapshot: &Snapshot) -> String {
     lines.join("\n") + "\n"
 }
 
+/// The file appears whole or not at all: half a config would be in the way of the next `init`.
+fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder)?;
+
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(&path)?;
+    Ok(())
+}
+
 pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
     let path = &setup.config.path;
     if path.exists() || setup.options.demo {
@@ -94,11 +108,8 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
         text += &format!("ssh_config = {}\n", string(&std::path::absolute(file)?.to_string_lossy()));
     }
     text.extend(snapshots.iter().map(|snapshot| entry(snapshot)));
-    let write = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::File::create_new(path)?.write_all(text.as_bytes())
-    };
-    write().map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
+    write_new(path, &text).map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
+    super::list::say_doubts(&snapshots);
     let failures = crate::report::failures(&snapshots);
     failures.iter().for_each(|failure| say(format!("{}: {}", failure.host, failure.message)));
     let named =

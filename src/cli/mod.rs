@@ -3,13 +3,17 @@
 mod act;
 mod args;
 mod dashboard;
+mod debug_log;
 mod doctor;
 mod free;
 mod init;
+mod keyboard;
 mod list;
 mod manual;
 mod notify;
+mod options;
 mod prompt;
+mod signals;
 pub mod terminal;
 mod wait;
 
@@ -85,18 +89,23 @@ pub fn main() -> ExitCode {
         Err(Stop::Failed(message)) => (1, Some(message)),
         Err(Stop::Usage(message)) => (2, Some(message)),
     };
+    debug_log::report_failure();
     message.inspect(|message| say(message));
     ExitCode::from(status)
 }
 
 async fn run(Arguments { hosts, command, options }: Arguments) -> Outcome {
-    match (&command, hosts.first()) {
-        (Some(_), Some(host)) => {
-            return Err(Stop::Usage(format!("hosts go after the subcommand, as in: hpctop jobs {host}")));
-        }
-        (Some(Command::Completions { shell }), _) => return manual::completions(*shell),
-        (Some(Command::Man), _) => return manual::man_page(),
-        _ => {}
+    if let (Some(_), Some(host)) = (&command, hosts.first()) {
+        return Err(Stop::Usage(format!("hosts go after the subcommand, as in: hpctop jobs {host}")));
+    }
+    options::check(&options, command.as_ref())?;
+    signals::survive_the_file_size_limit()?;
+
+    match &command {
+        Some(Command::Completions { shell }) => return manual::completions(*shell),
+        Some(Command::Man) => return manual::man_page(),
+        Some(_) => signals::announce_suspensions()?,
+        None => {}
     }
     let setup = Setup::new(options, matches!(command, Some(Command::Init(_))))?;
     let whose = if setup.options.all { Whose::Everyone } else { Whose::Mine };
@@ -159,17 +168,15 @@ impl Setup {
         let filter = Filter::parse(options.filter.as_deref().unwrap_or_default(), &config.filters)
             .map_err(|why| Stop::Usage(format!("--filter: {why}")))?;
         if let Some(path) = &options.debug_log {
-            use std::os::unix::fs::OpenOptionsExt;
-            let file = std::fs::File::options().create(true).append(true).mode(0o600).open(path);
-            let file =
-                file.map_err(|error| Stop::Usage(format!("cannot write the log {}: {error}", path.display())))?;
-            tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(file).init();
+            debug_log::start(path)?;
         }
         Ok(Self { config, options, filter })
     }
 
     fn hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
         let mut hosts = self.config.select(names).map_err(Stop::Usage)?;
+        self.refuse_job_ids(&hosts)?;
+
         for host in &mut hosts {
             if self.options.demo {
                 config::one_of("demo host", &host.name, &self.config.hosts, |host| &host.name).map_err(Stop::Usage)?;
@@ -179,6 +186,24 @@ impl Setup {
             }
         }
         Ok(hosts)
+    }
+
+    /// ssh would read `33` as the address 0.0.0.33, and `16.5` as 16.0.0.5.
+    fn refuse_job_ids(&self, hosts: &[Host]) -> Result<(), Stop> {
+        let looks_like_a_job = |name: &&String| {
+            let is_numeric = name.chars().all(|c| c.is_ascii_digit() || "._+-:%".contains(c));
+            is_numeric && name.parse::<std::net::IpAddr>().is_err()
+        };
+        let is_known = |name: &String| {
+            self.config.hosts.iter().any(|host| host.name == *name) || init::ssh_aliases(self).contains(name)
+        };
+
+        match hosts.iter().map(|host| &host.name).filter(looks_like_a_job).find(|name| !is_known(name)) {
+            None => Ok(()),
+            Some(name) => Err(Stop::Usage(format!(
+                "{name} is neither a configured host nor an SSH alias. To list the job {name}, use: --filter id:{name}"
+            ))),
+        }
     }
 
     /// A subcommand wakes an on-demand host only when it is named.

@@ -6,6 +6,8 @@ use tokio::process::Command;
 
 /// A command that takes longer is ended.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Runs its arguments, and kills them with all their children once its stdin closes, as it does however hpctop ends.
+const GUARD: &str = r#""$@" </dev/null & read -r line; kill -KILL 0"#;
 
 pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
     let message: String = text::clean(&format!("{host}: {}", notice.message)).chars().take(300).collect();
@@ -24,7 +26,7 @@ pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
             ("JOB_NAME", &name),
             ("MESSAGE", &message),
         ];
-        let mut command = Command::new("/bin/sh");
+        let mut command = guarded("/bin/sh");
         command
             .args(["-c", script])
             .envs(facts.map(|(key, value)| (format!("HPCTOP_{key}"), text::clean(value).into_owned())));
@@ -35,7 +37,7 @@ pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
 fn desktop(message: &str) {
     let has = |variable| std::env::var_os(variable).is_some();
     if cfg!(target_os = "macos") && !has("SSH_TTY") {
-        let mut command = Command::new("osascript");
+        let mut command = guarded("osascript");
         command.args([
             "-e",
             "on run words",
@@ -48,7 +50,7 @@ fn desktop(message: &str) {
         start(command);
     } else if (has("DISPLAY") || has("WAYLAND_DISPLAY")) && !has("SSH_TTY") {
         // The body may be read as markup, and its backslashes as escapes.
-        let mut command = Command::new("notify-send");
+        let mut command = guarded("notify-send");
         command.args(["--", "hpctop", &quick_xml::escape::partial_escape(message).replace('\\', "\\\\")]);
         start(command);
     } else {
@@ -57,10 +59,20 @@ fn desktop(message: &str) {
     }
 }
 
+fn guarded(program: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", GUARD, "hpctop", program]);
+    command
+}
+
 fn start(mut command: Command) {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     match detach(&mut command).spawn() {
-        Ok(mut child) => drop(tokio::spawn(async move { tokio::time::timeout(PATIENCE, child.wait()).await })),
+        Ok(mut child) => drop(tokio::spawn(async move {
+            tokio::time::sleep(PATIENCE).await;
+            // Waiting closes its stdin.
+            child.wait().await
+        })),
         Err(error) => tracing::debug!(%error, "a notification could not be started"),
     }
 }

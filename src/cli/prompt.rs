@@ -12,7 +12,11 @@ use std::{
 /// One line from the user. `None` if they end the input.
 pub fn ask(question: &str) -> Option<String> {
     let mut terminal = File::options().read(true).write(true).open("/dev/tty").ok()?;
+
+    // What was typed or pasted before the question is no answer to it.
+    _ = rustix::termios::tcflush(&terminal, rustix::termios::QueueSelector::IFlush);
     write!(terminal, "{question} ").ok()?;
+
     let mut answer = String::new();
     BufReader::new(terminal).read_line(&mut answer).ok().filter(|&read| read > 0)?;
     Some(answer.trim().to_owned())

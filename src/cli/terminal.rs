@@ -10,13 +10,15 @@ use crossterm::{
 use ratatui::{Terminal, backend::CrosstermBackend};
 use std::{
     io::{self, BufWriter, Stdout},
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
 /// Buttons and the wheel only. crossterm's own command also reports every movement, each of which would wake us.
 const REPORT_CLICKS: &str = "\x1b[?1000h\x1b[?1006h";
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
+/// Counts each taking and each giving back, so it is odd while hpctop has the terminal.
+static TENURE: AtomicU64 = AtomicU64::new(0);
 
 pub struct Screen {
     /// Never dropped: its destructor prints, and so panics, if the terminal has gone.
@@ -27,6 +29,7 @@ impl Screen {
     pub fn take(mouse: bool) -> io::Result<Self> {
         terminal::enable_raw_mode()?;
         TAKEN.store(true, Ordering::SeqCst);
+        TENURE.fetch_add(1, Ordering::SeqCst);
         let screen = Self {
             terminal: std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
                 64 << 10,
@@ -54,7 +57,19 @@ fn give_back() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         _ = execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
         _ = terminal::disable_raw_mode();
+        TENURE.fetch_add(1, Ordering::SeqCst);
     }
+}
+
+/// Tells one stretch in which hpctop has the terminal from the next. `None` between them.
+pub fn tenure() -> Option<u64> {
+    Some(TENURE.load(Ordering::SeqCst)).filter(|count| count % 2 == 1)
+}
+
+/// Ends the process although the terminal takes no output. Only its modes can be restored without writing.
+pub fn abandon() -> ! {
+    _ = terminal::disable_raw_mode();
+    std::process::exit(1)
 }
 
 /// A panic in any task restores the terminal, prints its report where it can be read, and ends the process.

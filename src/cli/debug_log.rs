@@ -1,0 +1,42 @@
+//! `--debug-log`.
+
+use super::{Stop, say};
+use std::{
+    fs::File,
+    io::{self, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+    sync::{Mutex, OnceLock},
+};
+
+/// Why the log first failed. Nothing is said at the time, as the dashboard may have the screen.
+static FAILURE: OnceLock<String> = OnceLock::new();
+
+struct Log(File);
+
+impl Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Err(error) = self.0.write_all(bytes) {
+            FAILURE.get_or_init(|| error.to_string());
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn start(path: &Path) -> Result<(), Stop> {
+    let file = File::options().create(true).append(true).mode(0o600).open(path);
+    let file = file.map_err(|error| Stop::Usage(format!("cannot write the log {}: {error}", path.display())))?;
+
+    tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(Mutex::new(Log(file))).init();
+    Ok(())
+}
+
+pub fn report_failure() {
+    if let Some(why) = FAILURE.get() {
+        say(format!("the debug log is incomplete: {why}"));
+    }
+}
