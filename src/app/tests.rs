@@ -153,7 +153,7 @@ fn the_leader_of_a_heterogeneous_job_says_that_it_takes_the_rest() {
     press(&mut app, "c");
     assert_eq!(
         dialog(&app).unwrap().jobs.iter().map(|order| (order.id.as_str(), order.tasks)).collect::<Vec<_>>(),
-        [("15+0", 2)]
+        [("15", 2)]
     );
 }
 

@@ -76,7 +76,9 @@ impl Selection {
     /// Adds one entry. The leader of a heterogeneous job brings its components, as an action on it would.
     pub fn add(&mut self, host: HostId, job: &Job) {
         if job.array.is_none() && job.order.1 == 0 {
-            *self.extent(host, job) = Extent::Whole(job.id.clone());
+            // The leader's own id would reach only the leader, for some actions and on some releases.
+            let id = if job.leads { job.order.0.to_string().into() } else { job.id.clone() };
+            *self.extent(host, job) = Extent::Whole(id);
         } else {
             self.add_tasks(host, job, &tasks_of(job));
         }

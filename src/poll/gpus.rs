@@ -36,7 +36,8 @@ impl Session {
             .filter(|node| !node.gpus.is_empty() && ![NodeState::Down, NodeState::Off].contains(&node.state))
             .map(|node| (node.name.clone(), None));
         let mut seen: HashSet<Text> = about.hostname.split('.').take(1).chain(["localhost"]).map(Text::from).collect();
-        let limit = if snapshot.host.gpu_nodes == GpuNodes::None { 0 } else { MAX_NODES };
+        let is_far = self.scheduler().is_ok_and(|scheduler| !scheduler.nodes_are_near());
+        let limit = if is_far || snapshot.host.gpu_nodes == GpuNodes::None { 0 } else { MAX_NODES };
         mine.chain(others).filter(|(node, _)| seen.insert(node.clone())).take(limit).collect()
     }
 

@@ -41,6 +41,12 @@ pub struct Site {
     login: Option<Login>,
 }
 
+impl Site {
+    pub fn simulated(about: About, scheduler: Option<Box<dyn Scheduler>>, machine: Box<dyn Machine>) -> Self {
+        Self { about: Arc::new(about), scheduler, machine, login: None }
+    }
+}
+
 /// What is learnt of a host on connecting.
 #[derive(Debug, Clone, PartialEq)]
 pub struct About {
@@ -114,6 +120,11 @@ pub trait Scheduler: Send + Sync {
     /// Which devices a running job holds, where the listing does not say.
     async fn placements(&self, _job: &Job) -> Result<Vec<Placement>> {
         Ok(Vec::new())
+    }
+
+    /// Whether its nodes' names mean those nodes on this host. Another cluster's `gpu01` is not the one next door.
+    fn nodes_are_near(&self) -> bool {
+        true
     }
 
     /// A command that runs its stdin in a shell inside `job` on `node`, for nodes that refuse SSH.

@@ -40,7 +40,7 @@ pub fn connect(name: &str, clock: Clock) -> std::result::Result<Site, ConnectErr
         has_nvidia_smi: plan.nodes.is_empty(),
     };
     let scheduler = about.scheduler.is_some().then(|| Box::new(demo.clone()) as Box<dyn Scheduler>);
-    Ok(Site { about: Arc::new(about), scheduler, machine: Box::new(demo), login: None })
+    Ok(Site::simulated(about, scheduler, Box::new(demo)))
 }
 
 #[derive(Clone)]

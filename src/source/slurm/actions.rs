@@ -22,7 +22,8 @@ pub fn target(id: &str) -> Option<Target> {
 }
 
 /// Never the raw id of a task: that of the last one to start names the whole array.
-pub fn command(action: Action, target: &Target) -> Order {
+/// `cluster` is the option that names another cluster, if any: before 20.02.4, scancel ignores `SLURM_CLUSTERS`.
+pub fn command(action: Action, target: &Target, cluster: &str) -> Order {
     let id = match (&target.tasks, target.id.contains('[')) {
         // Slurm prints a throttle and steps in a range, and reads neither.
         (Some(tasks), true) => format!(
@@ -35,12 +36,12 @@ pub fn command(action: Action, target: &Target) -> Order {
     let id = quote(&id);
     Ok(match action {
         // Without -v, a cancel of a finished or unknown job fails silently.
-        Action::Cancel => format!("scancel -v {id}"),
+        Action::Cancel => format!("scancel{cluster} -v {id}"),
         Action::Hold => format!("scontrol hold {id}"),
         Action::Release => format!("scontrol release {id}"),
         Action::Requeue => format!("scontrol requeue {id}"),
         // Without --full, the batch script itself gets no signal.
-        Action::Signal(signal) => format!("scancel -v --full --signal={signal} {id}"),
+        Action::Signal(signal) => format!("scancel{cluster} -v --full --signal={signal} {id}"),
         Action::TimeLimit(seconds) => format!("scontrol update JobId={id} TimeLimit={}", clock(seconds)),
         Action::ClearError => return Err("Slurm has no error state".to_owned()),
     })

@@ -7,11 +7,18 @@ use crate::{
     transport::Command,
 };
 use foldhash::{HashMap, HashSet};
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-/// The jobs that a dependency holds back, and which of them are stuck. It is asked again only when those change.
+/// A user may give a job another dependency, and nothing in the listing shows that.
+const CHAINS_LAST: Duration = Duration::from_secs(30);
+
+/// The jobs that a dependency holds back, and which of them are stuck. It is asked again when those change.
 #[derive(Default)]
 pub struct Chains {
+    read: Option<Instant>,
     waiting: Vec<(Text, Option<Wait>)>,
     stuck: HashSet<Text>,
 }
@@ -92,10 +99,11 @@ impl Slurm {
         let held_back =
             jobs.value.iter().filter(|job| matches!(job.wait, Some(Wait::Dependency | Wait::DependencyFailed)));
         let waiting: Vec<_> = held_back.map(|job| (job.id.clone(), job.wait)).collect();
-        if waiting != chains.waiting && waiting.iter().any(|(_, wait)| *wait == Some(Wait::Dependency)) {
+        let is_current = waiting == chains.waiting && chains.read.is_some_and(|read| read.elapsed() < CHAINS_LAST);
+        if !is_current && waiting.iter().any(|(_, wait)| *wait == Some(Wait::Dependency)) {
             let dependencies = self.read_dependencies(whose).await;
             let Some(dependencies) = jobs.gaps.or_doubt(dependencies, "more jobs may be stuck") else { return };
-            *chains = Chains { waiting, stuck: stuck(&jobs.value, &dependencies) };
+            *chains = Chains { read: Some(Instant::now()), waiting, stuck: stuck(&jobs.value, &dependencies) };
         }
 
         for job in &mut jobs.value {

@@ -29,8 +29,8 @@ fn row(listing: &[u8], number: u64) -> Option<[String; 8]> {
             fields::value(String::from_utf8_lossy(column).trim_end_matches([' ', '\n'])).to_owned()
         })
     };
-    // A row that is cut off would give half a path.
-    listing.chunks_exact(width + 1).map(cut).find(|row| row[0] == number.to_string())
+    // From the end, as a wrapper may print a line first. A row that is cut off then has no id.
+    listing.rchunks_exact(width + 1).map(cut).find(|row| row[0] == number.to_string())
 }
 
 /// Expands a file name pattern here, as every release leaves some of it undone.

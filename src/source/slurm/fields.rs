@@ -38,10 +38,16 @@ pub fn cut<'a, const N: usize>(record: &'a str, token: &str) -> Cut<'a, N> {
     Cut::Record(fields)
 }
 
+/// Before 20.02, a listing of another cluster starts with that cluster's name, even under `-h`.
+fn without_heading(listing: &[u8]) -> &[u8] {
+    let heading = listing.strip_prefix(b"CLUSTER: ").and_then(|rest| rest.split_once_str("\n"));
+    heading.map_or(listing, |(_, rows)| rows)
+}
+
 /// Whether a listing may end with `rest` after its last record. Whole lines without the token are a wrapper's.
 pub fn may_end_with(rest: &[u8], token: &str, has_records: bool) -> bool {
     let is_foreign = rest.ends_with(b"\n") && !rest.contains_str(token);
-    rest.trim_ascii().is_empty() || (has_records && is_foreign)
+    without_heading(rest).trim_ascii().is_empty() || (has_records && is_foreign)
 }
 
 /// Every record of a whole listing that `parse` accepts. `None` if it has bytes but no such record, or is cut off.

@@ -126,6 +126,33 @@ impl Slurm {
         succeeded(tool, self.shell.run(Command::new(self.script(body))).await)
     }
 
+    async fn list_nodes(&self) -> Result<Partial<Vec<Node>>> {
+        let token = self.shell.token();
+        let unreadable = || Error::unreadable("sinfo", &self.info);
+        if self.modern_sinfo.load(Ordering::Relaxed) {
+            // The token shows in ps here, so it is not the one that frames job names.
+            let token = format!("~{}", &crate::transport::random_token()[..6]);
+            let output = self
+                .run("sinfo", &format!("sinfo -h -a -N -O {}", quote(&fields::format(&nodes::FIELDS, &token))))
+                .await?;
+            if !refuses_a_field(&output) {
+                check("sinfo", &output)?;
+                return nodes::parse(&output.stdout, &token).ok_or_else(unreadable);
+            }
+            self.modern_sinfo.store(false, Ordering::Relaxed);
+        }
+        let format = nodes::OLD_FORMAT.replace('§', token);
+        let output = self.run("sinfo", &format!("SINFO_FORMAT={} sinfo -h -a -N", quote(&format))).await?;
+        check("sinfo", &output)?;
+
+        let usage = Command::listing(self.script("scontrol -a -d -o show node"), "NodeName=");
+        let usage = succeeded("scontrol", self.shell.run(usage).await)?;
+        if !output.stdout.is_empty() && !usage.text().contains("NodeName=") {
+            return Err(Error::unreadable("scontrol", &self.info));
+        }
+        nodes::parse_old(&output.stdout, &usage.text(), token).ok_or_else(unreadable)
+    }
+
     /// `None` if a field was refused.
     async fn modern_jobs(&self, squeue: &str, known: &mut Known) -> Result<Option<Partial<Vec<Arc<Job>>>>> {
         let token = self.shell.token();
@@ -205,30 +232,11 @@ impl Scheduler for Slurm {
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
-        let token = self.shell.token();
-        let unreadable = || Error::unreadable("sinfo", &self.info);
-        if self.modern_sinfo.load(Ordering::Relaxed) {
-            // The token shows in ps here, so it is not the one that frames job names.
-            let token = format!("~{}", &crate::transport::random_token()[..6]);
-            let output = self
-                .run("sinfo", &format!("sinfo -h -a -N -O {}", quote(&fields::format(&nodes::FIELDS, &token))))
-                .await?;
-            if !refuses_a_field(&output) {
-                check("sinfo", &output)?;
-                return nodes::parse(&output.stdout, &token).ok_or_else(unreadable);
-            }
-            self.modern_sinfo.store(false, Ordering::Relaxed);
+        let mut nodes = self.list_nodes().await?;
+        if nodes.value.is_empty() {
+            nodes.gaps.doubts.push("sinfo lists no nodes".to_owned());
         }
-        let format = nodes::OLD_FORMAT.replace('§', token);
-        let output = self.run("sinfo", &format!("SINFO_FORMAT={} sinfo -h -a -N", quote(&format))).await?;
-        check("sinfo", &output)?;
-
-        let usage = Command::listing(self.script("scontrol -a -d -o show node"), "NodeName=");
-        let usage = succeeded("scontrol", self.shell.run(usage).await)?;
-        if !output.stdout.is_empty() && !usage.text().contains("NodeName=") {
-            return Err(Error::unreadable("scontrol", &self.info));
-        }
-        nodes::parse_old(&output.stdout, &usage.text(), token).ok_or_else(unreadable)
+        Ok(nodes)
     }
 
     async fn queues(&self, user: &str) -> Result<Partial<Queues>> {
@@ -247,8 +255,14 @@ impl Scheduler for Slurm {
         Ok(gres::placements(&output.text(), job))
     }
 
+    fn nodes_are_near(&self) -> bool {
+        !self.cluster.is_remote
+    }
+
     fn way_into(&self, job: &Job, node: &str) -> Option<String> {
-        let srun = format!("srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh", job.number, quote(node));
+        let here = if self.cluster.name.is_empty() { "" } else { "env -u SLURM_CLUSTERS " };
+        let srun =
+            format!("{here}srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh", job.number, quote(node));
 
         // Before 22.05, --overlap shares only CPUs: the job's own next step would wait for ours to give back its GPUs.
         (self.release >= Some((22, 5))).then_some(srun)
@@ -259,7 +273,10 @@ impl Scheduler for Slurm {
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
-        let orders = targets.iter().map(|target| actions::command(action, target).map(|command| self.script(&command)));
+        let cluster = self.cluster_option();
+        let orders = targets
+            .iter()
+            .map(|target| actions::command(action, target, &cluster).map(|command| self.script(&command)));
         super::actions::send(&self.shell, orders.collect(), actions::refusal).await
     }
 

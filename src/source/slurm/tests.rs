@@ -125,7 +125,7 @@ fn ids() {
     for id in ["", "-u", "5 6", "5,6", "5;id", "5_", "5_[1", "5_[1%$(x)]", "5+", "5.0", "all", "5_*"] {
         assert_eq!(actions::target(id), None, "{id}");
     }
-    let cancel = |id| actions::command(Action::Cancel, &actions::target(id).unwrap()).unwrap();
+    let cancel = |id| actions::command(Action::Cancel, &actions::target(id).unwrap(), "").unwrap();
     assert_eq!(
         ["11_[4-20%3]", "11_[1-5:2,9]", "15+1"].map(cancel),
         ["scancel -v '11_[4-20]'", "scancel -v '11_[1,3,5,9]'", "scancel -v 15+1"]
