@@ -62,7 +62,12 @@ watchdog() {
     sleep 20 || return
     patience=$((patience - 1))
   done
+
+  # The shell itself is reading, and would put off its trap until a line came.
+  trap '' TERM
   kill 0
+  sleep 1
+  kill -KILL $$
 }
 watchdog </dev/null >/dev/null 4>&- 5>&- &
 watchdog=$!
