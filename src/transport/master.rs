@@ -156,8 +156,9 @@ impl Attempt<'_> {
         drop(log);
         let spawned = self.command(&ask.0).and_then(|mut command| command.stderr(file).spawn());
         let mut ssh = spawned.map_err(|error| local_fault(Path::new("ssh"), &error))?;
-        let mut group = Group(ssh.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+        // In this order, so that the record outlasts the group.
         let _leader = askpass::record_group(&ask.0, ssh.id());
+        let mut group = Group(ssh.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
         let mut turn = Some(turn);
         let status = loop {
             tokio::select! {

@@ -67,13 +67,15 @@ impl Resolved {
         let mut identity: Vec<_> = text.lines().filter(is_part_of_login).collect();
 
         // ssh prints its tokens unexpanded, and with these two the alias decides where the login leads.
-        let alias_decides = identity.iter().any(|line| line.contains("%n") || line.contains("%k"));
-        if alias_decides {
+        let uses_alias = |line: &str| line.contains("%n") || line.contains("%k");
+        let alias_routes = identity.iter().any(|line| line.starts_with("proxy") && uses_alias(line));
+        if identity.iter().any(|line| uses_alias(line)) {
             identity.push(alias);
         }
 
-        // The user's master may then be that of another alias, unless its path names this one.
-        let control_path = get("controlpath").filter(|path| !alias_decides || names(path, alias));
+        // The user's master may then be that of another alias, unless its path is made from this one.
+        let is_own_name = get("hostname") == alias.rsplit('@').next();
+        let control_path = get("controlpath").filter(|path| !alias_routes || is_own_name || names(path, alias));
         Self {
             identity: identity.join("\n"),
             control_path: control_path.map(PathBuf::from),
