@@ -4,7 +4,7 @@
 //! is unfinished, and cannot tell keys that came together.
 
 use crate::app::KeyPress;
-use crossterm::event::{Event, KeyEventKind, MouseEvent};
+use crossterm::event::{Event, KeyCode, KeyEventKind, MouseEvent};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use std::{
     io::{self, PipeReader, PipeWriter},
@@ -110,7 +110,12 @@ impl Decoder {
         let mut events = Vec::new();
         for (place, &byte) in bytes.iter().enumerate() {
             let is_last = place + 1 == bytes.len() && !more_follows;
-            events.extend(if self.paste.is_some() { self.push_pasted(byte) } else { self.push(byte, is_last) });
+            events.extend(if self.paste.is_some() { self.push_pasted(byte) } else { self.push(byte) });
+
+            if is_last && self.sequence == [ESCAPE] {
+                self.sequence.clear();
+                events.push(Event::Key(KeyCode::Esc.into()));
+            }
         }
 
         let in_burst = follows_closely || more_follows || events.len() > 1;
@@ -125,14 +130,19 @@ impl Decoder {
         events.into_iter().filter_map(input).collect()
     }
 
-    fn push(&mut self, byte: u8, is_last: bool) -> Option<Event> {
+    fn push(&mut self, byte: u8) -> Option<Event> {
+        // The first of two is a key of its own, and the second may start a sequence.
+        if byte == ESCAPE && self.sequence == [ESCAPE] {
+            return Some(Event::Key(KeyCode::Esc.into()));
+        }
+
         self.sequence.push(byte);
         if self.sequence == PASTE_START {
             self.sequence.clear();
             self.paste = Some(Vec::new());
             return None;
         }
-        if self.sequence == [ESCAPE] && !is_last {
+        if self.sequence == [ESCAPE] {
             return None;
         }
 
@@ -153,7 +163,7 @@ impl Decoder {
             return Some(Event::Paste(text));
         }
         // Past the limit, only enough is kept to see its end.
-        if paste.len() > MAX_PASTE + PASTE_END.len() {
+        if paste.len() >= MAX_PASTE + PASTE_END.len() {
             paste.remove(MAX_PASTE);
         }
         None
@@ -185,6 +195,7 @@ mod tests {
             ["c", "Y", "esc", "up", "é"]
         );
         assert_eq!(decoded(100, &[b"cy", b"\x1b[<0;8;2M"]), ["c!", "y!", "mouse at 7"]);
+        assert_eq!(decoded(100, &[b"\x1b\x1b", b"\x1b\x1b[A"]), ["esc!", "esc!", "esc!", "up!"]);
         assert_eq!(decoded(5, &[b"c", b"y"]), ["c", "y!"]);
     }
 

@@ -34,13 +34,14 @@ pub fn check(options: &Options, command: Option<&Command>) -> Result<(), Stop> {
     // These go by either one user or everyone. `gpus` and `queues` always count everyone's jobs, beside the user's.
     let picks_owners = matches!(command, Jobs(_) | History { .. } | Wait { .. });
     let counts_jobs = matches!(command, Gpus(_) | Queues(_));
+    let seeks_free = matches!(command, Gpus(gpus) if gpus.free.is_some());
 
     let uses = [
         ("--config", config.is_some(), reads_config),
         ("--ssh-config", ssh_config.is_some(), reads_config),
         ("--demo", *demo, connects),
         ("--debug-log", debug_log.is_some(), connects),
-        ("--all", *all, picks_owners || counts_jobs),
+        ("--all", *all, picks_owners || (counts_jobs && !seeks_free)),
         ("--user", user.is_some(), picks_owners || counts_jobs || acts || matches!(command, Doctor(_))),
         ("--interval", interval.is_some(), polls),
         ("--filter", filter.is_some(), lists || acts),

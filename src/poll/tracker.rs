@@ -202,7 +202,7 @@ impl Tracker {
                     notices.push(Notice::about(job, NoticeKind::Failed, "could not start"))
                 }
                 _ if job.wait.is_some_and(Wait::is_hopeless) && was.is_none_or(|was| was.wait != job.wait) => {
-                    notices.push(Notice::about(job, NoticeKind::Failed, &format!("is stuck: {}", job.situation())))
+                    notices.push(Notice::about(job, NoticeKind::Failed, &format!("is stuck ({})", job.situation())))
                 }
                 (was, JobState::Running) if was.is_none_or(|(state, _)| state.is_waiting()) => {
                     let announced = job.array.is_some() && std::mem::replace(&mut self.tally(job).started, true);

@@ -62,7 +62,7 @@ impl Detection<'_> {
             version = self.find_version(&login.shell).await;
         }
 
-        let opened = match self.judge(version.1)? {
+        let opened = match self.judge(version)? {
             Ok(Some((kind, version))) => self.open(kind, version, &login.shell, &facts).await,
             Ok(None) => Ok(None),
             Err(fault) => Err(fault),
@@ -98,7 +98,7 @@ impl Detection<'_> {
     }
 
     /// The first tool that is there decides. One that fails never hands the host to the next scheduler.
-    async fn find_version(&self, shell: &Shell) -> (Option<Tool>, Version) {
+    async fn find_version(&self, shell: &Shell) -> Version {
         let candidates = self.candidates();
         let mut asked = Vec::new();
 
@@ -111,20 +111,24 @@ impl Detection<'_> {
             match tool.version(shell).await {
                 Version::Absent => {}
                 Version::Known(kind, _) if !candidates.contains(&kind) => {}
-                version => return (Some(tool), version),
+                version => return version,
             }
         }
-        (None, Version::Absent)
+        Version::Absent
     }
 
     /// The `module load` line that brings in a scheduler's tools, or a working copy of the tool that failed.
-    async fn find_module(&self, shell: &Shell, (tool, version): &(Option<Tool>, Version)) -> Option<String> {
-        if matches!(version, Version::Known(..)) {
-            return None;
+    async fn find_module(&self, shell: &Shell, version: &Version) -> Option<String> {
+        // With `auto`, a module could put another scheduler in the place of the one that failed.
+        let is_configured = self.host.scheduler != SchedulerKind::Auto;
+        match version {
+            Version::Absent => {}
+            Version::Failed(Error::Refused(_)) if is_configured => {}
+            _ => return None,
         }
 
         let candidates = self.candidates();
-        for &kind in candidates.iter().filter(|&&kind| tool.is_none_or(|tool| tool == Tool::of(kind))) {
+        for &kind in &candidates {
             let setup = format!("module load {}", <&str>::from(kind));
             match Tool::of(kind).version_after(&setup, shell).await {
                 Version::Known(found, _) if candidates.contains(&found) => return Some(setup),

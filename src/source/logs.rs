@@ -149,6 +149,10 @@ pub async fn script_file(shell: &Shell, path: &str) -> Result<String> {
     let bytes = run(shell, path, &format!(r#"head -c {WINDOW} <"$f""#))
         .await?
         .ok_or_else(|| Error::Refused(format!("{path} is no longer there")))?;
+    if bytes.is_empty() {
+        return Err(Error::Refused(format!("cannot show the script: {path} is empty now")));
+    }
+
     Ok(format!(
         "# {path} as it is now. The scheduler does not show the copy that it runs.\n{}",
         String::from_utf8_lossy(&bytes)

@@ -83,10 +83,16 @@ impl Output {
 
     /// What the command said about its failure.
     pub fn complaint(&self) -> String {
+        if self.was_killed() {
+            return "it was killed".to_owned();
+        }
+
+        let silence =
+            || if self.status == 0 { "it printed nothing".to_owned() } else { format!("exit status {}", self.status) };
         [super::last_words(&self.stderr), super::last_words(&self.text())]
             .into_iter()
             .find(|words| !words.is_empty())
-            .unwrap_or_else(|| format!("exit status {}", self.status))
+            .unwrap_or_else(silence)
     }
 }
 

@@ -37,11 +37,15 @@ fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
     let own = reading.gaps.all().next();
     match pane {
         Pane::Jobs => own.or_else(|| host.scheduler()?.caveat.clone()),
-        // Whether a GPU is free rests on the queues too.
+        // Whether a GPU is free rests on the queues too, and whose it is on the jobs.
         Pane::Stock | Pane::Gpus => own
             .or_else(|| host.queues.error.clone())
+            .or_else(|| host.everyone.error.clone())
             .or_else(|| host.queues.gaps.all().chain(host.cards.gaps.all()).next())
+            .or_else(|| host.node_cards.values().find_map(|cards| cards.gaps.all().next()))
             .or_else(|| host.doubts.values().next().cloned()),
+        // A queue's counts come from the jobs and the nodes.
+        Pane::Queues => own.or_else(|| host.everyone.error.clone()).or_else(|| host.nodes.error.clone()),
         _ => own,
     }
 }

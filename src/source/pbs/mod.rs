@@ -197,8 +197,9 @@ impl Pbs {
         let mut held = self.held.lock().await;
         let wanted: foldhash::HashSet<_> = nodes.iter().flat_map(nodes::TorqueNode::jobs_to_look_up).cloned().collect();
         held.retain(|id, _| wanted.contains(id));
-        let new: Vec<_> =
+        let mut new: Vec<_> =
             wanted.into_iter().filter(|id| !held.contains_key(id) && actions::target(id).is_some()).collect();
+        new.sort();
         for ids in new.chunks(IDS) {
             // A site may hide other users' jobs. Their nodes' use is then unknown.
             let jobs = self.list(Which::Ids { ids, finished: false }).await;

@@ -25,6 +25,8 @@ const SECONDS: u64 = 20;
 /// What the tools say where there is no limit to show.
 const QUOTAS_ARE_OFF: [&str; 2] = ["not enabled", "has no quota enabled"];
 const NONE_IS_SET: [&str; 4] = [": none", "no limited resources", "No such attribute", "name,id,size"];
+/// The tools that print a line even where there is none.
+const NEVER_SILENT: [&str; 1] = ["lfs"];
 
 /// A path, once its symlinks are resolved.
 pub struct Place {
@@ -137,7 +139,8 @@ fn first_failure(place: &Place, probe: &Probe, answers: &[Output]) -> Option<Err
     let failed = |&(number, answer): &(usize, &Output)| {
         let complains = answer.status != 0 && !answer.stdout.trim_ascii().is_empty();
         let is_harmless = says(answer, &QUOTAS_ARE_OFF) || says(answer, &NONE_IS_SET);
-        answer.was_killed() || (complains && !is_harmless && !yields_a_quota(number))
+        let is_mute = answer.status == 0 && answer.stdout.is_empty() && NEVER_SILENT.contains(&probe.tool);
+        answer.was_killed() || is_mute || (complains && !is_harmless && !yields_a_quota(number))
     };
     answers.iter().enumerate().find(failed).map(|(_, answer)| Error::of(probe.tool, answer))
 }

@@ -56,7 +56,7 @@ pub async fn scan(
             return Err(Error::Unparsable(format!("cannot scan {}: nothing was reported", path.path)));
         }
         Ok(output) => !output.stderr.is_empty() || scan.files >= MAX_FILES,
-        Err(transport::Error::Timeout(_)) => true,
+        Err(transport::Error::Timeout(_)) if has_report => true,
         Err(error) => return Err(Error::unanswered(&format!("cannot scan {}", path.path), error)),
     };
     Ok(scan)
