@@ -25,14 +25,15 @@ pub struct Listings {
 /// A job whose record can no longer be parsed has not ended. It stays as it was last seen.
 #[derive(Default)]
 struct Holdover {
-    unparsed: usize,
+    /// `None` before the first listing, which may follow those of a twin.
+    unparsed: Option<usize>,
     ids: HashSet<Text>,
 }
 
 impl Holdover {
     fn fill(&mut self, listing: &mut Partial<Vec<Arc<Job>>>, before: &Reading<Jobs>) {
         let unparsed = listing.gaps.unparsed;
-        let has_grown = unparsed > std::mem::replace(&mut self.unparsed, unparsed);
+        let has_grown = unparsed > self.unparsed.replace(unparsed).unwrap_or(before.gaps.unparsed);
         if unparsed == 0 {
             return self.ids.clear();
         }
@@ -53,7 +54,7 @@ impl Holdover {
 impl Session {
     /// Returns the listing as the scheduler gave it. The snapshot gets it as it is shown.
     pub async fn read_jobs(&self, whose: Whose) -> source::Result<Jobs> {
-        let listings = &self.listings;
+        let listings = &self.store.listings;
         let mut holdover =
             if whose == Whose::Mine { listings.mine.lock().await } else { listings.everyone.lock().await };
         let turn = listings.begun.fetch_add(1, Ordering::Relaxed) + 1;

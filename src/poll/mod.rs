@@ -99,3 +99,6 @@ impl Hub {
         self.tasks.join_next().await;
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,6 @@
 //! One connection to a host. Each method reads one source once and publishes the result.
 
-use super::{Lookup, Reading, Snapshot, Storage, Store, Update, listing::Listings, tracker::Lookback};
+use super::{Lookup, Reading, Snapshot, Storage, Store, Update, tracker::Lookback};
 use crate::{
     config::QuotaPath,
     model::{Job, JobState, Text, Time, text},
@@ -22,14 +22,13 @@ pub enum Whose {
 pub struct Session {
     pub site: Site,
     pub store: Arc<Store>,
-    pub(super) listings: Listings,
     /// The start of the history that has been read, and when its end was.
     history: Mutex<Option<(Time, Time)>>,
 }
 
 impl Session {
     pub(super) fn new(site: Site, store: Arc<Store>) -> Self {
-        Self { site, store, listings: Listings::default(), history: Mutex::default() }
+        Self { site, store, history: Mutex::default() }
     }
 
     pub fn scheduler(&self) -> source::Result<&dyn Scheduler> {

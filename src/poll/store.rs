@@ -1,6 +1,6 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
-use super::{Link, Lookup, Session, Snapshot, Update, Updates, tracker::Tracker, twins::Twins};
+use super::{Link, Lookup, Session, Snapshot, Update, Updates, listing::Listings, tracker::Tracker, twins::Twins};
 use crate::{
     config::Host,
     model::{Details, HostId, Inventory, Job, Survey, Text, Time},
@@ -50,6 +50,7 @@ impl Context {
 pub struct Store {
     pub(super) context: Arc<Context>,
     snapshot: watch::Sender<Arc<Snapshot>>,
+    pub(super) listings: Listings,
     tracker: Mutex<Tracker>,
     /// The paths of the jobs that were opened last.
     paths_seen: Mutex<VecDeque<(Job, Details)>>,
@@ -67,6 +68,7 @@ impl Store {
         Self {
             context,
             snapshot: watch::Sender::new(Arc::new(Snapshot::new(host))),
+            listings: Listings::default(),
             tracker: Mutex::default(),
             paths_seen: Mutex::default(),
             asked: Mutex::default(),

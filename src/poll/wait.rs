@@ -259,13 +259,15 @@ async fn round(
     let index = JobIndex::new(listing.iter());
     jobs.iter_mut().filter(|progress| progress.verdict.is_none()).for_each(|progress| progress.see(&index));
 
+    let mut result = Ok(());
     let never_starts = |job: &Arc<Job>| matches!(job.wait, Some(Wait::DependencyFailed | Wait::DependencyStuck));
     for progress in jobs.iter_mut().filter(|progress| progress.verdict.is_none()) {
         if progress.live.is_empty() {
-            progress.conclude(session, owner).await?;
+            // Each is asked about, or the patience for the second would begin only when that for the first ends.
+            result = result.and(progress.conclude(session, owner).await);
         } else if progress.live.iter().all(never_starts) {
             progress.verdict = Some((false, progress.live[0].situation()));
         }
     }
-    Ok(())
+    result
 }

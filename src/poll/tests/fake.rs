@@ -1,0 +1,210 @@
+//! A cluster in memory, whose every answer a test decides.
+
+use crate::{
+    config::QuotaPath,
+    model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Quota, Scan, Target},
+    poll::Context,
+    source::{
+        About, ClusterId, Error, Gaps, LogChunk, LogPosition, Machine, Meter, Partial, Past, Result, Scheduler,
+        SchedulerInfo, Site, demo, slurm,
+    },
+    transport::{ConnectError, Connector},
+};
+use async_trait::async_trait;
+use foldhash::HashMap;
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+use tokio::{sync::watch, time::Instant};
+
+#[derive(Default)]
+pub struct State {
+    pub queue: Vec<Job>,
+    pub unparsed: usize,
+    pub accounting: Vec<Job>,
+    pub accounting_fault: Option<Error>,
+    /// How long everyone's listing takes.
+    pub everyone_takes: Duration,
+    pub controller_starts: u32,
+    /// The hosts that let nobody in, and why.
+    pub closed_doors: HashMap<&'static str, ConnectError>,
+    /// Each call, as `host what`, and when it began.
+    pub calls: Vec<(String, Instant)>,
+    links: HashMap<String, watch::Sender<()>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Cluster(Arc<Mutex<State>>);
+
+/// A job of the user's, which was submitted at 1000.
+pub fn job(id: &str, state: JobState) -> Job {
+    Job {
+        state,
+        name: "x".into(),
+        user: demo::USER.into(),
+        submitted: Some(1000),
+        started: (!state.is_waiting()).then_some(1010),
+        ended: state.is_final().then_some(1020),
+        ..slurm::jobs::identity(id).unwrap()
+    }
+}
+
+impl Cluster {
+    pub fn with(queue: impl Into<Vec<Job>>) -> Self {
+        Self(Arc::new(Mutex::new(State { queue: queue.into(), ..State::default() })))
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap()
+    }
+
+    pub fn cut_link(&self, host: &str) {
+        self.state().links.remove(host);
+    }
+
+    pub fn times_of(&self, call: &str) -> Vec<Instant> {
+        self.state().calls.iter().filter(|(made, _)| made == call).map(|(_, time)| *time).collect()
+    }
+
+    /// Every host of it is a login to this cluster.
+    pub fn context(&self) -> Context {
+        let cluster = self.clone();
+        let mut context = Context::new(Connector::new(None, None));
+        context.simulation = Some(Box::new(move |host, _| cluster.log_in(host)));
+        context.clock = || 1030;
+        context
+    }
+
+    fn log_in(&self, host: &str) -> std::result::Result<Site, ConnectError> {
+        if let Some(refusal) = self.state().closed_doors.get(host) {
+            return Err(refusal.clone());
+        }
+
+        let about = About::clone(&demo::connect("teton", || 0)?.about);
+        let (link, alive) = watch::channel(());
+        self.state().links.insert(host.to_owned(), link);
+
+        let login =
+            Login { cluster: self.clone(), host: host.to_owned(), info: about.scheduler.clone().unwrap(), alive };
+        Ok(Site::simulated(about, Some(Box::new(login.clone())), Box::new(login)))
+    }
+}
+
+#[derive(Clone)]
+struct Login {
+    cluster: Cluster,
+    host: String,
+    info: SchedulerInfo,
+    alive: watch::Receiver<()>,
+}
+
+impl Login {
+    fn call(&self, what: &str) -> MutexGuard<'_, State> {
+        let mut state = self.cluster.state();
+        state.calls.push((format!("{} {what}", self.host), Instant::now()));
+        state
+    }
+}
+
+fn lacking<T>() -> Result<T> {
+    Err(Error::Unsupported("the fake cluster has none".to_owned()))
+}
+
+#[async_trait]
+impl Scheduler for Login {
+    fn info(&self) -> &SchedulerInfo {
+        &self.info
+    }
+
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
+        let (listing, takes) = {
+            let state = self.call(if user.is_some() { "mine" } else { "everyone" });
+            let jobs = state.queue.iter().filter(|job| user.is_none_or(|user| job.user == user));
+            let gaps = Gaps { unparsed: state.unparsed, doubts: Vec::new() };
+            (Partial { value: jobs.cloned().map(Arc::new).collect(), gaps }, state.everyone_takes)
+        };
+
+        if user.is_none() {
+            tokio::time::sleep(takes).await;
+        }
+        Ok(listing)
+    }
+
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
+        Ok(Partial::default())
+    }
+
+    async fn queues(&self, _: &str) -> Result<Partial<Queues>> {
+        Ok(Partial::default())
+    }
+
+    async fn cluster(&self) -> Result<Option<ClusterId>> {
+        Ok(Some(ClusterId { name: "fake".to_owned(), instance: self.call("identity").controller_starts.to_string() }))
+    }
+
+    fn target(&self, id: &str) -> Option<Target> {
+        slurm::actions::target(id)
+    }
+
+    async fn act(&self, _: Action, targets: &[Target]) -> Vec<Outcome> {
+        let cancel = |target: &Target| {
+            self.call(&format!("cancel {}", target.id)).queue.retain(|job| !target.covers(job));
+            Outcome::Done
+        };
+        targets.iter().map(cancel).collect()
+    }
+
+    async fn history(&self, _: Past<'_>) -> Result<Partial<Vec<Job>>> {
+        let state = self.call("history");
+        state.accounting_fault.clone().map_or_else(|| Ok(Partial::whole(state.accounting.clone())), Err)
+    }
+
+    async fn details(&self, _: &Job) -> Result<Details> {
+        drop(self.call("details"));
+        Ok(Details::default())
+    }
+
+    async fn document(&self, _: &Job, _: Document) -> Result<String> {
+        lacking()
+    }
+}
+
+#[async_trait]
+impl Machine for Login {
+    async fn closed(&self) {
+        _ = self.alive.clone().changed().await;
+    }
+
+    fn round_trip(&self) -> Option<Duration> {
+        None
+    }
+
+    fn skew(&self) -> i64 {
+        0
+    }
+
+    fn meter(&self) -> Box<dyn Meter> {
+        unreachable!("the host has no nvidia-smi")
+    }
+
+    async fn node_meter(&self, _: &str, _: Option<String>) -> Result<Box<dyn Meter>> {
+        lacking()
+    }
+
+    async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
+        Ok(Vec::new())
+    }
+
+    async fn quotas(&self, _: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
+        lacking()
+    }
+
+    async fn scan(&self, _: &QuotaPath, _: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan> {
+        lacking()
+    }
+
+    async fn read_log(&self, _: &str, _: &mut LogPosition) -> Result<Option<LogChunk>> {
+        lacking()
+    }
+}

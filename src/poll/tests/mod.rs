@@ -1,0 +1,9 @@
+//! The poller on a fake cluster. Time is paused, so an hour passes at once and the same way each time.
+
+mod fake;
+mod hub;
+mod wait;
+
+async fn pass(seconds: u64) {
+    tokio::time::sleep(super::pace::seconds(seconds)).await;
+}

@@ -1,0 +1,72 @@
+//! `wait`.
+
+use super::{
+    fake::{Cluster, job},
+    pass,
+};
+use crate::{
+    config::Host,
+    model::{Job, JobState::*},
+    poll::{Owner, Progress, once::Visit, wait},
+    source::{Error, slurm::actions::target},
+};
+use tokio::time::Instant;
+
+/// The verdict on each of `ids`, while `meanwhile` changes the cluster.
+async fn verdicts(cluster: &Cluster, ids: &[&str], meanwhile: impl Future<Output = ()>) -> Vec<(bool, String)> {
+    let mut visit = Visit::open(&[Host::named("a")], cluster.context()).await;
+    let mut jobs: Vec<_> = ids.iter().map(|id| Progress::new(target(id).unwrap())).collect();
+
+    tokio::join!(wait(&mut visit, &mut jobs, Owner::Usual, |_, _, _| {}), meanwhile).0.unwrap();
+    jobs.into_iter().map(|progress| progress.verdict.unwrap()).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn accounting_that_is_down_for_a_day_is_waited_for() {
+    let cluster = Cluster::with([job("5_2", Completed)]);
+    cluster.state().accounting = vec![job("5_1", Failed), job("5_2", Completed)];
+    cluster.state().accounting_fault = Some(Error::Unreachable("down".to_owned()));
+
+    let mend = async {
+        pass(86_400).await;
+        cluster.state().accounting_fault = None;
+    };
+    assert_eq!(verdicts(&cluster, &["5"], mend).await, [(false, "5_1: failed".to_owned())]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn accounting_that_refuses_leaves_all_results_unknown_after_one_patience() {
+    let (cluster, began) = (Cluster::default(), Instant::now());
+    cluster.state().accounting_fault = Some(Error::Refused("denied".to_owned()));
+
+    let unknown = (false, "result unknown: denied".to_owned());
+    assert_eq!(verdicts(&cluster, &["1", "2", "3"], async {}).await, vec![unknown; 3]);
+    assert!((600..700).contains(&began.elapsed().as_secs()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_older_job_or_another_users_never_stands_in() {
+    let older = Job { submitted: Some(10), started: Some(20), ended: Some(30), ..job("7", Completed) };
+    let theirs = Job { user: "bob".into(), ..job("7", Completed) };
+
+    for record in [older, theirs] {
+        let cluster = Cluster::with([job("7", Running)]);
+        cluster.state().accounting = vec![record];
+        let leave = async {
+            pass(5).await;
+            cluster.state().queue.clear();
+        };
+        assert_eq!(verdicts(&cluster, &["7"], leave).await, [(false, "left the queue; result unknown".to_owned())]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_link_is_outlasted() {
+    let cluster = Cluster::with([job("7", Running)]);
+    let lose = async {
+        pass(5).await;
+        cluster.cut_link("a");
+        cluster.state().queue = vec![job("7", Completed)];
+    };
+    assert_eq!(verdicts(&cluster, &["7"], lose).await, [(true, "completed".to_owned())]);
+}
