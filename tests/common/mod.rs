@@ -3,8 +3,10 @@
 // Each test program uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod site;
 mod terminal;
 
+pub use site::{SLURM, Site};
 pub use terminal::Terminal;
 
 use serde_json::Value;
@@ -18,7 +20,7 @@ use std::{
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hpctop");
 /// Only there to end a test that has failed. No test measures speed.
-pub const PATIENCE: Duration = Duration::from_secs(150);
+pub const PATIENCE: Duration = Duration::from_secs(25);
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -138,6 +140,14 @@ impl Home {
     }
 
     pub fn with_ssh() -> Self {
+        let home = Self::bare();
+        fs::create_dir(home.path("bin")).unwrap();
+        install_nvidia(&home.path("bin"), "no-devices");
+        home
+    }
+
+    /// It hides nothing, so it needs a PATH of its own.
+    pub fn bare() -> Self {
         // Short, as socket paths are.
         let folder = tempfile::tempdir_in("/tmp").unwrap();
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
@@ -150,10 +160,7 @@ impl Home {
             ("LANG", "C.UTF-8".to_owned()),
             ("TZ", "UTC".to_owned()),
         ];
-        let home = Self { folder, variables };
-        fs::create_dir(home.path("bin")).unwrap();
-        install_nvidia(&home.path("bin"), "no-devices");
-        home
+        Self { folder, variables }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -6,7 +6,11 @@ use rustix::process::{Pid, Signal};
 use std::{
     io::{Read, Write},
     sync::{Arc, Mutex},
+    time::Duration,
 };
+
+/// Longer than hpctop distrusts a `y` after a burst of keys, which is how these tests type.
+const READING_TIME: Duration = Duration::from_millis(700);
 
 struct Shown {
     parser: vt100::Parser,
@@ -54,6 +58,17 @@ impl Terminal {
         self
     }
 
+    /// Lets the time pass that tells a person's next key from the rest of a paste.
+    pub fn pause(&mut self) -> &mut Self {
+        std::thread::sleep(READING_TIME);
+        self
+    }
+
+    /// Answers the open dialog with `y`, as a person would.
+    pub fn confirm(&mut self) -> &mut Self {
+        self.pause().press("y").until("an answered dialog", |screen| !screen.contains("y yes"))
+    }
+
     /// Esc, in the spelling that cannot be taken for the start of the next key.
     pub fn escape(&mut self) -> &mut Self {
         self.press("\x1b[27u")
@@ -66,6 +81,16 @@ impl Terminal {
             screen.lines().zip(1..).find_map(|(line, y)| Some((line.split_once(words)?.0.chars().count() + 1, y)));
         let (x, y) = found.unwrap();
         self.press(&format!("\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m"))
+    }
+
+    /// The first screen that passes `test`, or else the last one.
+    pub fn look_for(&mut self, test: impl Fn(&str) -> bool) -> Result<String, String> {
+        let mut screen = String::new();
+        let has_passed = eventually(|| {
+            screen = self.screen();
+            test(&screen)
+        });
+        if has_passed { Ok(screen) } else { Err(screen) }
     }
 
     #[track_caller]
