@@ -1,0 +1,149 @@
+//! What the dashboard must show while a command misbehaves.
+
+use crate::common::{Home, Site, Terminal};
+use hpctop::config::{Section, Verb};
+
+/// How the screen says that something has gone wrong.
+const SIGNS_OF_TROUBLE: [&str; 10] = [
+    "✕ ",
+    "▲ local:",
+    "◐ local",
+    "out of order",
+    "no answer",
+    "without end",
+    "it was killed",
+    "it printed nothing",
+    "cannot ",
+    "outcome unknown",
+];
+
+/// One run of the dashboard.
+#[derive(Debug, Clone, Copy)]
+pub enum Tour {
+    Views,
+    /// A verb, the job that it is used on, and what the screen then shows if all is well.
+    Job(Verb, &'static str, &'static str),
+}
+
+/// Each view's verb, its title, and what it shows if all is well.
+pub fn views(site: Site) -> Vec<(Verb, &'static str, &'static str)> {
+    let (nodes, gpus) = match site {
+        Site::Slurm(_) => ("2 nodes", "2 free"),
+        Site::GridEngine => ("5 nodes", "1 free"),
+        Site::Torque => ("8 nodes", "11 free"),
+        Site::OpenPbs => ("8 nodes", "4 free"),
+        Site::Server => return vec![(Verb::Gpus, "Free now", "2 free")],
+    };
+    vec![
+        (Verb::Overview, "╭ Jobs", "trainer"),
+        (Verb::Nodes, "╭ Nodes", nodes),
+        (Verb::Jobs, "╭ Jobs · mine", "5 waiting"),
+        (Verb::Everyone, "╭ Jobs · everyone", "theirs"),
+        (Verb::Gpus, "Free now", gpus),
+        (Verb::Queues, "╭ Queues", "open"),
+        (Verb::History, "╭ History", "loser"),
+        (Verb::Quotas, "╭ Quotas", "57%"),
+        (Verb::Scan, "What fills", "job.log"),
+    ]
+}
+
+impl Tour {
+    pub fn all(site: Site) -> Vec<Self> {
+        let mut tours = vec![
+            Self::Views,
+            Self::Job(Verb::Details, "waiter", "job.sh"),
+            Self::Job(Verb::Details, "parked", "job.sh"),
+            Self::Job(Verb::Details, "trainer", "job.sh"),
+            Self::Job(Verb::Record, "trainer", "Marked_Record"),
+            Self::Job(Verb::Script, "trainer", "python train.py"),
+            Self::Job(Verb::Log, "trainer", "last line"),
+            Self::Job(Verb::Cancel, "waiter", ": cancelled"),
+            Self::Job(Verb::Hold, "waiter", ": held"),
+            Self::Job(Verb::Release, "parked", ": released"),
+            Self::Job(Verb::TimeLimit, "trainer", "limited to 2h"),
+            Self::Job(Verb::Signal, "trainer", "sent USR1"),
+            Self::Job(Verb::Requeue, "trainer", ": requeued"),
+            Self::Job(Verb::ClearError, "broken", ": cleared"),
+        ];
+
+        tours.retain(|tour| match tour {
+            Self::Views => true,
+            _ if site == Site::Server => false,
+            Self::Job(Verb::Signal, ..) => site != Site::GridEngine,
+            Self::Job(Verb::ClearError, ..) => site == Site::GridEngine,
+            Self::Job(Verb::Script, ..) => site != Site::Slurm("17.11.2"),
+            Self::Job(..) => true,
+        });
+        tours
+    }
+
+    /// `may_fail` lets the screen show trouble in place of a result.
+    pub fn take(self, home: &Home, site: Site, may_fail: bool) -> Result<(), String> {
+        let mut visitor = Visitor { screen: home.open(""), may_fail };
+        visitor.screen.shows("1 Overview");
+
+        match self {
+            Self::Views => visitor.see_views(site)?,
+            Self::Job(verb, job, result) => visitor.use_on_job(verb, job, result)?,
+        }
+        visitor.screen.press("\x03").status();
+        Ok(())
+    }
+}
+
+struct Visitor {
+    screen: Terminal,
+    may_fail: bool,
+}
+
+impl Visitor {
+    fn press(&mut self, verb: Verb) -> &mut Terminal {
+        self.screen.press(&verb.default_keys()[0].replace("enter", "\r"))
+    }
+
+    /// Waits for `words` or for trouble, and says whether it was the words.
+    fn finds(&mut self, words: &str) -> Result<bool, String> {
+        let has_words = |text: &str| text.to_lowercase().contains(&words.to_lowercase());
+        let has_trouble = |text: &str| self.may_fail && SIGNS_OF_TROUBLE.iter().any(|sign| text.contains(sign));
+
+        match self.screen.look_for(|text| has_words(text) || has_trouble(text)) {
+            Ok(text) => Ok(has_words(&text)),
+            Err(text) => Err(format!("it shows neither {words:?} nor trouble:\n{}", squeezed(&text))),
+        }
+    }
+
+    fn see_views(&mut self, site: Site) -> Result<(), String> {
+        let mut has_rows = true;
+        for (verb, title, result) in views(site) {
+            if verb != Verb::Scan || has_rows {
+                self.press(verb).shows(title);
+                has_rows = self.finds(result)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn use_on_job(&mut self, verb: Verb, job: &str, result: &str) -> Result<(), String> {
+        self.press(Verb::Jobs).filter(job);
+        if !self.finds(&format!(" {job}  "))? {
+            return Ok(());
+        }
+
+        let value = match verb {
+            Verb::TimeLimit => "2h\r",
+            Verb::Signal => "usr1\r",
+            _ => "",
+        };
+        self.press(verb).press(value);
+        if verb.section() == Section::Actions {
+            self.screen.shows("1 job on local").confirm();
+        }
+        self.finds(result).map(drop)
+    }
+}
+
+fn squeezed(screen: &str) -> String {
+    let lines = screen.lines().map(|line| line.split([' ', '│', '─']).filter(|word| !word.is_empty()));
+    let lines = lines.map(|words| words.collect::<Vec<_>>().join(" ")).filter(|line| !line.is_empty());
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,10 @@
+# shellcheck shell=sh
+# is_faulty LEVEL WORDS records a command, and says whether it is the one that must misbehave.
+is_faulty() {
+  # Tokens, times and the home directory differ from run to run.
+  command=$(printf %s "$2" | sed -z "s/\n/ /g; s,$HOME,~,g; s/[-0-9T:]\{10,\}\>/#/g; s/[#0-9a-f]\{6,\}/#/g; s/\([a-f]*#\)\+/#/g")
+  if [ -s "$HOME/acted" ]; then phase=after; else phase=before; fi
+  printf '%s\t%s\t%s\t%s\n' "$CALL" "$1" "$phase" "$command" >>"$HOME/sent"
+
+  [ "$command" = "$FAULTY_COMMAND" ] && { [ "$FAULTY_FROM" = before ] || [ $phase = after ]; }
+}
