@@ -9,7 +9,7 @@ fn a_job_is_opened_followed_and_cancelled() {
     screen.shows("DEMO").shows("train-resnet…running").filter("train-resnet");
     screen.press("\r").shows("Directory…/scratch/demo/train-resnet").press("l").shows("step…loss").escape().escape();
     screen.press("c").shows("Cancel 1 job on teton?").shows("4815…demo…train-resnet");
-    screen.press("y").shows("teton 4815: cancelled").shows("train-resnet…cancelled").quit();
+    screen.confirm().shows("teton 4815: cancelled").shows("train-resnet…cancelled").quit();
 }
 
 #[test]

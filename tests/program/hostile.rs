@@ -27,7 +27,7 @@ fn a_name_stays_text_on_screen_in_files_and_in_a_notification() {
     for format in ["table", "json", "csv"] {
         assert!(is_harmless(&home.run(&format!("jobs --format {format}")).expect(0, "touch ran").stdout));
     }
-    home.run("jobs --format csv").expect(0, ",'=$(touch ran)");
+    home.run("jobs --format csv").expect(0, ",\"'=$(touch ran)");
     let mut screen = home.open("-i 0.2");
     screen.shows("=$(touch ran)…running");
     home.write("state", "FAILED");
@@ -69,4 +69,9 @@ fn an_action_whose_answer_is_lost_is_unknown_and_not_sent_again() {
     home.program("scancel", "echo \"$*\" >>~/sent; kill -9 0");
     home.run("cancel here 7 --yes").expect(1, "outcome unknown");
     assert_eq!(home.read("sent"), "-v 7\n");
+}
+
+#[test]
+fn no_part_of_a_name_is_a_formula_where_semicolons_part_cells() {
+    queue("a;=1+1", "n1").run("jobs --format csv").expect(0, ",\"a;'=1+1\",");
 }

@@ -5,12 +5,17 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod actions;
 mod commands;
 mod dashboard;
+mod failures;
 mod gpus;
 mod hostile;
+mod limits;
+mod logs;
 mod manual;
 mod pbs;
+mod probe;
 mod quotas;
 mod slurm;
 mod terminal;

@@ -97,7 +97,7 @@ fn actions_reach_one_job_and_a_refusal_keeps_its_reason() {
         for (action, done) in [("hold", "held"), ("release", "released"), ("cancel", "cancelled")] {
             home.run(&format!("-u labuser1 {action} here {own} --yes")).expect(0, &format!("{own}: {done}"));
         }
-        home.run(&format!("-u labuser1 cancel here {foreign} --yes")).expect(1, "Unauthorized Request");
+        home.run(&format!("cancel here {foreign} --yes")).expect(1, "Unauthorized Request");
         home.run("cancel here all --yes").expect(2, "job id");
         assert_eq!(home.read("bin/pbs/calls.log"), format!("qhold {own}\nqrls {own}\nqdel {own}\n"));
     }
@@ -112,7 +112,7 @@ fn a_stopped_server_is_an_error_and_nonsense_names_the_version() {
         home.write(&format!("bin/pbs/{listing}"), "Job ID  Name\n1  x\n");
         home.run("jobs --all").expect(1, &format!("cannot parse the output of qstat ({version}"));
         home.write("bin/pbs/down", "");
-        home.run("jobs -u labuser1").expect(1, "here: jobs: qstat");
+        home.run("jobs -u labuser1").expect(1, "here: jobs: q").expect(1, "Connection refused");
         home.run("nodes").expect(1, "here: nodes: pbsnodes");
     }
 }

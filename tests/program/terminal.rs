@@ -1,12 +1,13 @@
 //! Every way out leaves the terminal usable.
 
-use crate::common::{Home, until};
+use crate::common::{Home, sh, until};
 use rustix::process::Signal;
 
 #[test]
 fn keys_and_signals_that_end_it_restore_the_terminal() {
     let home = Home::new();
-    for way in [Ok("q"), Ok("\x03"), Err(Signal::TERM), Err(Signal::HUP), Err(Signal::INT)] {
+    let signals = [Signal::TERM, Signal::HUP, Signal::INT, Signal::QUIT, Signal::USR1, Signal::ALARM];
+    for way in [Ok("q"), Ok("\x03")].into_iter().chain(signals.map(Err)) {
         let mut screen = home.open("--demo");
         assert!(!screen.shows("train-resnet").is_restored());
         match way {
@@ -16,6 +17,33 @@ fn keys_and_signals_that_end_it_restore_the_terminal() {
         assert_eq!(screen.status(), 0, "{way:?}");
         until("a restored terminal", || screen.is_restored());
     }
+}
+
+#[test]
+fn every_key_of_a_long_burst_is_dealt_with_at_once() {
+    let home = Home::new();
+    home.open("--demo").shows("train-resnet").press(&format!("{}m", "j".repeat(3000))).shows("Notices");
+}
+
+#[test]
+fn ctrl_c_quits_in_an_unfinished_paste() {
+    let home = Home::new();
+    let mut screen = home.open("--demo");
+    screen.shows("train-resnet").press("\x1b[200~half");
+    screen.pause().quit();
+}
+
+#[test]
+fn a_signal_ends_it_although_the_terminal_takes_no_output() {
+    let home = Home::new();
+    let mut screen = home.open("--demo");
+    screen.shows("train-resnet");
+
+    let stall =
+        "import termios, os; termios.tcflow(os.open('/proc/PID/fd/1', os.O_RDWR | os.O_NOCTTY), termios.TCOOFF)";
+    sh(&format!("python3 -c \"{}\"", stall.replace("PID", &screen.pid().to_string())));
+    screen.press("3").pause().signal(Signal::TERM).status();
+    assert!(screen.echoes());
 }
 
 #[test]

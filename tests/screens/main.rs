@@ -74,11 +74,32 @@ fn wide_and_combining_characters_keep_later_columns_in_line() {
     }
 }
 
+/// Puts escapes into what hosts say of their jobs, nodes and troubles.
+fn with_escapes(mut app: App) -> App {
+    let spoil = |text: &str| format!("\x1b]0;owned\x07\u{9b}2J\r\t{text}");
+    for host in app.hosts.iter_mut().map(Arc::make_mut) {
+        for reading in [&mut host.mine, &mut host.everyone, &mut host.history] {
+            reading.error = Some(spoil("error"));
+            for job in reading.value.iter_mut().flat_map(Arc::make_mut).map(Arc::make_mut) {
+                for text in [&mut job.name, &mut job.account, &mut job.queue, &mut job.reason] {
+                    *text = spoil(text).into();
+                }
+            }
+        }
+        for node in host.nodes.value.iter_mut().flat_map(Arc::make_mut).map(Arc::make_mut) {
+            (node.name, node.reason) = (spoil(&node.name).into(), spoil("reason").into());
+        }
+    }
+    app
+}
+
 #[test]
 fn random_keys_at_random_sizes_draw_no_escape() {
     let keys: Vec<_> = Verb::VARIANTS.iter().flat_map(|verb| verb.default_keys()).collect();
     for seed in 0..12 {
-        let (mut random, mut app) = (fastrand::Rng::with_seed(seed), stage::app());
+        let (mut random, mut app) = (fastrand::Rng::with_seed(seed), with_escapes(stage::app()));
+        assert!(shown(&mut app, (150, 30), "2").contains("]0;owned"), "the escapes have not reached the screen");
+
         for _ in 0..80 {
             let size = if random.u8(..8) == 0 {
                 (random.u16(1..52), random.u16(1..14))
