@@ -2,10 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod replay;
+
 use criterion::{Criterion, criterion_group, criterion_main};
 use hpctop::{
     app::{App, Index, Pane, Sort, View},
-    config::{Colors, Column, Config, Host, Theme},
+    config::{Colors, Column, Config, Host, Rates, Theme},
     model::{GpuGroup, Inventory, Job, Node, NodeState, Survey},
     poll::{Link, Snapshot},
     source::{
@@ -119,6 +121,17 @@ fn indexing(criterion: &mut Criterion) {
     criterion.bench_function("status/20k GPUs", |bench| bench.iter(|| inventory(&nodes, &jobs)));
 }
 
+/// The dearest case: a job's rate hangs on the features of its node.
+fn costing(criterion: &mut Criterion) {
+    let mut app = app(100_000, 10_000);
+    let rates = Rates { node: 1.0, gpu: 2.0, queues: Vec::new(), features: vec![("fat".to_owned(), 3.0)] };
+    Arc::make_mut(&mut app.hosts[0]).host = Arc::new(Host { rates: Some(rates), ..Host::named("big") });
+
+    let before = Index::default().next(app.query.clone(), app.hosts.clone());
+    let query = hpctop::app::Query { sort: Sort { column: Column::Cost, reversed: false }, ..app.query.clone() };
+    criterion.bench_function("sort/100k by cost", |bench| bench.iter(|| before.next(query.clone(), app.hosts.clone())));
+}
+
 fn drawing(criterion: &mut Criterion) {
     let (mut app, look) = (app(100_000, 10_000), Look::new(&Theme::built_in("default").unwrap(), Colors::Full, false));
     app.on_index(Arc::new(app.index.next(app.query.clone(), app.hosts.clone())));
@@ -137,6 +150,6 @@ fn drawing(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = parsing, indexing, drawing
+    targets = parsing, indexing, costing, replay::arrays, drawing
 }
 criterion_main!(benches);
