@@ -47,7 +47,8 @@ impl Tool {
     }
 
     pub async fn version_after(self, setup: &str, shell: &Shell) -> Version {
-        let script = format!("{setup} >/dev/null 2>&1 || exit 127\n{}", self.script());
+        // What a profile prints may lack its newline.
+        let script = format!("{setup} >/dev/null 2>&1 || exit 127\necho; echo >&2; {}", self.script());
         self.ask(shell, format!("bash -lc {}", quote(&script))).await
     }
 
@@ -77,7 +78,7 @@ impl Tool {
 
         let is_missing = own.status == 127 && said.trim().is_empty();
         let is_slurms_wrapper = self == Self::Qstat && said.contains("Unknown option: version");
-        let lacks_a_cell = !has_cell && said.contains("SGE_ROOT");
+        let lacks_a_cell = !has_cell && ["SGE_ROOT", "act_qmaster"].iter().any(|sign| said.contains(sign));
         if is_missing || is_slurms_wrapper || lacks_a_cell {
             return Version::Absent;
         }
@@ -121,7 +122,9 @@ mod tests {
         }
 
         let no_root = "critical error: Please set the environment variable SGE_ROOT.";
-        for (status, said) in [(1, "SGE 8.1.9"), (1, no_root), (2, "Unknown option: version"), (127, "")] {
+        let debians = "error: unable to read qmaster name: qmaster hostname in \"/var/lib/gridengine/default/common/act_qmaster\" has zero length";
+        for (status, said) in [(1, "SGE 8.1.9"), (1, no_root), (1, debians), (2, "Unknown option: version"), (127, "")]
+        {
             assert_eq!(parse(Tool::Qstat, status, said), Version::Absent, "{said}");
         }
     }
