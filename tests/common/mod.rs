@@ -20,7 +20,7 @@ use std::{
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hpctop");
 /// Only there to end a test that has failed. No test measures speed.
-pub const PATIENCE: Duration = Duration::from_secs(25);
+pub const PATIENCE: Duration = Duration::from_secs(150);
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -19,7 +19,7 @@ fn hold_release_and_cancel_by_key_change_exactly_that_job() {
             ("c", "cancelled", ""),
         ] {
             screen.press(key).shows("1 job on lab?").shows(&format!("lab  {}  …labuser1  by-key", job.id));
-            screen.press("y").shows(&format!("lab {}: {done}", job.id));
+            screen.confirm().shows(&format!("lab {}: {done}", job.id));
             let now = cluster.state(&job.id);
             assert!(
                 now.starts_with(state)
@@ -68,7 +68,7 @@ fn one_task_a_stepped_range_and_a_whole_array() {
             .filter(&format!("id:{}", second.id))
             .press("c")
             .shows("Cancel 10 jobs on lab?")
-            .press("y")
+            .confirm()
             .shows(": cancelled");
         assert_eq!(left(&second.id), "");
     }
@@ -95,7 +95,7 @@ fn more_jobs_than_one_batch_are_marked_and_held() {
     SLURM.run("labuser1", "for i in {1..120}; do sbatch -Q -J many -b now+30days --wrap true; done");
     let home = SLURM.user();
     let mut screen = home.open("--filter 'name:many state:pending,held'");
-    screen.shows("120 waiting").press("*H").shows("Hold 120 jobs on lab?").press("y").shows("120 of 120 jobs held");
+    screen.shows("120 waiting").press("*H").shows("Hold 120 jobs on lab?").confirm().shows("120 of 120 jobs held");
     assert_eq!(SLURM.run("root", "squeue -h -n many -o %r | uniq -c"), "120 JobHeldUser");
 }
 
@@ -115,10 +115,10 @@ fn signal_time_limit_requeue_and_a_shell_on_slurm() {
         .shows("ready")
         .press("Kusr1\r")
         .shows("Send USR1 to 1 job")
-        .press("y")
+        .confirm()
         .shows("got-usr1")
         .escape();
-    screen.press("T90m\r").shows("time limit of 1h 30m").press("y").shows("limited to 1h 30m");
+    screen.press("T90m\r").shows("time limit of 1h 30m").confirm().shows("limited to 1h 30m");
     assert_eq!(SLURM.run("root", &format!("squeue -h -j {} -o %l", job.id)), "1:30:00");
     screen.press("B").shows("echo got-usr1").escape().press("Y").shows(&format!("copied: …slurm-{}.out", job.id));
     screen
@@ -128,7 +128,7 @@ fn signal_time_limit_requeue_and_a_shell_on_slurm() {
         .shows("in-/…/work/labuser1")
         .press("exit\r")
         .shows("busy…running");
-    screen.press("Q").shows("Requeue 1 job").press("y").shows(": requeued");
+    screen.press("Q").shows("Requeue 1 job").confirm().shows(": requeued");
     assert_eq!(log.logins(), 1);
 }
 
@@ -141,7 +141,43 @@ fn an_error_is_cleared_and_a_limit_changed_on_grid_engine() {
     GridEngine.run("labuser1", &format!("mkdir {folder}"));
     let home = GridEngine.user();
     let mut screen = home.open(&format!("-i 1 --filter id:{}", job.id));
-    screen.shows("stuck…error").press("T2h\r").shows("time limit of 2h").press("y").shows("limited to 2h");
+    screen.shows("stuck…error").press("T2h\r").shows("time limit of 2h").confirm().shows("limited to 2h");
     assert!(GridEngine.run("root", &format!("qstat -j {}", job.id)).contains("h_vmem=1G"));
-    screen.press("E").shows("Clear the error").press("y").shows(": cleared").shows("stuck…running");
+    screen.press("E").shows("Clear the error").confirm().shows(": cleared").shows("stuck…running");
+}
+
+#[test]
+fn the_users_choice_of_cluster_decides_which_job_of_that_id_is_cancelled() {
+    let _turn = lab::turn();
+    let near = SLURM.submit_waiting("near");
+    let id = &near.id;
+    let _undo = lab::Undo("scancel -M sibling -n far".to_owned());
+    let submit = "sbatch --parsable -M sibling -D /tmp -J far -H --wrap true | cut -d';' -f1";
+    SLURM.run("labuser1", &format!("while far=$({submit}); ((far < {id})); do scancel -M sibling $far; done"));
+
+    let host = SLURM.host("lab", "login").replace("setup = '", "setup = 'export SLURM_CLUSTERS=sibling; ");
+    let home = lab::user(&host);
+    assert_eq!(home.list("jobs --filter state:held").lines("id name"), [format!("{id} far")]);
+    assert_eq!(home.list("nodes").lines("name"), ["s01", "s02"]);
+    home.open("--filter state:held").shows("far…held").press("\r").shows("Directory…/tmp").quit();
+
+    home.run(&format!("cancel lab {id} --yes")).expect(0, "cancelled");
+    assert_eq!(SLURM.run("root", "squeue -M sibling -h -n far"), "");
+    assert_ne!(SLURM.state(id), "");
+    until("its record", || home.list("history").lines("id name state").contains(&format!("{id} far cancelled")));
+}
+
+#[test]
+fn all_of_a_heterogeneous_job_is_held_and_cancelled() {
+    let _turn = lab::turn();
+    for cluster in lab::SLURMS {
+        let job = cluster.submit("pair", ["-b now+30days : -J pair -p cpu-preempt", ""], "true");
+        let (home, id) = (cluster.user(), &job.id);
+        let reasons = || cluster.run("root", "squeue -h -n pair -o %r | xargs");
+
+        home.run(&format!("hold lab {id} --yes")).expect(0, "held");
+        assert_eq!(reasons(), "JobHeldUser JobHeldUser", "{cluster:?}");
+        home.run(&format!("cancel lab {id} --yes")).expect(0, "cancelled");
+        assert_eq!(reasons(), "", "{cluster:?}");
+    }
 }

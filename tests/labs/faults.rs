@@ -28,7 +28,7 @@ fn scheduler_faults(cluster: Cluster) {
         sh(&format!("cat {:?}", cluster.folder().join(cluster.pick("run/slurmctld.pid", "spool/qmaster/qmaster.pid"))));
 
     let frozen = lab::freeze(&pid);
-    screen.press("H").shows(&format!("lab  {}", job.id)).press("y");
+    screen.press("H").shows(&format!("lab  {}", job.id)).confirm();
     endures(&mut screen);
     screen.press("m").shows("Notices").shows("│…outcome unknown").escape();
     drop(frozen);
@@ -44,7 +44,7 @@ fn scheduler_faults(cluster: Cluster) {
     sh(&format!("kill {pid}"));
     until("the daemon's end", || sh(&format!("ps -o stat= -p {pid} | grep -v Z || true")).is_empty());
     endures(&mut screen);
-    screen.press("c").shows("Cancel 1 job").press("y").shows(&format!("{}: not cancelled", job.id));
+    screen.press("c").shows("Cancel 1 job").confirm().shows(&format!("{}: not cancelled", job.id));
     drop(stopped);
     recovers_and_has_announced_nothing(&mut screen);
     assert_ne!(cluster.state(&job.id), "");
@@ -68,7 +68,7 @@ fn sshd_the_master_and_the_remote_shell_die_during_an_action() {
     let mut screen = home.open("-i 1 --filter 'name:victim,train !state:cancelled'");
     screen.shows("victim…pending").press("G");
     for fault in 1..=3 {
-        screen.press("c").shows("Cancel 1 job").press("y");
+        screen.press("c").shows("Cancel 1 job").confirm();
         until("the action", || std::fs::read(&sent).unwrap().len() == fault);
         match fault {
             1 => drop(sh(&format!("kill -KILL $(pgrep -f '{}[/]')", home.path("hpctop-0").display()))),
@@ -110,4 +110,25 @@ fn no_temporary_directory_another_zone_and_a_wrong_clock_change_nothing() {
     let home = SLURM.user();
     home.open("").shows("gres-typed…1d 0").press("C").shows("s from ours");
     home.run(&format!("cancel lab {} --yes", job.id)).expect(0, "cancelled");
+}
+
+/// It needs no server, but libfaketime, which `.ci/run` installs.
+#[test]
+fn figures_grow_old_although_the_local_clock_steps_back() {
+    let mut home = crate::common::SLURM.user("7 running precious");
+    let library = format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH);
+    home.variables.push(("FAKETIME_TIMESTAMP_FILE", home.path("offset").display().to_string()));
+    home.write("offset", "+0");
+    home.before("squeue", "[ ! -e ~/down ] || exit 1");
+    assert!(std::path::Path::new(&library).exists(), "install the package libfaketime");
+
+    let faked = format!("LD_PRELOAD={library} FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1");
+    let mut screen = home.in_terminal(&format!("{faked} exec \"$HPCTOP\" -i 0.2"));
+    screen.shows("precious…running");
+
+    home.write("down", "");
+    screen.shows("old): squeue");
+    home.write("offset.new", "-1h");
+    std::fs::rename(home.path("offset.new"), home.path("offset")).unwrap();
+    screen.until("an age of some seconds", |screen| (5..60).any(|age| screen.contains(&format!("({age}s old)"))));
 }

@@ -91,8 +91,12 @@ fn wait_does_not_wait_for_a_job_whose_dependency_has_failed() {
     let _turn = lab::turn();
     let first = lab::SLURM.submit_waiting("first");
     let second = lab::SLURM.submit("second", [&format!("-d afterok:{}", first.id), ""], "true");
+    let third = lab::SLURM.submit("third", [&format!("-d afterok:{}", second.id), ""], "true");
     drop(first);
-    lab::SLURM.user().run(&format!("wait lab {} --timeout 140s", second.id)).expect(1, "dependency failed");
+
+    let wait = |id: &str| lab::SLURM.user().run(&format!("wait lab {id} --timeout 140s"));
+    wait(&second.id).expect(1, "dependency failed");
+    wait(&third.id).expect(1, "never");
 }
 
 #[test]
@@ -101,7 +105,7 @@ fn a_job_cancelled_here_is_no_failure_in_grid_engines_history() {
     let cluster = lab::Cluster::GridEngine;
     let (job, home) = (cluster.submit("unwanted", ["", ""], "sleep 600"), cluster.user());
     let mut screen = home.open(&format!("-i 1 --filter id:{}", job.id));
-    screen.shows("unwanted…running").press("c").shows("Cancel 1 job").press("y").shows("unwanted…cancelled");
+    screen.shows("unwanted…running").press("c").shows("Cancel 1 job").confirm().shows("unwanted…cancelled");
     let accounted = || !cluster.run("labuser1", &format!("qacct -j {} 2>/dev/null || true", job.id)).is_empty();
     crate::common::until("its record in accounting", accounted);
     screen.press("7").shows("╭ History").shows(&format!("{} …unwanted…cancelled", job.id));

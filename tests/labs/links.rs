@@ -76,6 +76,7 @@ fn a_silent_link_is_noticed_and_one_that_needs_a_code_waits_to_be_asked() {
     let listener = sh(&format!("cat {:?}", lab::path("ssh/gateway.pid")));
     let frozen = lab::freeze(&format!("{listener} {} {}", lab::sessions("gateway"), lab::sessions("otp")));
     screen.shows("lab (…old): unreachable, retrying").shows("◐…patient…pending").shows("otp ✕");
+    screen.press("m").shows("otp: disconnected, so no notices come from it").escape();
     wait.shows("Still waiting");
     drop(frozen);
     screen.shows("lab ●").press("C").shows("a new login needs your answer");

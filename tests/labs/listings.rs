@@ -42,7 +42,9 @@ fn slurm_jobs_and_nodes_in_three_releases() {
                 "latin1-\u{fffd} held 0 1",
             ],
         );
-        assert!(home.list("jobs").lines("user").iter().all(|user| user == "labuser1"));
+        let own = cluster.run("labuser1", "squeue -ah -u labuser1 -o %i");
+        assert!(own.lines().count() > 1);
+        assert_eq!(sorted(home.list("jobs").lines("id")), sorted(own.lines()), "{cluster:?}");
 
         let nodes = home.list("nodes");
         let theirs = cluster.run("labuser1", "sinfo -ahN -o '%N %C' | sed 's,/.*/, ,' | sort -u");
@@ -86,7 +88,7 @@ fn grid_engine_is_found_behind_its_module() {
     );
     nodes.have("name state", &["node03 down", "gpu01 mixed"]);
     home.list("queues").have("name open time_limit_seconds gpus_free", &["gpu.q true null 1", "short.q true 3600 0"]);
-    home.run("doctor").expect(0, "found after `module load sge`");
+    home.run("doctor").expect(1, "found after `module load sge`").expect(1, "gpu01 cannot be read");
 }
 
 #[test]
@@ -128,7 +130,7 @@ fn one_dashboard_shows_every_kind_of_site_with_one_login_each() {
             .filter(&format!("host:{host} name:1e5"))
             .press("c")
             .shows(&format!("Cancel 1 job on {host}?"))
-            .press("y")
+            .confirm()
             .shows(&format!("{id}: cancelled"));
         assert_eq!(
             std::fs::read_to_string(lab::path(&format!("ssh/bin/{host}/pbs/calls.log"))).unwrap(),

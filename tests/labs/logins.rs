@@ -164,3 +164,28 @@ fn init_writes_a_config_once_and_doctor_checks_it() {
         .expect(1, "11 nodes")
         .expect(1, "Check the name, your network or VPN");
 }
+
+#[test]
+fn aliases_that_differ_only_to_their_proxy_command_get_a_master_each() {
+    let _turn = lab::turn();
+    let keys = "StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null";
+    let ssh = format!("Host one two\n  HostName same\n  User labuser1\n  ProxyCommand dial %n\n  {keys}");
+    let home = lab::user_with(&ssh, &(plain("one", "") + &plain("two", "")));
+    let route = "if [ $1 = one ]; then to=127.0.0.101:22210; else to=127.0.0.164:22213; fi";
+    home.program("dial", &format!("{route}; exec ssh -F {:?} -W $to gateway", lab::path("ssh/config")));
+
+    let logs = ["fleet0", "fleet3"].map(Log::of);
+    home.list("quotas").have("host", &["one", "two"]);
+    assert_eq!(logs.map(|log| log.logins()), [1, 1]);
+}
+
+#[test]
+fn a_question_that_nobody_answers_holds_up_no_other_hpctop() {
+    let _turn = lab::turn();
+    let home = lab::user(&plain("otp", ""));
+    let mut unattended = home.open("");
+    unattended.shows("Log in to otp");
+
+    home.run("quotas").expect(1, "another hpctop is asking for a password");
+    unattended.press(&format!("{CODE}\r")).shows("otp ●");
+}

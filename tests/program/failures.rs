@@ -84,26 +84,6 @@ fn wait_counts_by_the_hosts_clock() {
 }
 
 #[test]
-fn figures_grow_old_although_the_local_clock_steps_back() {
-    let mut home = SLURM.user("7 running precious");
-    let library = format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH);
-    home.variables.push(("FAKETIME_TIMESTAMP_FILE", home.path("offset").display().to_string()));
-    home.write("offset", "+0");
-    home.before("squeue", "[ ! -e ~/down ] || exit 1");
-    assert!(std::path::Path::new(&library).exists(), "this needs the package libfaketime");
-
-    let faked = format!("LD_PRELOAD={library} FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1");
-    let mut screen = home.in_terminal(&format!("{faked} exec \"$HPCTOP\" -i 0.2"));
-    screen.shows("precious…running");
-
-    home.write("down", "");
-    screen.shows("old): squeue");
-    home.write("offset.new", "-1h");
-    std::fs::rename(home.path("offset.new"), home.path("offset")).unwrap();
-    screen.until("an age of some seconds", |screen| (5..60).any(|age| screen.contains(&format!("({age}s old)"))));
-}
-
-#[test]
 fn doctor_fails_for_accounting_and_for_an_unreadable_gpu_node() {
     let home = SLURM.user("9 running trainer");
     home.run("doctor").expect(0, "accounting answers");

@@ -20,7 +20,9 @@ fn a_probe_that_fails_once_changes_no_scheduler() {
 
 #[test]
 fn news_before_the_version_does_no_harm() {
-    two_schedulers("echo Scratch is purged on Monday").list("jobs").have("id name", &["7 precious"]);
+    let home = two_schedulers("echo Scratch is purged on Monday");
+    home.list("jobs").have("id name", &["7 precious"]);
+    assert!(!home.path("asked-torque").exists());
 }
 
 #[test]
