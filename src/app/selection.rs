@@ -2,7 +2,7 @@
 
 use super::{App, CardId, Overlay, Page, Pane, Row, Underway, View};
 use crate::{
-    config::Role,
+    config::{Role, Verb},
     model::{Action, Gpu, HostId, Job, JobKey, SelectedJob, Selection},
     poll::Request,
 };
@@ -68,8 +68,9 @@ impl App {
         self.hosts[host].known_jobs().find(is_same).unwrap_or(job).clone()
     }
 
+    /// A job that ends keeps its mark. Otherwise the next action would fall on the row under the cursor instead.
     pub fn is_marked(&self, row: &Row) -> bool {
-        !self.marks.is_empty() && live_entries(row).any(|(host, job)| self.marks.holds(host, job))
+        !self.marks.is_empty() && row.entries().any(|(host, job)| self.marks.holds(host, job))
     }
 
     pub(super) fn toggle_mark(&mut self) {
@@ -81,7 +82,7 @@ impl App {
         } else if row.is_whole_array() {
             self.marks.remove_array(row.lead().0, row.lead().1);
         } else {
-            for (host, job) in live_entries(row) {
+            for (host, job) in row.entries() {
                 self.marks.remove(host, job, self.hosts[host].known_jobs());
             }
         }
@@ -135,7 +136,13 @@ impl App {
         }
 
         if confirm.jobs.is_empty() {
-            self.say(Role::Waiting, format!("nothing to do: that is for a {} job", action.needs()));
+            let why = if chosen == self.marks && !chosen.is_empty() {
+                let back = self.config.keys.label(Verb::Back);
+                format!("no marked job is {}. {back} clears the marks", action.needs())
+            } else {
+                format!("that is for a {} job", action.needs())
+            };
+            self.say(Role::Waiting, format!("nothing to do: {why}"));
             return None;
         }
         Some(confirm)

@@ -85,7 +85,7 @@ fn select(
 
     let jobs = selection.resolve(action, host, entries.iter().copied(), accepts).jobs;
     if jobs.is_empty() {
-        return refused(&format!("it is {}, and this is for a {} job", accepted[0].state.name(), action.needs()));
+        return refused(&action.objection(accepted[0].state));
     }
     if jobs.iter().any(|job| job.hidden) {
         return refused("that would also reach a part of it that the filter does not match");
@@ -144,6 +144,8 @@ pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
             Ok(selected) => jobs.extend(selected),
             Err(Left::Filtered) => say(format!("{host} {}: left alone, as the filter does not match it", target.id)),
             Err(Left::Refused(why)) => {
+                let whose = setup.options.user.as_ref().filter(|_| index.covered(target).is_empty());
+                let why = whose.map_or(why, |user| format!("{user} has no such job in the queue"));
                 say(format!("{host} {}: {}", target.id, model::Outcome::Refused(why).describe(action)));
                 any_refused = true;
             }

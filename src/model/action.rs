@@ -81,6 +81,14 @@ impl Action {
     }
 
     /// Whether `jobs`, all that a fresh listing has of the target, show that it took effect.
+    /// Why it does not apply to a job in `state`.
+    pub fn objection(self, state: JobState) -> String {
+        match (self, state) {
+            (Self::Hold, JobState::Held) => "it is held already".to_owned(),
+            _ => format!("it is {}, and this is for a {} job", state.name(), self.needs()),
+        }
+    }
+
     /// `sent` is when it was sent, by the host's clock.
     pub fn shows_in(self, jobs: &[&Job], sent: Time) -> bool {
         let live = || jobs.iter().filter(|job| !job.is_over());

@@ -26,12 +26,10 @@ fn objection(action: Action, selected: &SelectedJob, jobs: &[&Job]) -> Option<St
     match jobs {
         [] => Some("there is no such job in the queue".to_owned()),
         _ if !jobs.iter().any(|job| selected.key.names(job)) => {
-            Some("it has been submitted anew since it was shown, so it may be another job".to_owned())
+            Some("it was submitted anew, and may be another job".to_owned())
         }
         _ if jobs.iter().all(|job| job.is_over()) => Some("it has already ended".to_owned()),
-        [first, ..] if !jobs.iter().any(|job| action.applies_to(job)) => {
-            Some(format!("it is {}, and this is for a {} job", first.state.name(), action.needs()))
-        }
+        [first, ..] if !jobs.iter().any(|job| action.applies_to(job)) => Some(action.objection(first.state)),
         _ => None,
     }
 }

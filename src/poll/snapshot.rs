@@ -52,8 +52,9 @@ impl<T> Reading<T> {
         }
     }
 
+    /// `None` unless its source has answered once. History has a value before that: what the queue remembers.
     pub fn age(&self, now: Time) -> Option<u64> {
-        self.value.as_ref().map(|_| units::between(self.at, now))
+        self.value.as_ref().filter(|_| self.at > 0).map(|_| units::between(self.at, now))
     }
 
     /// It has failed, or its next value is overdue.
@@ -220,6 +221,12 @@ impl Snapshot {
     /// Whether what `reading` holds may have changed unseen.
     pub fn is_old(&self, reading: &Reading<()>, now: Time) -> bool {
         self.link != Link::Up || reading.is_stale(now)
+    }
+
+    /// What the queues' figures rest on, as far as it has been read.
+    pub fn queue_sources(&self) -> impl Iterator<Item = Reading<()>> {
+        let readings = [self.queues.status(), self.nodes.status(), self.mine.status(), self.everyone.status()];
+        readings.into_iter().filter(|reading| reading.value.is_some())
     }
 
     pub fn are_gpus_old(&self, now: Time) -> bool {

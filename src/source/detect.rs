@@ -149,7 +149,8 @@ impl Detection<'_> {
             // A site's wrapper may not know --version.
             Version::Failed(Error::Refused(_)) if is_configured => Ok(Some((wanted, "unknown".into()))),
             Version::Failed(Error::Refused(why)) if self.earlier.is_none() => {
-                Err(Error::Refused(format!("{why}. If it always does so, set `scheduler` for this host")))
+                let why = why.trim_end_matches('.');
+                Err(Error::Refused(format!("{why}. If only --version fails there, set `scheduler` for this host")))
             }
             Version::Failed(error) => Err(error),
             Version::Absent if matches!(wanted, SchedulerKind::Auto | SchedulerKind::None) => Ok(None),

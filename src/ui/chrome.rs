@@ -223,7 +223,11 @@ pub fn footer(canvas: &mut Canvas, area: Rect) {
         .underway
         .first()
         .map(|work| (format!("{}… {} of {} sent", work.action.verb(), work.sent, work.total), Role::Waiting));
-    if let Some((text, role)) = progress.or_else(|| app.toast.as_ref().map(|toast| (toast.text.clone(), toast.role))) {
+    let toast = app.toast.as_ref().map(|toast| (toast.text.clone(), toast.role));
+
+    // The answer to a key comes before progress, and progress before news.
+    let answer = toast.clone().filter(|(_, role)| *role == Role::Waiting);
+    if let Some((text, role)) = answer.or(progress).or(toast) {
         // On the lower border, so that it hides no row and no hint.
         let border = Rect { y: area.y - 1, width: area.width - 4, ..right_of(area, 2) };
         canvas.put_over(border, &canvas.text(format!(" {text} "), role));

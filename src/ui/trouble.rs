@@ -53,11 +53,7 @@ fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
 /// What stands between one host and this pane.
 fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<(String, Role)> {
     let (reading, name, hosts) = (source(canvas, host, pane)?, host.name(), canvas.key(Verb::Hosts));
-    let age = reading
-        .age(canvas.app.now)
-        .filter(|_| reading.at > 0)
-        .map(|age| format!(" ({} old)", units::rough(age)))
-        .unwrap_or_default();
+    let age = reading.age(canvas.app.now).map(|age| format!(" ({} old)", units::rough(age))).unwrap_or_default();
     Some(match (&host.link, &reading.error) {
         (Link::Connecting, _) => (format!("◌ {name}: connecting…"), Role::Muted),
         (Link::Resting(None), _) => (format!("○ {name}{age}: not connected. {hosts} connects"), Role::Muted),
@@ -87,6 +83,7 @@ impl Canvas<'_> {
     pub fn is_old(&self, host: &Snapshot, pane: Pane) -> bool {
         match pane {
             Pane::Stock | Pane::Gpus => host.are_gpus_old(self.app.now),
+            Pane::Queues => host.queue_sources().any(|reading| host.is_old(&reading, self.app.now)),
             _ => source(self, host, pane).is_some_and(|reading| host.is_old(&reading, self.app.now)),
         }
     }
@@ -108,6 +105,7 @@ impl Canvas<'_> {
     pub fn age_note(&self, pane: Pane) -> Option<Span<'static>> {
         let age = |host: &Snapshot| match pane {
             Pane::Quotas => host.paths().iter().filter_map(|storage| storage.reading.age(self.app.now)).max(),
+            Pane::Queues => host.queue_sources().filter_map(|reading| reading.age(self.app.now)).max(),
             Pane::Stock if host.inventory.gpus.is_empty() => None,
             _ => source(self, host, pane)?.age(self.app.now),
         };

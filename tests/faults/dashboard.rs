@@ -4,7 +4,7 @@ use crate::common::{Home, Site, Terminal};
 use hpctop::config::{Section, Verb};
 
 /// How the screen says that something has gone wrong.
-const SIGNS_OF_TROUBLE: [&str; 10] = [
+const SIGNS_OF_TROUBLE: [&str; 11] = [
     "✕ ",
     "▲ local:",
     "◐ local",
@@ -15,6 +15,7 @@ const SIGNS_OF_TROUBLE: [&str; 10] = [
     "it printed nothing",
     "cannot ",
     "outcome unknown",
+    "unmeasured",
 ];
 
 /// One run of the dashboard.

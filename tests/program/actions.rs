@@ -24,7 +24,7 @@ fn pasted_words_confirm_nothing_and_a_typed_y_does() {
 fn a_filter_and_a_user_narrow_an_action() {
     let home = SLURM.user("79 pending a\n81 pending b\n82 pending c bob");
     home.run("cancel here 79 81 --filter name:b --yes").expect(0, "81: cancelled");
-    home.run("cancel here 79 --user bob --yes").expect(1, "79: not cancelled");
+    home.run("cancel here 79 --user bob --yes").expect(1, "79: not cancelled: bob has no such job");
     assert_eq!(home.read("acted"), "scancel -v 81\n");
 }
 
@@ -128,4 +128,23 @@ fn eight_long_ranges_are_all_sent() {
 
     home.run(&format!("cancel here '{}' --yes", ranges.join("' '"))).expect(0, "cancelled");
     assert_eq!(home.read("acted").matches(",9997,9999]").count(), 8);
+}
+
+#[test]
+fn a_marked_job_that_ends_keeps_its_mark_and_passes_no_action_on() {
+    let home = SLURM.user("5 pending marked\n6 pending other");
+    let mut screen = home.open("-i 0.2");
+    screen.shows("2 waiting").press(" ").shows("1 marked");
+
+    home.write("queue", "5 cancelled marked\n6 pending other");
+    screen.shows("▌…marked…cancelled").press("c").shows("no marked job is…clears the marks");
+    screen.press("G ").hides("1 marked");
+}
+
+#[test]
+fn a_hasty_y_is_answered_while_another_action_is_under_way() {
+    let home = many_waiting(2);
+    let mut screen = home.open("");
+    screen.shows("2 waiting").press("c").shows("Cancel 1 job").confirm().shows("0 of 1 sent");
+    screen.press("jcy").shows("too quickly");
 }

@@ -104,3 +104,24 @@ fn an_init_that_fails_leaves_no_file() {
     home.script("trap '' XFSZ; ulimit -f 0; exec \"$HPCTOP\" --config new/c.toml init local").expect(1, "cannot write");
     assert_eq!(std::fs::read_dir(home.path("new")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_queues_free_figures_look_old_when_the_nodes_cannot_be_read() {
+    let home = SLURM.user("9 running trainer");
+    home.before("sinfo", "[ ! -e ~/down ] || exit 1");
+    let mut screen = home.open("");
+    screen.shows("k80…free").press("6").shows("main…open");
+
+    home.write("down", "");
+    screen.press("r").shows("╭ Queues…old").shows("◐…main…open");
+}
+
+#[test]
+fn accounting_that_has_never_answered_has_no_age() {
+    let home = SLURM.user("");
+    home.before("sacct", DATABASE_DOWN);
+    let mut screen = home.open("");
+    let hosts =
+        screen.shows("here ●").press("7").shows("Connection refused").press("C").shows("history…every 30s").screen();
+    assert!(!hosts.lines().any(|line| line.contains("history") && line.contains("ago")), "{hosts}");
+}
