@@ -54,7 +54,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         let inner = canvas.frame(under, "Reservations and limits", &[], false);
         canvas.lines(inner, &lines);
     }
-    let inner = canvas.pane(list, Pane::Queues, "Queues", Vec::new());
+    let age = canvas.age_note(Pane::Queues).into_iter().collect();
+    let inner = canvas.pane(list, Pane::Queues, "Queues", age);
     let Some(inner) = canvas.explain(inner, Pane::Queues, "The scheduler lists no queues.") else { return };
     let (text, number) = (
         |title, sizes, rank| Column::new(title, title, sizes, rank),

@@ -167,9 +167,11 @@ impl Home {
         self.folder.path().join(name)
     }
 
+    /// In one step, so that a program that polls the file never finds it empty.
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
+        fs::write(self.path("draft"), text).unwrap();
+        fs::rename(self.path("draft"), self.path(name)).unwrap();
     }
 
     /// Empty if it is not there.

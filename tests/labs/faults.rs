@@ -128,7 +128,6 @@ fn figures_grow_old_although_the_local_clock_steps_back() {
 
     home.write("down", "");
     screen.shows("old): squeue");
-    home.write("offset.new", "-1h");
-    std::fs::rename(home.path("offset.new"), home.path("offset")).unwrap();
+    home.write("offset", "-1h");
     screen.until("an age of some seconds", |screen| (5..60).any(|age| screen.contains(&format!("({age}s old)"))));
 }

@@ -132,11 +132,11 @@ fn eight_long_ranges_are_all_sent() {
 
 #[test]
 fn a_marked_job_that_ends_keeps_its_mark_and_passes_no_action_on() {
-    let home = SLURM.user("5 pending marked\n6 pending other");
+    let home = SLURM.user("5 pending marked - 3530\n6 pending other");
     let mut screen = home.open("-i 0.2");
     screen.shows("2 waiting").press(" ").shows("1 marked");
 
-    home.write("queue", "5 cancelled marked\n6 pending other");
+    home.write("queue", "5 cancelled marked - 3530\n6 pending other");
     screen.shows("▌…marked…cancelled").press("c").shows("no marked job is…clears the marks");
     screen.press("G ").hides("1 marked");
 }
