@@ -112,7 +112,8 @@ fn a_stopped_server_is_an_error_and_nonsense_names_the_version() {
         home.write(&format!("bin/pbs/{listing}"), "Job ID  Name\n1  x\n");
         home.run("jobs --all").expect(1, &format!("cannot parse the output of qstat ({version}"));
         home.write("bin/pbs/down", "");
-        home.run("jobs -u labuser1").expect(1, "here: jobs: q").expect(1, "Connection refused");
+        let tool = if sample == OPEN { "qselect" } else { "qstat" };
+        home.run("jobs -u labuser1").expect(1, &format!("here: jobs: {tool}")).expect(1, "Connection refused");
         home.run("nodes").expect(1, "here: nodes: pbsnodes");
     }
 }
