@@ -58,9 +58,11 @@ fn select(
 ) -> Result<Vec<SelectedJob>, Left> {
     let refused = |why: &str| Err(Left::Refused(why.to_owned()));
     let entries = listing.covered(target);
-    let Some(first) = entries.first() else { return refused("there is no such job in the queue") };
-    if let Some(other) = entries.iter().find(|job| job.server != first.server) {
-        return refused(&format!("that is both {} and {}. Name its server", first.id, other.id));
+    if entries.is_empty() {
+        return refused("there is no such job in the queue");
+    }
+    if let Some(why) = JobIndex::ambiguity(&entries) {
+        return refused(&why);
     }
 
     let live: Vec<_> = entries.iter().filter(|job| !job.is_over()).collect();

@@ -80,7 +80,6 @@ impl Action {
         }
     }
 
-    /// Whether `jobs`, all that a fresh listing has of the target, show that it took effect.
     /// Why it does not apply to a job in `state`.
     pub fn objection(self, state: JobState) -> String {
         match (self, state) {
@@ -89,6 +88,7 @@ impl Action {
         }
     }
 
+    /// Whether `jobs`, all that a fresh listing has of the target, show that it took effect.
     /// `sent` is when it was sent, by the host's clock.
     pub fn shows_in(self, jobs: &[&Job], sent: Time) -> bool {
         let live = || jobs.iter().filter(|job| !job.is_over());

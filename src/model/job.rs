@@ -128,6 +128,11 @@ impl Job {
         self.array.as_ref().map_or(1, |array| array.tasks.count())
     }
 
+    /// Which tasks it stands for. The components of a heterogeneous job are numbered like tasks.
+    pub fn task_set(&self) -> TaskSet {
+        self.array.as_ref().map_or_else(|| TaskSet::one(self.order.1), |array| array.tasks.clone())
+    }
+
     pub fn is_over(&self) -> bool {
         self.state.is_final() || self.vanished
     }

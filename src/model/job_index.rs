@@ -33,6 +33,13 @@ impl<'a> JobIndex<'a> {
         jobs
     }
 
+    /// Why `entries`, which one id covers, are not of one job: several servers have its number.
+    pub fn ambiguity(entries: &[&Arc<Job>]) -> Option<String> {
+        let first = entries.first()?;
+        let other = entries.iter().find(|job| job.server != first.server)?;
+        Some(format!("that is both {} and {}. Name its server", first.id, other.id))
+    }
+
     /// The entries of `number` that have any of `tasks`, or all of its entries.
     pub fn with_tasks(&self, number: u64, tasks: Option<&TaskSet>) -> Vec<&'a Arc<Job>> {
         let Some(Entries { singles, ranges }) = self.0.get(&number) else { return Vec::new() };

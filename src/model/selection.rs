@@ -42,11 +42,6 @@ pub struct Resolved {
     pub skipped: u64,
 }
 
-/// The components of a heterogeneous job are numbered like tasks.
-fn tasks_of(job: &Job) -> TaskSet {
-    job.array.as_ref().map_or_else(|| TaskSet::one(job.order.1), |array| array.tasks.clone())
-}
-
 impl Selection {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -69,7 +64,7 @@ impl Selection {
     pub fn holds(&self, host: HostId, job: &Job) -> bool {
         self.choices(host, job).iter().filter(|choice| choice.key.names(job)).any(|choice| match &choice.extent {
             Extent::Whole(_) => true,
-            Extent::Tasks(mask) => mask.meets(&tasks_of(job)),
+            Extent::Tasks(mask) => mask.meets(&job.task_set()),
         })
     }
 
@@ -80,7 +75,7 @@ impl Selection {
             let id = if job.leads { job.order.0.to_string().into() } else { job.id.clone() };
             *self.extent(host, job) = Extent::Whole(id);
         } else {
-            self.add_tasks(host, job, &tasks_of(job));
+            self.add_tasks(host, job, &job.task_set());
         }
     }
 
@@ -94,7 +89,7 @@ impl Selection {
 
     /// Adds those of the entry's tasks that `mask` has.
     pub fn add_within(&mut self, host: HostId, job: &Job, mask: &TaskMask) {
-        if let Some(tasks) = mask.within(&tasks_of(job)) {
+        if let Some(tasks) = mask.within(&job.task_set()) {
             self.add_tasks(host, job, &tasks);
         }
     }
@@ -127,11 +122,11 @@ impl Selection {
             if let Extent::Whole(_) = choice.extent {
                 let mut mask = TaskMask::default();
                 let rest = listing.filter(|other| other.array.is_some() && !other.is_over() && choice.key.names(other));
-                rest.for_each(|other| mask.insert(&tasks_of(other)));
+                rest.for_each(|other| mask.insert(&other.task_set()));
                 choice.extent = Extent::Tasks(mask);
             }
             if let Extent::Tasks(mask) = &mut choice.extent {
-                mask.remove(&tasks_of(job));
+                mask.remove(&job.task_set());
             }
         }
 
@@ -201,7 +196,7 @@ impl Selection {
 
 /// The id of those of the entry's tasks that `mask` has, and their number.
 fn part_of(job: &Job, mask: &TaskMask) -> Option<(Text, u32)> {
-    let tasks = mask.within(&tasks_of(job))?;
+    let tasks = mask.within(&job.task_set())?;
     if tasks.count() == job.tasks() {
         return Some((job.id.clone(), job.tasks()));
     }

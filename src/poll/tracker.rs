@@ -6,7 +6,7 @@ mod expected;
 
 use super::{Notice, NoticeKind, Snapshot, Whose};
 use crate::{
-    model::{Action, Job, JobIndex, JobState, Jobs, Origin, TaskSet, Text, Time, Wait, units},
+    model::{Action, Job, JobIndex, JobState, Jobs, Origin, Text, Time, Wait, units},
     source::{self, Error},
 };
 use arrays::Tally;
@@ -257,8 +257,7 @@ impl Tracker {
         let own = JobIndex::new(&own);
         let mut endings = Vec::new();
         for job in unresolved {
-            let tasks = job.array.as_ref().map_or_else(|| TaskSet::one(job.order.1), |array| array.tasks.clone());
-            let mut records = own.with_tasks(job.order.0, Some(&tasks));
+            let mut records = own.with_tasks(job.order.0, Some(&job.task_set()));
             // A record from before this run is that of an earlier one.
             records.retain(|record| record.server == job.server && record.ended >= job.started);
 

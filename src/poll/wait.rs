@@ -6,7 +6,7 @@ use super::{
     pace::{interval, seconds},
 };
 use crate::{
-    model::{Job, JobIndex, JobState, Origin, Target, Time, Wait},
+    model::{Job, JobIndex, Origin, Target, Time, Wait},
     source::{self, Error, Past},
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -67,11 +67,11 @@ impl Progress {
         if let Some(origin) = &self.origin {
             entries.retain(|job| job.user == origin.user());
         }
+        if let Some(why) = JobIndex::ambiguity(&entries) {
+            self.verdict = Some((false, why));
+            return;
+        }
         if let Some(first) = entries.first() {
-            if let Some(other) = entries.iter().find(|job| job.server != first.server) {
-                self.verdict = Some((false, format!("that is both {} and {}. Name its server", first.id, other.id)));
-                return;
-            }
             self.target.server.clone_from(&first.server);
         }
 
@@ -99,7 +99,7 @@ impl Progress {
 
     /// The verdict, if any of it is known not to have completed.
     fn failure(&self) -> Option<(bool, String)> {
-        let mut failed = self.finished.values().filter(|job| job.state != JobState::Completed);
+        let mut failed = self.finished.values().filter(|job| !job.has_completed());
         let first = failed.next()?;
         if first.array.is_none() && self.finished.len() == 1 || first.id == self.target.id {
             return Some((false, first.ending()));

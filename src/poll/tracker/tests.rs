@@ -1,5 +1,9 @@
 use super::*;
-use crate::{config::Host, model::Target, source::slurm::jobs::identity};
+use crate::{
+    config::Host,
+    model::{Target, TaskSet},
+    source::slurm::jobs::identity,
+};
 use JobState::*;
 
 struct Watcher(Tracker, Snapshot, Time);
