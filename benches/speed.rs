@@ -32,13 +32,21 @@ fn squeue(count: usize) -> Vec<u8> {
         } else {
             ("RUNNING|None", format!("node{}", number % 10_000))
         };
-        let gpus = if number.is_multiple_of(6) { "gres:gpu:a100:1" } else { "N/A" };
+        let gpus = if number.is_multiple_of(6) {
+            "gres:gpu:a100:1"
+        } else {
+            "N/A"
+        };
         format!(
             "{id}|{id}|gpu|user{}|lab|normal|{state}|1000|1798000000|1798000060|1798604860|7-00:00:00|1|{node}|1|cpu=4,mem=16G,node=1|{gpus}|N/A|N/A|0|run-{name}|\n",
             number % 500
         )
     };
-    (0..count).map(record).collect::<String>().replace('|', TOKEN).into_bytes()
+    (0..count)
+        .map(record)
+        .collect::<String>()
+        .replace('|', TOKEN)
+        .into_bytes()
 }
 
 fn parse_squeue(bytes: &[u8], known: &mut Known) -> Vec<Arc<Job>> {
@@ -67,13 +75,29 @@ fn nodes(count: u32) -> Vec<Arc<Node>> {
 }
 
 fn inventory(nodes: &[Arc<Node>], jobs: &[Arc<Job>]) -> Inventory {
-    Inventory::new(Survey { nodes, jobs, ..Survey::default() }.gpus(), jobs, true, None)
+    Inventory::new(
+        Survey {
+            nodes,
+            jobs,
+            ..Survey::default()
+        }
+        .gpus(),
+        jobs,
+        true,
+        None,
+    )
 }
 
 fn app(jobs: usize, node_count: u32) -> App {
-    let (jobs, nodes) = (parse_squeue(&squeue(jobs), &mut Known::default()), nodes(node_count));
-    let mut host =
-        Snapshot { link: Link::Up, inventory: Arc::new(inventory(&nodes, &jobs)), ..Snapshot::new(Host::named("big")) };
+    let (jobs, nodes) = (
+        parse_squeue(&squeue(jobs), &mut Known::default()),
+        nodes(node_count),
+    );
+    let mut host = Snapshot {
+        link: Link::Up,
+        inventory: Arc::new(inventory(&nodes, &jobs)),
+        ..Snapshot::new(Host::named("big"))
+    };
     (host.mine.value, host.nodes.value) = (Some(Arc::new(jobs)), Some(Arc::new(nodes)));
     host.history = host.mine.clone();
     App::new(Config::default(), vec![Arc::new(host)], NOW)
@@ -81,24 +105,43 @@ fn app(jobs: usize, node_count: u32) -> App {
 
 fn parsing(criterion: &mut Criterion) {
     let (bytes, mut known) = (squeue(100_000), Known::default());
-    criterion
-        .bench_function("parse/slurm 100k, first", |bench| bench.iter(|| parse_squeue(&bytes, &mut Known::default())));
-    criterion.bench_function("parse/slurm 100k, again", |bench| bench.iter(|| parse_squeue(&bytes, &mut known)));
+    criterion.bench_function("parse/slurm 100k, first", |bench| {
+        bench.iter(|| parse_squeue(&bytes, &mut Known::default()))
+    });
+    criterion.bench_function("parse/slurm 100k, again", |bench| {
+        bench.iter(|| parse_squeue(&bytes, &mut known))
+    });
 
     let captures = [
-        ("torque", "torque-6.1.3/qstat-x-t.xml", Format::Xml, Flavour::Torque, 32),
-        ("pbs", "openpbs-23.06.06/qstat-f-w-t.txt", Format::Text, Flavour::Open, 31),
+        (
+            "torque",
+            "torque-6.1.3/qstat-x-t.xml",
+            Format::Xml,
+            Flavour::Torque,
+            32,
+        ),
+        (
+            "pbs",
+            "openpbs-23.06.06/qstat-f-w-t.txt",
+            Format::Text,
+            Flavour::Open,
+            31,
+        ),
     ];
     for (name, file, format, flavour, jobs) in captures {
-        let bytes = std::fs::read(format!("tests/samples/{file}")).unwrap().repeat(10_000usize.div_ceil(jobs));
+        let bytes = std::fs::read(format!("tests/samples/{file}"))
+            .unwrap()
+            .repeat(10_000usize.div_ceil(jobs));
         let parse = || {
             let mut listing = pbs::jobs::Listing::new(format, flavour, "ngpus");
             bytes.chunks(CHUNK).for_each(|chunk| listing.push(chunk));
             listing.finish().unwrap().value
         };
         assert!(parse().len() >= 10_000);
-        criterion
-            .bench_function(&format!("parse/{name} 10k, {} MB", bytes.len() / 1_000_000), |bench| bench.iter(parse));
+        criterion.bench_function(
+            &format!("parse/{name} 10k, {} MB", bytes.len() / 1_000_000),
+            |bench| bench.iter(parse),
+        );
     }
 }
 
@@ -106,7 +149,13 @@ fn indexing(criterion: &mut Criterion) {
     let mut app = app(100_000, 0);
     let before = Index::default().next(app.query.clone(), app.hosts.clone());
     for column in [Column::Id, Column::Name, Column::User, Column::Time] {
-        let query = hpctop::app::Query { sort: Sort { column, reversed: false }, ..app.query.clone() };
+        let query = hpctop::app::Query {
+            sort: Sort {
+                column,
+                reversed: false,
+            },
+            ..app.query.clone()
+        };
         criterion.bench_function(&format!("sort/100k by {}", column.name()), |bench| {
             bench.iter(|| before.next(query.clone(), app.hosts.clone()))
         });
@@ -117,24 +166,50 @@ fn indexing(criterion: &mut Criterion) {
             bench.iter(|| before.next(app.query.clone(), app.hosts.clone()))
         });
     }
-    let (nodes, jobs) = (nodes(5000), parse_squeue(&squeue(30_000), &mut Known::default()));
-    criterion.bench_function("status/20k GPUs", |bench| bench.iter(|| inventory(&nodes, &jobs)));
+    let (nodes, jobs) = (
+        nodes(5000),
+        parse_squeue(&squeue(30_000), &mut Known::default()),
+    );
+    criterion.bench_function("status/20k GPUs", |bench| {
+        bench.iter(|| inventory(&nodes, &jobs))
+    });
 }
 
 /// The dearest case: a job's rate hangs on the features of its node.
 fn costing(criterion: &mut Criterion) {
     let mut app = app(100_000, 10_000);
-    let rates = Rates { node: 1.0, gpu: 2.0, queues: Vec::new(), features: vec![("fat".to_owned(), 3.0)] };
-    Arc::make_mut(&mut app.hosts[0]).host = Arc::new(Host { rates: Some(rates), ..Host::named("big") });
+    let rates = Rates {
+        node: 1.0,
+        gpu: 2.0,
+        queues: Vec::new(),
+        features: vec![("fat".to_owned(), 3.0)],
+    };
+    Arc::make_mut(&mut app.hosts[0]).host = Arc::new(Host {
+        rates: Some(rates),
+        ..Host::named("big")
+    });
 
     let before = Index::default().next(app.query.clone(), app.hosts.clone());
-    let query = hpctop::app::Query { sort: Sort { column: Column::Cost, reversed: false }, ..app.query.clone() };
-    criterion.bench_function("sort/100k by cost", |bench| bench.iter(|| before.next(query.clone(), app.hosts.clone())));
+    let query = hpctop::app::Query {
+        sort: Sort {
+            column: Column::Cost,
+            reversed: false,
+        },
+        ..app.query.clone()
+    };
+    criterion.bench_function("sort/100k by cost", |bench| {
+        bench.iter(|| before.next(query.clone(), app.hosts.clone()))
+    });
 }
 
 fn drawing(criterion: &mut Criterion) {
-    let (mut app, look) = (app(100_000, 10_000), Look::new(&Theme::built_in("default").unwrap(), Colors::Full, false));
-    app.on_index(Arc::new(app.index.next(app.query.clone(), app.hosts.clone())));
+    let (mut app, look) = (
+        app(100_000, 10_000),
+        Look::new(&Theme::built_in("default").unwrap(), Colors::Full, false),
+    );
+    app.on_index(Arc::new(
+        app.index.next(app.query.clone(), app.hosts.clone()),
+    ));
     let mut buffer = Buffer::empty(Rect::new(0, 0, 200, 50));
     for &view in View::VARIANTS {
         (app.view, app.focus) = (view, view.panes()[0]);

@@ -32,18 +32,31 @@ fn css(color: Color, default: &str) -> String {
 
 /// Cells of one style, from `x`. Lines are drawn, so that they join in any font.
 fn run(cells: &[Cell], (x, y): (usize, usize)) -> String {
-    let (first, width, (half, middle)) = (&cells[0], cells.len() * CELL.0, (CELL.0 / 2, CELL.1 / 2));
+    let (first, width, (half, middle)) =
+        (&cells[0], cells.len() * CELL.0, (CELL.0 / 2, CELL.1 / 2));
     let (mut ink, mut paper) = (css(first.fg, FOREGROUND), css(first.bg, BACKGROUND));
     if first.modifier.contains(Modifier::REVERSED) {
         std::mem::swap(&mut ink, &mut paper);
     }
-    let faint = if first.modifier.contains(Modifier::DIM) { " opacity='.6'" } else { "" };
+    let faint = if first.modifier.contains(Modifier::DIM) {
+        " opacity='.6'"
+    } else {
+        ""
+    };
     let path = |steps: String, weight| {
         format!("<path d='M{steps}' stroke='{ink}' stroke-width='{weight}' fill='none'{faint}/>")
     };
     let corner = |across: isize, down: isize| {
         let (x, y) = ((x + half) as isize, (y + middle) as isize);
-        path(format!("{} {y}Q{x} {y} {x} {}V{}", x + across * 5, y + down * 5, y + down * 10), 1)
+        path(
+            format!(
+                "{} {y}Q{x} {y} {x} {}V{}",
+                x + across * 5,
+                y + down * 5,
+                y + down * 10
+            ),
+            1,
+        )
     };
     let text: String = cells.iter().map(Cell::symbol).collect();
     let mark = match first.symbol() {
@@ -56,7 +69,11 @@ fn run(cells: &[Cell], (x, y): (usize, usize)) -> String {
         "╰" => corner(1, -1),
         "╯" => corner(-1, -1),
         _ => {
-            let bold = if first.modifier.contains(Modifier::BOLD) { " font-weight='bold'" } else { "" };
+            let bold = if first.modifier.contains(Modifier::BOLD) {
+                " font-weight='bold'"
+            } else {
+                ""
+            };
             format!(
                 "<text x='{x}' y='{}' textLength='{width}' fill='{ink}'{bold}{faint}>{}</text>",
                 y + 14,
@@ -68,16 +85,36 @@ fn run(cells: &[Cell], (x, y): (usize, usize)) -> String {
         "<rect x='{x}' y='{y}' width='{width}' height='{}' fill='{paper}' shape-rendering='crispEdges'/>",
         CELL.1
     );
-    if paper == BACKGROUND { mark } else { ground + &mark }
+    if paper == BACKGROUND {
+        mark
+    } else {
+        ground + &mark
+    }
 }
 
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let number = |place: usize, default| arguments.get(place).and_then(|text| text.parse().ok()).unwrap_or(default);
-    let (size, keys) = ((number(1, 132), number(2, 27)), arguments.get(3..).unwrap_or_default().join(" "));
-    let buffer = stage::screen(&mut stage::app(), arguments.first().map_or("default", String::as_str), size, &keys);
+    let number = |place: usize, default| {
+        arguments
+            .get(place)
+            .and_then(|text| text.parse().ok())
+            .unwrap_or(default)
+    };
+    let (size, keys) = (
+        (number(1, 132), number(2, 27)),
+        arguments.get(3..).unwrap_or_default().join(" "),
+    );
+    let buffer = stage::screen(
+        &mut stage::app(),
+        arguments.first().map_or("default", String::as_str),
+        size,
+        &keys,
+    );
 
-    let (width, height) = (usize::from(size.0) * CELL.0 + 20, usize::from(size.1) * CELL.1 + 20);
+    let (width, height) = (
+        usize::from(size.0) * CELL.0 + 20,
+        usize::from(size.1) * CELL.1 + 20,
+    );
     println!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='-10 -10 {width} {height}' font-family='DejaVu Sans Mono,Menlo,Consolas,monospace' font-size='15'>"
     );
@@ -87,7 +124,8 @@ fn main() {
     );
     let is_word = |cell: &Cell| cell.symbol().bytes().all(|byte| byte.is_ascii_graphic());
     let joins = |a: &Cell, b: &Cell| {
-        a.style() == b.style() && (is_word(a) && is_word(b) || a.symbol() == b.symbol() && " ─━".contains(a.symbol()))
+        a.style() == b.style()
+            && (is_word(a) && is_word(b) || a.symbol() == b.symbol() && " ─━".contains(a.symbol()))
     };
     for (row, line) in buffer.content.chunks(size.0.into()).enumerate() {
         let mut x = 0;

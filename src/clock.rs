@@ -12,8 +12,14 @@ const STEADY: ClockId = ClockId::Monotonic;
 
 /// The time of day at the first reading, and the steady clock at that moment.
 #[allow(clippy::disallowed_methods)]
-static START: LazyLock<(Duration, Duration)> =
-    LazyLock::new(|| (std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), steady()));
+static START: LazyLock<(Duration, Duration)> = LazyLock::new(|| {
+    (
+        std::time::SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default(),
+        steady(),
+    )
+});
 
 fn steady() -> Duration {
     Duration::try_from(clock_gettime(STEADY)).unwrap_or_default()

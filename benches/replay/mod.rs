@@ -39,7 +39,9 @@ impl Scheduler for Replay {
 
     async fn jobs(&self, _: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         let call = self.calls.fetch_add(1, Ordering::Relaxed);
-        Ok(Partial::whole(self.listings[call % self.listings.len()].clone()))
+        Ok(Partial::whole(
+            self.listings[call % self.listings.len()].clone(),
+        ))
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
@@ -76,8 +78,11 @@ impl Scheduler for Replay {
 }
 
 fn tasks(numbers: Range<u32>, state: JobState) -> Vec<Arc<Job>> {
-    let task =
-        |number| Job { state, user: demo::USER.into(), ..slurm::jobs::identity(&format!("7_{number}")).unwrap() };
+    let task = |number| Job {
+        state,
+        user: demo::USER.into(),
+        ..slurm::jobs::identity(&format!("7_{number}")).unwrap()
+    };
     numbers.map(task).map(Arc::new).collect()
 }
 
@@ -86,14 +91,21 @@ async fn visit(listings: Vec<Vec<Arc<Job>>>) -> Visit {
     context.simulation = Some(Box::new(move |name, clock| {
         let mut site = demo::connect(name, clock)?;
         let info = site.about.scheduler.clone().unwrap();
-        site.scheduler = Some(Box::new(Replay { info, listings: listings.clone(), calls: AtomicUsize::new(0) }));
+        site.scheduler = Some(Box::new(Replay {
+            info,
+            listings: listings.clone(),
+            calls: AtomicUsize::new(0),
+        }));
         Ok(site)
     }));
     Visit::open(&[Host::named("teton")], context).await
 }
 
 pub fn arrays(criterion: &mut Criterion) {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .unwrap();
 
     let halves = [0..40_000, 40_000..80_000].map(|numbers| tasks(numbers, JobState::Running));
     let changing = runtime.block_on(visit(halves.into()));
@@ -105,7 +117,14 @@ pub fn arrays(criterion: &mut Criterion) {
     criterion.bench_function("wait/40k tasks, one round", |bench| {
         bench.iter(|| {
             let mut jobs = [Progress::new(slurm::actions::target("7").unwrap())];
-            runtime.block_on(poll::wait(&mut ended, &mut jobs, Owner::Usual, |_, _, _| {})).unwrap();
+            runtime
+                .block_on(poll::wait(
+                    &mut ended,
+                    &mut jobs,
+                    Owner::Usual,
+                    |_, _, _| {},
+                ))
+                .unwrap();
             jobs
         })
     });

@@ -32,8 +32,16 @@ pub fn step(verb: Verb, from: usize, page: usize, count: usize) -> Option<usize>
 impl App {
     /// What the Overview is mostly about: the jobs, or the cards where no host has a scheduler.
     pub fn main_pane(&self) -> Pane {
-        let scheduled = self.hosts.iter().any(|host| host.scheduler().is_some() || host.scheduler_fault().is_some());
-        if !scheduled && self.hosts.iter().any(|host| !host.inventory.gpus.is_empty()) {
+        let scheduled = self
+            .hosts
+            .iter()
+            .any(|host| host.scheduler().is_some() || host.scheduler_fault().is_some());
+        if !scheduled
+            && self
+                .hosts
+                .iter()
+                .any(|host| !host.inventory.gpus.is_empty())
+        {
             Pane::Gpus
         } else {
             Pane::Jobs
@@ -41,11 +49,19 @@ impl App {
     }
 
     pub fn job_table(&self, pane: Pane) -> &JobTable {
-        if pane == Pane::History { &self.index.history } else { &self.index.jobs }
+        if pane == Pane::History {
+            &self.index.history
+        } else {
+            &self.index.jobs
+        }
     }
 
     pub fn node_list(&self) -> &NodeList {
-        if self.node_table { &self.index.nodes.by_host } else { &self.index.nodes.by_queue }
+        if self.node_table {
+            &self.index.nodes.by_host
+        } else {
+            &self.index.nodes.by_queue
+        }
     }
 
     pub fn selected_row(&self, pane: Pane) -> Option<&Row> {
@@ -86,11 +102,19 @@ impl App {
             }
             Pane::Quotas => {
                 let &(host, place) = index.quotas.get(row)?;
-                RowId::Named(host, index.hosts[host].paths()[place].path.path.as_str().into())
+                RowId::Named(
+                    host,
+                    index.hosts[host].paths()[place].path.path.as_str().into(),
+                )
             }
             Pane::Queues => {
                 let &(host, place) = index.queues.get(row)?;
-                RowId::Named(host, index.hosts[host].queues.value.as_ref()?.list[place].name.clone())
+                RowId::Named(
+                    host,
+                    index.hosts[host].queues.value.as_ref()?.list[place]
+                        .name
+                        .clone(),
+                )
             }
         })
     }
@@ -106,7 +130,12 @@ impl App {
 
     /// Finds the row of `id`, looking outwards from where it was. An array's row stands in for its task.
     pub(super) fn follow(&mut self, pane: Pane, id: Option<RowId>, array: Option<Text>) {
-        let (count, was) = (self.row_count(pane), self.cursors[pane].row.min(self.row_count(pane).saturating_sub(1)));
+        let (count, was) = (
+            self.row_count(pane),
+            self.cursors[pane]
+                .row
+                .min(self.row_count(pane).saturating_sub(1)),
+        );
         let outwards = || {
             (0..count)
                 .flat_map(|distance| [was.checked_add(distance), was.checked_sub(distance + 1)])
@@ -118,15 +147,22 @@ impl App {
             matches!(id, Some(RowId::Named(own, _)) if own == host)
                 && job.array.as_ref().map(|array| &array.id) == array.as_ref()
         };
-        let found = id
-            .as_ref()
-            .and_then(|id| outwards().find(|&row| self.identity(pane, row).is_some_and(|other| id.is_same(&other))));
-        self.cursors[pane].row =
-            found.or_else(|| array.as_ref().and_then(|_| outwards().find(same_array))).unwrap_or(was);
+        let found = id.as_ref().and_then(|id| {
+            outwards().find(|&row| {
+                self.identity(pane, row)
+                    .is_some_and(|other| id.is_same(&other))
+            })
+        });
+        self.cursors[pane].row = found
+            .or_else(|| array.as_ref().and_then(|_| outwards().find(same_array)))
+            .unwrap_or(was);
     }
 
     pub(super) fn place_cursor(&mut self, pane: Pane, row: usize) {
-        self.cursors[pane] = Cursor { row: row.min(self.row_count(pane).saturating_sub(1)), moved: true };
+        self.cursors[pane] = Cursor {
+            row: row.min(self.row_count(pane).saturating_sub(1)),
+            moved: true,
+        };
     }
 
     /// Says whether `verb` was a movement.
@@ -139,7 +175,9 @@ impl App {
         let to = match (pane, verb) {
             (Pane::Nodes, _) if !self.node_table => self.step_on_map(verb, from),
             // The two tables of the GPUs view read as one.
-            (Pane::Stock, Verb::Down) if from + 1 >= count && !self.zoomed => return self.cross_to(Pane::Gpus),
+            (Pane::Stock, Verb::Down) if from + 1 >= count && !self.zoomed => {
+                return self.cross_to(Pane::Gpus);
+            }
             (Pane::Gpus, Verb::Up) if from == 0 && !self.zoomed && self.view == View::Gpus => {
                 return self.cross_to(Pane::Stock);
             }
@@ -159,9 +197,16 @@ impl App {
     /// Each queue starts a new line of the map.
     fn step_on_map(&self, verb: Verb, from: usize) -> Option<usize> {
         let (list, columns) = (self.node_list(), self.drawn.map_columns.max(1));
-        let place = list.groups.iter().position(|group| group.range.contains(&from))?;
-        let (range, column) = (&list.groups[place].range, (from - list.groups[place].range.start) % columns);
-        let last_line = |range: &std::ops::Range<usize>| range.start + (range.len() - 1) / columns * columns;
+        let place = list
+            .groups
+            .iter()
+            .position(|group| group.range.contains(&from))?;
+        let (range, column) = (
+            &list.groups[place].range,
+            (from - list.groups[place].range.start) % columns,
+        );
+        let last_line =
+            |range: &std::ops::Range<usize>| range.start + (range.len() - 1) / columns * columns;
         match verb {
             Verb::Fold => Some(from.saturating_sub(1)),
             Verb::Unfold => Some(from + 1),
@@ -173,10 +218,15 @@ impl App {
                     .map_or(from, |above| (last_line(above) + column).min(above.end - 1)),
             ),
             Verb::Down if from < last_line(range) => Some((from + columns).min(range.end - 1)),
-            Verb::Down => Some(
-                list.groups.get(place + 1).map_or(from, |below| (below.range.start + column).min(below.range.end - 1)),
+            Verb::Down => Some(list.groups.get(place + 1).map_or(from, |below| {
+                (below.range.start + column).min(below.range.end - 1)
+            })),
+            _ => step(
+                verb,
+                from,
+                self.drawn.windows[Pane::Nodes].1 * columns,
+                list.nodes.len(),
             ),
-            _ => step(verb, from, self.drawn.windows[Pane::Nodes].1 * columns, list.nodes.len()),
         }
     }
 }

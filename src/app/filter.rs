@@ -42,16 +42,18 @@ pub struct Filter(Vec<Term>);
 fn contains(text: &str, wanted: &str) -> bool {
     match wanted.as_bytes() {
         [] => true,
-        [first, rest @ ..] if wanted.is_ascii() => text
-            .as_bytes()
-            .windows(wanted.len())
-            .any(|window| window[0].to_ascii_lowercase() == *first && window[1..].eq_ignore_ascii_case(rest)),
+        [first, rest @ ..] if wanted.is_ascii() => {
+            text.as_bytes().windows(wanted.len()).any(|window| {
+                window[0].to_ascii_lowercase() == *first && window[1..].eq_ignore_ascii_case(rest)
+            })
+        }
         _ => !text.is_ascii() && text.to_lowercase().contains(wanted),
     }
 }
 
 fn starts_with(text: &str, wanted: &str) -> bool {
-    text.get(..wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(wanted))
+    text.get(..wanted.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(wanted))
 }
 
 impl Filter {
@@ -63,16 +65,23 @@ impl Filter {
             .filter(|_| text.contains('"'))
             .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect())
         {
-            let (negated, word) = word.strip_prefix('!').map_or((false, word.as_str()), |rest| (true, rest));
+            let (negated, word) = word
+                .strip_prefix('!')
+                .map_or((false, word.as_str()), |rest| (true, rest));
             let word = word.to_lowercase();
-            match word
-                .split_once(':')
-                .filter(|(field, _)| field.len() > 1 && field.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            {
-                _ if word.starts_with('@') && negated => return Err("a named filter cannot be negated".to_owned()),
-                _ if word.starts_with('@') => {
-                    terms.extend(Self::parse(&one_of("filter", &word[1..], named, |(name, _)| name)?.1, &[])?.0)
+            match word.split_once(':').filter(|(field, _)| {
+                field.len() > 1 && field.bytes().all(|byte| byte.is_ascii_alphabetic())
+            }) {
+                _ if word.starts_with('@') && negated => {
+                    return Err("a named filter cannot be negated".to_owned());
                 }
+                _ if word.starts_with('@') => terms.extend(
+                    Self::parse(
+                        &one_of("filter", &word[1..], named, |(name, _)| name)?.1,
+                        &[],
+                    )?
+                    .0,
+                ),
                 Some((field, values)) => {
                     let field = *one_of(
                         "field",
@@ -84,16 +93,36 @@ impl Filter {
                         Field::VARIANTS,
                         Into::into,
                     )?;
-                    let spelt = |value| if field == Field::State { state_name(value) } else { value };
-                    let values: Vec<_> =
-                        values.split(',').filter(|value| !value.is_empty()).map(spelt).map(str::to_owned).collect();
-                    values.iter().filter(|_| field == Field::State).try_for_each(|value| check_state(value))?;
-                    terms.push(Term { negated, field: Some(field), values });
+                    let spelt = |value| {
+                        if field == Field::State {
+                            state_name(value)
+                        } else {
+                            value
+                        }
+                    };
+                    let values: Vec<_> = values
+                        .split(',')
+                        .filter(|value| !value.is_empty())
+                        .map(spelt)
+                        .map(str::to_owned)
+                        .collect();
+                    values
+                        .iter()
+                        .filter(|_| field == Field::State)
+                        .try_for_each(|value| check_state(value))?;
+                    terms.push(Term {
+                        negated,
+                        field: Some(field),
+                        values,
+                    });
                 }
                 None => terms.push(Term {
                     negated,
                     field: None,
-                    values: Some(word).filter(|word| !word.is_empty()).into_iter().collect(),
+                    values: Some(word)
+                        .filter(|word| !word.is_empty())
+                        .into_iter()
+                        .collect(),
                 }),
             }
         }
@@ -108,23 +137,35 @@ impl Filter {
 
     pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
         let has = |field, test: &dyn Fn(&str) -> bool| {
-            if field == Field::Host { test(host) } else { subject.any(field, &test) }
+            if field == Field::Host {
+                test(host)
+            } else {
+                subject.any(field, &test)
+            }
         };
         let matches = |field: Option<Field>, value: &str| match field {
             None => {
                 contains(host, value)
-                    || Field::VARIANTS.iter().any(|&field| subject.any(field, &|text| contains(text, value)))
+                    || Field::VARIANTS
+                        .iter()
+                        .any(|&field| subject.any(field, &|text| contains(text, value)))
             }
             Some(Field::State) => has(Field::State, &|text| starts_with(text, value)),
-            Some(field @ (Field::Name | Field::Gpu | Field::Reason)) => {
-                has(field, &|text| !text.is_empty() && contains(text, value.trim_end_matches('*')))
-            }
+            Some(field @ (Field::Name | Field::Gpu | Field::Reason)) => has(field, &|text| {
+                !text.is_empty() && contains(text, value.trim_end_matches('*'))
+            }),
             // `user:ana` is not anatol, unless it is `user:ana*`.
             Some(field) => has(field, &|text| {
-                value.strip_suffix('*').map_or(text.eq_ignore_ascii_case(value), |start| starts_with(text, start))
+                value
+                    .strip_suffix('*')
+                    .map_or(text.eq_ignore_ascii_case(value), |start| {
+                        starts_with(text, start)
+                    })
             }),
         };
-        self.0.iter().all(|term| term.values.iter().any(|value| matches(term.field, value)) != term.negated)
+        self.0
+            .iter()
+            .all(|term| term.values.iter().any(|value| matches(term.field, value)) != term.negated)
     }
 }
 
@@ -163,17 +204,31 @@ impl Subject for Job {
             Field::Id => {
                 test(&self.id)
                     || self.array.as_ref().is_some_and(|array| test(&array.id))
-                    || self.id.split_once('.').is_some_and(|(number, _)| test(number))
+                    || self
+                        .id
+                        .split_once('.')
+                        .is_some_and(|(number, _)| test(number))
             }
             Field::Name => test(&self.name),
             Field::User => test(&self.user),
             Field::Account => test(&self.account),
             Field::Queue => self.queue.split(',').any(test),
             Field::State => test(self.state.name()),
-            Field::Gpu => self.uses_gpus() && test(if self.gpu_type.is_empty() { "gpu" } else { &self.gpu_type }),
-            Field::Node if self.nodes.contains('[') => self.node_names().iter().any(|name| test(name)),
+            Field::Gpu => {
+                self.uses_gpus()
+                    && test(if self.gpu_type.is_empty() {
+                        "gpu"
+                    } else {
+                        &self.gpu_type
+                    })
+            }
+            Field::Node if self.nodes.contains('[') => {
+                self.node_names().iter().any(|name| test(name))
+            }
             Field::Node => self.nodes.split(',').any(test),
-            Field::Reason => test(&self.reason) || self.wait.is_some_and(|wait| test(wait.words(self))),
+            Field::Reason => {
+                test(&self.reason) || self.wait.is_some_and(|wait| test(wait.words(self)))
+            }
         }
     }
 }
@@ -184,8 +239,16 @@ impl Subject for Node {
             Field::Name | Field::Node => test(&self.name),
             Field::Queue => self.queues.iter().any(|queue| test(queue)),
             Field::State => test(self.state.name()),
-            Field::Gpu => self.gpus.iter().any(|group| test(if group.model.is_empty() { "gpu" } else { &group.model })),
-            Field::Reason => test(&self.reason) || self.features.iter().any(|feature| test(feature)),
+            Field::Gpu => self.gpus.iter().any(|group| {
+                test(if group.model.is_empty() {
+                    "gpu"
+                } else {
+                    &group.model
+                })
+            }),
+            Field::Reason => {
+                test(&self.reason) || self.features.iter().any(|feature| test(feature))
+            }
             _ => false,
         }
     }
@@ -217,8 +280,13 @@ impl Subject for Queue {
 impl Subject for Storage {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
-            Field::Name => test(&self.path.path) || self.tightest().is_some_and(|quota| test(&quota.filesystem)),
-            Field::State => self.tightest().is_some_and(|quota| test(quota.state().into())),
+            Field::Name => {
+                test(&self.path.path)
+                    || self.tightest().is_some_and(|quota| test(&quota.filesystem))
+            }
+            Field::State => self
+                .tightest()
+                .is_some_and(|quota| test(quota.state().into())),
             _ => false,
         }
     }
@@ -258,7 +326,14 @@ mod tests {
         ] {
             assert!(accepts(text), "{text}");
         }
-        for text in ["user:ana", "!gpu:v100", "state:running", "ana nope", "host:tet", "id:77"] {
+        for text in [
+            "user:ana",
+            "!gpu:v100",
+            "state:running",
+            "ana nope",
+            "host:tet",
+            "id:77",
+        ] {
             assert!(!accepts(text), "{text}");
         }
     }
@@ -271,7 +346,10 @@ mod tests {
             ("@nope", "unknown filter"),
             ("!@x", "cannot be negated"),
         ] {
-            assert!(Filter::parse(text, &[]).unwrap_err().contains(expected), "{text}");
+            assert!(
+                Filter::parse(text, &[]).unwrap_err().contains(expected),
+                "{text}"
+            );
         }
     }
 }

@@ -28,7 +28,8 @@ pub struct Haste {
 impl Haste {
     /// Takes note of `press`, and says whether a person can have meant it as the answer to the dialog.
     pub fn is_deliberate(&mut self, press: KeyPress) -> bool {
-        let is_long_after = |then: Option<Instant>, pause| then.is_none_or(|then| press.at >= then + pause);
+        let is_long_after =
+            |then: Option<Instant>, pause| then.is_none_or(|then| press.at >= then + pause);
         let is_deliberate = !press.in_burst
             && is_long_after(self.last_key, AFTER_A_KEY)
             && is_long_after(self.last_burst, AFTER_A_BURST)

@@ -38,7 +38,9 @@ impl Default for Checked {
 
 impl Checked {
     pub fn accepts(&self, host: &str, subject: &impl super::filter::Subject) -> bool {
-        self.0.as_ref().is_some_and(|filter| filter.accepts(host, subject))
+        self.0
+            .as_ref()
+            .is_some_and(|filter| filter.accepts(host, subject))
     }
 }
 
@@ -59,17 +61,23 @@ pub struct NodeList {
 
 impl NodeList {
     fn push(&mut self, host: HostId, queue: &str, nodes: &[&Arc<Node>]) {
-        let sum =
-            |count: fn(&Node) -> Option<u32>| nodes.iter().filter_map(|node| count(node)).map(f64::from).sum::<f64>();
-        let cpu_share =
-            Some(sum(|node| node.cpus_used) / sum(|node| node.cpus_total)).filter(|share| share.is_finite());
+        let sum = |count: fn(&Node) -> Option<u32>| {
+            nodes
+                .iter()
+                .filter_map(|node| count(node))
+                .map(f64::from)
+                .sum::<f64>()
+        };
+        let cpu_share = Some(sum(|node| node.cpus_used) / sum(|node| node.cpus_total))
+            .filter(|share| share.is_finite());
         self.groups.push(NodeGroup {
             host,
             queue: queue.into(),
             range: self.nodes.len()..self.nodes.len() + nodes.len(),
             cpu_share,
         });
-        self.nodes.extend(nodes.iter().map(|&node| (host, node.clone())));
+        self.nodes
+            .extend(nodes.iter().map(|&node| (host, node.clone())));
     }
 }
 
@@ -90,7 +98,9 @@ pub struct GpuTables {
 
 impl GpuTables {
     pub fn device(&self, row: usize) -> Option<(HostId, &Gpu)> {
-        self.devices.get(row).map(|&(host, place)| (host, &self.inventories[host].gpus[place]))
+        self.devices
+            .get(row)
+            .map(|&(host, place)| (host, &self.inventories[host].gpus[place]))
     }
 
     /// With a GPU of the node that has the most free.
@@ -126,7 +136,11 @@ impl Index {
         // `self.hosts` keeps the old lists alive, so equal addresses mean equal lists.
         let kept = |pane, of: &dyn Fn(&Snapshot) -> usize| {
             old.filters[pane] == query.filters[pane]
-                && self.hosts.iter().map(|host| of(host)).eq(hosts.iter().map(|host| of(host)))
+                && self
+                    .hosts
+                    .iter()
+                    .map(|host| of(host))
+                    .eq(hosts.iter().map(|host| of(host)))
         };
         fn reuse<T>(same: bool, old: &Arc<T>, build: impl FnOnce() -> T) -> Arc<T> {
             if same { old.clone() } else { Arc::new(build()) }
@@ -134,12 +148,14 @@ impl Index {
         let same_shape = (old.grouping, &old.open) == (query.grouping, &query.open);
         let same_jobs = same_shape
             && (old.everyone, old.sort) == (query.everyone, query.sort)
-            && kept(Pane::Jobs, &|host| address(&host.jobs(query.everyone).value));
+            && kept(Pane::Jobs, &|host| {
+                address(&host.jobs(query.everyone).value)
+            });
         let same_history = same_shape
             && old.history_sort == query.history_sort
             && kept(Pane::History, &|host| address(&host.history.value));
-        let same_gpus =
-            old.idle_only == query.idle_only && kept(Pane::Gpus, &|host| Arc::as_ptr(&host.inventory).addr());
+        let same_gpus = old.idle_only == query.idle_only
+            && kept(Pane::Gpus, &|host| Arc::as_ptr(&host.inventory).addr());
         let places = |accepted: &dyn Fn(&Snapshot) -> Vec<bool>| {
             let of_host = |(number, host): (HostId, &Arc<Snapshot>)| {
                 accepted(host)
@@ -151,12 +167,23 @@ impl Index {
             HostId::each(hosts.iter()).flat_map(of_host).collect()
         };
         Self {
-            jobs: reuse(same_jobs, &self.jobs, || JobTable::build(&hosts, &query, Pane::Jobs)),
-            history: reuse(same_history, &self.history, || JobTable::build(&hosts, &query, Pane::History)),
-            nodes: reuse(kept(Pane::Nodes, &|host| address(&host.nodes.value)), &self.nodes, || nodes(&hosts, &query)),
+            jobs: reuse(same_jobs, &self.jobs, || {
+                JobTable::build(&hosts, &query, Pane::Jobs)
+            }),
+            history: reuse(same_history, &self.history, || {
+                JobTable::build(&hosts, &query, Pane::History)
+            }),
+            nodes: reuse(
+                kept(Pane::Nodes, &|host| address(&host.nodes.value)),
+                &self.nodes,
+                || nodes(&hosts, &query),
+            ),
             gpus: reuse(same_gpus, &self.gpus, || gpus(&hosts, &query)),
             quotas: places(&|host| {
-                host.paths().iter().map(|storage| query.filters[Pane::Quotas].accepts(host.name(), storage)).collect()
+                host.paths()
+                    .iter()
+                    .map(|storage| query.filters[Pane::Quotas].accepts(host.name(), storage))
+                    .collect()
             }),
             queues: places(&|host| {
                 host.queues
@@ -170,7 +197,9 @@ impl Index {
                 .node
                 .iter()
                 .flat_map(|(host, name)| {
-                    hosts[*host].known_jobs().filter(|job| job.state.is_started() && job.node_names().contains(name))
+                    hosts[*host]
+                        .known_jobs()
+                        .filter(|job| job.state.is_started() && job.node_names().contains(name))
                 })
                 .cloned()
                 .collect(),
@@ -200,7 +229,9 @@ fn nodes(hosts: &[Arc<Snapshot>], query: &Query) -> NodeTables {
         }
         let mut queues: Vec<_> = queues.into_iter().collect();
         queues.sort_by_cached_key(|(name, _)| text::natural_key(name));
-        queues.iter().for_each(|(name, nodes)| tables.by_queue.push(number, name, nodes));
+        queues
+            .iter()
+            .for_each(|(name, nodes)| tables.by_queue.push(number, name, nodes));
         if !shown.is_empty() {
             tables.by_host.push(number, "", &shown);
         }
@@ -209,8 +240,10 @@ fn nodes(hosts: &[Arc<Snapshot>], query: &Query) -> NodeTables {
 }
 
 fn gpus(hosts: &[Arc<Snapshot>], query: &Query) -> GpuTables {
-    let mut tables =
-        GpuTables { inventories: hosts.iter().map(|host| host.inventory.clone()).collect(), ..GpuTables::default() };
+    let mut tables = GpuTables {
+        inventories: hosts.iter().map(|host| host.inventory.clone()).collect(),
+        ..GpuTables::default()
+    };
     for (number, host) in HostId::each(hosts.iter()) {
         let inventory = &host.inventory;
         let shown: Vec<_> = (0..inventory.gpus.len())
@@ -218,9 +251,11 @@ fn gpus(hosts: &[Arc<Snapshot>], query: &Query) -> GpuTables {
             .collect();
         let has_match = |stock: &Stock| {
             let belongs = |gpu: &Gpu| {
-                gpu.label() == stock.label && (stock.queue.is_empty() || gpu.node.queues.contains(&stock.queue))
+                gpu.label() == stock.label
+                    && (stock.queue.is_empty() || gpu.node.queues.contains(&stock.queue))
             };
-            shown.len() == inventory.gpus.len() || shown.iter().any(|&place| belongs(&inventory.gpus[place]))
+            shown.len() == inventory.gpus.len()
+                || shown.iter().any(|&place| belongs(&inventory.gpus[place]))
         };
         tables.stock.extend(
             (0..inventory.by_queue.len())
@@ -230,14 +265,21 @@ fn gpus(hosts: &[Arc<Snapshot>], query: &Query) -> GpuTables {
         tables.devices.extend(
             shown
                 .into_iter()
-                .filter(|&place| !query.idle_only || inventory.gpus[place].status == GpuStatus::Idle)
+                .filter(|&place| {
+                    !query.idle_only || inventory.gpus[place].status == GpuStatus::Idle
+                })
                 .map(|place| (number, place)),
         );
     }
-    tables.stock.sort_by_key(|&(host, place)| hosts[host].inventory.by_queue[place].count(GpuStatus::Free) == 0);
+    tables.stock.sort_by_key(|&(host, place)| {
+        hosts[host].inventory.by_queue[place].count(GpuStatus::Free) == 0
+    });
     if query.idle_only {
         tables.devices.sort_by_key(|&(host, place)| {
-            std::cmp::Reverse(hosts[host].inventory.gpus[place].idle_seconds(hosts[host].clock(i64::from(u32::MAX))))
+            std::cmp::Reverse(
+                hosts[host].inventory.gpus[place]
+                    .idle_seconds(hosts[host].clock(i64::from(u32::MAX))),
+            )
         });
     }
     tables

@@ -1,6 +1,9 @@
 //! Who gets a key, a paste or a click.
 
-use super::{App, Drawn, Effect, Filter, KeyPress, Overlay, Pane, Sort, View, Zone, index::Checked, overlay::edit};
+use super::{
+    App, Drawn, Effect, Filter, KeyPress, Overlay, Pane, Sort, View, Zone, index::Checked,
+    overlay::edit,
+};
 use crate::config::{Key, Role, Section, Verb};
 use crossterm::event::{KeyCode, MouseButton, MouseEvent, MouseEventKind};
 use std::time::Instant;
@@ -22,15 +25,23 @@ impl App {
 
     /// Deals with keys in their order, up to one that picks a job: that must see the rows that those before it asked for.
     pub(super) fn take_deferred_keys(&mut self) {
-        while let Some(&press) = self.deferred.front().filter(|press| !self.must_wait(press.key)) {
+        while let Some(&press) = self
+            .deferred
+            .front()
+            .filter(|press| !self.must_wait(press.key))
+        {
             self.deferred.pop_front();
             self.take_key(press);
         }
     }
 
     fn must_wait(&self, key: Key) -> bool {
-        let picks =
-            |verb: Verb| matches!(verb.section(), Section::Jobs | Section::Actions | Section::Logs | Section::Moving);
+        let picks = |verb: Verb| {
+            matches!(
+                verb.section(),
+                Section::Jobs | Section::Actions | Section::Logs | Section::Moving
+            )
+        };
         self.typing.is_none()
             && self.overlays.is_empty()
             && !self.is_indexed()
@@ -54,13 +65,21 @@ impl App {
 
     /// Takes the measures of a frame, which reached the terminal `at` that time.
     pub fn on_drawn(&mut self, drawn: Drawn, at: Instant) {
-        self.haste.dialog_shown = if drawn.confirm_shown { self.haste.dialog_shown.or(Some(at)) } else { None };
+        self.haste.dialog_shown = if drawn.confirm_shown {
+            self.haste.dialog_shown.or(Some(at))
+        } else {
+            None
+        };
         self.drawn = drawn;
     }
 
     /// Whether the rows are those of the query. Which node's jobs are listed moves no row.
     fn is_indexed(&self) -> bool {
-        self.index.query == super::Query { node: self.index.query.node.clone(), ..self.query.clone() }
+        self.index.query
+            == super::Query {
+                node: self.index.query.node.clone(),
+                ..self.query.clone()
+            }
     }
 
     /// Brings what follows from the cursors up to date.
@@ -69,8 +88,10 @@ impl App {
             self.focus = self.main_pane();
         }
 
-        self.query.node =
-            self.selected_node().filter(|_| self.view == View::Nodes).map(|(host, node)| (*host, node.name.clone()));
+        self.query.node = self
+            .selected_node()
+            .filter(|_| self.view == View::Nodes)
+            .map(|(host, node)| (*host, node.name.clone()));
         self.sync_side_log();
     }
 
@@ -78,7 +99,10 @@ impl App {
         match key.code {
             KeyCode::Enter if self.answer.value().is_empty() => {}
             KeyCode::Enter => {
-                _ = self.prompts.pop_front().map(|prompt| prompt.reply.send(self.answer.value_and_reset()))
+                _ = self
+                    .prompts
+                    .pop_front()
+                    .map(|prompt| prompt.reply.send(self.answer.value_and_reset()))
             }
             KeyCode::Esc => {
                 self.prompts.pop_front();
@@ -89,12 +113,18 @@ impl App {
     }
 
     fn typing_key(&mut self, key: Key) {
-        let Some(mut input) = self.typing.take() else { return };
+        let Some(mut input) = self.typing.take() else {
+            return;
+        };
         let ends = matches!(key.code, KeyCode::Enter | KeyCode::Esc);
         match key.code {
             KeyCode::Esc => input.reset(),
             KeyCode::Up | KeyCode::Down if self.overlays.is_empty() => {
-                _ = self.move_cursor(if key.code == KeyCode::Up { Verb::Up } else { Verb::Down })
+                _ = self.move_cursor(if key.code == KeyCode::Up {
+                    Verb::Up
+                } else {
+                    Verb::Down
+                })
             }
             _ => edit(&mut input, key),
         }
@@ -103,7 +133,9 @@ impl App {
     }
 
     fn apply_typed(&mut self, text: String, ends: bool) {
-        let Some(Overlay::Log(log)) = self.overlays.last_mut() else { return self.set_filter(self.focus, text) };
+        let Some(Overlay::Log(log)) = self.overlays.last_mut() else {
+            return self.set_filter(self.focus, text);
+        };
         log.search = text.to_lowercase();
         if ends && !text.is_empty() && !log.find(false) {
             self.say(Role::Waiting, "no match");
@@ -111,7 +143,10 @@ impl App {
     }
 
     pub fn set_filter(&mut self, pane: Pane, text: String) {
-        let (pane, filter) = (pane.filtered_as(), Filter::parse(&text, &self.config.filters));
+        let (pane, filter) = (
+            pane.filtered_as(),
+            Filter::parse(&text, &self.config.filters),
+        );
         self.query.filters[pane] = Checked(filter.clone().ok());
         self.filter_texts[pane] = (text, filter.err());
     }
@@ -124,7 +159,10 @@ impl App {
             _ => self.typing.as_mut(),
         };
         let Some(field) = field else { return };
-        text.chars().filter(|c| !c.is_control()).take(1000).for_each(|c| _ = field.handle(InputRequest::InsertChar(c)));
+        text.chars()
+            .filter(|c| !c.is_control())
+            .take(1000)
+            .for_each(|c| _ = field.handle(InputRequest::InsertChar(c)));
         if let Some(text) = self.typing.as_ref().map(|input| input.value().to_owned()) {
             self.apply_typed(text, false);
         }
@@ -140,19 +178,34 @@ impl App {
         {
             return;
         }
-        let under =
-            self.drawn.zones.iter().rev().find(|(area, _)| area.contains((event.column, event.row).into())).copied();
+        let under = self
+            .drawn
+            .zones
+            .iter()
+            .rev()
+            .find(|(area, _)| area.contains((event.column, event.row).into()))
+            .copied();
         match (event.kind, under) {
             (MouseEventKind::ScrollUp | MouseEventKind::ScrollDown, _) => {
-                if let (Some((_, Zone::Rows(pane, _) | Zone::Pane(pane))), true) = (under, self.overlays.is_empty()) {
+                if let (Some((_, Zone::Rows(pane, _) | Zone::Pane(pane))), true) =
+                    (under, self.overlays.is_empty())
+                {
                     self.focus = pane;
                 }
                 (0..3).for_each(|_| {
-                    self.perform(if event.kind == MouseEventKind::ScrollUp { Verb::Up } else { Verb::Down })
+                    self.perform(if event.kind == MouseEventKind::ScrollUp {
+                        Verb::Up
+                    } else {
+                        Verb::Down
+                    })
                 });
             }
-            (MouseEventKind::Down(MouseButton::Left), Some((_, Zone::Verb(verb)))) => self.perform(verb),
-            (MouseEventKind::Down(MouseButton::Left), Some((area, zone))) if self.overlays.is_empty() => {
+            (MouseEventKind::Down(MouseButton::Left), Some((_, Zone::Verb(verb)))) => {
+                self.perform(verb)
+            }
+            (MouseEventKind::Down(MouseButton::Left), Some((area, zone)))
+                if self.overlays.is_empty() =>
+            {
                 self.click(zone, event.column - area.x, event.row - area.y)
             }
             _ => {}
@@ -162,16 +215,23 @@ impl App {
 
     fn click(&mut self, zone: Zone, x: u16, y: u16) {
         match zone {
-            Zone::Pane(pane) if self.view == View::Overview && pane != self.main_pane() => self.show(pane.home()),
+            Zone::Pane(pane) if self.view == View::Overview && pane != self.main_pane() => {
+                self.show(pane.home())
+            }
             Zone::Pane(pane) => self.focus = pane,
             Zone::Rows(pane, first) => {
                 self.focus = pane;
                 self.place_cursor(pane, first + usize::from(y));
             }
-            Zone::Nodes { first, width } => self.place_cursor(Pane::Nodes, first + usize::from(x / width)),
+            Zone::Nodes { first, width } => {
+                self.place_cursor(Pane::Nodes, first + usize::from(x / width))
+            }
             Zone::Heading(column) => {
                 self.focus = self.view.panes()[0];
-                self.change_sort(|sort| Sort { column, reversed: sort.column == column && !sort.reversed });
+                self.change_sort(|sort| Sort {
+                    column,
+                    reversed: sort.column == column && !sort.reversed,
+                });
             }
             Zone::Verb(_) => {}
         }

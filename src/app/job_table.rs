@@ -19,7 +19,10 @@ pub struct Sort {
 
 impl Default for Sort {
     fn default() -> Self {
-        Self { column: Column::State, reversed: false }
+        Self {
+            column: Column::State,
+            reversed: false,
+        }
     }
 }
 
@@ -60,10 +63,13 @@ impl Fold {
             gpus: 0,
         };
         for (_, job) in &members {
-            fold.tasks[job.state as usize] = fold.tasks[job.state as usize].saturating_add(job.tasks());
+            fold.tasks[job.state as usize] =
+                fold.tasks[job.state as usize].saturating_add(job.tasks());
             if job.state.is_started() {
-                (fold.cpus, fold.gpus) =
-                    (fold.cpus + u64::from(job.cpus.unwrap_or(0)), fold.gpus + u64::from(job.gpus.unwrap_or(0)));
+                (fold.cpus, fold.gpus) = (
+                    fold.cpus + u64::from(job.cpus.unwrap_or(0)),
+                    fold.gpus + u64::from(job.gpus.unwrap_or(0)),
+                );
             }
         }
         Self { members, ..fold }
@@ -84,7 +90,11 @@ impl Fold {
 
 #[derive(Debug)]
 pub enum Row {
-    Job { host: HostId, job: Arc<Job>, nested: bool },
+    Job {
+        host: HostId,
+        job: Arc<Job>,
+        nested: bool,
+    },
     Fold(Box<Fold>),
 }
 
@@ -110,7 +120,8 @@ impl Row {
             Self::Job { host, job, .. } => (Some((*host, job)), &[][..]),
             Self::Fold(fold) => (None, fold.members.as_slice()),
         };
-        job.into_iter().chain(members.iter().map(|(host, job)| (*host, job)))
+        job.into_iter()
+            .chain(members.iter().map(|(host, job)| (*host, job)))
     }
 
     pub fn is_whole_array(&self) -> bool {
@@ -140,7 +151,9 @@ impl JobTable {
     fn measure_id(&mut self, row: &Row) {
         let cells = match row {
             Row::Fold(fold) if fold.is_group() => 9 + fold.tasks(|_| true).max(1).ilog10() as usize,
-            Row::Job { job, nested: false, .. } => job.id.len(),
+            Row::Job {
+                job, nested: false, ..
+            } => job.id.len(),
             Row::Job { job, .. } => job.id.len() + 2,
             Row::Fold(fold) => fold.id.name().len() + 2,
         };
@@ -166,7 +179,8 @@ impl JobTable {
             }
         }
         if job.uses_gpus() {
-            self.widths[Column::Gpu as usize] = self.widths[Column::Gpu as usize].max(job.gpu_type.len().max(3) + 3);
+            self.widths[Column::Gpu as usize] =
+                self.widths[Column::Gpu as usize].max(job.gpu_type.len().max(3) + 3);
         }
         let count = if job.is_over() {
             &mut self.finished
@@ -179,35 +193,71 @@ impl JobTable {
     }
 
     pub fn build(hosts: &[Arc<Snapshot>], query: &Query, pane: Pane) -> Self {
-        let sort = if pane == Pane::History { query.history_sort } else { Some(query.sort) };
+        let sort = if pane == Pane::History {
+            query.history_sort
+        } else {
+            Some(query.sort)
+        };
         let (mut table, mut sorter) = (Self::default(), Sorter::new(hosts, sort));
-        let (mut folds, mut partial) = (HashMap::<RowId, Vec<_>>::default(), HashSet::<RowId>::default());
+        let (mut folds, mut partial) = (
+            HashMap::<RowId, Vec<_>>::default(),
+            HashSet::<RowId>::default(),
+        );
         for (host, snapshot) in HostId::each(hosts.iter()) {
-            let list = if pane == Pane::History { &snapshot.history } else { snapshot.jobs(query.everyone) };
-            sorter.rows.reserve(list.value.as_ref().map_or(0, |jobs| jobs.len()));
+            let list = if pane == Pane::History {
+                &snapshot.history
+            } else {
+                snapshot.jobs(query.everyone)
+            };
+            sorter
+                .rows
+                .reserve(list.value.as_ref().map_or(0, |jobs| jobs.len()));
             for job in list.value.iter().flat_map(|jobs| jobs.iter()) {
-                let array = || job.array.as_ref().map(|array| RowId::Named(host, array.id.clone()));
+                let array = || {
+                    job.array
+                        .as_ref()
+                        .map(|array| RowId::Named(host, array.id.clone()))
+                };
                 if !query.filters[pane].accepts(snapshot.name(), job.as_ref()) {
                     table.hidden += 1;
                     partial.extend(array().filter(|_| !job.is_over()));
                     continue;
                 }
                 table.measure(job);
-                match query.grouping.map(|grouping| RowId::Group(group_of(job, grouping))).or_else(array) {
+                match query
+                    .grouping
+                    .map(|grouping| RowId::Group(group_of(job, grouping)))
+                    .or_else(array)
+                {
                     Some(id) => folds.entry(id).or_default().push((host, job.clone())),
-                    None => table.add(Row::Job { host, job: job.clone(), nested: false }, &mut sorter),
+                    None => table.add(
+                        Row::Job {
+                            host,
+                            job: job.clone(),
+                            nested: false,
+                        },
+                        &mut sorter,
+                    ),
                 }
             }
         }
         for (id, mut members) in folds {
             match members.pop_if(|_| query.grouping.is_none()) {
-                Some((host, job)) if members.is_empty() => {
-                    table.add(Row::Job { host, job, nested: false }, &mut sorter)
-                }
+                Some((host, job)) if members.is_empty() => table.add(
+                    Row::Job {
+                        host,
+                        job,
+                        nested: false,
+                    },
+                    &mut sorter,
+                ),
                 last => {
                     members.extend(last);
                     let whole = query.grouping.is_none() && !partial.contains(&id);
-                    table.add(Row::Fold(Box::new(Fold::new(id, members, whole, query))), &mut sorter);
+                    table.add(
+                        Row::Fold(Box::new(Fold::new(id, members, whole, query))),
+                        &mut sorter,
+                    );
                 }
             }
         }
@@ -218,7 +268,14 @@ impl JobTable {
                 && fold.open
             {
                 fold.members.iter().for_each(|(host, job)| {
-                    table.add(Row::Job { host: *host, job: job.clone(), nested: true }, &mut members)
+                    table.add(
+                        Row::Job {
+                            host: *host,
+                            job: job.clone(),
+                            nested: true,
+                        },
+                        &mut members,
+                    )
                 });
             }
             table.rows.push(row);
@@ -260,7 +317,13 @@ struct Key {
 
 impl<'a> Sorter<'a> {
     fn new(hosts: &'a [Arc<Snapshot>], sort: Option<Sort>) -> Self {
-        Self { hosts, sort, rows: Vec::new(), keys: Vec::new(), tails: Vec::new() }
+        Self {
+            hosts,
+            sort,
+            rows: Vec::new(),
+            keys: Vec::new(),
+            tails: Vec::new(),
+        }
     }
 
     fn push(&mut self, row: Row) {
@@ -277,7 +340,9 @@ impl<'a> Sorter<'a> {
             u128::from_be_bytes(head)
         };
         let head = match (&row, self.sort.map(|sort| sort.column)) {
-            (Row::Fold(fold), Some(Column::Id | Column::Name)) if fold.is_group() => by_text(fold.id.name()),
+            (Row::Fold(fold), Some(Column::Id | Column::Name)) if fold.is_group() => {
+                by_text(fold.id.name())
+            }
             (Row::Fold(fold), Some(Column::Gpu)) if fold.is_group() => most(Some(fold.gpus)),
             (Row::Fold(fold), _) if fold.is_group() => most(Some(fold.cpus)),
             (_, None) => most(job.ended.map(i64::unsigned_abs)),
@@ -287,9 +352,11 @@ impl<'a> Sorter<'a> {
             (_, Some(Column::User)) => by_text(&job.user),
             (_, Some(Column::Account)) => by_text(&job.account),
             (_, Some(Column::Queue)) => by_text(&job.queue),
-            (_, Some(Column::Where)) => {
-                by_text(job.wait.filter(|_| job.state.is_waiting()).map_or(&job.nodes, |wait| wait.words(job)))
-            }
+            (_, Some(Column::Where)) => by_text(
+                job.wait
+                    .filter(|_| job.state.is_waiting())
+                    .map_or(&job.nodes, |wait| wait.words(job)),
+            ),
             (_, Some(Column::State)) => job.state as u128,
             (_, Some(Column::Time)) => most(job.elapsed(snapshot.clock(snapshot.mine.at))),
             (_, Some(Column::Limit)) => most(job.time_limit),
@@ -298,9 +365,11 @@ impl<'a> Sorter<'a> {
             (_, Some(Column::Gpu)) => most(job.gpus.map(u64::from)),
             (_, Some(Column::Priority)) => most(job.priority.map(i64::unsigned_abs)),
             (_, Some(Column::Submitted)) => most(job.submitted.map(i64::unsigned_abs)),
-            (_, Some(Column::Cost)) => {
-                most(snapshot.cost(job, snapshot.mine.at).map(|(cost, _)| (cost * 100.0) as u64))
-            }
+            (_, Some(Column::Cost)) => most(
+                snapshot
+                    .cost(job, snapshot.mine.at)
+                    .map(|(cost, _)| (cost * 100.0) as u64),
+            ),
         };
         self.keys.push(Key {
             head,
@@ -314,13 +383,23 @@ impl<'a> Sorter<'a> {
     fn finish(mut self) -> impl Iterator<Item = Row> {
         let tail = |key: &Key| &self.tails[key.tail.start as usize..key.tail.end as usize];
         let by_tail = |a: &Key, b: &Key| {
-            if a.tail.is_empty() && b.tail.is_empty() { std::cmp::Ordering::Equal } else { tail(a).cmp(tail(b)) }
+            if a.tail.is_empty() && b.tail.is_empty() {
+                std::cmp::Ordering::Equal
+            } else {
+                tail(a).cmp(tail(b))
+            }
         };
-        self.keys
-            .sort_unstable_by(|a, b| a.head.cmp(&b.head).then_with(|| by_tail(a, b)).then_with(|| a.tie.cmp(&b.tie)));
+        self.keys.sort_unstable_by(|a, b| {
+            a.head
+                .cmp(&b.head)
+                .then_with(|| by_tail(a, b))
+                .then_with(|| a.tie.cmp(&b.tie))
+        });
         if self.sort.is_some_and(|sort| sort.reversed) {
             self.keys.reverse();
         }
-        self.keys.into_iter().filter_map(move |key| self.rows[key.row as usize].take())
+        self.keys
+            .into_iter()
+            .filter_map(move |key| self.rows[key.row as usize].take())
     }
 }

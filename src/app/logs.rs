@@ -28,25 +28,58 @@ pub struct LogPane {
 impl LogPane {
     /// Moves to the next match below, or above. Says whether there is one.
     pub(super) fn find(&mut self, forwards: bool) -> bool {
-        let Some(text) = self.view.as_ref().map(|view| &view.text) else { return false };
-        let (all, matches) = (text.numbers(), |&number: &usize| text.matches(number, &self.search));
+        let Some(text) = self.view.as_ref().map(|view| &view.text) else {
+            return false;
+        };
+        let (all, matches) = (text.numbers(), |&number: &usize| {
+            text.matches(number, &self.search)
+        });
         let from = self.bottom.unwrap_or(all.end).clamp(all.start, all.end);
         let (above, below) = (all.start..from, from + 1..all.end);
-        let found = if forwards { below.chain(above).find(matches) } else { below.chain(above).rfind(matches) };
+        let found = if forwards {
+            below.chain(above).find(matches)
+        } else {
+            below.chain(above).rfind(matches)
+        };
         self.bottom = found.or(self.bottom);
         found.is_some() || self.bottom.as_ref().is_some_and(matches)
     }
 }
 
 impl App {
-    pub(super) fn start_log(&mut self, host: HostId, job: Arc<Job>, stderr: bool, delay: Duration) -> LogPane {
-        let ticket = self.ask(host, Question::Log { job: job.clone(), stderr, delay });
-        LogPane { host, job, stderr, ticket, view: None, bottom: None, shift: 0, wrap: false, search: String::new() }
+    pub(super) fn start_log(
+        &mut self,
+        host: HostId,
+        job: Arc<Job>,
+        stderr: bool,
+        delay: Duration,
+    ) -> LogPane {
+        let ticket = self.ask(
+            host,
+            Question::Log {
+                job: job.clone(),
+                stderr,
+                delay,
+            },
+        );
+        LogPane {
+            host,
+            job,
+            stderr,
+            ticket,
+            view: None,
+            bottom: None,
+            shift: 0,
+            wrap: false,
+            search: String::new(),
+        }
     }
 
     pub(super) fn log_verb(&mut self, verb: Verb) -> bool {
         let page = self.drawn.overlay.1;
-        let Some(Overlay::Log(log)) = self.overlays.last_mut() else { return false };
+        let Some(Overlay::Log(log)) = self.overlays.last_mut() else {
+            return false;
+        };
         let lines = log.view.as_ref().map_or(0..0, |view| view.text.numbers());
         match verb {
             Verb::Wrap => log.wrap = !log.wrap,
@@ -64,16 +97,26 @@ impl App {
             }
             Verb::NextTask | Verb::PreviousTask => {
                 let (host, job, stderr) = (log.host, log.job.clone(), log.stderr);
-                let known = self.hosts[host]
-                    .known_jobs()
-                    .chain(self.hosts[host].history.value.iter().flat_map(|jobs| jobs.iter()));
+                let known = self.hosts[host].known_jobs().chain(
+                    self.hosts[host]
+                        .history
+                        .value
+                        .iter()
+                        .flat_map(|jobs| jobs.iter()),
+                );
                 let tasks = known.filter(|task| {
-                    task.order.0 == job.order.0 && task.server == job.server && !task.state.is_waiting()
+                    task.order.0 == job.order.0
+                        && task.server == job.server
+                        && !task.state.is_waiting()
                 });
                 let next = if verb == Verb::NextTask {
-                    tasks.filter(|task| task.order > job.order).min_by_key(|task| task.order)
+                    tasks
+                        .filter(|task| task.order > job.order)
+                        .min_by_key(|task| task.order)
                 } else {
-                    tasks.filter(|task| task.order < job.order).max_by_key(|task| task.order)
+                    tasks
+                        .filter(|task| task.order < job.order)
+                        .max_by_key(|task| task.order)
                 };
                 match next.cloned() {
                     Some(task) => self.replace_log(host, task, stderr),
@@ -81,10 +124,19 @@ impl App {
                 }
             }
             _ => {
-                let Some(to) = step(verb, log.bottom.unwrap_or(lines.end.saturating_sub(1)), page, lines.end) else {
+                let Some(to) = step(
+                    verb,
+                    log.bottom.unwrap_or(lines.end.saturating_sub(1)),
+                    page,
+                    lines.end,
+                ) else {
                     return false;
                 };
-                let highest = if log.wrap { lines.start } else { lines.start + page.saturating_sub(1) };
+                let highest = if log.wrap {
+                    lines.start
+                } else {
+                    lines.start + page.saturating_sub(1)
+                };
                 log.bottom = Some(to.max(highest)).filter(|&bottom| bottom + 1 < lines.end);
             }
         }
@@ -101,14 +153,18 @@ impl App {
     /// Keeps the log beside the table on the selected job.
     pub(super) fn sync_side_log(&mut self) {
         let shown = self.wants_side_log && self.view == View::Jobs && self.drawn.has_room_for_log;
-        let wanted = self.selected_row(Pane::Jobs).filter(|_| shown).map(|row| (row.lead().0, row.lead().1.clone()));
+        let wanted = self
+            .selected_row(Pane::Jobs)
+            .filter(|_| shown)
+            .map(|row| (row.lead().0, row.lead().1.clone()));
         if wanted.as_ref().map(|(host, job)| (*host, &job.id))
             != self.side_log.as_ref().map(|log| (log.host, &log.job.id))
         {
             if let Some(log) = self.side_log.take() {
                 self.request(log.host, Request::Drop(log.ticket));
             }
-            self.side_log = wanted.map(|(host, job)| self.start_log(host, job, false, Duration::from_millis(400)));
+            self.side_log = wanted
+                .map(|(host, job)| self.start_log(host, job, false, Duration::from_millis(400)));
         }
     }
 }

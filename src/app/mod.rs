@@ -157,18 +157,34 @@ impl App {
 
     /// What must be polled for the screen and the notices.
     pub fn demand(&self) -> Demand {
-        let shown = |views: &[View]| if views.contains(&self.view) { Need::Shown } else { Need::None };
-        let behind = |views: &[View]| shown(views).min(Need::Background);
-        let (table, watching) = (shown(&[View::Overview, View::Jobs]), !self.watched.is_empty());
-        let watched = |need| if watching { need } else { Need::None };
-        Demand {
-            mine: if self.query.everyone { Need::None } else { table },
-            everyone: behind(&[View::Nodes, View::Gpus, View::Queues]).max(if self.query.everyone {
-                table
+        let shown = |views: &[View]| {
+            if views.contains(&self.view) {
+                Need::Shown
             } else {
                 Need::None
-            }),
-            nodes: shown(&[View::Overview, View::Nodes, View::Gpus, View::Queues]).max(watched(Need::Shown)),
+            }
+        };
+        let behind = |views: &[View]| shown(views).min(Need::Background);
+        let (table, watching) = (
+            shown(&[View::Overview, View::Jobs]),
+            !self.watched.is_empty(),
+        );
+        let watched = |need| if watching { need } else { Need::None };
+        Demand {
+            mine: if self.query.everyone {
+                Need::None
+            } else {
+                table
+            },
+            everyone: behind(&[View::Nodes, View::Gpus, View::Queues]).max(
+                if self.query.everyone {
+                    table
+                } else {
+                    Need::None
+                },
+            ),
+            nodes: shown(&[View::Overview, View::Nodes, View::Gpus, View::Queues])
+                .max(watched(Need::Shown)),
             queues: shown(&[View::Gpus, View::Queues])
                 .max(behind(&[View::Overview, View::Nodes]))
                 .max(watched(Need::Background)),
@@ -180,7 +196,11 @@ impl App {
 
     /// Shows a line for a few seconds.
     pub fn say(&mut self, role: Role, text: impl Into<String>) {
-        self.toast = Some(Toast { text: text.into(), role, until: self.now + if role == Role::Text { 4 } else { 10 } });
+        self.toast = Some(Toast {
+            text: text.into(),
+            role,
+            until: self.now + if role == Role::Text { 4 } else { 10 },
+        });
     }
 
     /// As [`Self::say`], and keeps it to look back at.

@@ -83,7 +83,9 @@ impl Question {
             .map(|&signal| Action::Signal(signal)),
             // A bare number or `10:00` means one thing to Slurm and another to PBS.
             Self::TimeLimit => {
-                let by_clock = (text.matches(':').count() == 2).then(|| units::parse_seconds(text.trim())).flatten();
+                let by_clock = (text.matches(':').count() == 2)
+                    .then(|| units::parse_seconds(text.trim()))
+                    .flatten();
                 let by_unit = text
                     .contains(char::is_alphabetic)
                     .then(|| config::parse_duration(text).ok())
@@ -105,7 +107,8 @@ impl Question {
 pub fn palette(app: &App, text: &str) -> Vec<Verb> {
     let text = text.to_lowercase();
     let matches = |verb: &Verb| {
-        text.split_whitespace().all(|word| verb.name().contains(word) || verb.help().to_lowercase().contains(word))
+        text.split_whitespace()
+            .all(|word| verb.name().contains(word) || verb.help().to_lowercase().contains(word))
     };
     let mut verbs: Vec<_> = Verb::VARIANTS
         .iter()
@@ -123,7 +126,11 @@ pub(super) fn edit(input: &mut Input, key: Key) {
 
 impl App {
     pub(super) fn open_page(&mut self, page: Page, inquiry: Option<(HostId, Ticket)>) {
-        self.overlays.push(Overlay::Page { page, scroll: 0, inquiry });
+        self.overlays.push(Overlay::Page {
+            page,
+            scroll: 0,
+            inquiry,
+        });
     }
 
     pub(super) fn open_confirm(&mut self, confirm: Confirm) {
@@ -132,8 +139,13 @@ impl App {
     }
 
     pub(super) fn close_overlay(&mut self) {
-        if let Some(Overlay::Page { inquiry: Some((host, ticket)), .. } | Overlay::Log(LogPane { host, ticket, .. })) =
-            self.overlays.pop()
+        if let Some(
+            Overlay::Page {
+                inquiry: Some((host, ticket)),
+                ..
+            }
+            | Overlay::Log(LogPane { host, ticket, .. }),
+        ) = self.overlays.pop()
         {
             self.request(host, Request::Drop(ticket));
         }
@@ -144,29 +156,69 @@ impl App {
         let page = self.drawn.overlay.1;
         let is_yes = matches!(key.typed(), Some('y' | 'Y'));
         match (self.overlays.pop(), key.code) {
-            (Some(Overlay::Confirm { .. } | Overlay::Ask { .. } | Overlay::Palette { .. }), KeyCode::Esc) => {}
+            (
+                Some(Overlay::Confirm { .. } | Overlay::Ask { .. } | Overlay::Palette { .. }),
+                KeyCode::Esc,
+            ) => {}
             (Some(Overlay::Confirm { .. }), _) if matches!(key.typed(), Some('n' | 'N')) => {}
-            (Some(Overlay::Confirm { confirm, .. }), _) if is_yes && is_deliberate => self.carry_out(confirm),
+            (Some(Overlay::Confirm { confirm, .. }), _) if is_yes && is_deliberate => {
+                self.carry_out(confirm)
+            }
             (Some(Overlay::Confirm { confirm, scroll }), _) => {
                 if is_yes {
-                    self.say(Role::Waiting, "that y came too quickly to be an answer. Press it again to go ahead");
+                    self.say(
+                        Role::Waiting,
+                        "that y came too quickly to be an answer. Press it again to go ahead",
+                    );
                 }
                 let scroll = self
                     .config
                     .keys
                     .verb(key)
-                    .and_then(|verb| step(verb, scroll, page, confirm.jobs.len().saturating_sub(page) + 1))
+                    .and_then(|verb| {
+                        step(
+                            verb,
+                            scroll,
+                            page,
+                            confirm.jobs.len().saturating_sub(page) + 1,
+                        )
+                    })
                     .unwrap_or(scroll);
                 self.overlays.push(Overlay::Confirm { confirm, scroll });
             }
-            (Some(Overlay::Ask { question, confirm, input, .. }), KeyCode::Enter) => match question.read(input.value())
-            {
+            (
+                Some(Overlay::Ask {
+                    question,
+                    confirm,
+                    input,
+                    ..
+                }),
+                KeyCode::Enter,
+            ) => match question.read(input.value()) {
                 Ok(action) => self.open_confirm(Confirm { action, ..confirm }),
-                Err(why) => self.overlays.push(Overlay::Ask { question, confirm, input, error: Some(why) }),
+                Err(why) => self.overlays.push(Overlay::Ask {
+                    question,
+                    confirm,
+                    input,
+                    error: Some(why),
+                }),
             },
-            (Some(Overlay::Ask { question, confirm, mut input, .. }), _) => {
+            (
+                Some(Overlay::Ask {
+                    question,
+                    confirm,
+                    mut input,
+                    ..
+                }),
+                _,
+            ) => {
                 edit(&mut input, key);
-                self.overlays.push(Overlay::Ask { question, confirm, input, error: None });
+                self.overlays.push(Overlay::Ask {
+                    question,
+                    confirm,
+                    input,
+                    error: None,
+                });
             }
             (Some(Overlay::Palette { input, cursor }), KeyCode::Enter) => {
                 match palette(self, input.value()).get(cursor) {
@@ -185,7 +237,9 @@ impl App {
                 .find(|(known, _)| *known == code);
                 edit(&mut input, key);
                 let cursor = movement
-                    .and_then(|(_, verb)| step(verb, cursor, page, palette(self, input.value()).len()))
+                    .and_then(|(_, verb)| {
+                        step(verb, cursor, page, palette(self, input.value()).len())
+                    })
                     .unwrap_or(0);
                 self.overlays.push(Overlay::Palette { input, cursor });
             }
@@ -199,11 +253,20 @@ impl App {
 
     /// Says whether the overlay has dealt with `verb`.
     pub(super) fn overlay_verb(&mut self, verb: Verb) -> bool {
-        let (page, lines, hosts) = (self.drawn.overlay.1, self.drawn.overlay_lines, self.hosts.len());
+        let (page, lines, hosts) = (
+            self.drawn.overlay.1,
+            self.drawn.overlay_lines,
+            self.hosts.len(),
+        );
         let closes = match self.overlays.last() {
             None => return false,
-            Some(Overlay::Page { page: Page::Help, .. }) => Verb::Help,
-            Some(Overlay::Page { page: Page::Journal, .. }) => Verb::Notices,
+            Some(Overlay::Page {
+                page: Page::Help, ..
+            }) => Verb::Help,
+            Some(Overlay::Page {
+                page: Page::Journal,
+                ..
+            }) => Verb::Notices,
             Some(Overlay::Hosts { .. }) => Verb::Hosts,
             Some(Overlay::Log(_)) => Verb::Log,
             Some(_) => Verb::Details,
@@ -214,16 +277,26 @@ impl App {
         }
         match self.overlays.last_mut() {
             Some(Overlay::Page { scroll, .. }) => {
-                step(verb, *scroll, page, lines.saturating_sub(page) + 1).map(|to| *scroll = to).is_some()
+                step(verb, *scroll, page, lines.saturating_sub(page) + 1)
+                    .map(|to| *scroll = to)
+                    .is_some()
             }
-            Some(&mut Overlay::Hosts { cursor }) if matches!(verb, Verb::Details | Verb::Disconnect) => {
+            Some(&mut Overlay::Hosts { cursor })
+                if matches!(verb, Verb::Details | Verb::Disconnect) =>
+            {
                 self.request(
                     HostId::at(cursor),
-                    if verb == Verb::Details { Request::Connect } else { Request::Disconnect },
+                    if verb == Verb::Details {
+                        Request::Connect
+                    } else {
+                        Request::Disconnect
+                    },
                 );
                 true
             }
-            Some(Overlay::Hosts { cursor }) => step(verb, *cursor, page, hosts).map(|to| *cursor = to).is_some(),
+            Some(Overlay::Hosts { cursor }) => step(verb, *cursor, page, hosts)
+                .map(|to| *cursor = to)
+                .is_some(),
             Some(Overlay::Log(_)) => self.log_verb(verb),
             _ => false,
         }

@@ -45,7 +45,11 @@ impl CardId {
             host,
             node: gpu.node.name.clone(),
             kind: gpu.kind.clone(),
-            uuid: gpu.card.as_ref().map(|card| card.uuid.clone()).unwrap_or_default(),
+            uuid: gpu
+                .card
+                .as_ref()
+                .map(|card| card.uuid.clone())
+                .unwrap_or_default(),
             index: gpu.index,
             holder: gpu.jobs.first().map(|job| job.id.clone()),
         }

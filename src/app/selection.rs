@@ -25,7 +25,11 @@ fn live_entries(row: &Row) -> impl Iterator<Item = (HostId, &Arc<Job>)> {
 /// An array is chosen whole only if the filter hides none of it.
 fn add_row(selection: &mut Selection, row: &Row) {
     for (host, job) in live_entries(row) {
-        if row.is_whole_array() { selection.add_array(host, job) } else { selection.add(host, job) }
+        if row.is_whole_array() {
+            selection.add_array(host, job)
+        } else {
+            selection.add(host, job)
+        }
     }
 }
 
@@ -34,14 +38,25 @@ impl App {
     pub fn subject(&self) -> Option<(HostId, Arc<Job>)> {
         let holder = |host, gpu: &Gpu| Some((host, gpu.jobs.first()?.clone()));
         match (self.overlays.last(), self.focus) {
-            (Some(Overlay::Page { page: Page::Job { host, job, .. }, .. }), _) => {
-                Some((*host, self.current(*host, job)))
-            }
-            (Some(Overlay::Page { page: Page::Card(card), .. }), _) => holder(card.host, self.card(card)?),
+            (
+                Some(Overlay::Page {
+                    page: Page::Job { host, job, .. },
+                    ..
+                }),
+                _,
+            ) => Some((*host, self.current(*host, job))),
+            (
+                Some(Overlay::Page {
+                    page: Page::Card(card),
+                    ..
+                }),
+                _,
+            ) => holder(card.host, self.card(card)?),
             (Some(Overlay::Log(log)), _) => Some((log.host, self.current(log.host, &log.job))),
             (_, Pane::Jobs | Pane::History) => {
-                let row =
-                    self.selected_row(self.focus).filter(|row| !matches!(row, Row::Fold(fold) if fold.is_group()))?;
+                let row = self
+                    .selected_row(self.focus)
+                    .filter(|row| !matches!(row, Row::Fold(fold) if fold.is_group()))?;
                 Some((row.lead().0, row.lead().1.clone()))
             }
             (_, Pane::Gpus) => {
@@ -54,7 +69,11 @@ impl App {
 
     /// It is found whether or not the table still shows it.
     pub fn card(&self, card: &CardId) -> Option<&Gpu> {
-        self.hosts[card.host].inventory.gpus.iter().find(|gpu| card.is_same(&CardId::of(card.host, gpu)))
+        self.hosts[card.host]
+            .inventory
+            .gpus
+            .iter()
+            .find(|gpu| card.is_same(&CardId::of(card.host, gpu)))
     }
 
     /// The newest record of a job that is still going.
@@ -64,8 +83,13 @@ impl App {
         }
 
         let key = JobKey::of(host, job);
-        let is_same = |known: &&Arc<Job>| known.order == job.order && known.id == job.id && key.names(known);
-        self.hosts[host].known_jobs().find(is_same).unwrap_or(job).clone()
+        let is_same =
+            |known: &&Arc<Job>| known.order == job.order && known.id == job.id && key.names(known);
+        self.hosts[host]
+            .known_jobs()
+            .find(is_same)
+            .unwrap_or(job)
+            .clone()
     }
 
     /// A job that ends keeps its mark. Otherwise the next action would fall on the row under the cursor instead.
@@ -75,7 +99,9 @@ impl App {
 
     pub(super) fn toggle_mark(&mut self) {
         let index = self.index.clone();
-        let Some(row) = index.jobs.rows.get(self.cursors[Pane::Jobs].row) else { return };
+        let Some(row) = index.jobs.rows.get(self.cursors[Pane::Jobs].row) else {
+            return;
+        };
 
         if !self.is_marked(row) {
             add_row(&mut self.marks, row);
@@ -90,8 +116,17 @@ impl App {
     }
 
     pub(super) fn mark_all(&mut self) {
-        let rows = || self.index.jobs.rows.iter().filter(|row| !matches!(row, Row::Job { nested: true, .. }));
-        if rows().flat_map(live_entries).all(|(host, job)| self.marks.holds(host, job)) {
+        let rows = || {
+            self.index
+                .jobs
+                .rows
+                .iter()
+                .filter(|row| !matches!(row, Row::Job { nested: true, .. }))
+        };
+        if rows()
+            .flat_map(live_entries)
+            .all(|(host, job)| self.marks.holds(host, job))
+        {
             self.marks = Selection::default();
         } else {
             rows().for_each(|row| add_row(&mut self.marks, row));
@@ -106,9 +141,16 @@ impl App {
         match self.overlays.last() {
             None if is_on_table && !self.marks.is_empty() => return Some(self.marks.clone()),
             None if is_on_table => add_row(&mut selection, self.selected_row(Pane::Jobs)?),
-            Some(Overlay::Page { page: Page::Job { host, job, is_array: true, .. }, .. }) => {
-                selection.add_array(*host, job)
-            }
+            Some(Overlay::Page {
+                page:
+                    Page::Job {
+                        host,
+                        job,
+                        is_array: true,
+                        ..
+                    },
+                ..
+            }) => selection.add_array(*host, job),
             _ => {
                 let (host, job) = self.subject()?;
                 selection.add(host, &job);
@@ -124,11 +166,16 @@ impl App {
             return None;
         };
 
-        let mut confirm = Confirm { action, jobs: Vec::new(), skipped: 0 };
+        let mut confirm = Confirm {
+            action,
+            jobs: Vec::new(),
+            skipped: 0,
+        };
         for (host, snapshot) in HostId::each(&self.hosts) {
             let is_shown = |job: &Job| {
                 let is_listed = self.query.everyone || job.user == snapshot.user;
-                self.view == View::Gpus || (is_listed && self.query.filters[Pane::Jobs].accepts(snapshot.name(), job))
+                self.view == View::Gpus
+                    || (is_listed && self.query.filters[Pane::Jobs].accepts(snapshot.name(), job))
             };
             let resolved = chosen.resolve(action, host, snapshot.known_jobs(), is_shown);
             confirm.jobs.extend(resolved.jobs);
@@ -138,7 +185,10 @@ impl App {
         if confirm.jobs.is_empty() {
             let why = if chosen == self.marks && !chosen.is_empty() {
                 let back = self.config.keys.label(Verb::Back);
-                format!("no marked job is {}. {back} clears the marks", action.needs())
+                format!(
+                    "no marked job is {}. {back} clears the marks",
+                    action.needs()
+                )
             } else {
                 format!("that is for a {} job", action.needs())
             };
@@ -151,10 +201,19 @@ impl App {
     pub(super) fn carry_out(&mut self, Confirm { action, jobs, .. }: Confirm) {
         let ticket = self.ticket();
         for on_host in jobs.chunk_by(|a, b| a.key.host == b.key.host) {
-            self.request(on_host[0].key.host, Request::Act(ticket, action, on_host.to_vec()));
+            self.request(
+                on_host[0].key.host,
+                Request::Act(ticket, action, on_host.to_vec()),
+            );
         }
 
-        self.underway.push(Underway { ticket, action, total: jobs.len(), sent: 0, outcomes: Vec::new() });
+        self.underway.push(Underway {
+            ticket,
+            action,
+            total: jobs.len(),
+            sent: 0,
+            outcomes: Vec::new(),
+        });
         if self.overlays.is_empty() && self.focus == Pane::Jobs {
             self.marks = Selection::default();
         }

@@ -26,14 +26,24 @@ pub struct Report {
 
 impl Underway {
     pub(super) fn report(mut self, hosts: &[Arc<Snapshot>]) -> Report {
-        self.outcomes.sort_by_key(|(_, outcome)| *outcome == Outcome::Done);
+        self.outcomes
+            .sort_by_key(|(_, outcome)| *outcome == Outcome::Done);
         let line = |(job, outcome): &(SelectedJob, Outcome)| {
-            format!("{} {}: {}", hosts[job.key.host].name(), job.id, outcome.describe(self.action))
+            format!(
+                "{} {}: {}",
+                hosts[job.key.host].name(),
+                job.id,
+                outcome.describe(self.action)
+            )
         };
         let lines: Vec<_> = self.outcomes.iter().map(line).collect();
 
         let count = |test: fn(&Outcome) -> bool| -> u64 {
-            self.outcomes.iter().filter(|(_, outcome)| test(outcome)).map(|(job, _)| job.tasks).sum()
+            self.outcomes
+                .iter()
+                .filter(|(_, outcome)| test(outcome))
+                .map(|(job, _)| job.tasks)
+                .sum()
         };
         let all = count(|_| true);
         let done = count(|outcome| *outcome == Outcome::Done);
@@ -46,6 +56,10 @@ impl Underway {
             (0, _) => format!("outcome unknown for {unknown} of {jobs}"),
             _ => format!("{done} of {jobs} {verb}; outcome unknown for {unknown}"),
         };
-        Report { succeeded: done == all, summary, lines }
+        Report {
+            succeeded: done == all,
+            summary,
+            lines,
+        }
     }
 }

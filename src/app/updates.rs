@@ -14,12 +14,18 @@ impl App {
         self.now = now;
         self.toast.take_if(|toast| toast.until <= now);
         // A login that has timed out takes its question with it.
-        if self.prompts.front().is_some_and(|prompt| prompt.reply.is_closed()) {
+        if self
+            .prompts
+            .front()
+            .is_some_and(|prompt| prompt.reply.is_closed())
+        {
             self.prompts.pop_front();
             self.answer.reset();
         }
         for host in HostId::all().take(self.hosts.len()) {
-            let Snapshot { host: config, link, .. } = &*self.hosts[host];
+            let Snapshot {
+                host: config, link, ..
+            } = &*self.hosts[host];
             if config.connect == Connect::OnDemand
                 && *link == Link::Up
                 && units::between(self.last_key, now) > config.disconnect_after.as_secs()
@@ -41,16 +47,29 @@ impl App {
     pub fn needs_index(&self) -> bool {
         self.index.query != self.query
             || self.index.hosts.len() != self.hosts.len()
-            || self.index.hosts.iter().zip(&self.hosts).any(|(old, new)| !Arc::ptr_eq(old, new))
+            || self
+                .index
+                .hosts
+                .iter()
+                .zip(&self.hosts)
+                .any(|(old, new)| !Arc::ptr_eq(old, new))
     }
 
     /// Returns the index that it replaces, which may be slow to drop.
     pub fn on_index(&mut self, index: Arc<Index>) -> Arc<Index> {
-        let answered =
-            |index: &Index| index.hosts.iter().filter(|host| host.jobs(index.query.everyone).value.is_some()).count();
+        let answered = |index: &Index| {
+            index
+                .hosts
+                .iter()
+                .filter(|host| host.jobs(index.query.everyone).value.is_some())
+                .count()
+        };
         let arriving = answered(&index) != answered(&self.index) || index.query != self.index.query;
         let before = |&pane: &Pane| {
-            let (row, is_jobs) = (self.cursors[pane].row, matches!(pane, Pane::Jobs | Pane::History));
+            let (row, is_jobs) = (
+                self.cursors[pane].row,
+                matches!(pane, Pane::Jobs | Pane::History),
+            );
             let array = self
                 .selected_row(pane)
                 .filter(|_| is_jobs)
@@ -86,18 +105,41 @@ impl App {
     }
 
     fn on_outcomes(&mut self, ticket: Ticket, outcomes: Vec<(SelectedJob, Outcome)>) {
-        let Some(place) = self.underway.iter().position(|underway| underway.ticket == ticket) else { return };
+        let Some(place) = self
+            .underway
+            .iter()
+            .position(|underway| underway.ticket == ticket)
+        else {
+            return;
+        };
         self.underway[place].outcomes.extend(outcomes);
         if self.underway[place].outcomes.len() < self.underway[place].total {
             return;
         }
 
         let report = self.underway.remove(place).report(&self.hosts);
-        self.record(if report.succeeded { Role::Good } else { Role::Bad }, report.summary.clone());
+        self.record(
+            if report.succeeded {
+                Role::Good
+            } else {
+                Role::Bad
+            },
+            report.summary.clone(),
+        );
         if report.lines.len() > 1 {
             // Beneath any dialog that is open, which keeps the keys.
-            let page = Page::Text { title: report.summary.clone(), text: Some(Ok(report.lines.join("\n"))) };
-            self.overlays.insert(0, Overlay::Page { page, scroll: 0, inquiry: None });
+            let page = Page::Text {
+                title: report.summary.clone(),
+                text: Some(Ok(report.lines.join("\n"))),
+            };
+            self.overlays.insert(
+                0,
+                Overlay::Page {
+                    page,
+                    scroll: 0,
+                    inquiry: None,
+                },
+            );
         }
         self.effects.push(Effect::Report(report));
     }
@@ -106,14 +148,23 @@ impl App {
         if let Some((_, verb)) = self.errand.take_if(|(waiting, _)| *waiting == ticket) {
             return self.finish_errand(host, verb, answer);
         }
-        let logs = self
-            .overlays
-            .iter_mut()
-            .filter_map(|overlay| if let Overlay::Log(log) = overlay { Some(log) } else { None });
-        if let Some(log) = logs.chain(&mut self.side_log).find(|log| log.ticket == ticket) {
+        let logs = self.overlays.iter_mut().filter_map(|overlay| {
+            if let Overlay::Log(log) = overlay {
+                Some(log)
+            } else {
+                None
+            }
+        });
+        if let Some(log) = logs
+            .chain(&mut self.side_log)
+            .find(|log| log.ticket == ticket)
+        {
             log.view = match answer {
                 Answer::Log(view) => Some(view),
-                Answer::Failed(why) => Some(LogView { trouble: Some(why), ..LogView::default() }),
+                Answer::Failed(why) => Some(LogView {
+                    trouble: Some(why),
+                    ..LogView::default()
+                }),
                 _ => None,
             };
             return;
@@ -128,9 +179,13 @@ impl App {
         match (page, answer) {
             (Page::Job { dossier, .. }, Answer::Details(found)) => *dossier = Some(Ok(found)),
             (Page::Text { text, .. }, Answer::Document(found)) => *text = Some(Ok(found)),
-            (Page::Scan { scan, done, .. }, Answer::Scan { scan: found, done: ended }) => {
-                (*scan, *done) = (Some(Ok(found)), ended)
-            }
+            (
+                Page::Scan { scan, done, .. },
+                Answer::Scan {
+                    scan: found,
+                    done: ended,
+                },
+            ) => (*scan, *done) = (Some(Ok(found)), ended),
             (Page::Job { dossier, .. }, Answer::Failed(why)) => *dossier = Some(Err(why)),
             (Page::Text { text, .. }, Answer::Failed(why)) => *text = Some(Err(why)),
             (Page::Scan { scan, .. }, Answer::Failed(why)) => *scan = Some(Err(why)),
@@ -141,14 +196,20 @@ impl App {
     fn finish_errand(&mut self, host: HostId, verb: Verb, answer: Answer) {
         let details = match answer {
             Answer::Details(dossier) => dossier.details,
-            Answer::Failed(why) => return self.say(Role::Bad, format!("{}: {why}", self.hosts[host].name())),
+            Answer::Failed(why) => {
+                return self.say(Role::Bad, format!("{}: {why}", self.hosts[host].name()));
+            }
             _ => return,
         };
-        match (verb, details.logs, details.directory.zip(self.hosts[host].about.clone())) {
+        match (
+            verb,
+            details.logs,
+            details.directory.zip(self.hosts[host].about.clone()),
+        ) {
             (Verb::CopyPath, Some(logs), _) => self.copy(logs.stdout),
-            (Verb::Shell, _, Some((directory, about))) => {
-                self.effects.push(Effect::Shell(about.route.clone(), directory))
-            }
+            (Verb::Shell, _, Some((directory, about))) => self
+                .effects
+                .push(Effect::Shell(about.route.clone(), directory)),
             _ => self.say(Role::Waiting, "the scheduler no longer says where that is"),
         }
     }

@@ -58,12 +58,20 @@ pub enum Pane {
 impl Pane {
     /// The view in which it is shown in full.
     pub fn home(self) -> View {
-        View::VARIANTS.iter().copied().rfind(|view| view.panes().contains(&self)).unwrap_or(View::Overview)
+        View::VARIANTS
+            .iter()
+            .copied()
+            .rfind(|view| view.panes().contains(&self))
+            .unwrap_or(View::Overview)
     }
 
     /// The two panes of the GPUs view share a filter.
     pub fn filtered_as(self) -> Self {
-        if self == Self::Stock { Self::Gpus } else { self }
+        if self == Self::Stock {
+            Self::Gpus
+        } else {
+            self
+        }
     }
 }
 

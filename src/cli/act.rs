@@ -6,7 +6,9 @@ use super::{
     prompt, say,
 };
 use crate::{
-    model::{self, Action, HostId, Job, JobIndex, Jobs, SelectedJob, Selection, Target, TaskMask, text},
+    model::{
+        self, Action, HostId, Job, JobIndex, Jobs, SelectedJob, Selection, Target, TaskMask, text,
+    },
     poll::{Session, Whose, once::Visit},
     report,
 };
@@ -17,17 +19,25 @@ use std::io::{IsTerminal, Write};
 pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), Stop> {
     let hosts = setup.hosts(std::slice::from_ref(&jobs.host))?;
     if hosts.len() != 1 {
-        return Err(Stop::Usage(format!("{} names {} hosts. Job ids belong to one", jobs.host, hosts.len())));
+        return Err(Stop::Usage(format!(
+            "{} names {} hosts. Job ids belong to one",
+            jobs.host,
+            hosts.len()
+        )));
     }
 
     let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
     let failed = |why: &str| Stop::Failed(format!("{}: {why}", jobs.host));
     let Some(session) = visit.sessions().next() else {
         return Err(failed(
-            report::failures(&visit.snapshots()).first().map_or("not connected", |failure| &failure.message),
+            report::failures(&visit.snapshots())
+                .first()
+                .map_or("not connected", |failure| &failure.message),
         ));
     };
-    let scheduler = session.scheduler().map_err(|error| failed(&error.to_string()))?;
+    let scheduler = session
+        .scheduler()
+        .map_err(|error| failed(&error.to_string()))?;
     if let Some(caveat) = &scheduler.info().caveat {
         say(format!("{}: {caveat}", jobs.host));
     }
@@ -36,10 +46,18 @@ pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), 
     let target = |id: &String| {
         scheduler.target(id).ok_or_else(|| {
             let name = scheduler.info().name;
-            Stop::Usage(format!("{id:?} is not a {name} job id. `hpctop jobs {}` lists them", jobs.host))
+            Stop::Usage(format!(
+                "{id:?} is not a {name} job id. `hpctop jobs {}` lists them",
+                jobs.host
+            ))
         })
     };
-    let targets = jobs.ids.iter().filter(|id| seen.insert(*id)).map(target).collect::<Result<_, _>>()?;
+    let targets = jobs
+        .ids
+        .iter()
+        .filter(|id| seen.insert(*id))
+        .map(target)
+        .collect::<Result<_, _>>()?;
     Ok((visit, targets))
 }
 
@@ -85,7 +103,9 @@ fn select(
         }
     }
 
-    let jobs = selection.resolve(action, host, entries.iter().copied(), accepts).jobs;
+    let jobs = selection
+        .resolve(action, host, entries.iter().copied(), accepts)
+        .jobs;
     if jobs.is_empty() {
         return refused(&action.objection(accepted[0].state));
     }
@@ -96,10 +116,18 @@ fn select(
 }
 
 /// Everyone's jobs only if an id is not among the user's own, and `--user` does not rule that out.
-async fn read_queue(setup: &Setup, session: &Session, targets: &[Target]) -> crate::source::Result<Jobs> {
+async fn read_queue(
+    setup: &Setup,
+    session: &Session,
+    targets: &[Target],
+) -> crate::source::Result<Jobs> {
     let own = session.read_jobs(Whose::Mine).await?;
     let index = JobIndex::new(own.iter());
-    if setup.options.user.is_some() || targets.iter().all(|target| !index.covered(target).is_empty()) {
+    if setup.options.user.is_some()
+        || targets
+            .iter()
+            .all(|target| !index.covered(target).is_empty())
+    {
         return Ok(own);
     }
     session.read_jobs(Whose::Everyone).await
@@ -107,12 +135,22 @@ async fn read_queue(setup: &Setup, session: &Session, targets: &[Target]) -> cra
 
 fn ask(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
     for job in jobs {
-        let extent = if job.tasks > 1 { text::count(job.tasks, "task") } else { job.state.name().to_owned() };
-        say(format!("{host} {}: {} of {}, {extent}", job.id, job.name, job.user));
+        let extent = if job.tasks > 1 {
+            text::count(job.tasks, "task")
+        } else {
+            job.state.name().to_owned()
+        };
+        say(format!(
+            "{host} {}: {} of {}, {extent}",
+            job.id, job.name, job.user
+        ));
     }
 
     let reached = text::count(jobs.iter().map(|job| job.tasks).sum::<u64>(), "job");
-    prompt::agrees(&format!("{} {reached} on {host}?", text::capitalized(&action.verb())))
+    prompt::agrees(&format!(
+        "{} {reached} on {host}?",
+        text::capitalized(&action.verb())
+    ))
 }
 
 pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
@@ -124,14 +162,21 @@ pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
         )));
     }
     if !(order.yes || std::io::stdin().is_terminal() && prompt::has_terminal()) {
-        return Err(Stop::Usage("there is no terminal to ask on. Add --yes".to_owned()));
+        return Err(Stop::Usage(
+            "there is no terminal to ask on. Add --yes".to_owned(),
+        ));
     }
 
     let (visit, targets) = open(setup, &order.jobs).await?;
-    let Some(session) = visit.sessions().next() else { return Ok(false) };
+    let Some(session) = visit.sessions().next() else {
+        return Ok(false);
+    };
     let listing = read_queue(setup, session, &targets).await;
-    let listing = listing
-        .map_err(|error| Stop::Failed(format!("{host}: nothing was sent, as the queue cannot be read: {error}")))?;
+    let listing = listing.map_err(|error| {
+        Stop::Failed(format!(
+            "{host}: nothing was sent, as the queue cannot be read: {error}"
+        ))
+    })?;
 
     let snapshot = session.store.snapshot();
     if let Some(gap) = snapshot.mine.gaps.failure() {
@@ -142,13 +187,26 @@ pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
     let mut jobs = Vec::new();
     let mut any_refused = false;
     for target in &targets {
-        match select(action, target, &index, |job| setup.filter.accepts(snapshot.name(), job)) {
+        match select(action, target, &index, |job| {
+            setup.filter.accepts(snapshot.name(), job)
+        }) {
             Ok(selected) => jobs.extend(selected),
-            Err(Left::Filtered) => say(format!("{host} {}: left alone, as the filter does not match it", target.id)),
+            Err(Left::Filtered) => say(format!(
+                "{host} {}: left alone, as the filter does not match it",
+                target.id
+            )),
             Err(Left::Refused(why)) => {
-                let whose = setup.options.user.as_ref().filter(|_| index.covered(target).is_empty());
+                let whose = setup
+                    .options
+                    .user
+                    .as_ref()
+                    .filter(|_| index.covered(target).is_empty());
                 let why = whose.map_or(why, |user| format!("{user} has no such job in the queue"));
-                say(format!("{host} {}: {}", target.id, model::Outcome::Refused(why).describe(action)));
+                say(format!(
+                    "{host} {}: {}",
+                    target.id,
+                    model::Outcome::Refused(why).describe(action)
+                ));
                 any_refused = true;
             }
         }
@@ -173,5 +231,8 @@ pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
             say(line)
         }
     }
-    Ok(!any_refused && outcomes.iter().all(|outcome| *outcome == model::Outcome::Done))
+    Ok(!any_refused
+        && outcomes
+            .iter()
+            .all(|outcome| *outcome == model::Outcome::Done))
 }

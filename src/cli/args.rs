@@ -172,6 +172,10 @@ fn interval(text: &str) -> Result<Duration, String> {
 fn user_name(text: &str) -> Result<String, String> {
     let valid = !text.is_empty()
         && !text.starts_with('-')
-        && text.chars().all(|c| c.is_alphanumeric() || "._-@$\\".contains(c));
-    valid.then(|| text.to_owned()).ok_or_else(|| "give one user name; --all shows everyone".to_owned())
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "._-@$\\".contains(c));
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "give one user name; --all shows everyone".to_owned())
 }

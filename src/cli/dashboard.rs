@@ -53,8 +53,14 @@ fn next_tick() -> Instant {
 
 pub async fn run(setup: Setup, names: &[String]) -> Outcome {
     let hosts = setup.hosts(names)?;
-    let mut app =
-        App::new(setup.config.clone(), hosts.iter().map(|host| Arc::new(Snapshot::new(host.clone()))).collect(), now());
+    let mut app = App::new(
+        setup.config.clone(),
+        hosts
+            .iter()
+            .map(|host| Arc::new(Snapshot::new(host.clone())))
+            .collect(),
+        now(),
+    );
     (app.demo, app.query.everyone) = (setup.options.demo, setup.options.all);
     app.set_filter(Pane::Jobs, setup.options.filter.clone().unwrap_or_default());
     let look = look(&app, &app.config.theme)?;
@@ -67,7 +73,12 @@ pub async fn run(setup: Setup, names: &[String]) -> Outcome {
     let (sender, mut updates) = mpsc::unbounded_channel();
     let hub = Hub::start(&hosts, setup.context(Some(prompter)), app.demand(), &sender);
 
-    let mut dashboard = Dashboard { app, hub, look, screen: None };
+    let mut dashboard = Dashboard {
+        app,
+        hub,
+        look,
+        screen: None,
+    };
     dashboard.take_terminal()?;
     let exit = show(&mut dashboard, &mut endings, &mut updates, prompts).await?;
 
@@ -95,11 +106,21 @@ async fn finish_actions(
     let app = &mut dashboard.app;
     let progress = |app: &App| {
         let sent = |work: &Underway| {
-            format!("{} {}, {} sent so far", work.action.verb(), text::count(work.total, "job"), work.sent)
+            format!(
+                "{} {}, {} sent so far",
+                work.action.verb(),
+                text::count(work.total, "job"),
+                work.sent
+            )
         };
         app.underway.iter().map(sent).collect::<Vec<_>>().join("; ")
     };
-    let abandoned = |app: &App| Err(Stop::Failed(format!("left unfinished: {}. Check the queue", progress(app))));
+    let abandoned = |app: &App| {
+        Err(Stop::Failed(format!(
+            "left unfinished: {}. Check the queue",
+            progress(app)
+        )))
+    };
 
     if app.underway.is_empty() {
         return Ok(true);
@@ -107,7 +128,10 @@ async fn finish_actions(
     if exit == Exit::Abandon {
         return abandoned(app);
     }
-    say(format!("finishing first: {}. Ctrl-C leaves the rest", progress(app)));
+    say(format!(
+        "finishing first: {}. Ctrl-C leaves the rest",
+        progress(app)
+    ));
 
     let mut succeeded = true;
     while !app.underway.is_empty() {
@@ -117,7 +141,9 @@ async fn finish_actions(
         }
 
         for effect in std::mem::take(&mut app.effects) {
-            let Effect::Report(report) = effect else { continue };
+            let Effect::Report(report) = effect else {
+                continue;
+            };
             if !report.succeeded && report.lines.len() > 1 {
                 report.lines.iter().for_each(say);
             }
@@ -146,12 +172,16 @@ async fn show(
         hub.set_demand(app.demand());
         if worker.is_none() && app.needs_index() {
             let (last, query, hosts) = (app.index.clone(), app.query.clone(), app.hosts.clone());
-            worker = Some(tokio::task::spawn_blocking(move || -> Arc<Index> { Arc::new(last.next(query, hosts)) }));
+            worker = Some(tokio::task::spawn_blocking(move || -> Arc<Index> {
+                Arc::new(last.next(query, hosts))
+            }));
         }
         if !dashboard.is_flooded() && std::mem::take(&mut dirty) && dashboard.draw().is_err() {
             return Ok(Exit::Finish);
         }
-        let Dashboard { app, hub, screen, .. } = &mut *dashboard;
+        let Dashboard {
+            app, hub, screen, ..
+        } = &mut *dashboard;
         tokio::select! {
             biased;
             Some(ending) = endings.recv() => match ending {
@@ -200,7 +230,9 @@ async fn show(
         let quits = effects.contains(&Effect::Quit);
         for effect in effects {
             match effect {
-                Effect::Shell(route, directory) => shell = dashboard.open_shell(&route, &directory)?,
+                Effect::Shell(route, directory) => {
+                    shell = dashboard.open_shell(&route, &directory)?
+                }
                 other => dashboard.carry_out(other).await?,
             }
         }
@@ -217,16 +249,23 @@ impl Dashboard {
     }
 
     fn draw(&mut self) -> io::Result<()> {
-        let Some((screen, _)) = &mut self.screen else { return Ok(()) };
+        let Some((screen, _)) = &mut self.screen else {
+            return Ok(());
+        };
         let mut drawn = None;
-        screen.terminal.draw(|frame| drawn = Some(ui::render(&self.app, &self.look, frame.buffer_mut())))?;
-        self.app.on_drawn(drawn.unwrap_or_default(), std::time::Instant::now());
+        screen
+            .terminal
+            .draw(|frame| drawn = Some(ui::render(&self.app, &self.look, frame.buffer_mut())))?;
+        self.app
+            .on_drawn(drawn.unwrap_or_default(), std::time::Instant::now());
         Ok(())
     }
 
     /// A frame for each key of a long paste would take minutes.
     fn is_flooded(&self) -> bool {
-        self.screen.as_ref().is_some_and(|(_, keyboard)| keyboard.inputs.len() > 32)
+        self.screen
+            .as_ref()
+            .is_some_and(|(_, keyboard)| keyboard.inputs.len() > 32)
     }
 
     fn on_input(&mut self, input: Input) {
@@ -237,12 +276,17 @@ impl Dashboard {
         }
     }
 
-    fn open_shell(&mut self, route: &Route, directory: &str) -> io::Result<Option<tokio::process::Child>> {
+    fn open_shell(
+        &mut self,
+        route: &Route,
+        directory: &str,
+    ) -> io::Result<Option<tokio::process::Child>> {
         self.screen = None;
         say(format!("a shell in {directory}. Leave it to return"));
         let child = route.shell_in(directory).kill_on_drop(true).spawn();
         if let Err(error) = &child {
-            self.app.say(Role::Bad, format!("cannot open a shell: {error}"));
+            self.app
+                .say(Role::Bad, format!("cannot open a shell: {error}"));
             self.take_terminal()?;
         }
         Ok(child.ok())
@@ -251,12 +295,15 @@ impl Dashboard {
     async fn carry_out(&mut self, effect: Effect) -> io::Result<()> {
         match effect {
             Effect::Request(host, request) => self.hub.send(host, request),
-            Effect::Copy(text) => {
-                crossterm::execute!(io::stdout(), crossterm::clipboard::CopyToClipboard::to_clipboard_from(text))?
-            }
-            Effect::Notify(host, notice) => {
-                notify::deliver(&self.app.config.notify, self.app.hosts[host].name(), &notice)
-            }
+            Effect::Copy(text) => crossterm::execute!(
+                io::stdout(),
+                crossterm::clipboard::CopyToClipboard::to_clipboard_from(text)
+            )?,
+            Effect::Notify(host, notice) => notify::deliver(
+                &self.app.config.notify,
+                self.app.hosts[host].name(),
+                &notice,
+            ),
             Effect::NextTheme => self.next_theme(),
             Effect::Suspend => {
                 self.screen = None;
@@ -272,12 +319,15 @@ impl Dashboard {
 
     fn next_theme(&mut self) {
         let names = Theme::names(&self.app.config.path);
-        let next =
-            &names[names.iter().position(|name| *name == self.look.name).map_or(0, |place| (place + 1) % names.len())];
+        let next = &names[names
+            .iter()
+            .position(|name| *name == self.look.name)
+            .map_or(0, |place| (place + 1) % names.len())];
         match look(&self.app, next) {
             Ok(look) => {
                 self.look = look;
-                self.app.say(Role::Text, format!("to keep it: theme = \"{next}\""));
+                self.app
+                    .say(Role::Text, format!("to keep it: theme = \"{next}\""));
             }
             Err(error) => {
                 self.look.name.clone_from(next);

@@ -28,10 +28,19 @@ impl Write for Log {
 }
 
 pub fn start(path: &Path) -> Result<(), Stop> {
-    let file = File::options().create(true).append(true).mode(0o600).open(path);
-    let file = file.map_err(|error| Stop::Usage(format!("cannot write the log {}: {error}", path.display())))?;
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(path);
+    let file = file.map_err(|error| {
+        Stop::Usage(format!("cannot write the log {}: {error}", path.display()))
+    })?;
 
-    tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(Mutex::new(Log(file))).init();
+    tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::DEBUG)
+        .with_writer(Mutex::new(Log(file)))
+        .init();
     Ok(())
 }
 

@@ -21,11 +21,17 @@ struct Checkup {
 impl Checkup {
     /// `result` is what was found, or what failed and how to mend it.
     fn step(&mut self, name: &str, result: Result<String, (String, &str)>) {
-        let took = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_millis();
+        let took = std::mem::replace(&mut self.since, Instant::now())
+            .elapsed()
+            .as_millis();
         self.healthy &= result.is_ok();
-        let (mark, said) = result.as_ref().map_or_else(|(why, _)| ("FAIL", why), |found| ("ok", found));
-        self.lines.push(format!("  {mark:<4} {name:<10} {took:>5} ms  {said}"));
-        self.lines.extend(result.err().map(|(_, remedy)| format!("{:27}{remedy}", "")));
+        let (mark, said) = result
+            .as_ref()
+            .map_or_else(|(why, _)| ("FAIL", why), |found| ("ok", found));
+        self.lines
+            .push(format!("  {mark:<4} {name:<10} {took:>5} ms  {said}"));
+        self.lines
+            .extend(result.err().map(|(_, remedy)| format!("{:27}{remedy}", "")));
     }
 }
 
@@ -39,14 +45,20 @@ fn connection(snapshot: &Snapshot, session: &Session) -> String {
     let skew = if snapshot.skew == 0 {
         String::new()
     } else {
-        format!("; its clock is {} s off, which hpctop allows for", snapshot.skew)
+        format!(
+            "; its clock is {} s off, which hpctop allows for",
+            snapshot.skew
+        )
     };
     format!("{} on {}, {route}{skew}", about.user, about.hostname)
 }
 
 /// What a source has, unless it has failed or lacks anything.
 fn verdict<T>(reading: &Reading<T>, describe: impl FnOnce(&T) -> String) -> Result<String, String> {
-    match (reading.error.clone().or_else(|| reading.gaps.all().next()), &reading.value) {
+    match (
+        reading.error.clone().or_else(|| reading.gaps.all().next()),
+        &reading.value,
+    ) {
         (Some(why), _) => Err(why),
         (None, value) => Ok(value.as_ref().map(describe).unwrap_or_default()),
     }
@@ -69,24 +81,53 @@ async fn check_scheduler(checkup: &mut Checkup, session: &Session, host: &Host) 
         .setup
         .as_ref()
         .filter(|_| host.setup.is_none())
-        .map(|setup| format!(", found after `{setup}`. To connect faster, add: setup = \"{setup}\""));
-    let cluster = if info.cluster.is_empty() { String::new() } else { format!(", cluster {}", info.cluster) };
-    checkup.step("scheduler", Ok(format!("{} {}{cluster}{}", info.name, info.version, found.unwrap_or_default())));
+        .map(|setup| {
+            format!(", found after `{setup}`. To connect faster, add: setup = \"{setup}\"")
+        });
+    let cluster = if info.cluster.is_empty() {
+        String::new()
+    } else {
+        format!(", cluster {}", info.cluster)
+    };
+    checkup.step(
+        "scheduler",
+        Ok(format!(
+            "{} {}{cluster}{}",
+            info.name,
+            info.version,
+            found.unwrap_or_default()
+        )),
+    );
 
-    let mut step = |name, verdict: Result<String, String>| checkup.step(name, verdict.map_err(|why| (why, remedy)));
+    let mut step = |name, verdict: Result<String, String>| {
+        checkup.step(name, verdict.map_err(|why| (why, remedy)))
+    };
     let snapshot = || session.store.snapshot();
 
     _ = session.read_jobs(Whose::Mine).await;
     step(
         "jobs",
-        verdict(&snapshot().mine, |jobs| format!("{} of yours", jobs.iter().filter(|job| !job.is_over()).count())),
+        verdict(&snapshot().mine, |jobs| {
+            format!(
+                "{} of yours",
+                jobs.iter().filter(|job| !job.is_over()).count()
+            )
+        }),
     );
 
     session.read_nodes().await;
-    step("nodes", verdict(&snapshot().nodes, |nodes| text::count(nodes.len(), "node")));
+    step(
+        "nodes",
+        verdict(&snapshot().nodes, |nodes| text::count(nodes.len(), "node")),
+    );
 
     session.read_queues().await;
-    step("queues", verdict(&snapshot().queues, |queues| text::count(queues.list.len(), "queue")));
+    step(
+        "queues",
+        verdict(&snapshot().queues, |queues| {
+            text::count(queues.list.len(), "queue")
+        }),
+    );
 
     session.read_history(3600, Whose::Mine).await;
     let accounting = match &snapshot().no_accounting {
@@ -100,22 +141,41 @@ async fn check_gpus(checkup: &mut Checkup, session: &Session) {
     once::measure(session, true, session.site.scheduler.is_some()).await;
     let snapshot = session.store.snapshot();
 
-    let own = verdict(&snapshot.cards, |_| String::new())
-        .map_err(|why| (why, "Run nvidia-smi there, and show its administrator what it says."));
+    let own = verdict(&snapshot.cards, |_| String::new()).map_err(|why| {
+        (
+            why,
+            "Run nvidia-smi there, and show its administrator what it says.",
+        )
+    });
     let unreadable = snapshot.node_cards.iter().find_map(|(node, cards)| {
         let why = verdict(cards, |_| String::new()).err()?;
         let remedy = "Try `ssh NODE nvidia-smi` on the host. If the site forbids that, set: gpu_nodes = \"none\"";
         Some((format!("{node} cannot be read: {why}"), remedy))
     });
-    let doubt = snapshot.doubts.values().next().map(|doubt| (doubt.clone(), "Run that command on the host by hand."));
+    let doubt = snapshot
+        .doubts
+        .values()
+        .next()
+        .map(|doubt| (doubt.clone(), "Run that command on the host by hand."));
 
     let inventory = &snapshot.inventory;
-    let counts = format!("{}, {} with readings", text::count(inventory.gpus.len(), "GPU"), inventory.measured.len());
-    checkup.step("gpus", own.err().or(unreadable).or(doubt).map_or(Ok(counts), Err));
+    let counts = format!(
+        "{}, {} with readings",
+        text::count(inventory.gpus.len(), "GPU"),
+        inventory.measured.len()
+    );
+    checkup.step(
+        "gpus",
+        own.err().or(unreadable).or(doubt).map_or(Ok(counts), Err),
+    );
 }
 
 async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
-    let mut checkup = Checkup { lines: vec![host.name.clone()], healthy: true, since: Instant::now() };
+    let mut checkup = Checkup {
+        lines: vec![host.name.clone()],
+        healthy: true,
+        since: Instant::now(),
+    };
     let store = Arc::new(Store::new(host.clone(), context, None));
     let session = match store.connect(Some(asked)).await {
         Ok(session) => session,
@@ -125,7 +185,10 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
                     "Check the name, your network or VPN, and that the machine is on.".to_owned()
                 }
                 ConnectError::Refused(_) => {
-                    format!("hpctop does not try this again unasked. `ssh -v {}` shows more.", host.ssh.join(" or "))
+                    format!(
+                        "hpctop does not try this again unasked. `ssh -v {}` shows more.",
+                        host.ssh.join(" or ")
+                    )
                 }
             };
             checkup.step("connect", Err((error.to_string(), &remedy)));
@@ -148,15 +211,26 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
                 quota.filesystem,
                 <&str>::from(quota.scope),
                 units::of(quota.bytes.used, quota.bytes.first_limit(), units::bytes),
-                quota.alarm().map(|alarm| format!("; WARNING: {alarm}")).unwrap_or_default(),
-                if quota.note.is_empty() { String::new() } else { format!(" ({})", quota.note) }
+                quota
+                    .alarm()
+                    .map(|alarm| format!("; WARNING: {alarm}"))
+                    .unwrap_or_default(),
+                if quota.note.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({})", quota.note)
+                }
             )
         });
-        let result = match (storage.reading.error.clone().or_else(|| storage.doubt()), found) {
+        let result = match (
+            storage.reading.error.clone().or_else(|| storage.doubt()),
+            found,
+        ) {
             (None, Some(found)) => Ok(found),
-            (why, _) => {
-                Err((format!("{path}: {}", why.unwrap_or_default()), "Check the path, or set `quotas` for this host."))
-            }
+            (why, _) => Err((
+                format!("{path}: {}", why.unwrap_or_default()),
+                "Check the path, or set `quotas` for this host.",
+            )),
         };
         checkup.step("quota", result);
     }
@@ -164,15 +238,26 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
 }
 
 pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
-    let (context, asked, path) = (Arc::new(setup.context(prompt::prompter())), Instant::now(), &setup.config.path);
+    let (context, asked, path) = (
+        Arc::new(setup.context(prompt::prompter())),
+        Instant::now(),
+        &setup.config.path,
+    );
     let hosts = setup.awake_hosts(names)?;
-    let checkups = futures_util::future::join_all(hosts.iter().map(|host| check(host, context.clone(), asked))).await;
+    let checkups = futures_util::future::join_all(
+        hosts.iter().map(|host| check(host, context.clone(), asked)),
+    )
+    .await;
     let mut out = std::io::stdout().lock();
     writeln!(
         out,
         "config: {}{}",
         path.display(),
-        if path.exists() { "" } else { " (none; `hpctop init` writes one)" }
+        if path.exists() {
+            ""
+        } else {
+            " (none; `hpctop init` writes one)"
+        }
     )?;
     for line in checkups.iter().flat_map(|checkup| &checkup.lines) {
         writeln!(out, "{}", text::clean(line.trim_end()))?;

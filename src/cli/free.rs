@@ -13,25 +13,42 @@ use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 /// Old readings of a host that has since failed offer nothing.
 fn has_answered(snapshot: &Snapshot) -> bool {
-    let decisive = if snapshot.may_be_scheduled() { &snapshot.nodes.error } else { &snapshot.cards.error };
+    let decisive = if snapshot.may_be_scheduled() {
+        &snapshot.nodes.error
+    } else {
+        &snapshot.cards.error
+    };
     snapshot.link == Link::Up && decisive.is_none() && snapshot.scheduler_fault().is_none()
 }
 
 /// The free GPUs that fit, best node first, and how many were left out as their memory is unknown.
-fn search<'a>(setup: &Setup, wish: &Gpus, snapshots: &'a [Arc<Snapshot>]) -> (Vec<(&'a Snapshot, &'a Gpu)>, usize) {
+fn search<'a>(
+    setup: &Setup,
+    wish: &Gpus,
+    snapshots: &'a [Arc<Snapshot>],
+) -> (Vec<(&'a Snapshot, &'a Gpu)>, usize) {
     let model = wish.model.as_deref().unwrap_or_default().to_lowercase();
     let memory = |gpu: &Gpu| memory_of(gpu, &setup.config.gpu_memory);
     let (mut nodes, mut unknown) = (Vec::new(), 0);
     for snapshot in snapshots.iter().filter(|snapshot| has_answered(snapshot)) {
-        for on_node in snapshot.inventory.gpus.chunk_by(|a, b| a.node.name == b.node.name) {
+        for on_node in snapshot
+            .inventory
+            .gpus
+            .chunk_by(|a, b| a.node.name == b.node.name)
+        {
             let named = |gpu: &Gpu| {
                 gpu.kind.to_lowercase().contains(&model)
-                    || gpu.card.as_ref().is_some_and(|card| card.model.to_lowercase().contains(&model))
+                    || gpu
+                        .card
+                        .as_ref()
+                        .is_some_and(|card| card.model.to_lowercase().contains(&model))
             };
             let mut free: Vec<_> = on_node
                 .iter()
                 .filter(|gpu| {
-                    gpu.status == GpuStatus::Free && named(gpu) && setup.filter.accepts(snapshot.name(), *gpu)
+                    gpu.status == GpuStatus::Free
+                        && named(gpu)
+                        && setup.filter.accepts(snapshot.name(), *gpu)
                 })
                 .collect();
             if let Some(least) = wish.min_memory {
@@ -45,21 +62,37 @@ fn search<'a>(setup: &Setup, wish: &Gpus, snapshots: &'a [Arc<Snapshot>]) -> (Ve
         }
     }
     nodes.sort_by_key(|(_, free)| {
-        (free[0].preemptible == Some(true), Reverse(free.len()), Reverse(free.iter().map(|gpu| memory(gpu)).max()))
+        (
+            free[0].preemptible == Some(true),
+            Reverse(free.len()),
+            Reverse(free.iter().map(|gpu| memory(gpu)).max()),
+        )
     });
-    (nodes.into_iter().flat_map(|(snapshot, free)| free.into_iter().map(move |gpu| (snapshot, gpu))).collect(), unknown)
+    (
+        nodes
+            .into_iter()
+            .flat_map(|(snapshot, free)| free.into_iter().map(move |gpu| (snapshot, gpu)))
+            .collect(),
+        unknown,
+    )
 }
 
 pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
     let hosts = setup.awake_hosts(&wish.listing.hosts.names)?;
     let mut visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
     let mut snapshots = visit.read(Topic::FreeGpus).await;
-    let hopeless =
-        |snapshots: &[Arc<Snapshot>]| snapshots.iter().all(|snapshot| matches!(snapshot.link, Link::Stopped(_)));
+    let hopeless = |snapshots: &[Arc<Snapshot>]| {
+        snapshots
+            .iter()
+            .all(|snapshot| matches!(snapshot.link, Link::Stopped(_)))
+    };
     let pace = hosts
         .iter()
         .map(|host| host.min_interval.unwrap_or(Duration::from_secs(600)))
-        .fold(setup.options.interval.unwrap_or(Duration::from_secs(15)), Duration::max);
+        .fold(
+            setup.options.interval.unwrap_or(Duration::from_secs(15)),
+            Duration::max,
+        );
 
     // A failure at the start may be the user's own, and ends it. A later one is said, and outlasted.
     let waits = wish.wait && snapshots.iter().any(|snapshot| has_answered(snapshot));
@@ -68,8 +101,15 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         let failures = report::failures(&snapshots);
         if told.as_ref() != Some(&failures) {
             failures.iter().for_each(list::say_failure);
-            let state = if failures.is_empty() { "none is free yet" } else { "none is known to be free" };
-            say(format!("{state}; looking again every {} s", pace.as_secs_f32()));
+            let state = if failures.is_empty() {
+                "none is free yet"
+            } else {
+                "none is known to be free"
+            };
+            say(format!(
+                "{state}; looking again every {} s",
+                pace.as_secs_f32()
+            ));
             told = Some(failures);
         }
 
@@ -78,8 +118,12 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         snapshots = visit.read(Topic::FreeGpus).await;
     }
     let ((found, unknown), count) = (search(setup, wish, &snapshots), wish.free.unwrap_or(1));
-    let mut report =
-        Reporter { snapshots: &snapshots, filter: &setup.filter, now: now() }.of_gpus(&found, &setup.config.gpu_memory);
+    let mut report = Reporter {
+        snapshots: &snapshots,
+        filter: &setup.filter,
+        now: now(),
+    }
+    .of_gpus(&found, &setup.config.gpu_memory);
     let complete = list::print(setup, &mut report, wish.listing.format)?;
     list::say_doubts(&snapshots);
     if unknown > 0 {
@@ -93,10 +137,15 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         None if count == 1 => say("no such GPU is free"),
         None => say(format!("no node has {count} such GPUs free")),
         Some((snapshot, gpu)) if wish.listing.format == Format::Table => {
-            let alike =
-                found.iter().filter(|(_, other)| Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind).count()
-                    >= count as usize;
-            let mixed = Gpu { kind: Default::default(), ..Gpu::clone(gpu) };
+            let alike = found
+                .iter()
+                .filter(|(_, other)| Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind)
+                .count()
+                >= count as usize;
+            let mixed = Gpu {
+                kind: Default::default(),
+                ..Gpu::clone(gpu)
+            };
             say(format!(
                 "on {}: {}",
                 snapshot.name(),

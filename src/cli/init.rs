@@ -15,7 +15,14 @@ use std::{io::Write, path::Path};
 /// The names in the user's SSH config.
 pub fn ssh_aliases(setup: &Setup) -> Vec<String> {
     let home = config::expand_home("~/");
-    transport::aliases(&setup.config.ssh_config.clone().unwrap_or_else(|| home.join(".ssh/config")), &home)
+    transport::aliases(
+        &setup
+            .config
+            .ssh_config
+            .clone()
+            .unwrap_or_else(|| home.join(".ssh/config")),
+        &home,
+    )
 }
 
 /// Nothing is probed unless it is chosen: a login can cost a code, or wake a machine.
@@ -23,15 +30,25 @@ fn choose(setup: &Setup) -> Result<Vec<String>, Stop> {
     let aliases = ssh_aliases(setup);
     if !aliases.is_empty() {
         let (shown, rest) = aliases.split_at(aliases.len().min(20));
-        let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        let more = if rest.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} more", rest.len())
+        };
         say(format!("your SSH config names: {}{more}", shown.join(" ")));
     }
     let answer = prompt::has_terminal()
         .then(|| prompt::ask("Which hosts? Separate them with spaces; `local` is this machine:"))
         .flatten();
-    let names: Vec<_> = answer.iter().flat_map(|answer| answer.split_whitespace()).map(str::to_owned).collect();
+    let names: Vec<_> = answer
+        .iter()
+        .flat_map(|answer| answer.split_whitespace())
+        .map(str::to_owned)
+        .collect();
     if names.is_empty() {
-        Err(Stop::Usage("name the hosts, as in: hpctop init login gpu[2-4]".to_owned()))
+        Err(Stop::Usage(
+            "name the hosts, as in: hpctop init login gpu[2-4]".to_owned(),
+        ))
     } else {
         Ok(names)
     }
@@ -43,31 +60,58 @@ fn string(text: &str) -> String {
 }
 
 fn entry(snapshot: &Snapshot) -> String {
-    let mut lines = vec![String::new(), "[[host]]".to_owned(), format!("name = {}", string(snapshot.name()))];
+    let mut lines = vec![
+        String::new(),
+        "[[host]]".to_owned(),
+        format!("name = {}", string(snapshot.name())),
+    ];
     let mut on_demand = snapshot.host.connect == Connect::OnDemand;
     match (&snapshot.link, &snapshot.about) {
-        (Link::Stopped(why) | Link::Retrying(why), _) => lines.push(format!("# Not reached: {}", text::clean(why))),
+        (Link::Stopped(why) | Link::Retrying(why), _) => {
+            lines.push(format!("# Not reached: {}", text::clean(why)))
+        }
         (_, None) => {}
         (_, Some(about)) => {
             lines.extend(about.scheduler.iter().map(|info| {
-                format!("scheduler = {}  # {} {}", string(info.kind.into()), info.name, text::clean(&info.version))
+                format!(
+                    "scheduler = {}  # {} {}",
+                    string(info.kind.into()),
+                    info.name,
+                    text::clean(&info.version)
+                )
             }));
-            lines.extend(about.setup.iter().map(|setup| format!("setup = {}", string(setup))));
-            let paths: Vec<_> = snapshot.paths().iter().map(|storage| string(&storage.path.path)).collect();
-            lines.push(format!("# quotas = [{}]  # found without this line", paths.join(", ")));
+            lines.extend(
+                about
+                    .setup
+                    .iter()
+                    .map(|setup| format!("setup = {}", string(setup))),
+            );
+            let paths: Vec<_> = snapshot
+                .paths()
+                .iter()
+                .map(|storage| string(&storage.path.path))
+                .collect();
+            lines.push(format!(
+                "# quotas = [{}]  # found without this line",
+                paths.join(", ")
+            ));
             let alone = snapshot.same_as.is_none()
                 && snapshot.nodes.error.is_none()
-                && snapshot.nodes.value.as_ref().is_none_or(|nodes| nodes.len() <= 1);
+                && snapshot
+                    .nodes
+                    .value
+                    .as_ref()
+                    .is_none_or(|nodes| nodes.len() <= 1);
             if alone && !on_demand && snapshot.name() != "local" {
                 on_demand = prompt::has_terminal()
                     && prompt::agrees(&format!(
                         "{} is a single server. Does it power off when nobody is logged in?",
                         snapshot.name()
                     ));
-                lines.extend(
-                    (!on_demand)
-                        .then(|| "# connect = \"on-demand\"  # if it powers off when nobody is logged in".to_owned()),
-                );
+                lines.extend((!on_demand).then(|| {
+                    "# connect = \"on-demand\"  # if it powers off when nobody is logged in"
+                        .to_owned()
+                }));
             }
         }
     }
@@ -94,26 +138,46 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
         let why = if setup.options.demo {
             "the demo needs no config".to_owned()
         } else {
-            format!("{} exists, and is never overwritten. Edit it, or name another with --config", path.display())
+            format!(
+                "{} exists, and is never overwritten. Edit it, or name another with --config",
+                path.display()
+            )
         };
         return Err(Stop::Usage(why));
     }
-    let hosts = setup.hosts(&if names.is_empty() { choose(setup)? } else { names.to_vec() })?;
+    let hosts = setup.hosts(&if names.is_empty() {
+        choose(setup)?
+    } else {
+        names.to_vec()
+    })?;
     let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
     visit.read(Topic::Nodes).await;
     let snapshots = visit.read(Topic::Quotas).await;
     let mut text =
         "# Written by `hpctop init`. config.example.toml, in hpctop's source and archive, shows every key.\n\ntheme = \"default\"\n".to_owned();
     if let Some(file) = &setup.config.ssh_config {
-        text += &format!("ssh_config = {}\n", string(&std::path::absolute(file)?.to_string_lossy()));
+        text += &format!(
+            "ssh_config = {}\n",
+            string(&std::path::absolute(file)?.to_string_lossy())
+        );
     }
     text.extend(snapshots.iter().map(|snapshot| entry(snapshot)));
-    write_new(path, &text).map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
+    write_new(path, &text)
+        .map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
     super::list::say_doubts(&snapshots);
     let failures = crate::report::failures(&snapshots);
-    failures.iter().for_each(|failure| say(format!("{}: {}", failure.host, failure.message)));
-    let named =
-        setup.options.config.as_ref().map(|_| format!(" --config {}", transport::quote(&path.to_string_lossy())));
-    say(format!("wrote {}. Now run: hpctop{}", path.display(), named.unwrap_or_default()));
+    failures
+        .iter()
+        .for_each(|failure| say(format!("{}: {}", failure.host, failure.message)));
+    let named = setup
+        .options
+        .config
+        .as_ref()
+        .map(|_| format!(" --config {}", transport::quote(&path.to_string_lossy())));
+    say(format!(
+        "wrote {}. Now run: hpctop{}",
+        path.display(),
+        named.unwrap_or_default()
+    ));
     Ok(failures.is_empty())
 }

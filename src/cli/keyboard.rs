@@ -45,7 +45,11 @@ impl Keyboard {
         let (stopped, stop) = io::pipe()?;
         let (sender, inputs) = mpsc::unbounded_channel();
         let reader = std::thread::Builder::new().spawn(move || _ = read(&stopped, &sender))?;
-        Ok(Self { inputs, stop: Some(stop), reader: Some(reader) })
+        Ok(Self {
+            inputs,
+            stop: Some(stop),
+            reader: Some(reader),
+        })
     }
 }
 
@@ -60,10 +64,16 @@ impl Drop for Keyboard {
 fn has_input(stopped: &PipeReader, limit: Option<Duration>) -> Option<bool> {
     let stdin = io::stdin();
     let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
-    let mut watched = [PollFd::new(&stdin, PollFlags::IN), PollFd::new(stopped, PollFlags::IN)];
+    let mut watched = [
+        PollFd::new(&stdin, PollFlags::IN),
+        PollFd::new(stopped, PollFlags::IN),
+    ];
 
     rustix::io::retry_on_intr(|| rustix::event::poll(&mut watched, limit.as_ref())).ok()?;
-    watched[1].revents().is_empty().then(|| !watched[0].revents().is_empty())
+    watched[1]
+        .revents()
+        .is_empty()
+        .then(|| !watched[0].revents().is_empty())
 }
 
 fn read(stopped: &PipeReader, sender: &mpsc::UnboundedSender<Input>) -> Option<()> {
@@ -75,13 +85,21 @@ fn read(stopped: &PipeReader, sender: &mpsc::UnboundedSender<Input>) -> Option<(
             continue;
         }
 
-        let count =
-            rustix::io::retry_on_intr(|| rustix::io::read(io::stdin(), &mut buffer)).ok().filter(|&count| count > 0)?;
+        let count = rustix::io::retry_on_intr(|| rustix::io::read(io::stdin(), &mut buffer))
+            .ok()
+            .filter(|&count| count > 0)?;
         let (bytes, at) = (&buffer[..count], Instant::now());
 
         // These two wait a moment to see whether more follows: one may start a paste, and the other a sequence.
         let may_start_more = matches!(bytes, b"y" | b"Y") || bytes.ends_with(&[ESCAPE]);
-        let more_follows = has_input(stopped, Some(if may_start_more { BURST_GAP } else { Duration::ZERO }))?;
+        let more_follows = has_input(
+            stopped,
+            Some(if may_start_more {
+                BURST_GAP
+            } else {
+                Duration::ZERO
+            }),
+        )?;
         for input in decoder.decode(bytes, at, more_follows) {
             sender.send(input).ok()?;
         }
@@ -102,15 +120,25 @@ impl Decoder {
 
     /// `bytes` are those of one read.
     fn decode(&mut self, bytes: &[u8], at: Instant, more_follows: bool) -> Vec<Input> {
-        let follows_closely = self.last_read.replace(at).is_some_and(|last| at < last + BURST_GAP);
+        let follows_closely = self
+            .last_read
+            .replace(at)
+            .is_some_and(|last| at < last + BURST_GAP);
         if bytes == [CTRL_C] && !follows_closely {
-            *self = Self { last_read: Some(at), ..Self::default() };
+            *self = Self {
+                last_read: Some(at),
+                ..Self::default()
+            };
         }
 
         let mut events = Vec::new();
         for (place, &byte) in bytes.iter().enumerate() {
             let is_last = place + 1 == bytes.len() && !more_follows;
-            events.extend(if self.paste.is_some() { self.push_pasted(byte) } else { self.push(byte) });
+            events.extend(if self.paste.is_some() {
+                self.push_pasted(byte)
+            } else {
+                self.push(byte)
+            });
 
             if is_last && self.sequence == [ESCAPE] {
                 self.sequence.clear();
@@ -120,9 +148,11 @@ impl Decoder {
 
         let in_burst = follows_closely || more_follows || events.len() > 1;
         let input = |event| match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => {
-                Some(Input::Key(KeyPress { key: key.into(), at, in_burst }))
-            }
+            Event::Key(key) if key.kind != KeyEventKind::Release => Some(Input::Key(KeyPress {
+                key: key.into(),
+                at,
+                in_burst,
+            })),
             Event::Paste(text) => Some(Input::Paste(text)),
             Event::Mouse(mouse) => Some(Input::Mouse(mouse)),
             _ => None,
@@ -178,7 +208,10 @@ mod tests {
     fn decoded(gap: u64, reads: &[&[u8]]) -> Vec<String> {
         let (mut decoder, start) = (Decoder::default(), Instant::now());
         let at = |number: u64| start + Duration::from_millis(number * gap);
-        let inputs = reads.iter().zip(0..).flat_map(|(bytes, number)| decoder.decode(bytes, at(number), false));
+        let inputs = reads
+            .iter()
+            .zip(0..)
+            .flat_map(|(bytes, number)| decoder.decode(bytes, at(number), false));
 
         let word = |input| match input {
             Input::Key(press) => format!("{}{}", press.key, if press.in_burst { "!" } else { "" }),
@@ -191,18 +224,33 @@ mod tests {
     #[test]
     fn typed_keys_are_told_from_a_burst() {
         assert_eq!(
-            decoded(100, &[b"c", b"Y", b"\x1b", b"\x1b[", b"A", b"\xc3", b"\xa9"]),
+            decoded(
+                100,
+                &[b"c", b"Y", b"\x1b", b"\x1b[", b"A", b"\xc3", b"\xa9"]
+            ),
             ["c", "Y", "esc", "up", "é"]
         );
-        assert_eq!(decoded(100, &[b"cy", b"\x1b[<0;8;2M"]), ["c!", "y!", "mouse at 7"]);
-        assert_eq!(decoded(100, &[b"\x1b\x1b", b"\x1b\x1b[A"]), ["esc!", "esc!", "esc!", "up!"]);
+        assert_eq!(
+            decoded(100, &[b"cy", b"\x1b[<0;8;2M"]),
+            ["c!", "y!", "mouse at 7"]
+        );
+        assert_eq!(
+            decoded(100, &[b"\x1b\x1b", b"\x1b\x1b[A"]),
+            ["esc!", "esc!", "esc!", "up!"]
+        );
         assert_eq!(decoded(5, &[b"c", b"y"]), ["c", "y!"]);
     }
 
     #[test]
     fn a_paste_is_bounded_and_only_a_typed_ctrl_c_breaks_it_off() {
-        assert_eq!(decoded(100, &[b"\x1b[200~cy\x03", b"q\x1b[2", b"01~", b"j"]), ["paste of 4", "j"]);
-        assert_eq!(decoded(100, &[PASTE_START, &[b'y'; 9000], PASTE_END]), ["paste of 4096"]);
+        assert_eq!(
+            decoded(100, &[b"\x1b[200~cy\x03", b"q\x1b[2", b"01~", b"j"]),
+            ["paste of 4", "j"]
+        );
+        assert_eq!(
+            decoded(100, &[PASTE_START, &[b'y'; 9000], PASTE_END]),
+            ["paste of 4096"]
+        );
         assert_eq!(decoded(100, &[b"\x1b[200~cy", b"\x03"]), ["ctrl-c"]);
     }
 
@@ -212,7 +260,9 @@ mod tests {
         let alphabet = b"\x1b\x1b\x1b[[[O<M;;:?0012359~umRA\xc3\xff ";
         let mut decoder = Decoder::default();
         for _ in 0..20_000 {
-            let bytes: Vec<_> = (0..12).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let bytes: Vec<_> = (0..12)
+                .map(|_| alphabet[random.usize(..alphabet.len())])
+                .collect();
             decoder.decode(&bytes, Instant::now(), false);
             assert!(decoder.sequence.len() <= MAX_SEQUENCE);
         }

@@ -59,7 +59,10 @@ pub fn man_page() -> Outcome {
     whole.render_synopsis_section(&mut page)?;
     whole.render_options_section(&mut page)?;
     writeln!(page, ".SH SUBCOMMANDS")?;
-    for subcommand in command.get_subcommands_mut().filter(|subcommand| !subcommand.is_hide_set()) {
+    for subcommand in command
+        .get_subcommands_mut()
+        .filter(|subcommand| !subcommand.is_hide_set())
+    {
         let usage = subcommand.render_usage().to_string();
         writeln!(
             page,
@@ -67,11 +70,14 @@ pub fn man_page() -> Outcome {
             usage.trim_start_matches("Usage: "),
             subcommand.get_about().unwrap_or_default()
         )?;
-        for option in subcommand
-            .get_arguments()
-            .filter(|option| !option.is_global_set() && option.get_long().is_some_and(|name| name != "help"))
-        {
-            writeln!(page, ".br\n\\fB{option}\\fR: {}.", option.get_help().unwrap_or_default())?;
+        for option in subcommand.get_arguments().filter(|option| {
+            !option.is_global_set() && option.get_long().is_some_and(|name| name != "help")
+        }) {
+            writeln!(
+                page,
+                ".br\n\\fB{option}\\fR: {}.",
+                option.get_help().unwrap_or_default()
+            )?;
         }
     }
     whole.render_extra_section(&mut page)?;

@@ -42,7 +42,11 @@ enum Stop {
 
 impl From<std::io::Error> for Stop {
     fn from(error: std::io::Error) -> Self {
-        if error.kind() == std::io::ErrorKind::BrokenPipe { Self::Quiet } else { Self::Failed(error.to_string()) }
+        if error.kind() == std::io::ErrorKind::BrokenPipe {
+            Self::Quiet
+        } else {
+            Self::Failed(error.to_string())
+        }
     }
 }
 
@@ -57,12 +61,22 @@ type Outcome = Result<bool, Stop>;
 
 /// Tells the user something on stderr. It may hold text from a host.
 fn say(message: impl AsRef<str>) {
-    _ = writeln!(std::io::stderr(), "hpctop: {}", text::clean(message.as_ref()));
+    _ = writeln!(
+        std::io::stderr(),
+        "hpctop: {}",
+        text::clean(message.as_ref())
+    );
 }
 
 pub fn main() -> ExitCode {
     if let Some(socket) = std::env::var_os(askpass::SOCKET_VARIABLE) {
-        return askpass::relay(socket.as_ref(), &std::env::args_os().nth(1).unwrap_or_default().to_string_lossy());
+        return askpass::relay(
+            socket.as_ref(),
+            &std::env::args_os()
+                .nth(1)
+                .unwrap_or_default()
+                .to_string_lossy(),
+        );
     }
     _ = color_eyre::install();
     let arguments = Arguments::parse();
@@ -70,7 +84,12 @@ pub fn main() -> ExitCode {
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     _ = rustix::process::setrlimit(
         rustix::process::Resource::Nofile,
-        rustix::process::Rlimit { current: limit.current.max(limit.maximum.map(|most| most.min(10_240))), ..limit },
+        rustix::process::Rlimit {
+            current: limit
+                .current
+                .max(limit.maximum.map(|most| most.min(10_240))),
+            ..limit
+        },
     );
     // The screen has the main thread to itself. The hosts share one more: with two, they mostly wake each other.
     let result = tokio::runtime::Builder::new_multi_thread()
@@ -94,9 +113,17 @@ pub fn main() -> ExitCode {
     ExitCode::from(status)
 }
 
-async fn run(Arguments { hosts, command, options }: Arguments) -> Outcome {
+async fn run(
+    Arguments {
+        hosts,
+        command,
+        options,
+    }: Arguments,
+) -> Outcome {
     if let (Some(_), Some(host)) = (&command, hosts.first()) {
-        return Err(Stop::Usage(format!("hosts go after the subcommand, as in: hpctop jobs {host}")));
+        return Err(Stop::Usage(format!(
+            "hosts go after the subcommand, as in: hpctop jobs {host}"
+        )));
     }
     options::check(&options, command.as_ref())?;
     signals::survive_the_file_size_limit()?;
@@ -108,7 +135,11 @@ async fn run(Arguments { hosts, command, options }: Arguments) -> Outcome {
         None => {}
     }
     let setup = Setup::new(options, matches!(command, Some(Command::Init(_))))?;
-    let whose = if setup.options.all { Whose::Everyone } else { Whose::Mine };
+    let whose = if setup.options.all {
+        Whose::Everyone
+    } else {
+        Whose::Mine
+    };
     match command {
         None => dashboard::run(setup, &hosts).await,
         Some(Command::Jobs(listing)) => list::run(&setup, &listing, Topic::Jobs(whose)).await,
@@ -126,7 +157,9 @@ async fn run(Arguments { hosts, command, options }: Arguments) -> Outcome {
         Some(Command::Wait { jobs, timeout }) => wait::run(&setup, &jobs, timeout).await,
         Some(Command::Doctor(hosts)) => doctor::run(&setup, &hosts.names).await,
         Some(Command::Init(hosts)) => init::run(&setup, &hosts.names).await,
-        Some(Command::HostNames | Command::Completions { .. } | Command::Man) => manual::host_names(&setup),
+        Some(Command::HostNames | Command::Completions { .. } | Command::Man) => {
+            manual::host_names(&setup)
+        }
     }
 }
 
@@ -141,14 +174,19 @@ impl Setup {
     /// `fresh` leaves the config file unread, for `init` to write it.
     fn new(options: Options, fresh: bool) -> Result<Self, Stop> {
         let mut config = match fresh {
-            true => Config { path: options.config.clone().unwrap_or_else(Config::default_path), ..Config::default() },
+            true => Config {
+                path: options.config.clone().unwrap_or_else(Config::default_path),
+                ..Config::default()
+            },
             false => Config::load(options.config.as_deref())?,
         };
         config.read_only |= options.read_only;
         config.ascii = options.ascii.then_some(true).or(config.ascii);
         config.ssh_config = options.ssh_config.clone().or(config.ssh_config);
-        if let Some(file) =
-            config.ssh_config.as_ref().filter(|file| !options.demo && !file.exists() && file.as_os_str() != "none")
+        if let Some(file) = config
+            .ssh_config
+            .as_ref()
+            .filter(|file| !options.demo && !file.exists() && file.as_os_str() != "none")
         {
             return Err(Stop::Usage(format!(
                 "the SSH config {} does not exist. Check -F or `ssh_config`",
@@ -162,15 +200,26 @@ impl Setup {
             config.hosts = demo::hosts();
         }
         for (name, text) in &config.filters {
-            Filter::parse(text, &[])
-                .map_err(|why| Stop::Usage(format!("{}: the filter `{name}`: {why}", config.path.display())))?;
+            Filter::parse(text, &[]).map_err(|why| {
+                Stop::Usage(format!(
+                    "{}: the filter `{name}`: {why}",
+                    config.path.display()
+                ))
+            })?;
         }
-        let filter = Filter::parse(options.filter.as_deref().unwrap_or_default(), &config.filters)
-            .map_err(|why| Stop::Usage(format!("--filter: {why}")))?;
+        let filter = Filter::parse(
+            options.filter.as_deref().unwrap_or_default(),
+            &config.filters,
+        )
+        .map_err(|why| Stop::Usage(format!("--filter: {why}")))?;
         if let Some(path) = &options.debug_log {
             debug_log::start(path)?;
         }
-        Ok(Self { config, options, filter })
+        Ok(Self {
+            config,
+            options,
+            filter,
+        })
     }
 
     fn hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
@@ -179,7 +228,10 @@ impl Setup {
 
         for host in &mut hosts {
             if self.options.demo {
-                config::one_of("demo host", &host.name, &self.config.hosts, |host| &host.name).map_err(Stop::Usage)?;
+                config::one_of("demo host", &host.name, &self.config.hosts, |host| {
+                    &host.name
+                })
+                .map_err(Stop::Usage)?;
             }
             if self.options.on_demand {
                 host.connect = Connect::OnDemand;
@@ -191,14 +243,22 @@ impl Setup {
     /// ssh would read `33` as the address 0.0.0.33, and `16.5` as 16.0.0.5.
     fn refuse_job_ids(&self, hosts: &[Host]) -> Result<(), Stop> {
         let looks_like_a_job = |name: &&String| {
-            let is_numeric = name.chars().all(|c| c.is_ascii_digit() || "._+-:%".contains(c));
+            let is_numeric = name
+                .chars()
+                .all(|c| c.is_ascii_digit() || "._+-:%".contains(c));
             is_numeric && name.parse::<std::net::IpAddr>().is_err()
         };
         let is_known = |name: &String| {
-            self.config.hosts.iter().any(|host| host.name == *name) || init::ssh_aliases(self).contains(name)
+            self.config.hosts.iter().any(|host| host.name == *name)
+                || init::ssh_aliases(self).contains(name)
         };
 
-        match hosts.iter().map(|host| &host.name).filter(looks_like_a_job).find(|name| !is_known(name)) {
+        match hosts
+            .iter()
+            .map(|host| &host.name)
+            .filter(looks_like_a_job)
+            .find(|name| !is_known(name))
+        {
             None => Ok(()),
             Some(name) => Err(Stop::Usage(format!(
                 "{name} is neither a configured host nor an SSH alias. To list the job {name}, use: --filter id:{name}"
@@ -208,12 +268,18 @@ impl Setup {
 
     /// A subcommand wakes an on-demand host only when it is named.
     fn awake_hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
-        let (asleep, awake): (Vec<_>, Vec<_>) =
-            self.hosts(names)?.into_iter().partition(|host| names.is_empty() && host.connect == Connect::OnDemand);
+        let (asleep, awake): (Vec<_>, Vec<_>) = self
+            .hosts(names)?
+            .into_iter()
+            .partition(|host| names.is_empty() && host.connect == Connect::OnDemand);
         if !asleep.is_empty() {
             say(format!(
                 "left out, as on demand: {}. Name a host to contact it",
-                asleep.iter().map(|host| host.name.as_str()).collect::<Vec<_>>().join(", ")
+                asleep
+                    .iter()
+                    .map(|host| host.name.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ));
         }
         Ok(awake)

@@ -10,7 +10,10 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const GUARD: &str = r#""$@" </dev/null & read -r line; kill -KILL 0"#;
 
 pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
-    let message: String = text::clean(&format!("{host}: {}", notice.message)).chars().take(300).collect();
+    let message: String = text::clean(&format!("{host}: {}", notice.message))
+        .chars()
+        .take(300)
+        .collect();
     if notify.bell {
         _ = std::io::stdout().write_all(b"\x07");
     }
@@ -27,9 +30,9 @@ pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
             ("MESSAGE", &message),
         ];
         let mut command = guarded("/bin/sh");
-        command
-            .args(["-c", script])
-            .envs(facts.map(|(key, value)| (format!("HPCTOP_{key}"), text::clean(value).into_owned())));
+        command.args(["-c", script]).envs(
+            facts.map(|(key, value)| (format!("HPCTOP_{key}"), text::clean(value).into_owned())),
+        );
         start(command);
     }
 }
@@ -51,7 +54,11 @@ fn desktop(message: &str) {
     } else if (has("DISPLAY") || has("WAYLAND_DISPLAY")) && !has("SSH_TTY") {
         // The body may be read as markup, and its backslashes as escapes.
         let mut command = guarded("notify-send");
-        command.args(["--", "hpctop", &quick_xml::escape::partial_escape(message).replace('\\', "\\\\")]);
+        command.args([
+            "--",
+            "hpctop",
+            &quick_xml::escape::partial_escape(message).replace('\\', "\\\\"),
+        ]);
         start(command);
     } else {
         // The desktop is at the far end of the terminal, which may know this sequence.
@@ -66,7 +73,10 @@ fn guarded(program: &str) -> Command {
 }
 
 fn start(mut command: Command) {
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     match detach(&mut command).spawn() {
         Ok(mut child) => drop(tokio::spawn(async move {
             tokio::time::sleep(PATIENCE).await;

@@ -39,12 +39,16 @@ fn listen(kind: Signal) -> io::Result<tokio::signal::unix::Signal> {
 
 /// If the dashboard still holds the terminal a moment after one of these, it is stuck writing, and is ended by force.
 pub fn watch_for_endings() -> io::Result<mpsc::UnboundedReceiver<Ending>> {
-    let mut streams = ENDINGS.iter().map(|&(kind, _)| listen(kind)).collect::<io::Result<Vec<_>>>()?;
+    let mut streams = ENDINGS
+        .iter()
+        .map(|&(kind, _)| listen(kind))
+        .collect::<io::Result<Vec<_>>>()?;
     let (sender, endings) = mpsc::unbounded_channel();
 
     tokio::spawn(async move {
         loop {
-            let (_, place, _) = select_all(streams.iter_mut().map(|stream| Box::pin(stream.recv()))).await;
+            let (_, place, _) =
+                select_all(streams.iter_mut().map(|stream| Box::pin(stream.recv()))).await;
             let held = terminal::tenure();
             _ = sender.send(ENDINGS[place].1);
 

@@ -31,10 +31,9 @@ impl Screen {
         TAKEN.store(true, Ordering::SeqCst);
         TENURE.fetch_add(1, Ordering::SeqCst);
         let screen = Self {
-            terminal: std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
-                64 << 10,
-                io::stdout(),
-            )))?),
+            terminal: std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(
+                BufWriter::with_capacity(64 << 10, io::stdout()),
+            ))?),
         };
         execute!(
             io::stdout(),
@@ -55,7 +54,13 @@ impl Drop for Screen {
 
 fn give_back() {
     if TAKEN.swap(false, Ordering::SeqCst) {
-        _ = execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        _ = execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         _ = terminal::disable_raw_mode();
         TENURE.fetch_add(1, Ordering::SeqCst);
     }

@@ -19,15 +19,23 @@ fn summary(jobs: &[Progress], now: Time) -> String {
             "{} {} {}",
             job.id,
             job.state.name(),
-            job.elapsed(now).map_or_else(|| job.situation(), units::duration)
+            job.elapsed(now)
+                .map_or_else(|| job.situation(), units::duration)
         ),
         tasks => format!(
             "{} has {} left",
             progress.target.id,
-            text::count(tasks.iter().map(|job| u64::from(job.tasks())).sum::<u64>(), "task")
+            text::count(
+                tasks.iter().map(|job| u64::from(job.tasks())).sum::<u64>(),
+                "task"
+            )
         ),
     };
-    jobs.iter().filter(|progress| progress.verdict.is_none()).map(describe).collect::<Vec<_>>().join("; ")
+    jobs.iter()
+        .filter(|progress| progress.verdict.is_none())
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Outcome {
@@ -37,7 +45,13 @@ pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Out
     let status = |line: &str| {
         if on_terminal {
             let width = crossterm::terminal::size().map_or(80, |(width, _)| usize::from(width));
-            _ = write!(std::io::stderr(), "\r\x1b[K{}", text::clean(line).unicode_truncate(width.saturating_sub(1)).0);
+            _ = write!(
+                std::io::stderr(),
+                "\r\x1b[K{}",
+                text::clean(line)
+                    .unicode_truncate(width.saturating_sub(1))
+                    .0
+            );
         }
     };
     let show = |progress: &[Progress], now: Time, trouble: Option<&str>| {
@@ -53,17 +67,31 @@ pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Out
         (None, true) => Owner::Anyone,
         (None, false) => Owner::Usual,
     };
-    let result =
-        tokio::time::timeout(timeout.unwrap_or(Duration::MAX), poll::wait(&mut visit, &mut progress, owner, show))
-            .await;
+    let result = tokio::time::timeout(
+        timeout.unwrap_or(Duration::MAX),
+        poll::wait(&mut visit, &mut progress, owner, show),
+    )
+    .await;
     status("");
     for progress in &progress {
-        let verdict = progress.verdict.as_ref().map_or("has not ended", |(_, how)| how);
-        _ = writeln!(std::io::stdout(), "{}", text::clean(&format!("{} {}: {verdict}", jobs.host, progress.target.id)));
+        let verdict = progress
+            .verdict
+            .as_ref()
+            .map_or("has not ended", |(_, how)| how);
+        _ = writeln!(
+            std::io::stdout(),
+            "{}",
+            text::clean(&format!("{} {}: {verdict}", jobs.host, progress.target.id))
+        );
     }
     match result {
-        Ok(Ok(())) => Ok(progress.iter().all(|progress| matches!(progress.verdict, Some((true, _))))),
+        Ok(Ok(())) => Ok(progress
+            .iter()
+            .all(|progress| matches!(progress.verdict, Some((true, _))))),
         Ok(Err(why)) => Err(Stop::Failed(format!("{}: {why}", jobs.host))),
-        Err(_) => Err(Stop::Failed(format!("gave up after {}", units::limit(timeout.unwrap_or_default().as_secs())))),
+        Err(_) => Err(Stop::Failed(format!(
+            "gave up after {}",
+            units::limit(timeout.unwrap_or_default().as_secs())
+        ))),
     }
 }

@@ -21,28 +21,38 @@ pub struct Document {
 
 impl Document {
     pub fn new(path: PathBuf, text: &str) -> Self {
-        Self { path, text: text.trim_start_matches('\u{feff}').to_owned() }
+        Self {
+            path,
+            text: text.trim_start_matches('\u{feff}').to_owned(),
+        }
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
         let fail = |why: &str| Error(format!("{}: {why}", path.display()));
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         read.map_err(|error| fail(&format!("cannot read it: {error}")))?;
         if bytes.len() as u64 > MAX_BYTES {
             return Err(fail("it is over the limit of 1 MiB. Is it the right file?"));
         }
-        let text = String::from_utf8(bytes).map_err(|_| fail("it is not UTF-8 text. Save it as UTF-8"))?;
+        let text =
+            String::from_utf8(bytes).map_err(|_| fail("it is not UTF-8 text. Save it as UTF-8"))?;
         Ok(Self::new(path.to_owned(), &text))
     }
 
     pub fn parse(&self) -> Result<DeValue<'_>, Error> {
         let table = DeTable::parse(&self.text).map_err(|error| {
             let span = error.span().unwrap_or_default();
-            let line = self.text.lines().nth(self.line_of(&span) - 1).unwrap_or_default();
+            let line = self
+                .text
+                .lines()
+                .nth(self.line_of(&span) - 1)
+                .unwrap_or_default();
             let hint = if line.contains(['“', '”', '‘', '’']) {
                 "Use straight quotes (\")"
-            } else if line.contains(['\u{a0}', '\0']) || line.trim_end_matches('\r').contains('\r') {
+            } else if line.contains(['\u{a0}', '\0']) || line.trim_end_matches('\r').contains('\r')
+            {
                 "The line holds an invisible character: retype it, and save the file as UTF-8"
             } else if line.starts_with("```") {
                 "Delete the lines of backticks that were copied with the example"
@@ -57,15 +67,29 @@ impl Document {
     }
 
     pub fn root<'a>(&'a self, value: &'a DeValue<'a>) -> Item<'a> {
-        Item { document: self, key: String::new(), span: 0..0, value }
+        Item {
+            document: self,
+            key: String::new(),
+            span: 0..0,
+            value,
+        }
     }
 
     fn line_of(&self, span: &Range<usize>) -> usize {
-        self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1
+        self.text
+            .bytes()
+            .take(span.start)
+            .filter(|&byte| byte == b'\n')
+            .count()
+            + 1
     }
 
     fn error(&self, span: &Range<usize>, message: &str) -> Error {
-        Error(format!("{}, line {}: {message}", self.path.display(), self.line_of(span)))
+        Error(format!(
+            "{}, line {}: {message}",
+            self.path.display(),
+            self.line_of(span)
+        ))
     }
 }
 
@@ -89,11 +113,18 @@ impl<'a> Item<'a> {
     }
 
     fn children(&self) -> Result<Vec<Self>, Error> {
-        let table =
-            self.value.as_table().ok_or_else(|| self.error(format!("`{}` must be a table of keys", self.key)))?;
+        let table = self
+            .value
+            .as_table()
+            .ok_or_else(|| self.error(format!("`{}` must be a table of keys", self.key)))?;
         let child = |(key, value): (&toml::Spanned<_>, &'a toml::Spanned<DeValue<'a>>)| {
             let name: &std::borrow::Cow<str> = key.get_ref();
-            Self { document: self.document, key: name.trim().to_lowercase(), span: key.span(), value: value.get_ref() }
+            Self {
+                document: self.document,
+                key: name.trim().to_lowercase(),
+                span: key.span(),
+                value: value.get_ref(),
+            }
         };
         Ok(table.iter().map(child).collect())
     }
@@ -102,9 +133,14 @@ impl<'a> Item<'a> {
     pub fn fields(&self, known: &[&str]) -> Result<Vec<Self>, Error> {
         let mut fields: Vec<Self> = Vec::new();
         for mut item in self.children()? {
-            item.key = one_of("key", &item.key, known, |&key| key).map_err(|why| item.error(why))?.to_string();
+            item.key = one_of("key", &item.key, known, |&key| key)
+                .map_err(|why| item.error(why))?
+                .to_string();
             if fields.iter().any(|earlier| earlier.key == item.key) {
-                return Err(item.error(format!("`{}` is set twice, in two spellings. Spell it one way", item.key)));
+                return Err(item.error(format!(
+                    "`{}` is set twice, in two spellings. Spell it one way",
+                    item.key
+                )));
             }
             fields.push(item);
         }
@@ -112,16 +148,27 @@ impl<'a> Item<'a> {
     }
 
     /// A table whose keys the user chooses.
-    pub fn entries<T>(&self, read: impl Fn(&Self) -> Result<T, Error>) -> Result<Vec<(String, T)>, Error> {
-        self.children()?.iter().map(|item| Ok((item.key.clone(), read(item)?))).collect()
+    pub fn entries<T>(
+        &self,
+        read: impl Fn(&Self) -> Result<T, Error>,
+    ) -> Result<Vec<(String, T)>, Error> {
+        self.children()?
+            .iter()
+            .map(|item| Ok((item.key.clone(), read(item)?)))
+            .collect()
     }
 
     /// One value counts as a list of one.
     pub fn list(&self) -> Vec<Self> {
         match self.value.as_array() {
-            Some(array) => {
-                array.iter().map(|value| Self { span: value.span(), value: value.get_ref(), ..self.clone() }).collect()
-            }
+            Some(array) => array
+                .iter()
+                .map(|value| Self {
+                    span: value.span(),
+                    value: value.get_ref(),
+                    ..self.clone()
+                })
+                .collect(),
             None => vec![self.clone()],
         }
     }
@@ -160,10 +207,12 @@ impl<'a> Item<'a> {
     pub fn number(&self) -> Result<f64, Error> {
         let valid = |number: &f64| number.is_finite() && *number >= 0.0;
         self.check(|text| {
-            text.parse()
-                .ok()
-                .filter(valid)
-                .ok_or_else(|| format!("`{}` takes a number such as 10 or 2.5, not {text:?}", self.key))
+            text.parse().ok().filter(valid).ok_or_else(|| {
+                format!(
+                    "`{}` takes a number such as 10 or 2.5, not {text:?}",
+                    self.key
+                )
+            })
         })
     }
 
@@ -173,8 +222,17 @@ impl<'a> Item<'a> {
 
     pub fn choice<T: Copy + Into<&'static str>>(&self, choices: &[T]) -> Result<T, Error> {
         self.check(|word| {
-            one_of(if self.key == "columns" { "column" } else { &self.key }, word, choices, |&choice| choice.into())
-                .copied()
+            one_of(
+                if self.key == "columns" {
+                    "column"
+                } else {
+                    &self.key
+                },
+                word,
+                choices,
+                |&choice| choice.into(),
+            )
+            .copied()
         })
     }
 }
@@ -182,11 +240,15 @@ impl<'a> Item<'a> {
 /// `90s`, `2h 30m` or `7d`. A bare number counts in seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     const MAX: Duration = Duration::from_secs(10 * 366 * 86_400);
-    let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = text
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let duration = seconds.or_else(|| humantime::parse_duration(&text.trim().to_lowercase()).ok());
-    duration
-        .filter(|&duration| duration <= MAX)
-        .ok_or_else(|| format!("{text:?} is not a duration of up to ten years. Write it like 30s, 10m, 2h or 7d"))
+    duration.filter(|&duration| duration <= MAX).ok_or_else(|| {
+        format!("{text:?} is not a duration of up to ten years. Write it like 30s, 10m, 2h or 7d")
+    })
 }
 
 /// The choice that `word` names, in any letter case, or a message that lists them and guesses the one meant.
@@ -201,13 +263,22 @@ pub fn one_of<'a, T>(
     if let Some(choice) = choices.iter().find(|choice| plain(name(choice)) == wanted) {
         return Ok(choice);
     }
-    let names: Vec<_> =
-        if choices.is_empty() { vec!["none, as the config names none"] } else { choices.iter().map(name).collect() };
+    let names: Vec<_> = if choices.is_empty() {
+        vec!["none, as the config names none"]
+    } else {
+        choices.iter().map(name).collect()
+    };
     let word: String = word.chars().take(60).collect();
     let nearest = names
         .iter()
         .map(|name| (strsim::jaro_winkler(&plain(name), &plain(&word)), name))
         .max_by(|a, b| a.0.total_cmp(&b.0));
-    let guess = nearest.filter(|(likeness, _)| *likeness > 0.8).map(|(_, name)| format!(" Did you mean `{name}`?"));
-    Err(format!("unknown {what} `{word}`.{} Valid: {}", guess.unwrap_or_default(), names.join(", ")))
+    let guess = nearest
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .map(|(_, name)| format!(" Did you mean `{name}`?"));
+    Err(format!(
+        "unknown {what} `{word}`.{} Valid: {}",
+        guess.unwrap_or_default(),
+        names.join(", ")
+    ))
 }

@@ -59,10 +59,24 @@ pub struct Rates {
 impl Rates {
     /// What `job` costs an hour on nodes with `features`. A feature's rate beats a queue's.
     pub fn hourly(&self, job: &Job, features: &[Text]) -> f64 {
-        let has = |name: &str| features.iter().any(|feature| feature.eq_ignore_ascii_case(name));
-        let by_feature = self.features.iter().filter(|(name, _)| has(name)).map(|&(_, rate)| rate).reduce(f64::max);
-        let by_queue = self.queues.iter().find(|(name, _)| job.queue.eq_ignore_ascii_case(name)).map(|&(_, rate)| rate);
-        let nodes = f64::from(job.node_count.unwrap_or(1)) * by_feature.or(by_queue).unwrap_or(self.node);
+        let has = |name: &str| {
+            features
+                .iter()
+                .any(|feature| feature.eq_ignore_ascii_case(name))
+        };
+        let by_feature = self
+            .features
+            .iter()
+            .filter(|(name, _)| has(name))
+            .map(|&(_, rate)| rate)
+            .reduce(f64::max);
+        let by_queue = self
+            .queues
+            .iter()
+            .find(|(name, _)| job.queue.eq_ignore_ascii_case(name))
+            .map(|&(_, rate)| rate);
+        let nodes =
+            f64::from(job.node_count.unwrap_or(1)) * by_feature.or(by_queue).unwrap_or(self.node);
         (nodes + f64::from(job.gpus.unwrap_or(0)) * self.gpu) * f64::from(job.tasks())
     }
 
@@ -143,15 +157,22 @@ impl Host {
         let mut hosts: Vec<Self> = Vec::new();
         for table in list.list() {
             for host in Self::read(&table)? {
-                if hosts.iter().any(|known| known.name.eq_ignore_ascii_case(&host.name)) {
-                    return Err(
-                        table.error(format!("two hosts are named `{}`. Rename one, and give it `ssh`", host.name))
-                    );
+                if hosts
+                    .iter()
+                    .any(|known| known.name.eq_ignore_ascii_case(&host.name))
+                {
+                    return Err(table.error(format!(
+                        "two hosts are named `{}`. Rename one, and give it `ssh`",
+                        host.name
+                    )));
                 }
                 hosts.push(host);
             }
             if hosts.len() > Self::MAX {
-                return Err(table.error(format!("there are more than {} hosts. Remove some", Self::MAX)));
+                return Err(table.error(format!(
+                    "there are more than {} hosts. Remove some",
+                    Self::MAX
+                )));
             }
         }
         Ok(hosts)
@@ -167,10 +188,19 @@ impl Host {
                 "ssh" => destinations = item.list(),
                 "scheduler" => host.scheduler = item.choice(SchedulerKind::VARIANTS)?,
                 "setup" => host.setup = item.optional_text()?.map(|setup| setup.replace('\r', "")),
-                "quotas" => host.quotas = Some(item.list().iter().map(quota_path).collect::<Result<_, _>>()?),
+                "quotas" => {
+                    host.quotas = Some(
+                        item.list()
+                            .iter()
+                            .map(quota_path)
+                            .collect::<Result<_, _>>()?,
+                    )
+                }
                 "connect" => host.connect = item.choice(Connect::VARIANTS)?,
                 "disconnect_after" => host.disconnect_after = item.duration()?,
-                "min_interval" if item.text()?.eq_ignore_ascii_case("manual") => host.min_interval = None,
+                "min_interval" if item.text()?.eq_ignore_ascii_case("manual") => {
+                    host.min_interval = None
+                }
                 "min_interval" => host.min_interval = Some(item.duration()?),
                 "gpu_nodes" => host.gpu_nodes = item.choice(GpuNodes::VARIANTS)?,
                 "gpu_resource" => host.gpu_resource = Some(item.check(resource_name)?),
@@ -178,7 +208,9 @@ impl Host {
                 "cores_per_gpu" if item.is_table() => {
                     host.cores_per_gpu = item.entries(|cores| cores.check(whole_number))?
                 }
-                "cores_per_gpu" => host.cores_per_gpu = vec![(String::new(), item.check(whole_number)?)],
+                "cores_per_gpu" => {
+                    host.cores_per_gpu = vec![(String::new(), item.check(whole_number)?)]
+                }
                 "rates" => host.rates = Some(Rates::read(&item)?),
                 _ => host.color = Some(item.check(super::theme::parse_color)?),
             }
@@ -186,15 +218,22 @@ impl Host {
         if names.is_empty() {
             return Err(table.error("this host has no name. Add a line such as: name = \"login\""));
         }
-        let mut hosts: Vec<_> =
-            names.iter().map(|name| Self { name: name.to_string(), ssh: Vec::new(), ..host.clone() }).collect();
+        let mut hosts: Vec<_> = names
+            .iter()
+            .map(|name| Self {
+                name: name.to_string(),
+                ssh: Vec::new(),
+                ..host.clone()
+            })
+            .collect();
         for item in &destinations {
             let expanded = item.check(expand_range)?;
             match hosts.as_mut_slice() {
                 [only] => only.ssh.extend(expanded.iter().map(Text::to_string)),
-                all if all.len() == expanded.len() => {
-                    all.iter_mut().zip(expanded).for_each(|(host, name)| host.ssh.push(name.into()))
-                }
+                all if all.len() == expanded.len() => all
+                    .iter_mut()
+                    .zip(expanded)
+                    .for_each(|(host, name)| host.ssh.push(name.into())),
                 all => {
                     return Err(item.error(format!(
                         "`name` stands for {} hosts and `ssh` for {}. Give them ranges of one length",
@@ -222,8 +261,8 @@ pub(super) fn expand_range(pattern: &str) -> Result<Vec<Text>, String> {
     if pattern.contains(':') || pattern.is_empty() {
         return check_destination(pattern).map(|()| vec![pattern.into()]);
     }
-    let names =
-        hostlist::expand(pattern, Host::MAX).map_err(|why| format!("cannot use the host name {pattern:?}: {why}"))?;
+    let names = hostlist::expand(pattern, Host::MAX)
+        .map_err(|why| format!("cannot use the host name {pattern:?}: {why}"))?;
     Ok(names.iter().map(|name| name.trim().into()).collect())
 }
 
@@ -248,12 +287,15 @@ fn quota_path(entry: &Item) -> Result<QuotaPath, Error> {
 }
 
 fn whole_number(text: &str) -> Result<u32, String> {
-    text.parse().map_err(|_| format!("{text:?} is not a whole number"))
+    text.parse()
+        .map_err(|_| format!("{text:?} is not a whole number"))
 }
 
 fn resource_name(text: &str) -> Result<String, String> {
     let valid = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
     valid
         .then(|| text.to_owned())
         .ok_or_else(|| format!("{text:?} is not the name of a resource. Write it like gpu_card"))
@@ -262,10 +304,16 @@ fn resource_name(text: &str) -> Result<String, String> {
 fn template(text: &str) -> Result<String, String> {
     const FIELDS: [&str; 6] = ["queue", "model", "gpus", "cores", "account", "node"];
     // `${NAME}` is the shell's.
-    for (at, _) in text.match_indices('{').filter(|&(at, _)| !text[..at].ends_with('$')) {
+    for (at, _) in text
+        .match_indices('{')
+        .filter(|&(at, _)| !text[..at].ends_with('$'))
+    {
         let field = text[at + 1..].split('}').next().unwrap_or_default();
         if !FIELDS.contains(&field) {
-            return Err(format!("unknown field {{{field}}} in the template. Valid: {}", FIELDS.join(", ")));
+            return Err(format!(
+                "unknown field {{{field}}} in the template. Valid: {}",
+                FIELDS.join(", ")
+            ));
         }
     }
     Ok(text.to_owned())

@@ -97,7 +97,10 @@ impl Config {
     pub fn load(named: Option<&Path>) -> Result<Self, Error> {
         let path = named.map_or_else(Self::default_path, Path::to_owned);
         if named.is_none() && !path.exists() {
-            return Ok(Self { path, ..Self::default() });
+            return Ok(Self {
+                path,
+                ..Self::default()
+            });
         }
         Self::read(&Document::open(&path)?)
     }
@@ -107,20 +110,33 @@ impl Config {
     }
 
     fn read(document: &Document) -> Result<Self, Error> {
-        let mut config = Self { path: document.path.clone(), ..Self::default() };
+        let mut config = Self {
+            path: document.path.clone(),
+            ..Self::default()
+        };
         let root = document.parse()?;
         for item in document.root(&root).fields(&Self::KEYS)? {
             match item.key.as_str() {
                 "theme" => config.theme = item.check(|name| Theme::find(name, &document.path))?,
                 "read_only" => config.read_only = item.flag()?,
-                "ssh_config" => config.ssh_config = item.optional_text()?.map(|path| expand_home(&path)),
+                "ssh_config" => {
+                    config.ssh_config = item.optional_text()?.map(|path| expand_home(&path))
+                }
                 "mouse" => config.mouse = item.flag()?,
-                "ascii" if item.text().is_ok_and(|word| word.eq_ignore_ascii_case("auto")) => config.ascii = None,
+                "ascii"
+                    if item
+                        .text()
+                        .is_ok_and(|word| word.eq_ignore_ascii_case("auto")) =>
+                {
+                    config.ascii = None
+                }
                 "ascii" => config.ascii = Some(item.flag()?),
                 "idle_after" => config.idle_after = item.duration()?,
                 "columns" => config.columns = Some(columns(&item)?),
                 "filters" => config.filters = item.entries(Item::text)?,
-                "gpu_memory" => config.gpu_memory = item.entries(|size| size.check(parse_gpu_memory))?,
+                "gpu_memory" => {
+                    config.gpu_memory = item.entries(|size| size.check(parse_gpu_memory))?
+                }
                 "notify" => config.notify = notify(&item)?,
                 "keys" => config.keys = Keymap::read(&item)?,
                 _ => config.hosts = Host::read_all(&item)?,
@@ -132,20 +148,32 @@ impl Config {
     /// The hosts that the command line names, or else all that are configured, or else this machine.
     pub fn select(&self, names: &[String]) -> Result<Vec<Host>, String> {
         if names.is_empty() {
-            return Ok(if self.hosts.is_empty() { vec![Host::named("local")] } else { self.hosts.clone() });
+            return Ok(if self.hosts.is_empty() {
+                vec![Host::named("local")]
+            } else {
+                self.hosts.clone()
+            });
         }
         let mut hosts: Vec<Host> = Vec::new();
         for pattern in names {
             for name in host::expand_range(pattern)? {
-                let configured = self.hosts.iter().find(|host| host.name.eq_ignore_ascii_case(&name));
+                let configured = self
+                    .hosts
+                    .iter()
+                    .find(|host| host.name.eq_ignore_ascii_case(&name));
                 let host = configured.cloned().unwrap_or_else(|| Host::named(&name));
-                host.ssh.iter().try_for_each(|destination| crate::transport::check_destination(destination))?;
+                host.ssh
+                    .iter()
+                    .try_for_each(|destination| crate::transport::check_destination(destination))?;
                 if hosts.iter().all(|known| known.name != host.name) {
                     hosts.push(host);
                 }
             }
             if hosts.len() > Host::MAX {
-                return Err(format!("more than {} hosts are named. Name fewer", Host::MAX));
+                return Err(format!(
+                    "more than {} hosts are named. Name fewer",
+                    Host::MAX
+                ));
             }
         }
         Ok(hosts)
@@ -154,7 +182,8 @@ impl Config {
 
 /// A size such as `24G`. A bare number counts in GiB, as people speak of cards.
 pub fn parse_gpu_memory(text: &str) -> Result<u64, String> {
-    units::parse_bytes(text, 1 << 30).ok_or_else(|| format!("{text:?} is not a size. Write it like 24G"))
+    units::parse_bytes(text, 1 << 30)
+        .ok_or_else(|| format!("{text:?} is not a size. Write it like 24G"))
 }
 
 fn columns(item: &Item) -> Result<Vec<Column>, Error> {
@@ -162,7 +191,10 @@ fn columns(item: &Item) -> Result<Vec<Column>, Error> {
     for entry in item.list() {
         let column = entry.choice(Column::VARIANTS)?;
         if columns.contains(&column) {
-            return Err(entry.error(format!("the column `{}` is listed twice. Remove one", column.name())));
+            return Err(entry.error(format!(
+                "the column `{}` is listed twice. Remove one",
+                column.name()
+            )));
         }
         columns.push(column);
     }

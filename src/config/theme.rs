@@ -53,9 +53,14 @@ impl Colors {
         let term = variable("TERM");
         if !variable("NO_COLOR").is_empty() || ["dumb", "vt100", "vt220"].contains(&term.as_str()) {
             Self::None
-        } else if ["truecolor", "24bit"].contains(&variable("COLORTERM").as_str()) || term.ends_with("direct") {
+        } else if ["truecolor", "24bit"].contains(&variable("COLORTERM").as_str())
+            || term.ends_with("direct")
+        {
             Self::Full
-        } else if ["256", "kitty", "alacritty", "ghostty", "foot", "wezterm"].iter().any(|sign| term.contains(sign)) {
+        } else if ["256", "kitty", "alacritty", "ghostty", "foot", "wezterm"]
+            .iter()
+            .any(|sign| term.contains(sign))
+        {
             Self::Indexed
         } else {
             Self::Sixteen
@@ -91,7 +96,9 @@ impl Colors {
         };
         match self {
             Self::Indexed => Indexed(anstyle_lossy::color_to_xterm(exact).0),
-            Self::Sixteen => NAMED[anstyle_lossy::color_to_ansi(exact, anstyle_lossy::palette::VGA) as usize],
+            Self::Sixteen => {
+                NAMED[anstyle_lossy::color_to_ansi(exact, anstyle_lossy::palette::VGA) as usize]
+            }
             Self::Full | Self::None => color,
         }
     }
@@ -114,12 +121,20 @@ impl std::ops::Index<Role> for Theme {
 impl Theme {
     /// The built-in themes, then those in `themes/` beside the config file.
     pub fn names(config: &Path) -> Vec<String> {
-        let files = std::fs::read_dir(config.with_file_name("themes")).into_iter().flatten().flatten();
-        let mut own: Vec<_> =
-            files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned())).collect();
+        let files = std::fs::read_dir(config.with_file_name("themes"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut own: Vec<_> = files
+            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()))
+            .collect();
         own.retain(|name| BUILT_IN.iter().all(|(built_in, _)| built_in != name));
         own.sort();
-        BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(own).collect()
+        BUILT_IN
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .chain(own)
+            .collect()
     }
 
     /// The proper spelling of a theme's name.
@@ -130,12 +145,17 @@ impl Theme {
     pub fn load(name: &str, config: &Path, colors: Colors) -> Result<Self, Error> {
         let name = Self::find(name, config).map_err(Error)?;
         let file: PathBuf = config.with_file_name("themes").join(format!("{name}.toml"));
-        let theme =
-            if file.is_file() { Self::read(&Document::open(&file)?, Some(&name))? } else { Self::built_in(&name)? };
+        let theme = if file.is_file() {
+            Self::read(&Document::open(&file)?, Some(&name))?
+        } else {
+            Self::built_in(&name)?
+        };
         let styles = match colors {
             Colors::None => Self::built_in("mono")?.styles,
             // Mid-tones would all turn grey, and the terminal's own palette suits its background.
-            Colors::Sixteen if !file.is_file() && !["mono", "colorblind"].contains(&name.as_str()) => {
+            Colors::Sixteen
+                if !file.is_file() && !["mono", "colorblind"].contains(&name.as_str()) =>
+            {
                 Self::built_in("ansi")?.styles
             }
             _ => theme.styles,
@@ -144,22 +164,36 @@ impl Theme {
     }
 
     pub fn built_in(name: &str) -> Result<Self, Error> {
-        let (name, text) = one_of("built-in theme", name, &BUILT_IN, |(name, _)| name).map_err(Error)?;
-        Ok(Self { name: (*name).to_owned(), ..Self::read(&Document::new(name.into(), text), None)? })
+        let (name, text) =
+            one_of("built-in theme", name, &BUILT_IN, |(name, _)| name).map_err(Error)?;
+        Ok(Self {
+            name: (*name).to_owned(),
+            ..Self::read(&Document::new(name.into(), text), None)?
+        })
     }
 
     /// A user's file, called `own`, overlays the theme that it extends, else its built-in namesake, else the default.
     fn read(document: &Document, own: Option<&str>) -> Result<Self, Error> {
-        let keys: Vec<&str> = Role::VARIANTS.iter().map(Into::into).chain(["extends"]).collect();
+        let keys: Vec<&str> = Role::VARIANTS
+            .iter()
+            .map(Into::into)
+            .chain(["extends"])
+            .collect();
         let root = document.parse()?;
         let items = document.root(&root).fields(&keys)?;
         let mut theme = match (items.iter().find(|item| item.key == "extends"), own) {
             (Some(base), _) => base.check(|name| Self::built_in(name).map_err(|error| error.0))?,
             (None, Some(name)) => Self::built_in(name).or_else(|_| Self::built_in("default"))?,
-            (None, None) => Self { name: String::new(), styles: Default::default() },
+            (None, None) => Self {
+                name: String::new(),
+                styles: Default::default(),
+            },
         };
         for item in &items {
-            if let Some(&role) = Role::VARIANTS.iter().find(|&role| <&str>::from(role) == item.key) {
+            if let Some(&role) = Role::VARIANTS
+                .iter()
+                .find(|&role| <&str>::from(role) == item.key)
+            {
                 theme.styles[role as usize] = item.check(parse_style)?;
             }
         }

@@ -15,7 +15,9 @@ pub enum Action {
 }
 
 /// Signals that a job may want, less those that would stop it behind its scheduler's back.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+)]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Signal {
     Usr1,
@@ -84,7 +86,11 @@ impl Action {
     pub fn objection(self, state: JobState) -> String {
         match (self, state) {
             (Self::Hold, JobState::Held) => "it is held already".to_owned(),
-            _ => format!("it is {}, and this is for a {} job", state.name(), self.needs()),
+            _ => format!(
+                "it is {}, and this is for a {} job",
+                state.name(),
+                self.needs()
+            ),
         }
     }
 
@@ -92,14 +98,18 @@ impl Action {
     /// `sent` is when it was sent, by the host's clock.
     pub fn shows_in(self, jobs: &[&Job], sent: Time) -> bool {
         let live = || jobs.iter().filter(|job| !job.is_over());
-        let all_live = |test: &dyn Fn(&Job) -> bool| live().next().is_some() && live().all(|job| test(job));
+        let all_live =
+            |test: &dyn Fn(&Job) -> bool| live().next().is_some() && live().all(|job| test(job));
         match self {
             Self::Cancel => live().all(|job| job.state == JobState::Ending),
             Self::Hold => {
-                live().any(|job| job.has_hold()) && all_live(&|job| job.has_hold() || job.state != JobState::Pending)
+                live().any(|job| job.has_hold())
+                    && all_live(&|job| job.has_hold() || job.state != JobState::Pending)
             }
             Self::Release => !jobs.is_empty() && live().all(|job| !job.has_hold()),
-            Self::Requeue => all_live(&|job| job.state != JobState::Running || job.started >= Some(sent)),
+            Self::Requeue => {
+                all_live(&|job| job.state != JobState::Running || job.started >= Some(sent))
+            }
             // No listing shows a signal, so the scheduler's word is all there is.
             Self::Signal(_) => true,
             Self::TimeLimit(seconds) => all_live(&|job| job.time_limit == Some(seconds)),

@@ -20,12 +20,19 @@ pub struct Efficiency {
 
 impl Efficiency {
     pub fn of(job: &Job, usage: Option<&Use>, now: Time) -> Self {
-        let share = |used: Option<f64>, asked: Option<f64>| Some(used? / asked?).filter(|share| share.is_finite());
-        let cpu_time = job.cpus.zip(job.elapsed(now)).map(|(cpus, elapsed)| f64::from(cpus) * elapsed as f64);
+        let share = |used: Option<f64>, asked: Option<f64>| {
+            Some(used? / asked?).filter(|share| share.is_finite())
+        };
+        let cpu_time = job
+            .cpus
+            .zip(job.elapsed(now))
+            .map(|(cpus, elapsed)| f64::from(cpus) * elapsed as f64);
         Self {
             cpu: share(usage.and_then(|usage| usage.cpu_seconds), cpu_time),
             memory: share(
-                usage.and_then(|usage| usage.peak_memory).map(|peak| peak as f64),
+                usage
+                    .and_then(|usage| usage.peak_memory)
+                    .map(|peak| peak as f64),
                 job.memory.map(|size| size as f64),
             ),
             time: job.progress(now),
@@ -39,11 +46,18 @@ impl Efficiency {
             "out of memory" => return Some("ask for more memory".to_owned()),
             _ => {}
         }
-        let elapsed = job.elapsed(now).filter(|&elapsed| elapsed >= 60 && job.state == JobState::Completed)?;
+        let elapsed = job
+            .elapsed(now)
+            .filter(|&elapsed| elapsed >= 60 && job.state == JobState::Completed)?;
         let low = |share: Option<f64>, bound| share.filter(|&share| share < bound);
         let cpus = low(self.cpu, 0.5)
             .zip(job.cpus.filter(|&cpus| cpus > 1))
-            .map(|(share, cpus)| super::text::count((share * 1.2 * f64::from(cpus)).ceil().max(1.0) as u32, "CPU"));
+            .map(|(share, cpus)| {
+                super::text::count(
+                    (share * 1.2 * f64::from(cpus)).ceil().max(1.0) as u32,
+                    "CPU",
+                )
+            });
         let memory = low(self.memory, 0.4)
             .zip(job.memory.filter(|&size| size > 2 << 30))
             .map(|(share, size)| units::bytes(((share * 1.3 * size as f64) as u64).max(1 << 30)));

@@ -63,11 +63,20 @@ impl Card {
             self.history.pop_front();
         }
         let memory = self.memory_used.zip(self.memory_total).map(percent);
-        self.history.push_back(Sample { at: now, load: self.load, memory });
+        self.history.push_back(Sample {
+            at: now,
+            load: self.load,
+            memory,
+        });
         // Whoever takes a card that stood free does not inherit its quiet time.
-        let streak = earlier.map_or(self.quiet, |card| card.quiet.filter(|_| card.in_use() == self.in_use()));
+        let streak = earlier.map_or(self.quiet, |card| {
+            card.quiet.filter(|_| card.in_use() == self.in_use())
+        });
         let (readings, since) = streak.unwrap_or((0, now));
-        self.quiet = self.load.filter(|&load| load < QUIET_LOAD).map(|_| (readings.saturating_add(1), since));
+        self.quiet = self
+            .load
+            .filter(|&load| load < QUIET_LOAD)
+            .map(|_| (readings.saturating_add(1), since));
     }
 
     /// Whether the readings show that someone holds it.
@@ -75,7 +84,9 @@ impl Card {
         let working = self.load.is_some_and(|load| load >= QUIET_LOAD);
         match (&self.processes, self.memory_used) {
             _ if working => Some(true),
-            (Some(processes), used) => Some(!processes.is_empty() || used.is_some_and(|used| used >= DESKTOP_MEMORY)),
+            (Some(processes), used) => {
+                Some(!processes.is_empty() || used.is_some_and(|used| used >= DESKTOP_MEMORY))
+            }
             (None, used) => used.map(|used| used > 0),
         }
     }
@@ -95,11 +106,18 @@ impl Card {
 
     /// Its status, given that someone holds it.
     pub fn status_when_held(&self) -> GpuStatus {
-        let worked =
-            || self.history.iter().rev().take(QUIET_READINGS as usize).any(|sample| sample.load >= Some(QUIET_LOAD));
+        let worked = || {
+            self.history
+                .iter()
+                .rev()
+                .take(QUIET_READINGS as usize)
+                .any(|sample| sample.load >= Some(QUIET_LOAD))
+        };
         match self.quiet {
             Some((readings, _)) if readings >= QUIET_READINGS => GpuStatus::Idle,
-            _ if self.load >= Some(QUIET_LOAD) || (self.load.is_some() && worked()) => GpuStatus::Busy,
+            _ if self.load >= Some(QUIET_LOAD) || (self.load.is_some() && worked()) => {
+                GpuStatus::Busy
+            }
             _ => GpuStatus::Allocated,
         }
     }
@@ -158,7 +176,9 @@ impl Gpu {
     pub fn label(&self) -> &str {
         let model = ["NVIDIA ", "Tesla ", "GeForce "]
             .iter()
-            .fold(self.model(), |name, brand| name.strip_prefix(brand).unwrap_or(name));
+            .fold(self.model(), |name, brand| {
+                name.strip_prefix(brand).unwrap_or(name)
+            });
         if model.is_empty() { "gpu" } else { model }
     }
 
@@ -167,13 +187,21 @@ impl Gpu {
     }
 
     pub fn processes(&self) -> &[Process] {
-        self.card.as_ref().and_then(|card| card.processes.as_deref()).unwrap_or_default()
+        self.card
+            .as_ref()
+            .and_then(|card| card.processes.as_deref())
+            .unwrap_or_default()
     }
 
     pub fn users(&self) -> Vec<&str> {
         let owners = self.processes().iter().map(|process| process.user.as_str());
-        let mut users: Vec<_> =
-            self.jobs.iter().map(|job| job.user.as_str()).chain(owners).filter(|user| !user.is_empty()).collect();
+        let mut users: Vec<_> = self
+            .jobs
+            .iter()
+            .map(|job| job.user.as_str())
+            .chain(owners)
+            .filter(|user| !user.is_empty())
+            .collect();
         users.sort_unstable();
         users.dedup();
         users
@@ -181,8 +209,16 @@ impl Gpu {
 
     /// For how long it has been seen idle in its present hands.
     pub fn idle_seconds(&self, now: Time) -> Option<u64> {
-        let (_, quiet_since) = self.card.as_ref()?.quiet.filter(|_| self.status == GpuStatus::Idle)?;
-        let since = self.jobs.iter().filter_map(|job| job.started).fold(quiet_since, Time::max);
+        let (_, quiet_since) = self
+            .card
+            .as_ref()?
+            .quiet
+            .filter(|_| self.status == GpuStatus::Idle)?;
+        let since = self
+            .jobs
+            .iter()
+            .filter_map(|job| job.started)
+            .fold(quiet_since, Time::max);
         Some(units::between(since, now))
     }
 }

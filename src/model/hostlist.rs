@@ -20,7 +20,10 @@ pub enum Error {
 /// Every name in `list`, in order. Refuses before it builds more than `limit`.
 pub fn expand(list: &str, limit: usize) -> Result<Vec<Text>, Error> {
     // Most jobs run on one node.
-    if limit > 0 && (1..=MAX_NAME).contains(&list.len()) && !list.bytes().any(|byte| b"[],".contains(&byte)) {
+    if limit > 0
+        && (1..=MAX_NAME).contains(&list.len())
+        && !list.bytes().any(|byte| b"[],".contains(&byte))
+    {
         return Ok(vec![list.into()]);
     }
     let mut names = Vec::new();
@@ -37,7 +40,9 @@ pub fn expand(list: &str, limit: usize) -> Result<Vec<Text>, Error> {
 fn expand_item(mut rest: &str, limit: usize) -> Result<Vec<Text>, Error> {
     let mut names = vec![Text::default()];
     loop {
-        let (plain, bracket) = rest.split_once('[').map_or((rest, None), |(a, b)| (a, Some(b)));
+        let (plain, bracket) = rest
+            .split_once('[')
+            .map_or((rest, None), |(a, b)| (a, Some(b)));
         if plain.contains(']') {
             return Err(Error::Malformed);
         }
@@ -48,11 +53,19 @@ fn expand_item(mut rest: &str, limit: usize) -> Result<Vec<Text>, Error> {
             return Err(Error::TooLong);
         }
         names.iter_mut().for_each(|name| name.push_str(plain));
-        let Some(bracket) = bracket else { return Ok(names) };
+        let Some(bracket) = bracket else {
+            return Ok(names);
+        };
         let (ranges, tail) = bracket.split_once(']').ok_or(Error::Malformed)?;
         let numbers = numbers(ranges, limit / names.len())?;
-        names =
-            names.iter().flat_map(|name| numbers.iter().map(move |number| format_compact!("{name}{number}"))).collect();
+        names = names
+            .iter()
+            .flat_map(|name| {
+                numbers
+                    .iter()
+                    .map(move |number| format_compact!("{name}{number}"))
+            })
+            .collect();
         rest = tail;
     }
 }
@@ -77,7 +90,11 @@ fn numbers(ranges: &str, limit: usize) -> Result<Vec<Text>, Error> {
 }
 
 /// Splits at each `separator` that is not between the `brackets`.
-pub fn split_outside(text: &str, separator: char, brackets: [char; 2]) -> impl Iterator<Item = &str> {
+pub fn split_outside(
+    text: &str,
+    separator: char,
+    brackets: [char; 2],
+) -> impl Iterator<Item = &str> {
     let mut inside = false;
     text.split(move |c| {
         if brackets.contains(&c) {
@@ -93,8 +110,14 @@ mod tests {
 
     #[test]
     fn ranges_keep_their_padding_and_order() {
-        assert_eq!(expand("c[008-010,7],gpu-01", 9).unwrap(), ["c008", "c009", "c010", "c7", "gpu-01"]);
-        assert_eq!(expand("r[1-2]n[1-2].x", 4).unwrap(), ["r1n1.x", "r1n2.x", "r2n1.x", "r2n2.x"]);
+        assert_eq!(
+            expand("c[008-010,7],gpu-01", 9).unwrap(),
+            ["c008", "c009", "c010", "c7", "gpu-01"]
+        );
+        assert_eq!(
+            expand("r[1-2]n[1-2].x", 4).unwrap(),
+            ["r1n1.x", "r1n2.x", "r2n1.x", "r2n2.x"]
+        );
     }
 
     #[test]

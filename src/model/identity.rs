@@ -63,7 +63,13 @@ pub struct JobKey {
 impl JobKey {
     pub fn of(host: HostId, job: &Job) -> Self {
         let submitted_by = job.submitted.or(job.started);
-        Self { host, number: job.order.0, server: job.server.clone(), user: job.user.clone(), submitted_by }
+        Self {
+            host,
+            number: job.order.0,
+            server: job.server.clone(),
+            user: job.user.clone(),
+            submitted_by,
+        }
     }
 
     /// Whether `job`, on this key's host, has the key's id. It may yet be a later job.
@@ -74,7 +80,10 @@ impl JobKey {
     /// Whether `job`, on this key's host, is this job or a part of it. One that Slurm has requeued is not, as it is
     /// submitted anew and nothing tells it from a later job.
     pub fn names(&self, job: &Job) -> bool {
-        let is_later = job.submitted.zip(self.submitted_by).is_some_and(|(its, ours)| its > ours);
+        let is_later = job
+            .submitted
+            .zip(self.submitted_by)
+            .is_some_and(|(its, ours)| its > ours);
         self.has_id_of(job) && job.user == self.user && !is_later
     }
 
@@ -95,7 +104,12 @@ pub struct Origin {
 
 impl Origin {
     pub fn of(job: &Job) -> Self {
-        Self { user: job.user.clone(), name: job.name.clone(), submitted: job.submitted, started: job.started }
+        Self {
+            user: job.user.clone(),
+            name: job.name.clone(),
+            submitted: job.submitted,
+            started: job.started,
+        }
     }
 
     /// Takes in another entry, or a later sight, of the same job.
@@ -121,18 +135,32 @@ impl Origin {
 
     /// Of `records`, which all have its number, those that are its own.
     pub fn own(&self, mut records: Vec<Job>) -> Vec<Job> {
-        let is_earlier = |record: &Job| record.submitted.zip(self.submitted).is_some_and(|(its, ours)| its < ours);
-        records.retain(|record| record.user == self.user && (record.array.is_some() || !is_earlier(record)));
+        let is_earlier = |record: &Job| {
+            record
+                .submitted
+                .zip(self.submitted)
+                .is_some_and(|(its, ours)| its < ours)
+        };
+        records.retain(|record| {
+            record.user == self.user && (record.array.is_some() || !is_earlier(record))
+        });
 
         // A record that ended while the job existed is its own, and says when the job was submitted.
         let existed = |record: &&Job| record.ended >= self.since();
-        let recorded = records.iter().filter(existed).filter_map(|record| record.submitted).min();
+        let recorded = records
+            .iter()
+            .filter(existed)
+            .filter_map(|record| record.submitted)
+            .min();
         let submitted = recorded.or(self.since());
 
         // Slurm submits a requeued task anew, so the array's other tasks may look older than all that was seen of it.
         // One that failed is then counted: that can never turn a failure into a success.
         let may_be_a_sibling = |record: &Job| {
-            recorded.is_some() && record.array.is_some() && record.name == self.name && !record.has_completed()
+            recorded.is_some()
+                && record.array.is_some()
+                && record.name == self.name
+                && !record.has_completed()
         };
         records.retain(|record| record.ended >= submitted || may_be_a_sibling(record));
         records
@@ -145,21 +173,48 @@ mod tests {
     use crate::{model::JobState, source::slurm::jobs::identity};
 
     fn job(id: &str, user: &str, submitted: Time, ended: Option<Time>) -> Job {
-        let state = if ended.is_some() { JobState::Completed } else { JobState::Running };
-        Job { user: user.into(), submitted: Some(submitted), ended, state, ..identity(id).unwrap() }
+        let state = if ended.is_some() {
+            JobState::Completed
+        } else {
+            JobState::Running
+        };
+        Job {
+            user: user.into(),
+            submitted: Some(submitted),
+            ended,
+            state,
+            ..identity(id).unwrap()
+        }
     }
 
     #[test]
     fn a_later_job_another_users_and_another_servers_are_not_the_same() {
         let key = JobKey::of(HostId::default(), &job("7", "me", 100, None));
-        let elsewhere = Job { server: "beta".into(), ..job("7", "me", 100, None) };
-        let others = [job("7", "me", 100, Some(200)), job("7", "me", 101, None), job("7", "you", 100, None), elsewhere];
-        assert_eq!(others.map(|job| key.names(&job)), [true, false, false, false]);
+        let elsewhere = Job {
+            server: "beta".into(),
+            ..job("7", "me", 100, None)
+        };
+        let others = [
+            job("7", "me", 100, Some(200)),
+            job("7", "me", 101, None),
+            job("7", "you", 100, None),
+            elsewhere,
+        ];
+        assert_eq!(
+            others.map(|job| key.names(&job)),
+            [true, false, false, false]
+        );
     }
 
     #[test]
     fn records_from_before_the_submission_or_of_another_user_are_not_its_own() {
-        let ids = |origin: &Origin, records| origin.own(records).into_iter().map(|job| job.id).collect::<Vec<_>>();
+        let ids = |origin: &Origin, records| {
+            origin
+                .own(records)
+                .into_iter()
+                .map(|job| job.id)
+                .collect::<Vec<_>>()
+        };
         let records = || {
             let old = job("7_1", "me", 10, Some(20));
             vec![
@@ -169,18 +224,33 @@ mod tests {
                 job("7_4", "me", 100, Some(200)),
             ]
         };
-        assert_eq!(ids(&Origin::of(&job("7_4", "me", 100, None)), records()), ["7_3", "7_4"]);
+        assert_eq!(
+            ids(&Origin::of(&job("7_4", "me", 100, None)), records()),
+            ["7_3", "7_4"]
+        );
 
         // As Grid Engine lists a running task.
-        let running = Job { submitted: None, started: Some(150), ..job("7_4", "me", 0, None) };
+        let running = Job {
+            submitted: None,
+            started: Some(150),
+            ..job("7_4", "me", 0, None)
+        };
         assert_eq!(ids(&Origin::of(&running), records()), ["7_3", "7_4"]);
         assert!(ids(&Origin::of(&running), records()[..2].to_vec()).is_empty());
     }
 
     #[test]
     fn a_failed_task_counts_although_its_sibling_was_requeued_later() {
-        let failed = Job { state: JobState::Failed, ..job("7_1", "me", 10, Some(20)) };
+        let failed = Job {
+            state: JobState::Failed,
+            ..job("7_1", "me", 10, Some(20))
+        };
         let origin = Origin::of(&job("7_2", "me", 100, None));
-        assert_eq!(origin.own(vec![failed, job("7_2", "me", 100, Some(200))]).len(), 2);
+        assert_eq!(
+            origin
+                .own(vec![failed, job("7_2", "me", 100, Some(200))])
+                .len(),
+            2
+        );
     }
 }

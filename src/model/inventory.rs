@@ -51,10 +51,17 @@ struct Claim<'a> {
 impl Inventory {
     /// `gpus` are grouped by node. `jobs` are `complete` if they are everyone's.
     pub fn new(gpus: Vec<Gpu>, jobs: &[Arc<Job>], complete: bool, queues: Option<&Queues>) -> Self {
-        let (claims, waiting) = if gpus.is_empty() { Default::default() } else { demand(jobs) };
+        let (claims, waiting) = if gpus.is_empty() {
+            Default::default()
+        } else {
+            demand(jobs)
+        };
         let queue = |name: &str| queues.and_then(|queues| queues.get(name));
         let mut stocks = HashMap::<(Option<&str>, &str), Stock>::default();
-        let kinds: HashSet<_> = gpus.chunk_by(|a, b| a.kind == b.kind).map(|alike| alike[0].kind.as_str()).collect();
+        let kinds: HashSet<_> = gpus
+            .chunk_by(|a, b| a.kind == b.kind)
+            .map(|alike| alike[0].kind.as_str())
+            .collect();
         let mut start = 0;
         for on_node in gpus.chunk_by(|a, b| Arc::ptr_eq(&a.node, &b.node)) {
             let node = &on_node[0].node;
@@ -64,33 +71,46 @@ impl Inventory {
                 .iter()
                 .map(Text::as_str)
                 .filter(|name| queue(name).is_none_or(|queue| queue.open && !queue.forbidden));
-            let names: Vec<_> = usable.chain(node.queues.is_empty().then_some("")).map(Some).chain([None]).collect();
-            for (place, first) in on_node
-                .iter()
-                .enumerate()
-                .filter(|&(place, gpu)| on_node[..place].iter().all(|earlier| earlier.label() != gpu.label()))
-            {
+            let names: Vec<_> = usable
+                .chain(node.queues.is_empty().then_some(""))
+                .map(Some)
+                .chain([None])
+                .collect();
+            for (place, first) in on_node.iter().enumerate().filter(|&(place, gpu)| {
+                on_node[..place]
+                    .iter()
+                    .all(|earlier| earlier.label() != gpu.label())
+            }) {
                 let mut counts = [0; GpuStatus::VARIANTS.len()];
                 on_node
                     .iter()
                     .filter(|gpu| gpu.label() == first.label())
                     .for_each(|gpu| counts[gpu.status as usize] += 1);
                 let fits = |claim: &&Claim| {
-                    claim.job.gpu_type.is_empty() || first.kind.is_empty() || claim.job.gpu_type == first.kind
+                    claim.job.gpu_type.is_empty()
+                        || first.kind.is_empty()
+                        || claim.job.gpu_type == first.kind
                 };
                 let claims = || claimed.iter().filter(fits);
                 for &name in &names {
                     let own = name.and_then(queue);
-                    let stock = stocks.entry((name, first.label())).or_insert_with(|| Stock {
-                        queue: name.unwrap_or_default().into(),
-                        label: first.label().into(),
-                        best: (0, start + place),
-                        preemptible: own.map_or(first.preemptible, |queue| queue.preemptible),
-                        waiting: (complete && first.scheduled)
-                            .then(|| waiting_for(&waiting, name.unwrap_or_default(), &first.kind, &kinds)),
-                        ..Stock::default()
-                    });
-                    stock.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+                    let stock = stocks
+                        .entry((name, first.label()))
+                        .or_insert_with(|| Stock {
+                            queue: name.unwrap_or_default().into(),
+                            label: first.label().into(),
+                            best: (0, start + place),
+                            preemptible: own.map_or(first.preemptible, |queue| queue.preemptible),
+                            waiting: (complete && first.scheduled).then(|| {
+                                waiting_for(&waiting, name.unwrap_or_default(), &first.kind, &kinds)
+                            }),
+                            ..Stock::default()
+                        });
+                    stock
+                        .counts
+                        .iter_mut()
+                        .zip(counts)
+                        .for_each(|(sum, count)| *sum += count);
                     if counts[GpuStatus::Free as usize] > stock.best.0 {
                         stock.best = (counts[GpuStatus::Free as usize], start + place);
                     }
@@ -101,20 +121,41 @@ impl Inventory {
                                 && theirs.tier < own.and_then(|own| own.tier)
                         })
                     };
-                    stock.by_preempting =
-                        claims().filter(yields).map(|claim| claim.gpus).fold(stock.by_preempting, u32::saturating_add);
-                    stock.next_limit = claims().filter_map(|claim| claim.job.deadline()).chain(stock.next_limit).min();
+                    stock.by_preempting = claims()
+                        .filter(yields)
+                        .map(|claim| claim.gpus)
+                        .fold(stock.by_preempting, u32::saturating_add);
+                    stock.next_limit = claims()
+                        .filter_map(|claim| claim.job.deadline())
+                        .chain(stock.next_limit)
+                        .min();
                 }
             }
             start += on_node.len();
         }
-        let mut stocks: Vec<_> = stocks.into_iter().map(|((queue, _), stock)| (queue.is_some(), stock)).collect();
-        stocks.sort_by_cached_key(|(_, stock)| (text::natural_key(&stock.label), stock.queue.clone()));
+        let mut stocks: Vec<_> = stocks
+            .into_iter()
+            .map(|((queue, _), stock)| (queue.is_some(), stock))
+            .collect();
+        stocks.sort_by_cached_key(|(_, stock)| {
+            (text::natural_key(&stock.label), stock.queue.clone())
+        });
         let of = |in_queue: bool| {
-            stocks.iter().filter(|(queued, _)| *queued == in_queue).map(|(_, stock)| stock.clone()).collect()
+            stocks
+                .iter()
+                .filter(|(queued, _)| *queued == in_queue)
+                .map(|(_, stock)| stock.clone())
+                .collect()
         };
-        let measured = (0..gpus.len()).filter(|&place| gpus[place].card.is_some()).collect();
-        Self { by_model: of(false), by_queue: of(true), measured, gpus }
+        let measured = (0..gpus.len())
+            .filter(|&place| gpus[place].card.is_some())
+            .collect();
+        Self {
+            by_model: of(false),
+            by_queue: of(true),
+            measured,
+            gpus,
+        }
     }
 
     pub fn count(&self, status: GpuStatus) -> u32 {
@@ -127,13 +168,18 @@ impl Inventory {
 
     /// The measured GPUs that `job` provably holds.
     pub fn of_job<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = &'a Gpu> {
-        self.with_readings().filter(|gpu| gpu.jobs.iter().any(|holder| holder.id == job.id))
+        self.with_readings()
+            .filter(|gpu| gpu.jobs.iter().any(|holder| holder.id == job.id))
     }
 
     /// How many of its GPUs `job` has left idle for `patience` seconds, and the longest such time.
     pub fn wasted_by(&self, job: &Job, patience: u64, now: Time) -> Option<(u32, u64)> {
-        let idle = self.of_job(job).filter_map(|gpu| gpu.idle_seconds(now)).filter(|&seconds| seconds >= patience);
-        idle.map(|seconds| (1, seconds)).reduce(|a, b| (a.0 + b.0, a.1.max(b.1)))
+        let idle = self
+            .of_job(job)
+            .filter_map(|gpu| gpu.idle_seconds(now))
+            .filter(|&seconds| seconds >= patience);
+        idle.map(|seconds| (1, seconds))
+            .reduce(|a, b| (a.0 + b.0, a.1.max(b.1)))
     }
 }
 
@@ -146,7 +192,9 @@ fn demand(jobs: &[Arc<Job>]) -> (HashMap<Text, Vec<Claim<'_>>>, Waiting<'_>) {
         if job.state == JobState::Running {
             let nodes = job.node_names();
             let gpus = job.gpus.unwrap_or(0) / (nodes.len() as u32).max(1);
-            nodes.into_iter().for_each(|node| claims.entry(node).or_default().push(Claim { job, gpus }));
+            nodes
+                .into_iter()
+                .for_each(|node| claims.entry(node).or_default().push(Claim { job, gpus }));
         } else if job.state == JobState::Pending && job.wait.is_none_or(Wait::is_competition) {
             let count = waiting.entry((&job.queue, &job.gpu_type)).or_default();
             *count = count.saturating_add(job.tasks());
@@ -157,13 +205,20 @@ fn demand(jobs: &[Arc<Job>]) -> (HashMap<Text, Vec<Claim<'_>>>, Waiting<'_>) {
 
 /// A GPU of no type may be of any, but for those that the host gives to others: its `known` types.
 fn waiting_for(waiting: &Waiting, queue: &str, kind: &str, known: &HashSet<&str>) -> u32 {
-    let allows =
-        |list: &str, name: &str| list.is_empty() || name.is_empty() || list.split(',').any(|item| item == name);
+    let allows = |list: &str, name: &str| {
+        list.is_empty() || name.is_empty() || list.split(',').any(|item| item == name)
+    };
     let competes = |(queues, kinds): (&str, &str)| {
-        let elsewhere = kind.is_empty() && !kinds.is_empty() && kinds.split(',').all(|kind| known.contains(kind));
+        let elsewhere = kind.is_empty()
+            && !kinds.is_empty()
+            && kinds.split(',').all(|kind| known.contains(kind));
         allows(queues, queue) && allows(kinds, kind) && !elsewhere
     };
-    waiting.iter().filter(|(wish, _)| competes(**wish)).map(|(_, &count)| count).fold(0, u32::saturating_add)
+    waiting
+        .iter()
+        .filter(|(wish, _)| competes(**wish))
+        .map(|(_, &count)| count)
+        .fold(0, u32::saturating_add)
 }
 
 #[cfg(test)]
@@ -173,15 +228,24 @@ mod tests {
 
     #[test]
     fn a_job_that_names_a_type_waits_for_no_gpu_without_one() {
-        let waiting = Waiting::from_iter([(("", "p100"), 1), (("", ""), 10), (("", "unlisted"), 100)]);
+        let waiting =
+            Waiting::from_iter([(("", "p100"), 1), (("", ""), 10), (("", "unlisted"), 100)]);
         let known = HashSet::from_iter(["", "p100"]);
-        assert_eq!(["", "p100"].map(|kind| waiting_for(&waiting, "", kind, &known)), [110, 11]);
+        assert_eq!(
+            ["", "p100"].map(|kind| waiting_for(&waiting, "", kind, &known)),
+            [110, 11]
+        );
     }
 
     #[test]
     fn stock_by_queue_with_preemption_waiting_and_the_next_limit() {
         let node = |name: &str, used| {
-            let gpus = vec![GpuGroup { model: "v100".into(), total: 4, used: Some(used), devices: vec![] }];
+            let gpus = vec![GpuGroup {
+                model: "v100".into(),
+                total: 4,
+                used: Some(used),
+                devices: vec![],
+            }];
             Arc::new(Node {
                 name: name.into(),
                 state: NodeState::Mixed,
@@ -199,7 +263,11 @@ mod tests {
             ..Queue::default()
         };
         let queues = Queues {
-            list: vec![queue("low", 1, false), queue("own", 9, false), queue("theirs", 9, true)],
+            list: vec![
+                queue("low", 1, false),
+                queue("own", 9, false),
+                queue("theirs", 9, true),
+            ],
             ..Queues::default()
         };
         let job = |state, queue: &str, nodes: &str, kind: &str| {
@@ -220,9 +288,13 @@ mod tests {
             job(JobState::Pending, "low", "", ""),
             job(JobState::Pending, "own", "", "t4"),
         ];
-        let gpus =
-            Survey { nodes: &[node("a", 3), node("b", 0)], jobs: &jobs, queues: Some(&queues), ..Survey::default() }
-                .gpus();
+        let gpus = Survey {
+            nodes: &[node("a", 3), node("b", 0)],
+            jobs: &jobs,
+            queues: Some(&queues),
+            ..Survey::default()
+        }
+        .gpus();
         let inventory = Inventory::new(gpus, &jobs, true, Some(&queues));
         let seen: Vec<_> = inventory
             .by_queue
@@ -241,10 +313,19 @@ mod tests {
             .collect();
         assert_eq!(
             seen,
-            [("low", 5, 4, Some(true), 0, Some(2), Some(150)), ("own", 5, 4, Some(false), 3, Some(1), Some(150))]
+            [
+                ("low", 5, 4, Some(true), 0, Some(2), Some(150)),
+                ("own", 5, 4, Some(false), 3, Some(1), Some(150))
+            ]
         );
         assert_eq!(
-            (inventory.count(GpuStatus::Free), inventory.gpus[inventory.by_model[0].best.1].node.name.as_str()),
+            (
+                inventory.count(GpuStatus::Free),
+                inventory.gpus[inventory.by_model[0].best.1]
+                    .node
+                    .name
+                    .as_str()
+            ),
             (5, "b")
         );
     }

@@ -7,7 +7,18 @@ use std::sync::Arc;
 pub type Jobs = Arc<Vec<Arc<Job>>>;
 
 /// In the order in which a table sorts them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum JobState {
     Error,
@@ -62,7 +73,11 @@ pub struct Notation {
 
 impl ArrayPart {
     pub fn id_of(&self, tasks: &TaskSet) -> Option<Text> {
-        let pattern = if tasks.count() == 1 { self.notation?.one } else { self.notation?.several };
+        let pattern = if tasks.count() == 1 {
+            self.notation?.one
+        } else {
+            self.notation?.several
+        };
         Some(self.id.clone() + &pattern.replace("{}", &tasks.to_string()))
     }
 }
@@ -130,7 +145,9 @@ impl Job {
 
     /// Which tasks it stands for. The components of a heterogeneous job are numbered like tasks.
     pub fn task_set(&self) -> TaskSet {
-        self.array.as_ref().map_or_else(|| TaskSet::one(self.order.1), |array| array.tasks.clone())
+        self.array
+            .as_ref()
+            .map_or_else(|| TaskSet::one(self.order.1), |array| array.tasks.clone())
     }
 
     pub fn is_over(&self) -> bool {
@@ -143,7 +160,11 @@ impl Job {
 
     /// Also true of a running job with a hold, and of waiting tasks of which only some are held.
     pub fn has_hold(&self) -> bool {
-        self.state == JobState::Held || matches!(self.wait, Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin))
+        self.state == JobState::Held
+            || matches!(
+                self.wait,
+                Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin)
+            )
     }
 
     pub fn uses_gpus(&self) -> bool {

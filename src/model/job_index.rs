@@ -20,10 +20,16 @@ impl<'a> JobIndex<'a> {
         let mut by_number = HashMap::<u64, Entries>::default();
         for job in jobs {
             let entries = by_number.entry(job.order.0).or_default();
-            if job.tasks() == 1 { entries.singles.push(job) } else { entries.ranges.push(job) }
+            if job.tasks() == 1 {
+                entries.singles.push(job)
+            } else {
+                entries.ranges.push(job)
+            }
         }
 
-        by_number.values_mut().for_each(|entries| entries.singles.sort_by_key(|job| job.order.1));
+        by_number
+            .values_mut()
+            .for_each(|entries| entries.singles.sort_by_key(|job| job.order.1));
         Self(by_number)
     }
 
@@ -37,13 +43,20 @@ impl<'a> JobIndex<'a> {
     pub fn ambiguity(entries: &[&Arc<Job>]) -> Option<String> {
         let first = entries.first()?;
         let other = entries.iter().find(|job| job.server != first.server)?;
-        Some(format!("that is both {} and {}. Name its server", first.id, other.id))
+        Some(format!(
+            "that is both {} and {}. Name its server",
+            first.id, other.id
+        ))
     }
 
     /// The entries of `number` that have any of `tasks`, or all of its entries.
     pub fn with_tasks(&self, number: u64, tasks: Option<&TaskSet>) -> Vec<&'a Arc<Job>> {
-        let Some(Entries { singles, ranges }) = self.0.get(&number) else { return Vec::new() };
-        let Some(tasks) = tasks else { return [singles.as_slice(), ranges].concat() };
+        let Some(Entries { singles, ranges }) = self.0.get(&number) else {
+            return Vec::new();
+        };
+        let Some(tasks) = tasks else {
+            return [singles.as_slice(), ranges].concat();
+        };
 
         let mut places = Vec::new();
         for range in tasks.ranges() {
@@ -54,7 +67,15 @@ impl<'a> JobIndex<'a> {
         places.sort_unstable();
         places.dedup();
 
-        let ranges = ranges.iter().filter(|job| job.array.as_ref().is_some_and(|array| array.tasks.meets(tasks)));
-        places.into_iter().map(|place| singles[place]).chain(ranges.copied()).collect()
+        let ranges = ranges.iter().filter(|job| {
+            job.array
+                .as_ref()
+                .is_some_and(|array| array.tasks.meets(tasks))
+        });
+        places
+            .into_iter()
+            .map(|place| singles[place])
+            .chain(ranges.copied())
+            .collect()
     }
 }

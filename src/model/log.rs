@@ -50,8 +50,13 @@ impl LogText {
             self.lines.pop_front();
             self.first += 1;
         }
-        let cut = if self.open.len() == MAX_LINE_BYTES { "…" } else { "" };
-        self.lines.push_back((filter(&self.open, true) + cut).into());
+        let cut = if self.open.len() == MAX_LINE_BYTES {
+            "…"
+        } else {
+            ""
+        };
+        self.lines
+            .push_back((filter(&self.open, true) + cut).into());
         self.open.clear();
         self.returned = false;
     }
@@ -62,12 +67,17 @@ impl LogText {
     }
 
     pub fn line(&self, number: usize) -> &str {
-        self.lines.get(number.wrapping_sub(self.first)).unwrap_or(&self.open_line)
+        self.lines
+            .get(number.wrapping_sub(self.first))
+            .unwrap_or(&self.open_line)
     }
 
     /// `wanted` is in lower case.
     pub fn matches(&self, number: usize, wanted: &str) -> bool {
-        !wanted.is_empty() && filter(self.line(number).as_bytes(), false).to_lowercase().contains(wanted)
+        !wanted.is_empty()
+            && filter(self.line(number).as_bytes(), false)
+                .to_lowercase()
+                .contains(wanted)
     }
 }
 
@@ -84,14 +94,19 @@ fn filter(raw: &[u8], keep_styles: bool) -> String {
                     let parameters = &rest[..rest.len() - chars.as_str().len()];
                     if keep_styles
                         && end == Some('m')
-                        && parameters.bytes().all(|byte| byte.is_ascii_digit() || b";m".contains(&byte))
+                        && parameters
+                            .bytes()
+                            .all(|byte| byte.is_ascii_digit() || b";m".contains(&byte))
                     {
                         line.extend(["\x1b[", parameters]);
                     }
                 }
                 // A string, such as a window title, runs to a bell or to ESC \.
                 Some(']' | 'P' | 'X' | '^' | '_') => {
-                    _ = chars.find(|c| matches!(c, '\x07' | '\x1b')).filter(|&end| end == '\x1b').map(|_| chars.next())
+                    _ = chars
+                        .find(|c| matches!(c, '\x07' | '\x1b'))
+                        .filter(|&end| end == '\x1b')
+                        .map(|_| chars.next())
                 }
                 Some(' '..='/') => _ = chars.next(),
                 _ => {}
@@ -113,23 +128,34 @@ mod tests {
     fn lines(chunks: &[&[u8]]) -> Vec<String> {
         let mut log = LogText::default();
         chunks.iter().for_each(|chunk| log.push(chunk));
-        log.numbers().map(|number| log.line(number).to_owned()).collect()
+        log.numbers()
+            .map(|number| log.line(number).to_owned())
+            .collect()
     }
 
     #[test]
     fn a_progress_bar_is_one_line() {
-        assert_eq!(lines(&[b"10%\r50", b"%\r90%\n", b"dos\r", b"\nnext\r"]), ["90%", "dos", "next"]);
+        assert_eq!(
+            lines(&[b"10%\r50", b"%\r90%\n", b"dos\r", b"\nnext\r"]),
+            ["90%", "dos", "next"]
+        );
     }
 
     #[test]
     fn colours_stay_and_other_escapes_go() {
         let raw = b"\x1b[1;31mred\x1b[2J\x1b]0;title\x07\x1b]52;c;eA==\x1b\\\x1b(B\x1b[>4;2m\xc2\x9b\0!\n";
-        assert_eq!(lines(&[&raw[..4], &raw[4..]]), ["\x1b[1;31mred\u{fffd}\u{fffd}!"]);
+        assert_eq!(
+            lines(&[&raw[..4], &raw[4..]]),
+            ["\x1b[1;31mred\u{fffd}\u{fffd}!"]
+        );
     }
 
     #[test]
     fn memory_is_bounded() {
         let kept = lines(&[&b"x\n".repeat(3 * MAX_LINES), &vec![b'y'; 1 << 20], b"\n"]);
-        assert_eq!((kept.len(), kept[MAX_LINES - 1].chars().count()), (MAX_LINES, MAX_LINE_BYTES + 1));
+        assert_eq!(
+            (kept.len(), kept[MAX_LINES - 1].chars().count()),
+            (MAX_LINES, MAX_LINE_BYTES + 1)
+        );
     }
 }

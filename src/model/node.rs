@@ -72,19 +72,34 @@ pub struct Node {
 
 impl Node {
     pub fn gpus_total(&self) -> u32 {
-        self.gpus.iter().map(|group| group.total).fold(0, u32::saturating_add)
+        self.gpus
+            .iter()
+            .map(|group| group.total)
+            .fold(0, u32::saturating_add)
     }
 
     pub fn gpus_used(&self) -> Option<u32> {
-        self.gpus.iter().try_fold(0u32, |sum, group| Some(sum.saturating_add(group.used?)))
+        self.gpus
+            .iter()
+            .try_fold(0u32, |sum, group| Some(sum.saturating_add(group.used?)))
     }
 
     /// `1/2 v100, 0/2 t4`.
     pub fn gpu_summary(&self) -> String {
         let group = |group: &GpuGroup| {
-            format!("{} {}", units::of(group.used, Some(group.total), |count| count.to_string()), group.model)
+            format!(
+                "{} {}",
+                units::of(group.used, Some(group.total), |count| count.to_string()),
+                group.model
+            )
         };
-        self.gpus.iter().map(group).collect::<Vec<_>>().join(", ").trim_end().to_owned()
+        self.gpus
+            .iter()
+            .map(group)
+            .collect::<Vec<_>>()
+            .join(", ")
+            .trim_end()
+            .to_owned()
     }
 
     pub fn cpu_share(&self) -> Option<f64> {
@@ -97,9 +112,15 @@ impl Node {
             used.zip(total).is_some_and(|(used, total)| used >= total)
         }
         match self.state {
-            NodeState::Idle | NodeState::Mixed if self.promised => Some("planned for a waiting job"),
-            NodeState::Idle | NodeState::Mixed if spent(self.cpus_used, self.cpus_total) => Some("no CPU left"),
-            NodeState::Idle | NodeState::Mixed if spent(self.memory_used, self.memory_total) => Some("no memory left"),
+            NodeState::Idle | NodeState::Mixed if self.promised => {
+                Some("planned for a waiting job")
+            }
+            NodeState::Idle | NodeState::Mixed if spent(self.cpus_used, self.cpus_total) => {
+                Some("no CPU left")
+            }
+            NodeState::Idle | NodeState::Mixed if spent(self.memory_used, self.memory_total) => {
+                Some("no memory left")
+            }
             NodeState::Idle | NodeState::Mixed => None,
             other => Some(other.name()),
         }
@@ -107,7 +128,10 @@ impl Node {
 
     pub fn cpus_free(&self) -> u32 {
         match self.obstacle() {
-            None => self.cpus_total.unwrap_or(0).saturating_sub(self.cpus_used.unwrap_or(u32::MAX)),
+            None => self
+                .cpus_total
+                .unwrap_or(0)
+                .saturating_sub(self.cpus_used.unwrap_or(u32::MAX)),
             Some(_) => 0,
         }
     }

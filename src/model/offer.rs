@@ -51,9 +51,21 @@ pub fn memory_of(gpu: &Gpu, configured: &[(String, u64)]) -> Option<u64> {
             .find(|word| word.ends_with('g') || word.ends_with("gb"))
             .and_then(|word| units::parse_bytes(word, 1))
     };
-    let is = |model: &str| words().any(|word| word == model || word.trim_start_matches(['r', 'g', 't', 'x']) == model);
-    let common = || COMMON.iter().find(|(model, _)| is(model)).map(|(_, gib)| gib << 30);
-    gpu.card.as_ref().and_then(|card| card.memory_total).or_else(own).or_else(in_name).or_else(common)
+    let is = |model: &str| {
+        words().any(|word| word == model || word.trim_start_matches(['r', 'g', 't', 'x']) == model)
+    };
+    let common = || {
+        COMMON
+            .iter()
+            .find(|(model, _)| is(model))
+            .map(|(_, gib)| gib << 30)
+    };
+    gpu.card
+        .as_ref()
+        .and_then(|card| card.memory_total)
+        .or_else(own)
+        .or_else(in_name)
+        .or_else(common)
 }
 
 /// The values for a request's template.
@@ -83,12 +95,16 @@ impl Offer<'_> {
         let plain = |value: &str| {
             !value.is_empty()
                 && !value.starts_with('-')
-                && value.chars().all(|c| c.is_ascii_alphanumeric() || "._-+@/".contains(c))
+                && value
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "._-+@/".contains(c))
         };
         let fill = |part: &str| {
-            fields.iter().try_fold(part.to_owned(), |part, (name, value)| {
-                (!part.contains(name) || plain(value)).then(|| part.replace(name, value))
-            })
+            fields
+                .iter()
+                .try_fold(part.to_owned(), |part, (name, value)| {
+                    (!part.contains(name) || plain(value)).then(|| part.replace(name, value))
+                })
         };
         let mut words: Vec<String> = Vec::new();
         for word in template.split_whitespace() {
@@ -110,11 +126,22 @@ mod tests {
 
     #[test]
     fn unknown_and_unsafe_values_drop_out() {
-        let template = "srun -A {account} --nodelist={node} -p {queue} --gres=gpu:{model}:{gpus} --pty bash";
-        let offer = Offer { queue: "gpu", account: "$(id)", gpus: 2, ..Offer::default() };
+        let template =
+            "srun -A {account} --nodelist={node} -p {queue} --gres=gpu:{model}:{gpus} --pty bash";
+        let offer = Offer {
+            queue: "gpu",
+            account: "$(id)",
+            gpus: 2,
+            ..Offer::default()
+        };
         assert_eq!(offer.fill(template), "srun -p gpu --gres=gpu:2 --pty bash");
         assert_eq!(
-            Offer { model: "v100", account: "lab", ..offer }.fill(template),
+            Offer {
+                model: "v100",
+                account: "lab",
+                ..offer
+            }
+            .fill(template),
             "srun -A lab -p gpu --gres=gpu:v100:2 --pty bash"
         );
     }
@@ -136,8 +163,29 @@ mod tests {
             memory_of(&gpu, &[("p100".into(), 16 << 30)]).map(|size| size >> 30)
         };
         assert_eq!(
-            ["v100-32g", "a100_3g.20gb", "a100", "a10", "rtx3090", "t4", "p100", "mystery", ""].map(gib),
-            [Some(32), Some(20), Some(40), Some(24), Some(24), Some(16), Some(16), None, None]
+            [
+                "v100-32g",
+                "a100_3g.20gb",
+                "a100",
+                "a10",
+                "rtx3090",
+                "t4",
+                "p100",
+                "mystery",
+                ""
+            ]
+            .map(gib),
+            [
+                Some(32),
+                Some(20),
+                Some(40),
+                Some(24),
+                Some(24),
+                Some(16),
+                Some(16),
+                None,
+                None
+            ]
         );
     }
 }

@@ -35,15 +35,23 @@ impl Queue {
 
     /// Whether `jobs` is within a tenth of `limit`.
     pub fn is_near(jobs: Option<u32>, limit: Option<u32>) -> bool {
-        jobs.zip(limit).is_some_and(|(jobs, limit)| jobs > 0 && u64::from(jobs) * 10 >= u64::from(limit) * 9)
+        jobs.zip(limit)
+            .is_some_and(|(jobs, limit)| jobs > 0 && u64::from(jobs) * 10 >= u64::from(limit) * 9)
     }
 
     pub fn remarks(&self, load: &QueueLoad) -> String {
         let remarks = [
-            Self::is_near(load.my_jobs, self.my_job_limit)
-                .then(|| if load.my_jobs < self.my_job_limit { "near your limit" } else { "at your limit" }.to_owned()),
+            Self::is_near(load.my_jobs, self.my_job_limit).then(|| {
+                if load.my_jobs < self.my_job_limit {
+                    "near your limit"
+                } else {
+                    "at your limit"
+                }
+                .to_owned()
+            }),
             (self.preemptible == Some(true)).then(|| "preemptible".to_owned()),
-            self.my_running_limit.map(|limit| format!("runs {limit} of yours at once")),
+            self.my_running_limit
+                .map(|limit| format!("runs {limit} of yours at once")),
             (!self.routes_to.is_empty()).then(|| format!("routes to {}", self.routes_to)),
         ];
         remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
@@ -72,10 +80,22 @@ impl Reservation {
             "reservation"
         };
         let begins = self.start.filter(|&start| start > now).map(|start| {
-            format!(" in {}, from {}", units::rough(units::between(now, start)), units::moment(start, now))
+            format!(
+                " in {}, from {}",
+                units::rough(units::between(now, start)),
+                units::moment(start, now)
+            )
         });
-        let ends = self.end.map(|end| format!(" until {}", units::moment(end, now))).unwrap_or_default();
-        format!("{what} {} on {}{}{ends}", self.name, self.nodes, begins.as_deref().unwrap_or(" now,"))
+        let ends = self
+            .end
+            .map(|end| format!(" until {}", units::moment(end, now)))
+            .unwrap_or_default();
+        format!(
+            "{what} {} on {}{}{ends}",
+            self.name,
+            self.nodes,
+            begins.as_deref().unwrap_or(" now,")
+        )
     }
 
     pub fn node_names(&self) -> Vec<Text> {
@@ -114,7 +134,10 @@ impl Queues {
 
     /// The nodes that others have reserved. A busy one still reads as mixed, so its state does not tell.
     pub fn reserved_nodes(&self, now: Time) -> HashSet<Text> {
-        let theirs = self.reservations.iter().filter(|reservation| reservation.is_active(now) && !reservation.mine);
+        let theirs = self
+            .reservations
+            .iter()
+            .filter(|reservation| reservation.is_active(now) && !reservation.mine);
         theirs.flat_map(Reservation::node_names).collect()
     }
 
@@ -130,19 +153,33 @@ impl Queues {
         let reserved = self.reserved_nodes(now);
         let (mine, everyone) = (mine.map(count_by_queue), everyone.map(count_by_queue));
         let load = |queue: &Queue| {
-            let of = |counts: &HashMap<&str, (u32, u32)>| counts.get(queue.name.as_str()).copied().unwrap_or_default();
+            let of = |counts: &HashMap<&str, (u32, u32)>| {
+                counts.get(queue.name.as_str()).copied().unwrap_or_default()
+            };
             // A site may hide the jobs of others, but not their number.
             let counts = queue.counted.or(everyone.as_ref().map(of));
             // A node that names no queue serves them all.
             let serves = |node: &Node| node.queues.is_empty() || node.queues.contains(&queue.name);
             let nodes = nodes.filter(|_| queue.routes_to.is_empty());
-            let usable = |free: u32| if queue.open && !queue.forbidden { free } else { 0 };
-            let free_gpus =
-                || gpus.iter().filter(|gpu| gpu.status == GpuStatus::Free && gpu.scheduled && serves(&gpu.node));
+            let usable = |free: u32| {
+                if queue.open && !queue.forbidden {
+                    free
+                } else {
+                    0
+                }
+            };
+            let free_gpus = || {
+                gpus.iter().filter(|gpu| {
+                    gpu.status == GpuStatus::Free && gpu.scheduled && serves(&gpu.node)
+                })
+            };
             QueueLoad {
                 running: counts.map(|(running, _)| running),
                 pending: counts.map(|(_, pending)| pending),
-                my_jobs: mine.as_ref().map(of).map(|(running, pending)| running.saturating_add(pending)),
+                my_jobs: mine
+                    .as_ref()
+                    .map(of)
+                    .map(|(running, pending)| running.saturating_add(pending)),
                 cpus_free: nodes.map(|nodes| {
                     usable(
                         nodes
@@ -161,10 +198,17 @@ impl Queues {
 
 fn count_by_queue(jobs: &[Arc<Job>]) -> HashMap<&str, (u32, u32)> {
     let mut counts = HashMap::<_, (u32, u32)>::default();
-    for job in jobs.iter().filter(|job| !job.is_over() && job.state != JobState::Unknown) {
+    for job in jobs
+        .iter()
+        .filter(|job| !job.is_over() && job.state != JobState::Unknown)
+    {
         for queue in job.queue.split(',') {
             let (running, pending) = counts.entry(queue).or_default();
-            let count = if job.state.is_waiting() { pending } else { running };
+            let count = if job.state.is_waiting() {
+                pending
+            } else {
+                running
+            };
             *count = count.saturating_add(job.tasks());
         }
     }
@@ -188,11 +232,19 @@ mod tests {
             })
         };
         let queues = Queues {
-            list: vec![Queue { open: true, ..Queue::default() }],
-            reservations: vec![Reservation { nodes: "c2".into(), start: Some(100), ..Reservation::default() }],
+            list: vec![Queue {
+                open: true,
+                ..Queue::default()
+            }],
+            reservations: vec![Reservation {
+                nodes: "c2".into(),
+                start: Some(100),
+                ..Reservation::default()
+            }],
             ..Queues::default()
         };
-        let free = |now| queues.loads(None, None, Some(&[node("c1"), node("c2")]), &[], now)[0].cpus_free;
+        let free =
+            |now| queues.loads(None, None, Some(&[node("c1"), node("c2")]), &[], now)[0].cpus_free;
         assert_eq!([free(99), free(100)], [Some(56), Some(28)]);
     }
 }

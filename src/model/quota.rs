@@ -45,7 +45,12 @@ impl Usage {
     /// A limit of 0 is no limit, on every filesystem.
     pub fn new(used: Option<u64>, soft: Option<u64>, hard: Option<u64>) -> Self {
         let real = |limit: Option<u64>| limit.filter(|&limit| limit > 0);
-        Self { used, soft: real(soft), hard: real(hard), ..Self::default() }
+        Self {
+            used,
+            soft: real(soft),
+            hard: real(hard),
+            ..Self::default()
+        }
     }
 
     pub fn first_limit(&self) -> Option<u64> {
@@ -58,9 +63,15 @@ impl Usage {
     }
 
     pub fn state(&self) -> QuotaState {
-        let Some(used) = self.used else { return QuotaState::Ok };
-        let over_soft = self.soft.is_some_and(|soft| used > soft || (used == soft && self.grace.is_some()));
-        if self.hard.is_some_and(|hard| used.saturating_add(self.in_doubt) >= hard)
+        let Some(used) = self.used else {
+            return QuotaState::Ok;
+        };
+        let over_soft = self
+            .soft
+            .is_some_and(|soft| used > soft || (used == soft && self.grace.is_some()));
+        if self
+            .hard
+            .is_some_and(|hard| used.saturating_add(self.in_doubt) >= hard)
             || (over_soft && self.grace == Some(Grace::Spent))
         {
             QuotaState::Blocked
@@ -96,7 +107,10 @@ impl Quota {
     }
 
     pub fn is_limited(&self) -> bool {
-        self.bytes.first_limit().or(self.files.first_limit()).is_some()
+        self.bytes
+            .first_limit()
+            .or(self.files.first_limit())
+            .is_some()
     }
 
     /// Whether the number of files will stop writes before their size does.
@@ -105,7 +119,11 @@ impl Quota {
     }
 
     pub fn fuller(&self) -> &Usage {
-        if self.files_are_fuller() { &self.files } else { &self.bytes }
+        if self.files_are_fuller() {
+            &self.files
+        } else {
+            &self.bytes
+        }
     }
 
     /// What is wrong, in a few words.
@@ -114,7 +132,10 @@ impl Quota {
         match (self.state(), self.grace_seconds()) {
             (QuotaState::Ok, _) => None,
             (QuotaState::Warning, _) => Some(format!("near the {what}limit")),
-            (QuotaState::Grace, Some(left)) => Some(format!("over the soft {what}limit, {} left", units::rough(left))),
+            (QuotaState::Grace, Some(left)) => Some(format!(
+                "over the soft {what}limit, {} left",
+                units::rough(left)
+            )),
             (QuotaState::Grace, None) => Some(format!("over the soft {what}limit")),
             (QuotaState::Blocked, _) => Some(format!("writes fail: {what}limit reached")),
         }
@@ -125,7 +146,12 @@ impl Quota {
             Grace::Left(seconds) => seconds,
             Grace::Spent => 0,
         };
-        self.bytes.grace.into_iter().chain(self.files.grace).map(left).min()
+        self.bytes
+            .grace
+            .into_iter()
+            .chain(self.files.grace)
+            .map(left)
+            .min()
     }
 }
 

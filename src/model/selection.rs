@@ -62,17 +62,24 @@ impl Selection {
 
     /// Whether any task of the entry is chosen.
     pub fn holds(&self, host: HostId, job: &Job) -> bool {
-        self.choices(host, job).iter().filter(|choice| choice.key.names(job)).any(|choice| match &choice.extent {
-            Extent::Whole(_) => true,
-            Extent::Tasks(mask) => mask.meets(&job.task_set()),
-        })
+        self.choices(host, job)
+            .iter()
+            .filter(|choice| choice.key.names(job))
+            .any(|choice| match &choice.extent {
+                Extent::Whole(_) => true,
+                Extent::Tasks(mask) => mask.meets(&job.task_set()),
+            })
     }
 
     /// Adds one entry. The leader of a heterogeneous job brings its components, as an action on it would.
     pub fn add(&mut self, host: HostId, job: &Job) {
         if job.array.is_none() && job.order.1 == 0 {
             // The leader's own id would reach only the leader, for some actions and on some releases.
-            let id = if job.leads { job.order.0.to_string().into() } else { job.id.clone() };
+            let id = if job.leads {
+                job.order.0.to_string().into()
+            } else {
+                job.id.clone()
+            };
             *self.extent(host, job) = Extent::Whole(id);
         } else {
             self.add_tasks(host, job, &job.task_set());
@@ -104,10 +111,15 @@ impl Selection {
         let choices = self.0.entry((host, job.order.0)).or_default();
 
         // Tasks of one array may differ in their times. For anything else that means an earlier job with this id.
-        let is_same = |choice: &Choice| choice.key.names(job) || (job.array.is_some() && choice.key.has_id_of(job));
+        let is_same = |choice: &Choice| {
+            choice.key.names(job) || (job.array.is_some() && choice.key.has_id_of(job))
+        };
         let place = choices.iter().position(is_same).unwrap_or_else(|| {
             choices.retain(|choice| !choice.key.has_id_of(job));
-            choices.push(Choice { key: JobKey::of(host, job), extent: Extent::Tasks(TaskMask::default()) });
+            choices.push(Choice {
+                key: JobKey::of(host, job),
+                extent: Extent::Tasks(TaskMask::default()),
+            });
             choices.len() - 1
         });
 
@@ -116,12 +128,21 @@ impl Selection {
     }
 
     /// Takes one entry out. If its array was chosen whole, the rest of it in `listing` stays chosen.
-    pub fn remove<'a>(&mut self, host: HostId, job: &Job, listing: impl Iterator<Item = &'a Arc<Job>>) {
-        let Some(choices) = self.0.get_mut(&(host, job.order.0)) else { return };
+    pub fn remove<'a>(
+        &mut self,
+        host: HostId,
+        job: &Job,
+        listing: impl Iterator<Item = &'a Arc<Job>>,
+    ) {
+        let Some(choices) = self.0.get_mut(&(host, job.order.0)) else {
+            return;
+        };
         if let Some(choice) = choices.iter_mut().find(|choice| choice.key.names(job)) {
             if let Extent::Whole(_) = choice.extent {
                 let mut mask = TaskMask::default();
-                let rest = listing.filter(|other| other.array.is_some() && !other.is_over() && choice.key.names(other));
+                let rest = listing.filter(|other| {
+                    other.array.is_some() && !other.is_over() && choice.key.names(other)
+                });
                 rest.for_each(|other| mask.insert(&other.task_set()));
                 choice.extent = Extent::Tasks(mask);
             }
@@ -130,7 +151,8 @@ impl Selection {
             }
         }
 
-        choices.retain(|choice| !matches!(&choice.extent, Extent::Tasks(mask) if mask.count() == 0));
+        choices
+            .retain(|choice| !matches!(&choice.extent, Extent::Tasks(mask) if mask.count() == 0));
         if choices.is_empty() {
             self.0.remove(&(host, job.order.0));
         }
@@ -138,7 +160,9 @@ impl Selection {
 
     /// Takes out all of the array that `job` is a part of.
     pub fn remove_array(&mut self, host: HostId, job: &Job) {
-        let Some(choices) = self.0.get_mut(&(host, job.order.0)) else { return };
+        let Some(choices) = self.0.get_mut(&(host, job.order.0)) else {
+            return;
+        };
         choices.retain(|choice| !choice.key.has_id_of(job));
         if choices.is_empty() {
             self.0.remove(&(host, job.order.0));
@@ -154,14 +178,20 @@ impl Selection {
         is_shown: impl Fn(&Job) -> bool,
     ) -> Resolved {
         let choice_for = |job: &'a Arc<Job>| {
-            let choice = self.choices(host, job).iter().find(|choice| choice.key.has_id_of(job))?;
+            let choice = self
+                .choices(host, job)
+                .iter()
+                .find(|choice| choice.key.has_id_of(job))?;
             Some((job, choice))
         };
         let candidates: Vec<_> = listing.filter_map(choice_for).collect();
 
         // The id of a whole array also reaches a task that has been requeued since, so long as it is still that array.
-        let named = candidates.iter().filter(|(job, choice)| choice.key.names(job));
-        let still_listed: foldhash::HashSet<_> = named.map(|(job, _)| (job.order.0, &job.server)).collect();
+        let named = candidates
+            .iter()
+            .filter(|(job, choice)| choice.key.names(job));
+        let still_listed: foldhash::HashSet<_> =
+            named.map(|(job, _)| (job.order.0, &job.server)).collect();
 
         let mut resolved = Resolved::default();
         let mut places = HashMap::<Text, usize>::default();
@@ -169,7 +199,10 @@ impl Selection {
             let reach = match &choice.extent {
                 Extent::Whole(id) if still_listed.contains(&(job.order.0, &job.server)) => {
                     let by_task = job.array.is_some() && !action.suits_a_whole_array();
-                    Some((if by_task { job.id.clone() } else { id.clone() }, job.tasks()))
+                    Some((
+                        if by_task { job.id.clone() } else { id.clone() },
+                        job.tasks(),
+                    ))
                 }
                 Extent::Tasks(mask) if choice.key.names(job) => part_of(job, mask),
                 _ => None,
@@ -185,7 +218,15 @@ impl Selection {
                 let (name, user) = (job.name.clone(), job.user.clone());
                 let mut key = choice.key.clone();
                 key.include(job);
-                resolved.jobs.push(SelectedJob { key, id, name, user, state: job.state, tasks: 0, hidden: false });
+                resolved.jobs.push(SelectedJob {
+                    key,
+                    id,
+                    name,
+                    user,
+                    state: job.state,
+                    tasks: 0,
+                    hidden: false,
+                });
             }
             resolved.jobs[place].tasks += u64::from(tasks);
             resolved.jobs[place].hidden |= !is_shown(job);

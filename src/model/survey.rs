@@ -37,30 +37,71 @@ struct Slot<'a> {
 impl<'a> Survey<'a> {
     /// One entry for each device.
     pub fn gpus(&self) -> Vec<Gpu> {
-        let mut readings: HashMap<_, _> =
-            self.readings.iter().map(|&(name, cards)| (short_name(name), cards)).collect();
-        let (holders, reserved) =
-            (self.holders(), self.queues.map(|queues| queues.reserved_nodes(self.now)).unwrap_or_default());
-        let mut gpus = Vec::with_capacity(self.nodes.iter().map(|node| node.gpus_total() as usize).sum());
+        let mut readings: HashMap<_, _> = self
+            .readings
+            .iter()
+            .map(|&(name, cards)| (short_name(name), cards))
+            .collect();
+        let (holders, reserved) = (
+            self.holders(),
+            self.queues
+                .map(|queues| queues.reserved_nodes(self.now))
+                .unwrap_or_default(),
+        );
+        let mut gpus = Vec::with_capacity(
+            self.nodes
+                .iter()
+                .map(|node| node.gpus_total() as usize)
+                .sum(),
+        );
         for node in self.nodes {
-            let cards = readings.remove(short_name(&node.name)).unwrap_or(&node.cards);
+            let cards = readings
+                .remove(short_name(&node.name))
+                .unwrap_or(&node.cards);
             let slots = if !node.gpus.is_empty() {
-                scheduled_slots(node, cards, holders.get(&node.name).map_or(&[], Vec::as_slice))
+                scheduled_slots(
+                    node,
+                    cards,
+                    holders.get(&node.name).map_or(&[], Vec::as_slice),
+                )
             } else if !cards.is_empty() {
                 self.uncounted_slots(node, cards)
             } else {
                 continue;
             };
             let (closed, preemptible) = self.access(node);
-            let obstacle = node.obstacle().or(reserved.contains(&node.name).then_some("reserved")).or(closed);
-            gpus.extend(slots.into_iter().map(|slot| Gpu { preemptible, ..judge(slot, node, obstacle) }));
+            let obstacle = node
+                .obstacle()
+                .or(reserved.contains(&node.name).then_some("reserved"))
+                .or(closed);
+            gpus.extend(slots.into_iter().map(|slot| Gpu {
+                preemptible,
+                ..judge(slot, node, obstacle)
+            }));
         }
-        for &(name, cards) in self.readings.iter().filter(|(name, _)| readings.contains_key(short_name(name))) {
-            let node = Arc::new(Node { name: name.into(), state: NodeState::Idle, ..Node::default() });
+        for &(name, cards) in self
+            .readings
+            .iter()
+            .filter(|(name, _)| readings.contains_key(short_name(name)))
+        {
+            let node = Arc::new(Node {
+                name: name.into(),
+                state: NodeState::Idle,
+                ..Node::default()
+            });
             for card in cards {
-                let slot =
-                    Slot { kind: "", device: card.index, held: card.in_use(), card: Some(card), jobs: Vec::new() };
-                gpus.push(Gpu { scheduled: false, preemptible: Some(false), ..judge(slot, &node, None) });
+                let slot = Slot {
+                    kind: "",
+                    device: card.index,
+                    held: card.in_use(),
+                    card: Some(card),
+                    jobs: Vec::new(),
+                };
+                gpus.push(Gpu {
+                    scheduled: false,
+                    preemptible: Some(false),
+                    ..judge(slot, &node, None)
+                });
             }
         }
         gpus
@@ -68,8 +109,15 @@ impl<'a> Survey<'a> {
 
     fn holders(&self) -> HashMap<Text, Vec<Holder<'a>>> {
         let mut holders = HashMap::<Text, Vec<Holder>>::default();
-        for job in self.jobs.iter().filter(|job| job.state.is_started() && job.uses_gpus() && !job.is_over()) {
-            let placed = self.placements.and_then(|all| all.get(&job.id)).map_or(&*job.placements, Vec::as_slice);
+        for job in self
+            .jobs
+            .iter()
+            .filter(|job| job.state.is_started() && job.uses_gpus() && !job.is_over())
+        {
+            let placed = self
+                .placements
+                .and_then(|all| all.get(&job.id))
+                .map_or(&*job.placements, Vec::as_slice);
             for place in placed.iter().filter(|place| place.gpus > 0) {
                 holders.entry(place.node.clone()).or_default().push(Holder {
                     job,
@@ -81,7 +129,11 @@ impl<'a> Survey<'a> {
                 let names = job.node_names();
                 let gpus = job.gpus.filter(|_| names.len() == 1);
                 for name in names {
-                    holders.entry(name).or_default().push(Holder { job, gpus, devices: &[] });
+                    holders.entry(name).or_default().push(Holder {
+                        job,
+                        gpus,
+                        devices: &[],
+                    });
                 }
             }
         }
@@ -95,18 +147,33 @@ impl<'a> Survey<'a> {
         match (known().next(), usable().next()) {
             (None, _) => (None, None),
             (Some(_), None) => (Some("its queues are closed to you"), None),
-            _ => (None, usable().map(|queue| queue.preemptible).min().flatten()),
+            _ => (
+                None,
+                usable().map(|queue| queue.preemptible).min().flatten(),
+            ),
         }
     }
 
     /// Where the scheduler defines no GPUs, any job on the node holds all of its cards.
     fn uncounted_slots(&self, node: &Node, cards: &'a [Arc<Card>]) -> Vec<Slot<'a>> {
-        let here = |job: &&Arc<Job>| job.state.is_started() && !job.is_over() && job.node_names().contains(&node.name);
+        let here = |job: &&Arc<Job>| {
+            job.state.is_started() && !job.is_over() && job.node_names().contains(&node.name)
+        };
         let jobs: Vec<_> = self.jobs.iter().filter(here).cloned().collect();
-        let held = if jobs.is_empty() { node.cpus_used.map(|used| used > 0) } else { Some(true) };
+        let held = if jobs.is_empty() {
+            node.cpus_used.map(|used| used > 0)
+        } else {
+            Some(true)
+        };
         cards
             .iter()
-            .map(|card| Slot { kind: "", device: card.index, held, card: Some(card), jobs: jobs.clone() })
+            .map(|card| Slot {
+                kind: "",
+                device: card.index,
+                held,
+                card: Some(card),
+                jobs: jobs.clone(),
+            })
             .collect()
     }
 }
@@ -115,14 +182,21 @@ fn short_name(name: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
-fn scheduled_slots<'a>(node: &'a Node, cards: &'a [Arc<Card>], holders: &[Holder]) -> Vec<Slot<'a>> {
+fn scheduled_slots<'a>(
+    node: &'a Node,
+    cards: &'a [Arc<Card>],
+    holders: &[Holder],
+) -> Vec<Slot<'a>> {
     let mut slots = counted_slots(node);
     let everything = u32::try_from(slots.len()).ok();
     let sole_holder = holders.iter().find(|holder| holder.gpus == everything);
     let mut unmatched = Vec::new();
     for card in cards {
         let by_device = |slot: &Slot| slot.device.is_some() && slot.device == card.device;
-        match slots.iter_mut().find(|slot| slot.card.is_none() && by_device(slot)) {
+        match slots
+            .iter_mut()
+            .find(|slot| slot.card.is_none() && by_device(slot))
+        {
             Some(slot) => slot.card = Some(card),
             None => unmatched.push(card),
         }
@@ -133,14 +207,28 @@ fn scheduled_slots<'a>(node: &'a Node, cards: &'a [Arc<Card>], holders: &[Holder
     for card in unmatched {
         let model = card.model.to_ascii_lowercase();
         let fit = |slot: &&mut Slot| (!model.contains(slot.kind), slot.held != Some(true));
-        let Some(slot) = slots.iter_mut().filter(|slot| slot.card.is_none()).min_by_key(fit) else { break };
+        let Some(slot) = slots
+            .iter_mut()
+            .filter(|slot| slot.card.is_none())
+            .min_by_key(fit)
+        else {
+            break;
+        };
         (slot.card, slot.device) = (Some(card), card.device);
-        slot.jobs = sole_holder.map(|holder| holder.job.clone()).into_iter().collect();
+        slot.jobs = sole_holder
+            .map(|holder| holder.job.clone())
+            .into_iter()
+            .collect();
     }
     for slot in &mut slots {
-        let processes = slot.card.and_then(|card| card.processes.as_deref()).unwrap_or_default();
+        let processes = slot
+            .card
+            .and_then(|card| card.processes.as_deref())
+            .unwrap_or_default();
         for holder in holders {
-            let runs_here = processes.iter().any(|process| process.job == Some(holder.job.number));
+            let runs_here = processes
+                .iter()
+                .any(|process| process.job == Some(holder.job.number));
             if runs_here && !slot.jobs.contains(holder.job) {
                 slot.jobs.push(holder.job.clone());
             }
@@ -151,15 +239,35 @@ fn scheduled_slots<'a>(node: &'a Node, cards: &'a [Arc<Card>], holders: &[Holder
 
 /// The node's devices as its scheduler counts them, numbered if it says which are in use.
 fn counted_slots(node: &Node) -> Vec<Slot<'_>> {
-    let numbered = node.gpus.iter().all(|group| group.used == u32::try_from(group.devices.len()).ok());
-    let mut spare = (0..).filter(|number| node.gpus.iter().all(|group| !group.devices.contains(number)));
+    let numbered = node
+        .gpus
+        .iter()
+        .all(|group| group.used == u32::try_from(group.devices.len()).ok());
+    let mut spare = (0..).filter(|number| {
+        node.gpus
+            .iter()
+            .all(|group| !group.devices.contains(number))
+    });
     let mut slots = Vec::with_capacity(node.gpus_total() as usize);
     for group in &node.gpus {
         for place in 0..group.total.min(GpuGroup::MAX) {
-            let device =
-                numbered.then(|| group.devices.get(place as usize).copied().or_else(|| spare.next())).flatten();
+            let device = numbered
+                .then(|| {
+                    group
+                        .devices
+                        .get(place as usize)
+                        .copied()
+                        .or_else(|| spare.next())
+                })
+                .flatten();
             let held = group.used.map(|used| place < used);
-            slots.push(Slot { kind: &group.model, device, held, card: None, jobs: Vec::new() });
+            slots.push(Slot {
+                kind: &group.model,
+                device,
+                held,
+                card: None,
+                jobs: Vec::new(),
+            });
         }
     }
     slots.sort_by_key(|slot| slot.device);
@@ -173,14 +281,19 @@ fn tie_jobs(slots: &mut [Slot], holders: &[Holder]) {
     let placed = |holder: &Holder| numbered && !holder.devices.is_empty();
     for holder in holders.iter().filter(|holder| placed(holder)) {
         for slot in slots.iter_mut().filter(|slot| {
-            slot.held == Some(true) && slot.device.is_some_and(|device| holder.devices.contains(&device))
+            slot.held == Some(true)
+                && slot
+                    .device
+                    .is_some_and(|device| holder.devices.contains(&device))
         }) {
             slot.jobs.push(holder.job.clone());
         }
     }
     for holder in holders.iter().filter(|holder| !placed(holder)) {
         let fits = |slot: &&mut Slot| {
-            holder.job.gpu_type.is_empty() || slot.kind.is_empty() || slot.kind == holder.job.gpu_type
+            holder.job.gpu_type.is_empty()
+                || slot.kind.is_empty()
+                || slot.kind == holder.job.gpu_type
         };
         let candidates = slots.iter_mut().filter(open).filter(fits).count();
         // A job on several nodes holds at least one GPU on each.
@@ -194,11 +307,21 @@ fn tie_jobs(slots: &mut [Slot], holders: &[Holder]) {
 }
 
 fn judge(slot: Slot, node: &Arc<Node>, obstacle: Option<&'static str>) -> Gpu {
-    let stray = || slot.card?.in_use()?.then_some("in use outside the scheduler");
-    let obstacle = slot.card.and_then(|card| card.obstacle()).or_else(stray).or(obstacle);
+    let stray = || {
+        slot.card?
+            .in_use()?
+            .then_some("in use outside the scheduler")
+    };
+    let obstacle = slot
+        .card
+        .and_then(|card| card.obstacle())
+        .or_else(stray)
+        .or(obstacle);
     let status = match slot.held {
         _ if slot.card.is_some_and(|card| card.fault.is_some()) => GpuStatus::Unavailable,
-        Some(true) => slot.card.map_or(GpuStatus::Allocated, |card| card.status_when_held()),
+        Some(true) => slot
+            .card
+            .map_or(GpuStatus::Allocated, |card| card.status_when_held()),
         Some(false) if obstacle.is_none() => GpuStatus::Free,
         Some(false) => GpuStatus::Unavailable,
         None => GpuStatus::Unknown,

@@ -19,8 +19,11 @@ impl Range {
     fn spans(self) -> impl Iterator<Item = RangeInclusive<u32>> {
         const MAX_SPANS: usize = 4 << 20;
         let is_solid = self.step == 1;
-        let starts = (self.first..=if is_solid { self.first } else { self.last }).step_by(self.step as usize);
-        starts.take(MAX_SPANS).map(move |start| start..=if is_solid { self.last } else { start })
+        let starts = (self.first..=if is_solid { self.first } else { self.last })
+            .step_by(self.step as usize);
+        starts
+            .take(MAX_SPANS)
+            .map(move |start| start..=if is_solid { self.last } else { start })
     }
 
     pub fn contains(self, task: u32) -> bool {
@@ -32,7 +35,11 @@ impl Range {
         if from > to {
             return false;
         }
-        let (wide, fine) = if self.step >= other.step { (self, other) } else { (other, self) };
+        let (wide, fine) = if self.step >= other.step {
+            (self, other)
+        } else {
+            (other, self)
+        };
         // The remainders repeat after `fine.step` strides, so the search can end there.
         (wide.first..=to)
             .step_by(wide.step as usize)
@@ -44,15 +51,27 @@ impl Range {
 
 impl TaskSet {
     pub fn one(task: u32) -> Self {
-        Self(vec![Range { first: task, last: task, step: 1 }])
+        Self(vec![Range {
+            first: task,
+            last: task,
+            step: 1,
+        }])
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        let number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?;
+        let number = |text: &str| {
+            text.bytes()
+                .all(|byte| byte.is_ascii_digit())
+                .then(|| text.parse().ok())?
+        };
         let range = |part: &str| {
             let (span, step) = part.split_once(':').unwrap_or((part, "1"));
             let (first, last) = span.split_once('-').unwrap_or((span, span));
-            let range = Range { first: number(first)?, last: number(last)?, step: number(step)? };
+            let range = Range {
+                first: number(first)?,
+                last: number(last)?,
+                step: number(step)?,
+            };
             (range.first <= range.last && range.step > 0).then_some(range)
         };
         text.split(',').map(range).collect::<Option<_>>().map(Self)
@@ -70,7 +89,14 @@ impl TaskSet {
     /// The set as `1,3,5,9-20`, for tools that read no steps. `None` if that would be very long.
     pub fn without_steps(&self) -> Option<String> {
         const MAX_PARTS: usize = 5000;
-        let parts = self.spans().map(|span| Range { first: *span.start(), last: *span.end(), step: 1 }.to_string());
+        let parts = self.spans().map(|span| {
+            Range {
+                first: *span.start(),
+                last: *span.end(),
+                step: 1,
+            }
+            .to_string()
+        });
         let parts: Vec<_> = parts.take(MAX_PARTS + 1).collect();
         (parts.len() <= MAX_PARTS).then(|| parts.join(","))
     }
@@ -84,7 +110,9 @@ impl TaskSet {
     }
 
     pub fn meets(&self, other: &Self) -> bool {
-        self.0.iter().any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
+        self.0
+            .iter()
+            .any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
     }
 }
 
@@ -92,7 +120,11 @@ impl fmt::Display for Range {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self { first, last, .. } if first == last => write!(out, "{first}"),
-            Self { first, last, step: 1 } => write!(out, "{first}-{last}"),
+            Self {
+                first,
+                last,
+                step: 1,
+            } => write!(out, "{first}-{last}"),
             Self { first, last, step } => write!(out, "{first}-{last}:{step}"),
         }
     }
@@ -100,7 +132,14 @@ impl fmt::Display for Range {
 
 impl fmt::Display for TaskSet {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0.iter().map(Range::to_string).collect::<Vec<_>>().join(","))
+        out.write_str(
+            &self
+                .0
+                .iter()
+                .map(Range::to_string)
+                .collect::<Vec<_>>()
+                .join(","),
+        )
     }
 }
 
@@ -122,7 +161,10 @@ impl TaskMask {
     }
 
     pub fn count(&self) -> u64 {
-        self.0.iter().map(|span| u64::from(span.end() - span.start()) + 1).sum()
+        self.0
+            .iter()
+            .map(|span| u64::from(span.end() - span.start()) + 1)
+            .sum()
     }
 
     pub fn meets(&self, tasks: &TaskSet) -> bool {
@@ -137,12 +179,19 @@ impl TaskMask {
                 let (first, last) = (*span.start().max(own.start()), *span.end().min(own.end()));
 
                 // Evenly spaced tasks become one range again, so that their id stays short.
-                match ranges.last_mut().filter(|before| first == last && first > before.last) {
+                match ranges
+                    .last_mut()
+                    .filter(|before| first == last && first > before.last)
+                {
                     Some(before) if before.first == before.last => {
                         (before.last, before.step) = (first, first - before.first)
                     }
                     Some(before) if first - before.last == before.step => before.last = first,
-                    _ => ranges.push(Range { first, last, step: 1 }),
+                    _ => ranges.push(Range {
+                        first,
+                        last,
+                        step: 1,
+                    }),
                 }
             }
         }

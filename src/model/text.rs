@@ -36,7 +36,12 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// A key that sorts `n2` before `n10` and ignores letter case.
@@ -47,7 +52,10 @@ pub fn natural_key(text: &str) -> Vec<u8> {
 }
 
 pub fn push_natural_key(text: &str, key: &mut Vec<u8>) {
-    for run in text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+    for run in text
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+    {
         if run[0].is_ascii_digit() {
             let zeros = run.iter().take_while(|&&digit| digit == b'0').count();
             // A longer number is a larger one, so its length goes first.
@@ -65,7 +73,10 @@ mod tests {
 
     #[test]
     fn escapes_c1_and_direction_overrides_become_marks() {
-        assert_eq!(clean("a\x1b[31m\u{9b}b\u{202e}c\nd"), "a\u{fffd}[31m\u{fffd}b\u{fffd}c d");
+        assert_eq!(
+            clean("a\x1b[31m\u{9b}b\u{202e}c\nd"),
+            "a\u{fffd}[31m\u{fffd}b\u{fffd}c d"
+        );
         assert_eq!(clean("données-实验"), "données-实验");
     }
 

@@ -91,7 +91,10 @@ fn scaled(value: u64, step: f64, units: [&str; 7]) -> String {
 /// Reads `5gb`, `23.5G`, `10632kb` or `24GiB` in binary units. A bare number counts in `unit` bytes.
 pub fn parse_bytes(text: &str, unit: u64) -> Option<u64> {
     let text = text.trim();
-    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (number, suffix) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     let suffix = suffix.trim().to_ascii_lowercase();
     let scale = match suffix.trim_end_matches("ib").trim_end_matches('b') {
         "" if suffix.is_empty() => unit,
@@ -117,7 +120,10 @@ pub fn parse_clock(text: &str) -> Option<f64> {
     };
     let mut seconds = 0.0;
     for part in clock.split(':') {
-        if !part.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        if !part
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.')
+        {
             return None;
         }
         seconds = seconds * 60.0 + part.parse::<f64>().ok()?;
@@ -158,8 +164,14 @@ mod tests {
 
     #[test]
     fn shown_forms() {
-        assert_eq!([duration(9), duration(845), duration(183_600)], ["9s", "14m 05s", "2d 03h"]);
+        assert_eq!(
+            [duration(9), duration(845), duration(183_600)],
+            ["9s", "14m 05s", "2d 03h"]
+        );
         assert_eq!([limit(604_800), limit(5400)], ["7d", "1h 30m"]);
-        assert_eq!([bytes(0), bytes(3 << 29), bytes(44 << 30)], ["0B", "1.5G", "44G"]);
+        assert_eq!(
+            [bytes(0), bytes(3 << 29), bytes(44 << 30)],
+            ["0B", "1.5G", "44G"]
+        );
     }
 }

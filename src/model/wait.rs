@@ -30,12 +30,18 @@ pub enum Wait {
 impl Wait {
     /// Whether the job would start if its turn came.
     pub fn is_competition(self) -> bool {
-        matches!(self, Self::Resources | Self::Priority | Self::NodesUnavailable)
+        matches!(
+            self,
+            Self::Resources | Self::Priority | Self::NodesUnavailable
+        )
     }
 
     /// Whether it waits for ever unless someone changes it.
     pub fn is_hopeless(self) -> bool {
-        matches!(self, Self::DependencyFailed | Self::DependencyStuck | Self::NeverFits)
+        matches!(
+            self,
+            Self::DependencyFailed | Self::DependencyStuck | Self::NeverFits
+        )
     }
 
     pub fn words(self, job: &Job) -> &'static str {
@@ -77,8 +83,12 @@ impl Wait {
             Self::Resources => {
                 "What it asks for is in use. A shorter time limit or a smaller request may start sooner."
             }
-            Self::Priority => "Jobs of higher priority come first. A shorter time limit may let it fill a gap.",
-            Self::Dependency => "It starts once the jobs that it depends on allow. Nothing needs doing.",
+            Self::Priority => {
+                "Jobs of higher priority come first. A shorter time limit may let it fill a gap."
+            }
+            Self::Dependency => {
+                "It starts once the jobs that it depends on allow. Nothing needs doing."
+            }
             Self::DependencyFailed => {
                 "A job that it depends on did not end as required, so it will never start. Cancel it and submit it again."
             }
@@ -89,8 +99,12 @@ impl Wait {
             Self::HeldByAdmin => {
                 "An administrator or the system holds it, and its owner cannot release it. Ask the site's support."
             }
-            Self::Held => "It is on hold. Release it; if it stays held, the hold is an administrator's.",
-            Self::ArrayLimit => "The array already runs as many tasks as it may. Another starts when one ends.",
+            Self::Held => {
+                "It is on hold. Release it; if it stays held, the hold is an administrator's."
+            }
+            Self::ArrayLimit => {
+                "The array already runs as many tasks as it may. Another starts when one ends."
+            }
             Self::Limit => {
                 "It has met a limit of the site. It starts when other jobs under that limit end; if it alone is over the limit, submit a smaller one."
             }
@@ -100,9 +114,13 @@ impl Wait {
             }
             Self::Reservation => "Its reservation has not begun, or is full.",
             Self::QueueClosed => "Its queue starts no jobs now. Wait, or submit to another queue.",
-            Self::NeverFits => "Its queue can never give what it asks for. Cancel it and submit a smaller request.",
+            Self::NeverFits => {
+                "Its queue can never give what it asks for. Cancel it and submit a smaller request."
+            }
             Self::Credits => "Its account has too few credits. Top it up, or lower the time limit.",
-            Self::Blocked => "The scheduler has set it aside by a rule of the site, and does not try to start it now.",
+            Self::Blocked => {
+                "The scheduler has set it aside by a rule of the site, and does not try to start it now."
+            }
             Self::Error => "It failed to start. Mend the cause, then clear the error.",
         }
     }

@@ -18,7 +18,12 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The entries of a listing that the id of `selected` reaches.
 fn reached<'a>(listing: &JobIndex<'a>, selected: &SelectedJob, target: &Target) -> Vec<&'a Job> {
-    listing.covered(target).into_iter().map(Arc::as_ref).filter(|job| selected.key.has_id_of(job)).collect()
+    listing
+        .covered(target)
+        .into_iter()
+        .map(Arc::as_ref)
+        .filter(|job| selected.key.has_id_of(job))
+        .collect()
 }
 
 /// Why `action` is not sent, by the last listing.
@@ -29,14 +34,21 @@ fn objection(action: Action, selected: &SelectedJob, jobs: &[&Job]) -> Option<St
             Some("it was submitted anew, and may be another job".to_owned())
         }
         _ if jobs.iter().all(|job| job.is_over()) => Some("it has already ended".to_owned()),
-        [first, ..] if !jobs.iter().any(|job| action.applies_to(job)) => Some(action.objection(first.state)),
+        [first, ..] if !jobs.iter().any(|job| action.applies_to(job)) => {
+            Some(action.objection(first.state))
+        }
         _ => None,
     }
 }
 
 impl Session {
     /// One outcome for each job. `progress` learns how many more have been sent.
-    pub async fn act(&self, action: Action, selected: &[SelectedJob], progress: impl Fn(usize)) -> Vec<Outcome> {
+    pub async fn act(
+        &self,
+        action: Action,
+        selected: &[SelectedJob],
+        progress: impl Fn(usize),
+    ) -> Vec<Outcome> {
         let scheduler = match self.scheduler() {
             Ok(scheduler) => scheduler,
             Err(error) => return vec![Outcome::Refused(error.to_string()); selected.len()],
@@ -65,12 +77,17 @@ impl Session {
         let mut unconfirmed = Vec::new();
         for batch in open.chunks(BATCH) {
             let targets: Vec<_> = batch.iter().map(|(_, target)| target.clone()).collect();
-            targets.iter().for_each(|target| self.store.tracker().expected.add(action, target, sent));
+            targets
+                .iter()
+                .for_each(|target| self.store.tracker().expected.add(action, target, sent));
             let answers = scheduler.act(action, &targets).await;
-            let silent = matches!(answers.last(), Some(Outcome::Unknown(_))) || answers.contains(&Outcome::unsent());
+            let silent = matches!(answers.last(), Some(Outcome::Unknown(_)))
+                || answers.contains(&Outcome::unsent());
             for ((place, target), answer) in batch.iter().zip(answers) {
                 // A refusal is checked too: Slurm complains of an array's finished tasks, and acts on the rest.
-                if !matches!(answer, Outcome::Refused(_)) || reached(&known, &selected[*place], target).len() > 1 {
+                if !matches!(answer, Outcome::Refused(_))
+                    || reached(&known, &selected[*place], target).len() > 1
+                {
                     unconfirmed.push((*place, &selected[*place], target));
                 } else {
                     self.store.tracker().expected.remove(target);
@@ -82,7 +99,8 @@ impl Session {
                 break;
             }
         }
-        self.confirm(action, whose, sent, unconfirmed, &mut outcomes).await;
+        self.confirm(action, whose, sent, unconfirmed, &mut outcomes)
+            .await;
         outcomes
     }
 
@@ -100,24 +118,28 @@ impl Session {
         let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
         for pause in CHECKS {
             if open.is_empty()
-                || (pause > 0 && open.iter().all(|&(place, ..)| matches!(outcomes[place], Outcome::Refused(_))))
+                || (pause > 0
+                    && open
+                        .iter()
+                        .all(|&(place, ..)| matches!(outcomes[place], Outcome::Refused(_))))
             {
                 break;
             }
             tokio::time::sleep(Duration::from_millis(pause)).await;
             let listing = tokio::time::timeout(PATIENCE, self.read_jobs(whose)).await;
-            let listing =
-                match listing.unwrap_or_else(|_| Err(Error::from(transport::Error::Timeout(PATIENCE.as_secs())))) {
-                    Ok(listing) => listing,
-                    Err(error) => {
-                        doubt = format!("it was sent, but the queue cannot be read: {error}");
-                        break;
-                    }
-                };
-            let fresh = JobIndex::new(listing.iter());
-            for (place, ..) in
-                open.extract_if(.., |(_, job, target)| action.shows_in(&reached(&fresh, job, target), sent))
+            let listing = match listing
+                .unwrap_or_else(|_| Err(Error::from(transport::Error::Timeout(PATIENCE.as_secs()))))
             {
+                Ok(listing) => listing,
+                Err(error) => {
+                    doubt = format!("it was sent, but the queue cannot be read: {error}");
+                    break;
+                }
+            };
+            let fresh = JobIndex::new(listing.iter());
+            for (place, ..) in open.extract_if(.., |(_, job, target)| {
+                action.shows_in(&reached(&fresh, job, target), sent)
+            }) {
                 outcomes[place] = Outcome::Done;
             }
         }

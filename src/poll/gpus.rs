@@ -23,9 +23,20 @@ pub type Visit = (Text, Option<Arc<Job>>);
 impl Session {
     pub(super) fn visits(&self, shown: bool) -> Vec<Visit> {
         let (snapshot, about) = (self.store.snapshot(), &self.site.about);
-        let own = |job: &&Arc<Job>| job.state == JobState::Running && job.uses_gpus() && job.user == about.user;
-        let jobs = snapshot.mine.value.iter().flat_map(|jobs| jobs.iter()).filter(own);
-        let mine = jobs.flat_map(|job| job.node_names().into_iter().map(move |node| (node, Some(job.clone()))));
+        let own = |job: &&Arc<Job>| {
+            job.state == JobState::Running && job.uses_gpus() && job.user == about.user
+        };
+        let jobs = snapshot
+            .mine
+            .value
+            .iter()
+            .flat_map(|jobs| jobs.iter())
+            .filter(own);
+        let mine = jobs.flat_map(|job| {
+            job.node_names()
+                .into_iter()
+                .map(move |node| (node, Some(job.clone())))
+        });
         let nodes = snapshot
             .nodes
             .value
@@ -33,25 +44,53 @@ impl Session {
             .flat_map(|nodes| nodes.iter())
             .filter(|_| shown && snapshot.host.gpu_nodes == GpuNodes::All);
         let others = nodes
-            .filter(|node| !node.gpus.is_empty() && ![NodeState::Down, NodeState::Off].contains(&node.state))
+            .filter(|node| {
+                !node.gpus.is_empty() && ![NodeState::Down, NodeState::Off].contains(&node.state)
+            })
             .map(|node| (node.name.clone(), None));
-        let mut seen: HashSet<Text> = about.hostname.split('.').take(1).chain(["localhost"]).map(Text::from).collect();
-        let is_far = self.scheduler().is_ok_and(|scheduler| !scheduler.nodes_are_near());
-        let limit = if is_far || snapshot.host.gpu_nodes == GpuNodes::None { 0 } else { MAX_NODES };
-        mine.chain(others).filter(|(node, _)| seen.insert(node.clone())).take(limit).collect()
+        let mut seen: HashSet<Text> = about
+            .hostname
+            .split('.')
+            .take(1)
+            .chain(["localhost"])
+            .map(Text::from)
+            .collect();
+        let is_far = self
+            .scheduler()
+            .is_ok_and(|scheduler| !scheduler.nodes_are_near());
+        let limit = if is_far || snapshot.host.gpu_nodes == GpuNodes::None {
+            0
+        } else {
+            MAX_NODES
+        };
+        mine.chain(others)
+            .filter(|(node, _)| seen.insert(node.clone()))
+            .take(limit)
+            .collect()
     }
 
     /// A refusal is recorded, and leaves the node unmeasured.
     pub(super) async fn enter(&self, (node, job): &Visit) -> Option<Box<dyn Meter>> {
-        let fallback = job.as_ref().and_then(|job| self.scheduler().ok()?.way_into(job, node));
+        let fallback = job
+            .as_ref()
+            .and_then(|job| self.scheduler().ok()?.way_into(job, node));
         let meter = self.site.machine.node_meter(node, fallback).await;
-        meter.map_err(|error| self.record_cards(Some(node), Err(error))).ok()
+        meter
+            .map_err(|error| self.record_cards(Some(node), Err(error)))
+            .ok()
     }
 
     /// Says whether the machine answered with cards. `node` is `None` for the host's own.
-    pub(super) async fn read_cards(&self, meter: &mut dyn Meter, node: Option<&Text>) -> source::Result<bool> {
+    pub(super) async fn read_cards(
+        &self,
+        meter: &mut dyn Meter,
+        node: Option<&Text>,
+    ) -> source::Result<bool> {
         let result = meter.read().await;
-        let found = result.as_ref().map(|cards| !cards.value.is_empty()).map_err(Clone::clone);
+        let found = result
+            .as_ref()
+            .map(|cards| !cards.value.is_empty())
+            .map_err(Clone::clone);
         self.record_cards(node, result);
         found
     }
@@ -65,16 +104,26 @@ impl Session {
             .and_then(|last| last.value.as_deref())
             .unwrap_or_default();
         let carry_on = |mut card: Card| {
-            card.continue_from(earlier.iter().find(|old| old.uuid == card.uuid).map(Arc::as_ref), now);
+            card.continue_from(
+                earlier
+                    .iter()
+                    .find(|old| old.uuid == card.uuid)
+                    .map(Arc::as_ref),
+                now,
+            );
             Arc::new(card)
         };
-        let result = result.map(|cards| cards.map(|cards| cards.into_iter().map(carry_on).collect()));
+        let result =
+            result.map(|cards| cards.map(|cards| cards.into_iter().map(carry_on).collect()));
         self.record(result, |snapshot| cards_of(snapshot, node));
         self.store.derive();
     }
 }
 
-fn cards_of<'a>(snapshot: &'a mut Snapshot, node: Option<&Text>) -> &'a mut Reading<Vec<Arc<Card>>> {
+fn cards_of<'a>(
+    snapshot: &'a mut Snapshot,
+    node: Option<&Text>,
+) -> &'a mut Reading<Vec<Arc<Card>>> {
     match node {
         Some(node) => snapshot.node_cards.entry(node.clone()).or_default(),
         None => &mut snapshot.cards,
@@ -84,7 +133,12 @@ fn cards_of<'a>(snapshot: &'a mut Snapshot, node: Option<&Text>) -> &'a mut Read
 /// A fleet is read at ten hosts a second, so that its cost here and on its gateway has a bound.
 fn pace(demand: Demand, held_by_me: bool, hosts: usize) -> Option<Duration> {
     match demand.gpus {
-        Need::Shown => Some(interval(seconds((hosts as u64 / 10).max(2)), 0, demand.unattended, None)),
+        Need::Shown => Some(interval(
+            seconds((hosts as u64 / 10).max(2)),
+            0,
+            demand.unattended,
+            None,
+        )),
         need => (held_by_me || need == Need::Background).then_some(seconds(30)),
     }
 }
@@ -97,7 +151,10 @@ impl Sources {
             let snapshot = self.snapshot();
             node.is_some()
                 || snapshot.cards.value.is_none()
-                || snapshot.inventory.with_readings().any(|gpu| gpu.users().contains(&snapshot.user.as_str()))
+                || snapshot
+                    .inventory
+                    .with_readings()
+                    .any(|gpu| gpu.users().contains(&snapshot.user.as_str()))
         };
         let show = |pace| {
             let snapshot = self.snapshot();
@@ -109,7 +166,9 @@ impl Sources {
             }
         };
         loop {
-            timer.next(|demand| pace(demand, held(), store.context.hosts), show).await;
+            timer
+                .next(|demand| pace(demand, held(), store.context.hosts), show)
+                .await;
             match self.session.read_cards(meter.as_mut(), node).await {
                 Ok(true) => {}
                 Err(_) if node.is_none() => {}
@@ -129,7 +188,12 @@ impl Sources {
         while let Some(meter) = self.session.enter(&visit).await {
             let entered = self.session.store.now();
             self.measure(meter, Some(&visit.0)).await;
-            if self.snapshot().node_cards.get(&visit.0).is_none_or(|cards| cards.at < entered) {
+            if self
+                .snapshot()
+                .node_cards
+                .get(&visit.0)
+                .is_none_or(|cards| cards.at < entered)
+            {
                 return;
             }
             tokio::time::sleep(seconds(30)).await;
@@ -141,7 +205,9 @@ impl Sources {
         let (mut tasks, mut changes) = (JoinSet::new(), self.session.store.subscribe());
         let mut staying: HashMap<Text, (Option<Text>, AbortHandle)> = HashMap::default();
         loop {
-            let visits = self.session.visits(self.demand.borrow().gpus == Need::Shown);
+            let visits = self
+                .session
+                .visits(self.demand.borrow().gpus == Need::Shown);
             let right = |job: &Option<Arc<Job>>| job.as_ref().map(|job| job.id.clone());
             staying.retain(|node, (job, task)| {
                 let wanted = visits.iter().find(|(wanted, _)| wanted == node);
@@ -156,8 +222,17 @@ impl Sources {
                 }
                 keep
             });
-            if self.snapshot().node_cards.keys().any(|node| !staying.contains_key(node)) {
-                self.session.store.change(|snapshot| snapshot.node_cards.retain(|node, _| staying.contains_key(node)));
+            if self
+                .snapshot()
+                .node_cards
+                .keys()
+                .any(|node| !staying.contains_key(node))
+            {
+                self.session.store.change(|snapshot| {
+                    snapshot
+                        .node_cards
+                        .retain(|node, _| staying.contains_key(node))
+                });
                 self.session.store.derive();
             }
             for visit in visits {

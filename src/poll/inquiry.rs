@@ -56,7 +56,12 @@ pub struct LogView {
 
 pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, question: Question) {
     let say = |answer| store.tell(Update::Answer(ticket, answer));
-    let session = || current.borrow().clone().ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()));
+    let session = || {
+        current
+            .borrow()
+            .clone()
+            .ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()))
+    };
     let result = async {
         if let Question::Log { delay, .. } = question {
             tokio::time::sleep(delay).await;
@@ -64,24 +69,36 @@ pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, questio
         store.wait_for_inquiry_turn().await;
 
         match question {
-            Question::Details(job) => Ok(Answer::Details(Box::new(session()?.dossier(&job).await?))),
-            Question::Document(job, which) => {
-                Ok(Answer::Document(session()?.scheduler()?.document(&job, which).await?))
+            Question::Details(job) => {
+                Ok(Answer::Details(Box::new(session()?.dossier(&job).await?)))
             }
-            Question::Log { job, stderr, .. } => follow(&session, job, stderr, |view| say(Answer::Log(view))).await,
+            Question::Document(job, which) => Ok(Answer::Document(
+                session()?.scheduler()?.document(&job, which).await?,
+            )),
+            Question::Log { job, stderr, .. } => {
+                follow(&session, job, stderr, |view| say(Answer::Log(view))).await
+            }
             Question::Scan(path) => {
                 let mut told = Instant::now();
                 let mut progress = |scan: &Scan| {
                     if told.elapsed() > Duration::from_millis(200) {
                         told = Instant::now();
-                        say(Answer::Scan { scan: scan.clone(), done: false });
+                        say(Answer::Scan {
+                            scan: scan.clone(),
+                            done: false,
+                        });
                     }
                 };
-                Ok(Answer::Scan { scan: session()?.site.machine.scan(&path, &mut progress).await?, done: true })
+                Ok(Answer::Scan {
+                    scan: session()?.site.machine.scan(&path, &mut progress).await?,
+                    done: true,
+                })
             }
         }
     };
-    say(result.await.unwrap_or_else(|error| Answer::Failed(error.to_string())));
+    say(result
+        .await
+        .unwrap_or_else(|error| Answer::Failed(error.to_string())));
 }
 
 /// Goes on through lost connections. Ends only if the job has no log to follow.
@@ -91,15 +108,22 @@ async fn follow(
     stderr: bool,
     show: impl Fn(LogView),
 ) -> source::Result<Answer> {
-    let logs = session()?
-        .details(&job)
-        .await?
-        .logs
-        .ok_or_else(|| Error::Unsupported("the scheduler does not say where its log is".to_owned()))?;
-    let mut view = LogView { path: logs.stderr.filter(|_| stderr).unwrap_or(logs.stdout), ..LogView::default() };
+    let logs = session()?.details(&job).await?.logs.ok_or_else(|| {
+        Error::Unsupported("the scheduler does not say where its log is".to_owned())
+    })?;
+    let mut view = LogView {
+        path: logs.stderr.filter(|_| stderr).unwrap_or(logs.stdout),
+        ..LogView::default()
+    };
     let (mut position, mut quiet, mut first) = (LogPosition::default(), 0u32, true);
     loop {
-        let read = async { session()?.site.machine.read_log(&view.path, &mut position).await };
+        let read = async {
+            session()?
+                .site
+                .machine
+                .read_log(&view.path, &mut position)
+                .await
+        };
         let (chunk, trouble) = match read.await {
             Ok(Some(chunk)) => (chunk, None),
             Ok(None) => (
@@ -158,7 +182,11 @@ impl Session {
                 seen.truncate(200);
                 seen.push_front((
                     job.clone(),
-                    Details { logs: found.logs.clone(), directory: found.directory.clone(), ..Details::default() },
+                    Details {
+                        logs: found.logs.clone(),
+                        directory: found.directory.clone(),
+                        ..Details::default()
+                    },
                 ));
             }
             _ => {}
@@ -168,49 +196,81 @@ impl Session {
 
     async fn dossier(&self, job: &Job) -> source::Result<Dossier> {
         let details = self.details(job).await?;
-        let competes = |job: &Job| job.state == JobState::Pending && job.wait.is_none_or(|wait| wait.is_competition());
+        let competes = |job: &Job| {
+            job.state == JobState::Pending && job.wait.is_none_or(|wait| wait.is_competition())
+        };
         let snapshot = self.store.snapshot();
-        let fresh_for = snapshot.host.min_interval.map_or(u64::MAX, |floor| floor.as_secs().max(60));
+        let fresh_for = snapshot
+            .host
+            .min_interval
+            .map_or(u64::MAX, |floor| floor.as_secs().max(60));
         if competes(job)
             && details.wait.is_none_or(|wait| wait.is_competition())
-            && snapshot.everyone.age(self.store.now()).is_none_or(|age| age > fresh_for)
+            && snapshot
+                .everyone
+                .age(self.store.now())
+                .is_none_or(|age| age > fresh_for)
         {
             _ = self.read_jobs(Whose::Everyone).await;
         }
         let (snapshot, scheduler) = (self.store.snapshot(), self.scheduler()?);
         let dependency = |(condition, id): &(Text, Text)| {
             let other = scheduler.target(id).and_then(|target| {
-                snapshot.known_jobs().filter(|other| target.covers(other)).min_by_key(|other| other.state)
+                snapshot
+                    .known_jobs()
+                    .filter(|other| target.covers(other))
+                    .min_by_key(|other| other.state)
             });
             let state = other.map_or("not among the listed jobs".to_owned(), |other| {
                 format!(
                     "{}, {}",
                     other.name,
-                    if other.is_over() { other.ending() } else { other.state.name().to_owned() }
+                    if other.is_over() {
+                        other.ending()
+                    } else {
+                        other.state.name().to_owned()
+                    }
                 )
             });
             let verdict = match other {
                 Some(other)
-                    if condition == "afterok" && other.state.is_final() && other.state != JobState::Completed =>
+                    if condition == "afterok"
+                        && other.state.is_final()
+                        && other.state != JobState::Completed =>
                 {
                     "; it can no longer succeed"
                 }
                 Some(other) if other.wait.is_some_and(Wait::is_hopeless) => "; it can never start",
-                Some(other) if condition == "afterok" && !other.is_over() => "; it can still succeed",
+                Some(other) if condition == "afterok" && !other.is_over() => {
+                    "; it can still succeed"
+                }
                 _ => "",
             };
             format!("{condition} {id} ({state}{verdict})")
         };
         let shares_queue = |other: &Job| {
-            other.queue == job.queue || other.queue.split(',').any(|queue| job.queue.split(',').any(|own| own == queue))
+            other.queue == job.queue
+                || other
+                    .queue
+                    .split(',')
+                    .any(|queue| job.queue.split(',').any(|own| own == queue))
         };
-        let rivals =
-            || snapshot.known_jobs().filter(|other| competes(other) && shares_queue(other) && other.id != job.id);
-        let ahead = rivals().filter(|other| (other.priority, job.order) > (job.priority, other.order)).count() as u32;
-        let has_place =
-            competes(job) && details.wait.is_none_or(|wait| wait.is_competition()) && snapshot.everyone.value.is_some();
+        let rivals = || {
+            snapshot
+                .known_jobs()
+                .filter(|other| competes(other) && shares_queue(other) && other.id != job.id)
+        };
+        let ahead = rivals()
+            .filter(|other| (other.priority, job.order) > (job.priority, other.order))
+            .count() as u32;
+        let has_place = competes(job)
+            && details.wait.is_none_or(|wait| wait.is_competition())
+            && snapshot.everyone.value.is_some();
         let mut tasks = std::collections::BTreeMap::<_, u32>::new();
-        for task in snapshot.known_jobs().filter(|other| job.array.is_some() && other.order.0 == job.order.0) {
+        for task in snapshot
+            .known_jobs()
+            .filter(|other| job.array.is_some() && other.order.0 == job.order.0)
+        {
             let count = tasks.entry(task.state).or_default();
             *count = count.saturating_add(task.tasks());
         }

@@ -1,7 +1,8 @@
 //! A host's task: keeps it connected as far as that is safe, and hands out the user's requests.
 
 use super::{
-    Demand, Link, Notice, NoticeKind, Request, Session, Store, Ticket, Update, inquiry, pace::seconds, sources::Sources,
+    Demand, Link, Notice, NoticeKind, Request, Session, Store, Ticket, Update, inquiry,
+    pace::seconds, sources::Sources,
 };
 use crate::{config::Connect, model::Outcome, transport::ConnectError};
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -18,9 +19,23 @@ use tokio::{
 /// The connection of the moment, if there is one.
 pub type Current = watch::Receiver<Option<Arc<Session>>>;
 
-pub async fn serve(store: Arc<Store>, mut inbox: mpsc::UnboundedReceiver<Request>, demand: watch::Receiver<Demand>) {
-    let (refresh, current) = (watch::Sender::new(()), watch::Sender::new(None::<Arc<Session>>));
-    let connection = || Box::pin(stay_connected(&store, &current, &demand, refresh.subscribe()));
+pub async fn serve(
+    store: Arc<Store>,
+    mut inbox: mpsc::UnboundedReceiver<Request>,
+    demand: watch::Receiver<Demand>,
+) {
+    let (refresh, current) = (
+        watch::Sender::new(()),
+        watch::Sender::new(None::<Arc<Session>>),
+    );
+    let connection = || {
+        Box::pin(stay_connected(
+            &store,
+            &current,
+            &demand,
+            refresh.subscribe(),
+        ))
+    };
     let mut connected = (store.snapshot().host.connect == Connect::Always).then(connection);
     let (mut tasks, mut inquiries) = (JoinSet::new(), HashMap::<Ticket, AbortHandle>::default());
     loop {
@@ -39,7 +54,9 @@ pub async fn serve(store: Arc<Store>, mut inbox: mpsc::UnboundedReceiver<Request
         match request {
             None => return,
             Some(Request::Refresh) => refresh.send_replace(()),
-            Some(Request::Connect) if matches!(store.snapshot().link, Link::Up | Link::Connecting) => {
+            Some(Request::Connect)
+                if matches!(store.snapshot().link, Link::Up | Link::Connecting) =>
+            {
                 refresh.send_replace(())
             }
             Some(Request::Connect) => connected = Some(connection()),
@@ -52,22 +69,41 @@ pub async fn serve(store: Arc<Store>, mut inbox: mpsc::UnboundedReceiver<Request
             // An action is never kept for later: by then the user may want something else.
             Some(Request::Act(ticket, action, jobs)) => match current.borrow().clone() {
                 Some(session) => drop(tasks.spawn(async move {
-                    let outcomes =
-                        session.act(action, &jobs, |count| session.store.tell(Update::Sent(ticket, count))).await;
-                    session.store.tell(Update::Outcomes(ticket, jobs.into_iter().zip(outcomes).collect()));
+                    let outcomes = session
+                        .act(action, &jobs, |count| {
+                            session.store.tell(Update::Sent(ticket, count))
+                        })
+                        .await;
+                    session.store.tell(Update::Outcomes(
+                        ticket,
+                        jobs.into_iter().zip(outcomes).collect(),
+                    ));
                 })),
                 None => store.tell(Update::Outcomes(
                     ticket,
                     jobs.into_iter()
-                        .map(|job| (job, Outcome::Refused("the host is not connected".to_owned())))
+                        .map(|job| {
+                            (
+                                job,
+                                Outcome::Refused("the host is not connected".to_owned()),
+                            )
+                        })
                         .collect(),
                 )),
             },
-            Some(Request::Ask(ticket, question)) => drop(
-                inquiries
-                    .insert(ticket, tasks.spawn(inquiry::answer(store.clone(), current.subscribe(), ticket, question))),
-            ),
-            Some(Request::Drop(ticket)) => inquiries.remove(&ticket).iter().for_each(AbortHandle::abort),
+            Some(Request::Ask(ticket, question)) => drop(inquiries.insert(
+                ticket,
+                tasks.spawn(inquiry::answer(
+                    store.clone(),
+                    current.subscribe(),
+                    ticket,
+                    question,
+                )),
+            )),
+            Some(Request::Drop(ticket)) => inquiries
+                .remove(&ticket)
+                .iter()
+                .for_each(AbortHandle::abort),
         }
     }
 }
@@ -85,7 +121,11 @@ async fn stay_connected(
     let mut owes_notice = false;
     let tell_of_loss = |why: &str| {
         let message = format!("disconnected, so no notices come from it: {why}");
-        store.tell(Update::Notice(Notice { kind: NoticeKind::Disconnected, job: None, message }));
+        store.tell(Update::Notice(Notice {
+            kind: NoticeKind::Disconnected,
+            job: None,
+            message,
+        }));
     };
 
     loop {
@@ -103,7 +143,11 @@ async fn stay_connected(
             Ok(session) => {
                 let since = Instant::now();
                 poll(
-                    Sources { session: Arc::new(session), demand: demand.clone(), refreshes: refreshes.clone() },
+                    Sources {
+                        session: Arc::new(session),
+                        demand: demand.clone(),
+                        refreshes: refreshes.clone(),
+                    },
                     current,
                 )
                 .await;
@@ -149,7 +193,12 @@ async fn poll(mut sources: Sources, current: &watch::Sender<Option<Arc<Session>>
         sources.session = Arc::new(recovered);
     }
     current.send_replace(None);
-    sources.session.store.context.twins.set_connected(&sources.session.store, false);
+    sources
+        .session
+        .store
+        .context
+        .twins
+        .set_connected(&sources.session.store, false);
 }
 
 /// A session in which the scheduler answers, if it did not in this one. Cards and quotas are polled meanwhile.

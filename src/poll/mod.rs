@@ -69,17 +69,28 @@ pub struct Hub {
 impl Hub {
     pub fn start(hosts: &[Host], context: Context, demand: Demand, updates: &Updates) -> Self {
         let (context, demand, mut tasks) = (
-            Arc::new(Context { hosts: hosts.len(), ..context }),
+            Arc::new(Context {
+                hosts: hosts.len(),
+                ..context
+            }),
             watch::Sender::new(demand),
             tokio::task::JoinSet::new(),
         );
         let start = |(number, host): (HostId, &Host)| {
-            let store = Arc::new(Store::new(host.clone(), context.clone(), Some((number, updates.clone()))));
+            let store = Arc::new(Store::new(
+                host.clone(),
+                context.clone(),
+                Some((number, updates.clone())),
+            ));
             let (requests, inbox) = mpsc::unbounded_channel();
             tasks.spawn(link::serve(store.clone(), inbox, demand.subscribe()));
             (store, requests)
         };
-        Self { hosts: HostId::each(hosts).map(start).collect(), demand, tasks }
+        Self {
+            hosts: HostId::each(hosts).map(start).collect(),
+            demand,
+            tasks,
+        }
     }
 
     pub fn snapshot(&self, host: HostId) -> Arc<Snapshot> {
@@ -91,7 +102,8 @@ impl Hub {
     }
 
     pub fn set_demand(&self, demand: Demand) {
-        self.demand.send_if_modified(|current| std::mem::replace(current, demand) != demand);
+        self.demand
+            .send_if_modified(|current| std::mem::replace(current, demand) != demand);
     }
 
     /// Ends if a host's task does, which only a panic makes it do.

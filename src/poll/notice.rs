@@ -28,7 +28,11 @@ impl Notice {
     /// An array's tasks speak as the array.
     pub fn about(job: &Job, kind: NoticeKind, what: &str) -> Self {
         let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
-        Self { kind, message: format!("{id} {} {what}", job.name), job: Some((id.clone(), job.name.clone())) }
+        Self {
+            kind,
+            message: format!("{id} {} {what}", job.name),
+            job: Some((id.clone(), job.name.clone())),
+        }
     }
 
     /// More than a few of one kind at once become one.
@@ -43,6 +47,9 @@ impl Notice {
             }],
             _ => same.to_vec(),
         };
-        notices.chunk_by(|a, b| a.kind == b.kind).flat_map(condensed).collect()
+        notices
+            .chunk_by(|a, b| a.kind == b.kind)
+            .flat_map(condensed)
+            .collect()
     }
 }

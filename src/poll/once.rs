@@ -30,7 +30,15 @@ impl Visit {
     pub async fn open(hosts: &[Host], context: Context) -> Self {
         let context = Arc::new(context);
         let mut visit = Self {
-            hosts: hosts.iter().map(|host| (Arc::new(Store::new(host.clone(), context.clone(), None)), None)).collect(),
+            hosts: hosts
+                .iter()
+                .map(|host| {
+                    (
+                        Arc::new(Store::new(host.clone(), context.clone(), None)),
+                        None,
+                    )
+                })
+                .collect(),
         };
         visit.connect(Some(Instant::now())).await;
         visit
@@ -38,16 +46,27 @@ impl Visit {
 
     /// Connects the hosts that are not connected and have not refused.
     pub async fn connect(&mut self, asked: Option<Instant>) {
-        join_all(self.hosts.iter_mut().map(|(store, session)| reconnect(store, session, asked))).await;
+        join_all(
+            self.hosts
+                .iter_mut()
+                .map(|(store, session)| reconnect(store, session, asked)),
+        )
+        .await;
         self.find_twins().await;
     }
 
     /// In the order of the hosts, so that the first one named shows the cluster.
     async fn find_twins(&self) {
-        let kind =
-            |session: &Session| Some((session.site.about.scheduler.as_ref()?.kind, session.site.about.user.clone()));
+        let kind = |session: &Session| {
+            Some((
+                session.site.about.scheduler.as_ref()?.kind,
+                session.site.about.user.clone(),
+            ))
+        };
         let may_have_twin = |session: &&Session| {
-            let alike = self.sessions().filter(|other| kind(other).is_some() && kind(other) == kind(session));
+            let alike = self
+                .sessions()
+                .filter(|other| kind(other).is_some() && kind(other) == kind(session));
             alike.count() > 1 && session.store.context.twins.needs_identity(&session.store)
         };
 
@@ -59,11 +78,16 @@ impl Visit {
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = &Session> {
-        self.hosts.iter().filter_map(|(_, session)| session.as_ref())
+        self.hosts
+            .iter()
+            .filter_map(|(_, session)| session.as_ref())
     }
 
     pub fn snapshots(&self) -> Vec<Arc<Snapshot>> {
-        self.hosts.iter().map(|(store, _)| store.snapshot()).collect()
+        self.hosts
+            .iter()
+            .map(|(store, _)| store.snapshot())
+            .collect()
     }
 
     pub async fn read(&self, topic: Topic) -> Vec<Arc<Snapshot>> {
@@ -73,7 +97,9 @@ impl Visit {
 }
 
 async fn reconnect(store: &Arc<Store>, session: &mut Option<Session>, asked: Option<Instant>) {
-    let is_lost = |session: &Session| futures_util::FutureExt::now_or_never(session.site.machine.closed()).is_some();
+    let is_lost = |session: &Session| {
+        futures_util::FutureExt::now_or_never(session.site.machine.closed()).is_some()
+    };
     let result = match session.as_ref().filter(|session| !is_lost(session)) {
         Some(open) if open.site.about.scheduler_fault.is_some() => store.probe_again(open).await,
         None if !matches!(store.snapshot().link, Link::Stopped(_)) => store.connect(asked).await,
@@ -93,15 +119,32 @@ async fn reconnect(store: &Arc<Store>, session: &mut Option<Session>, asked: Opt
 pub async fn read(session: &Session, topic: Topic) {
     let snapshot = session.store.snapshot();
     let scheduled = snapshot.scheduler().is_some();
-    let cluster =
-        async |whose| drop(tokio::join!(session.read_jobs(whose), session.read_nodes(), session.read_queues()));
+    let cluster = async |whose| {
+        drop(tokio::join!(
+            session.read_jobs(whose),
+            session.read_nodes(),
+            session.read_queues()
+        ))
+    };
     match topic {
-        Topic::Quotas if snapshot.same_as.is_none() || snapshot.host.quotas.is_some() => {
-            drop(join_all(session.find_paths().await.iter().map(|path| session.read_quota(path))).await)
-        }
+        Topic::Quotas if snapshot.same_as.is_none() || snapshot.host.quotas.is_some() => drop(
+            join_all(
+                session
+                    .find_paths()
+                    .await
+                    .iter()
+                    .map(|path| session.read_quota(path)),
+            )
+            .await,
+        ),
         Topic::Gpus | Topic::FreeGpus => {
             if scheduled {
-                cluster(if topic == Topic::Gpus { Whose::Everyone } else { Whose::Mine }).await;
+                cluster(if topic == Topic::Gpus {
+                    Whose::Everyone
+                } else {
+                    Whose::Mine
+                })
+                .await;
             }
             measure(session, topic == Topic::Gpus, scheduled).await;
         }
@@ -119,15 +162,32 @@ pub async fn read(session: &Session, topic: Topic) {
 
 /// Idle takes three quiet readings, so if it is `thorough` it takes two more where a held card is quiet.
 pub async fn measure(session: &Session, thorough: bool, scheduled: bool) {
-    let visits = if thorough && scheduled { session.visits(true) } else { Vec::new() };
-    let entered = join_all(visits.iter().map(async |visit| Some((Some(&visit.0), session.enter(visit).await?)))).await;
-    let own = session.site.about.has_nvidia_smi.then(|| (None, session.site.machine.meter()));
+    let visits = if thorough && scheduled {
+        session.visits(true)
+    } else {
+        Vec::new()
+    };
+    let entered = join_all(
+        visits
+            .iter()
+            .map(async |visit| Some((Some(&visit.0), session.enter(visit).await?))),
+    )
+    .await;
+    let own = session
+        .site
+        .about
+        .has_nvidia_smi
+        .then(|| (None, session.site.machine.meter()));
     let mut meters: Vec<_> = entered.into_iter().flatten().chain(own).collect();
     for round in 0..3 {
         tokio::time::sleep(Duration::from_millis(if round > 0 { 700 } else { 0 })).await;
-        let mut answers = join_all(meters.iter_mut().map(|(node, meter)| session.read_cards(meter.as_mut(), *node)))
-            .await
-            .into_iter();
+        let mut answers = join_all(
+            meters
+                .iter_mut()
+                .map(|(node, meter)| session.read_cards(meter.as_mut(), *node)),
+        )
+        .await
+        .into_iter();
         meters.retain(|_| answers.next() == Some(Ok(true)));
         let undecided = session
             .store

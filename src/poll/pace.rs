@@ -32,9 +32,20 @@ pub struct Demand {
 }
 
 /// The first three rules of pace, each of which overrides those before it.
-pub fn interval(usual: Duration, rows: usize, unattended: bool, forced: Option<Duration>) -> Duration {
+pub fn interval(
+    usual: Duration,
+    rows: usize,
+    unattended: bool,
+    forced: Option<Duration>,
+) -> Duration {
     let by_size = Duration::from_millis(rows as u64 * 1000 / 300).min(seconds(60));
-    forced.unwrap_or_else(|| usual.max(by_size).max(if unattended { seconds(10) } else { Duration::ZERO }))
+    forced.unwrap_or_else(|| {
+        usual.max(by_size).max(if unattended {
+            seconds(10)
+        } else {
+            Duration::ZERO
+        })
+    })
 }
 
 /// Paces one source, and applies the other three rules.
@@ -49,10 +60,20 @@ pub struct Timer {
 }
 
 impl Timer {
-    pub fn new(demand: &watch::Receiver<Demand>, refreshes: &watch::Receiver<()>, floor: Option<Duration>) -> Self {
+    pub fn new(
+        demand: &watch::Receiver<Demand>,
+        refreshes: &watch::Receiver<()>,
+        floor: Option<Duration>,
+    ) -> Self {
         let mut refreshes = refreshes.clone();
         refreshes.mark_unchanged();
-        Self { demand: demand.clone(), refreshes, floor, began: None, inherited: None }
+        Self {
+            demand: demand.clone(),
+            refreshes,
+            floor,
+            began: None,
+            inherited: None,
+        }
     }
 
     pub fn after(self, inherited: Option<Instant>) -> Self {
@@ -61,11 +82,17 @@ impl Timer {
 
     /// Call it when the last call has ended. It returns when the next is due.
     /// `pace` gives `None` while the source is not needed; `show` learns the pace in force.
-    pub async fn next(&mut self, pace: impl Fn(Demand) -> Option<Duration>, show: impl Fn(Option<Duration>)) {
+    pub async fn next(
+        &mut self,
+        pace: impl Fn(Demand) -> Option<Duration>,
+        show: impl Fn(Option<Duration>),
+    ) {
         let last = self.began.map(|began| (began, began.elapsed()));
         loop {
             let wanted = pace(*self.demand.borrow_and_update());
-            let period = wanted.zip(self.floor).map(|(wanted, floor)| wanted.max(floor));
+            let period = wanted
+                .zip(self.floor)
+                .map(|(wanted, floor)| wanted.max(floor));
             let due = match (last, self.inherited) {
                 (None, None) => wanted.map(|_| Instant::now()),
                 (None, Some(asked)) => wanted.and(self.floor).map(|floor| asked + floor),
@@ -108,8 +135,16 @@ mod tests {
 
     /// The seconds at which calls of `took` seconds start, on a paused clock, with `r` pressed at 25 s.
     async fn starts(floor: Option<u64>, took: u64) -> Vec<u64> {
-        let (demand, refresh, zero) = (watch::Sender::new(Demand::default()), watch::Sender::new(()), Instant::now());
-        let mut timer = Timer::new(&demand.subscribe(), &refresh.subscribe(), floor.map(seconds));
+        let (demand, refresh, zero) = (
+            watch::Sender::new(Demand::default()),
+            watch::Sender::new(()),
+            Instant::now(),
+        );
+        let mut timer = Timer::new(
+            &demand.subscribe(),
+            &refresh.subscribe(),
+            floor.map(seconds),
+        );
         let mut starts = Vec::new();
         let calls = async {
             loop {

@@ -28,7 +28,11 @@ pub struct Session {
 
 impl Session {
     pub(super) fn new(site: Site, store: Arc<Store>) -> Self {
-        Self { site, store, history: Mutex::default() }
+        Self {
+            site,
+            store,
+            history: Mutex::default(),
+        }
     }
 
     pub fn scheduler(&self) -> source::Result<&dyn Scheduler> {
@@ -52,15 +56,20 @@ impl Session {
         reading: impl FnOnce(&mut Snapshot) -> &mut Reading<T>,
     ) {
         self.store.change(|snapshot| {
-            (snapshot.skew, snapshot.round_trip) = (self.site.machine.skew(), self.site.machine.round_trip());
+            (snapshot.skew, snapshot.round_trip) =
+                (self.site.machine.skew(), self.site.machine.round_trip());
             reading(snapshot).record(result, self.store.now());
         });
     }
 
     pub async fn read_nodes(&self) {
-        let Ok(scheduler) = self.scheduler() else { return };
+        let Ok(scheduler) = self.scheduler() else {
+            return;
+        };
         let nodes = scheduler.nodes().await.map(|mut nodes| {
-            nodes.value.sort_by_cached_key(|node| text::natural_key(&node.name));
+            nodes
+                .value
+                .sort_by_cached_key(|node| text::natural_key(&node.name));
             nodes.map(|nodes| Arc::new(nodes.into_iter().map(Arc::new).collect()))
         });
         self.record(nodes, |snapshot| &mut snapshot.nodes);
@@ -68,9 +77,13 @@ impl Session {
     }
 
     pub async fn read_queues(&self) {
-        let Ok(scheduler) = self.scheduler() else { return };
+        let Ok(scheduler) = self.scheduler() else {
+            return;
+        };
         let queues = scheduler.queues(&self.store.snapshot().user).await;
-        self.record(queues.map(|queues| queues.map(Arc::new)), |snapshot| &mut snapshot.queues);
+        self.record(queues.map(|queues| queues.map(Arc::new)), |snapshot| {
+            &mut snapshot.queues
+        });
         self.store.derive();
     }
 
@@ -81,14 +94,20 @@ impl Session {
             return Vec::new();
         }
         let holders = || {
-            snapshot
-                .known_jobs()
-                .filter(|job| job.state == JobState::Running && job.uses_gpus() && job.placements.is_empty())
+            snapshot.known_jobs().filter(|job| {
+                job.state == JobState::Running && job.uses_gpus() && job.placements.is_empty()
+            })
         };
         let few = holders().nth(PLACEMENTS).is_none();
-        let is_measured = |node: &Text| snapshot.inventory.with_readings().any(|gpu| gpu.node.name == *node);
+        let is_measured = |node: &Text| {
+            snapshot
+                .inventory
+                .with_readings()
+                .any(|gpu| gpu.node.name == *node)
+        };
         let matters = |job: &&Arc<Job>| {
-            few || (!snapshot.inventory.measured.is_empty() && job.node_names().iter().any(is_measured))
+            few || (!snapshot.inventory.measured.is_empty()
+                && job.node_names().iter().any(is_measured))
         };
         holders()
             .filter(|job| !snapshot.placements.contains_key(&job.id))
@@ -100,7 +119,9 @@ impl Session {
 
     pub async fn read_placements(&self) {
         let snapshot = self.store.snapshot();
-        let (Ok(scheduler), jobs) = (self.scheduler(), Self::unplaced(&snapshot)) else { return };
+        let (Ok(scheduler), jobs) = (self.scheduler(), Self::unplaced(&snapshot)) else {
+            return;
+        };
         if jobs.is_empty() && snapshot.placements.is_empty() {
             return;
         }
@@ -114,8 +135,10 @@ impl Session {
         // A job is asked about once, even if that fails.
         for job in jobs {
             let found = scheduler.placements(&job).await;
-            let doubt =
-                found.as_ref().err().map(|error| format!("which GPUs job {} holds is unknown: {error}", job.id));
+            let doubt = found
+                .as_ref()
+                .err()
+                .map(|error| format!("which GPUs job {} holds is unknown: {error}", job.id));
             if doubt.is_some() {
                 self.store.doubt(Lookup::Placements, doubt);
             }
@@ -126,7 +149,8 @@ impl Session {
         }
 
         if placements != *snapshot.placements {
-            self.store.change(|snapshot| snapshot.placements = Arc::new(placements));
+            self.store
+                .change(|snapshot| snapshot.placements = Arc::new(placements));
             self.store.derive();
         }
     }
@@ -134,28 +158,42 @@ impl Session {
     /// Reads the window once, and from then on only its last minutes.
     pub async fn read_history(&self, seconds: u64, whose: Whose) {
         const OVERLAP: Time = 180;
-        let Ok(scheduler) = self.scheduler() else { return };
+        let Ok(scheduler) = self.scheduler() else {
+            return;
+        };
         let mut covered = self.history.lock().await;
         let (now, snapshot) = (self.host_time(), self.store.snapshot());
         let start = now.saturating_sub_unsigned(seconds).max(0);
-        let since = covered.filter(|&(from, _)| from <= start).map_or(start, |(_, until)| until - OVERLAP);
+        let since = covered
+            .filter(|&(from, _)| from <= start)
+            .map_or(start, |(_, until)| until - OVERLAP);
         let user = (whose == Whose::Mine).then_some(snapshot.user.as_str());
         let answer = scheduler.history(Past::Since(user, since)).await;
         let failure = answer.as_ref().err().cloned();
-        let Partial { value: mut fresh, gaps } = answer.unwrap_or_default();
+        let Partial {
+            value: mut fresh,
+            gaps,
+        } = answer.unwrap_or_default();
         if failure.is_none() && gaps.unparsed == 0 {
             *covered = Some((start, now));
         }
 
         let seen = self.store.tracker().finished(whose);
         // Some accounting records a cancel as the signal that carried it out.
-        let cancelled: foldhash::HashSet<_> =
-            seen.iter().filter(|job| job.state == JobState::Cancelled).map(|job| job.order).collect();
+        let cancelled: foldhash::HashSet<_> = seen
+            .iter()
+            .filter(|job| job.state == JobState::Cancelled)
+            .map(|job| job.order)
+            .collect();
         fresh
             .iter_mut()
             .filter(|job| job.signal.is_some() && cancelled.contains(&job.order))
             .for_each(|job| job.state = JobState::Cancelled);
-        let earlier = snapshot.history.value.iter().flat_map(|jobs| jobs.iter().cloned());
+        let earlier = snapshot
+            .history
+            .value
+            .iter()
+            .flat_map(|jobs| jobs.iter().cloned());
         let known = fresh.into_iter().map(Arc::new).chain(earlier).chain(seen);
         let mut jobs = distinct(known.filter(|job| job.ended >= Some(start)).collect());
         jobs.truncate(MAX_HISTORY);
@@ -171,14 +209,22 @@ impl Session {
                     return snapshot.history.record(Err(error), self.store.now());
                 }
             }
-            snapshot.history.record(Ok(Partial { value: Arc::new(jobs), gaps }), self.store.now());
+            snapshot.history.record(
+                Ok(Partial {
+                    value: Arc::new(jobs),
+                    gaps,
+                }),
+                self.store.now(),
+            );
         });
     }
 
     /// Asks accounting how the jobs that vanished from the queue ended.
     pub(super) async fn resolve_endings(&self) {
         let lookback = self.store.tracker().lookback();
-        let (Ok(scheduler), Some(lookback)) = (self.scheduler(), lookback) else { return };
+        let (Ok(scheduler), Some(lookback)) = (self.scheduler(), lookback) else {
+            return;
+        };
 
         let user = self.store.snapshot().user.clone();
         let found = match lookback {
@@ -189,8 +235,13 @@ impl Session {
             Lookback::Since(time) => scheduler.history(Past::Since(Some(&user), time)).await,
         };
 
-        let notices = self.store.tracker().resolve(found.map(|found| found.value), self.host_time());
-        notices.into_iter().for_each(|notice| self.store.tell(Update::Notice(notice)));
+        let notices = self
+            .store
+            .tracker()
+            .resolve(found.map(|found| found.value), self.host_time());
+        notices
+            .into_iter()
+            .for_each(|notice| self.store.tell(Update::Notice(notice)));
     }
 
     /// The configured paths, or the usual ones. Earlier readings of them are kept.
@@ -200,8 +251,16 @@ impl Session {
             Some(paths) => Ok(paths.clone()),
             None => self.site.machine.usual_paths().await,
         };
-        let failure = found.as_ref().err().map(|error| format!("cannot search for the usual paths: {error}"));
-        let paths = found.unwrap_or_else(|_| vec![QuotaPath { path: "~".to_owned(), ..QuotaPath::default() }]);
+        let failure = found
+            .as_ref()
+            .err()
+            .map(|error| format!("cannot search for the usual paths: {error}"));
+        let paths = found.unwrap_or_else(|_| {
+            vec![QuotaPath {
+                path: "~".to_owned(),
+                ..QuotaPath::default()
+            }]
+        });
 
         let storage = |path: &QuotaPath| {
             snapshot
@@ -209,7 +268,10 @@ impl Session {
                 .iter()
                 .find(|known| known.path == *path)
                 .cloned()
-                .unwrap_or_else(|| Storage { path: path.clone(), ..Storage::default() })
+                .unwrap_or_else(|| Storage {
+                    path: path.clone(),
+                    ..Storage::default()
+                })
         };
         self.store.change(|snapshot| {
             snapshot.storage = Some(Arc::new(paths.iter().map(storage).collect()));
@@ -233,8 +295,12 @@ impl Session {
     pub async fn read_quota(&self, path: &QuotaPath) -> bool {
         let (result, now) = (self.site.machine.quotas(path).await, self.store.now());
         self.change_path(path, |storage| {
-            storage.earlier.extend(result.iter().map(|quotas| (now, quotas.value.clone())));
-            storage.earlier.drain(..storage.earlier.len().saturating_sub(Storage::TREND));
+            storage
+                .earlier
+                .extend(result.iter().map(|quotas| (now, quotas.value.clone())));
+            storage
+                .earlier
+                .drain(..storage.earlier.len().saturating_sub(Storage::TREND));
             storage.reading.record(result.clone(), now);
         });
         result.is_ok()
@@ -244,14 +310,25 @@ impl Session {
 /// One record for each job, the highest id first. An id that has come round again is another job.
 fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
     // Of two records of one job the first is kept: accounting knows more than the queue did.
-    records.sort_by_key(|job| (std::cmp::Reverse(job.order), job.vanished, job.usage.is_none()));
+    records.sort_by_key(|job| {
+        (
+            std::cmp::Reverse(job.order),
+            job.vanished,
+            job.usage.is_none(),
+        )
+    });
 
     let is_before = |first: &Job, second: &Job| first.ended < second.submitted.or(second.started);
-    let is_same = |a: &Job, b: &Job| a.server == b.server && a.user == b.user && !is_before(a, b) && !is_before(b, a);
+    let is_same = |a: &Job, b: &Job| {
+        a.server == b.server && a.user == b.user && !is_before(a, b) && !is_before(b, a)
+    };
 
     let mut jobs: Vec<Arc<Job>> = Vec::with_capacity(records.len());
     for record in records {
-        let mut same_id = jobs.iter().rev().take_while(|job| job.order == record.order);
+        let mut same_id = jobs
+            .iter()
+            .rev()
+            .take_while(|job| job.order == record.order);
         if !same_id.any(|job| **job == *record || is_same(job, &record)) {
             jobs.push(record);
         }

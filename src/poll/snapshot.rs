@@ -3,8 +3,8 @@
 use crate::{
     config::{Connect, Host, QuotaPath},
     model::{
-        Card, Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad, Queues, Quota, Text,
-        Time, text, units,
+        Card, Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad,
+        Queues, Quota, Text, Time, text, units,
     },
     source::{self, About, Gaps, Partial, SchedulerInfo},
 };
@@ -38,7 +38,13 @@ pub struct Reading<T> {
 
 impl<T> Default for Reading<T> {
     fn default() -> Self {
-        Self { value: None, at: 0, error: None, gaps: Gaps::default(), pace: None }
+        Self {
+            value: None,
+            at: 0,
+            error: None,
+            gaps: Gaps::default(),
+            pace: None,
+        }
     }
 }
 
@@ -46,7 +52,13 @@ impl<T> Reading<T> {
     pub fn record(&mut self, result: source::Result<Partial<T>>, now: Time) {
         match result {
             Ok(Partial { value, gaps }) => {
-                *self = Self { value: Some(value), at: now, error: None, gaps, pace: self.pace }
+                *self = Self {
+                    value: Some(value),
+                    at: now,
+                    error: None,
+                    gaps,
+                    pace: self.pace,
+                }
             }
             Err(error) => self.error = Some(error.to_string()),
         }
@@ -54,12 +66,19 @@ impl<T> Reading<T> {
 
     /// `None` unless its source has answered once. History has a value before that: what the queue remembers.
     pub fn age(&self, now: Time) -> Option<u64> {
-        self.value.as_ref().filter(|_| self.at > 0).map(|_| units::between(self.at, now))
+        self.value
+            .as_ref()
+            .filter(|_| self.at > 0)
+            .map(|_| units::between(self.at, now))
     }
 
     /// It has failed, or its next value is overdue.
     pub fn is_stale(&self, now: Time) -> bool {
-        self.error.is_some() || self.age(now).zip(self.pace).is_some_and(|(age, pace)| age > 2 * pace.as_secs() + 5)
+        self.error.is_some()
+            || self
+                .age(now)
+                .zip(self.pace)
+                .is_some_and(|(age, pace)| age > 2 * pace.as_secs() + 5)
     }
 
     /// The same without its value, so that readings of all kinds can be listed together.
@@ -88,28 +107,53 @@ impl Storage {
     /// The quota that will stop writes first.
     pub fn tightest(&self) -> Option<&Quota> {
         let share = |quota: &Quota| quota.fuller().share().unwrap_or(0.0);
-        self.reading.value.as_ref()?.iter().max_by(|a, b| a.state().cmp(&b.state()).then(share(a).total_cmp(&share(b))))
+        self.reading.value.as_ref()?.iter().max_by(|a, b| {
+            a.state()
+                .cmp(&b.state())
+                .then(share(a).total_cmp(&share(b)))
+        })
     }
 
     /// What the quota tool said, if it failed and left only `df`.
     pub fn tool_failure(&self) -> Option<&String> {
-        self.reading.value.iter().flatten().find(|quota| quota.tool_failed).map(|quota| &quota.note)
+        self.reading
+            .value
+            .iter()
+            .flatten()
+            .find(|quota| quota.tool_failed)
+            .map(|quota| &quota.note)
     }
 
     /// Why the figures may not be the whole truth.
     pub fn doubt(&self) -> Option<String> {
-        let unreliable = self.reading.value.iter().flatten().any(|quota| quota.unreliable);
+        let unreliable = self
+            .reading
+            .value
+            .iter()
+            .flatten()
+            .any(|quota| quota.unreliable);
         self.tool_failure()
             .cloned()
-            .or_else(|| unreliable.then(|| "a server is down, so the figures may be low".to_owned()))
+            .or_else(|| {
+                unreliable.then(|| "a server is down, so the figures may be low".to_owned())
+            })
             .or_else(|| self.reading.gaps.all().next())
     }
 
     /// Growth an hour of the fuller side of `quota`, and the seconds until it is full if it has only grown.
     pub fn trend(&self, quota: &Quota) -> Option<(f64, Option<u64>)> {
         let used = |(at, quotas): &(Time, Vec<Quota>)| {
-            let same = quotas.iter().find(|old| old.scope == quota.scope && old.owner == quota.owner)?;
-            Some((*at, if quota.files_are_fuller() { same.files.used? } else { same.bytes.used? }))
+            let same = quotas
+                .iter()
+                .find(|old| old.scope == quota.scope && old.owner == quota.owner)?;
+            Some((
+                *at,
+                if quota.files_are_fuller() {
+                    same.files.used?
+                } else {
+                    same.bytes.used?
+                },
+            ))
         };
         let points: Vec<_> = self.earlier.iter().filter_map(used).collect();
         let (&(from, first), &(to, last)) = (points.first()?, points.last()?);
@@ -118,9 +162,21 @@ impl Storage {
         }
         let rate = (last as f64 - first as f64) / (to - from) as f64;
         let steady = points.is_sorted_by_key(|point| point.1)
-            && points.windows(2).filter(|pair| pair[1].1 > pair[0].1).count() >= 2;
-        let limit = [quota.fuller().soft, quota.fuller().hard].into_iter().flatten().find(|&limit| limit > last);
-        Some((rate * 3600.0, limit.filter(|_| steady).map(|limit| ((limit - last) as f64 / rate) as u64)))
+            && points
+                .windows(2)
+                .filter(|pair| pair[1].1 > pair[0].1)
+                .count()
+                >= 2;
+        let limit = [quota.fuller().soft, quota.fuller().hard]
+            .into_iter()
+            .flatten()
+            .find(|&limit| limit > last);
+        Some((
+            rate * 3600.0,
+            limit
+                .filter(|_| steady)
+                .map(|limit| ((limit - last) as f64 / rate) as u64),
+        ))
     }
 }
 
@@ -168,7 +224,11 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn new(host: Host) -> Self {
         Self {
-            link: if host.connect == Connect::OnDemand { Link::Resting(None) } else { Link::Connecting },
+            link: if host.connect == Connect::OnDemand {
+                Link::Resting(None)
+            } else {
+                Link::Connecting
+            },
             host: Arc::new(host),
             about: None,
             user: Text::default(),
@@ -198,7 +258,11 @@ impl Snapshot {
 
     /// `None` too while another host shows the same cluster.
     pub fn scheduler(&self) -> Option<&SchedulerInfo> {
-        self.about.as_ref()?.scheduler.as_ref().filter(|_| self.same_as.is_none())
+        self.about
+            .as_ref()?
+            .scheduler
+            .as_ref()
+            .filter(|_| self.same_as.is_none())
     }
 
     /// Why its scheduler's tools could not be identified.
@@ -225,12 +289,23 @@ impl Snapshot {
 
     /// What the queues' figures rest on, as far as it has been read.
     pub fn queue_sources(&self) -> impl Iterator<Item = Reading<()>> {
-        let readings = [self.queues.status(), self.nodes.status(), self.mine.status(), self.everyone.status()];
-        readings.into_iter().filter(|reading| reading.value.is_some())
+        let readings = [
+            self.queues.status(),
+            self.nodes.status(),
+            self.mine.status(),
+            self.everyone.status(),
+        ];
+        readings
+            .into_iter()
+            .filter(|reading| reading.value.is_some())
     }
 
     pub fn are_gpus_old(&self, now: Time) -> bool {
-        let reading = if self.may_be_scheduled() { self.nodes.status() } else { self.cards.status() };
+        let reading = if self.may_be_scheduled() {
+            self.nodes.status()
+        } else {
+            self.cards.status()
+        };
         self.is_old(&reading, now) || self.scheduler_fault().is_some()
     }
 
@@ -240,8 +315,17 @@ impl Snapshot {
 
     /// Mine, which are fresher, then the other users'.
     pub fn known_jobs(&self) -> impl Iterator<Item = &Arc<Job>> {
-        let others = self.everyone.value.iter().flat_map(|jobs| jobs.iter()).filter(|job| job.user != self.user);
-        self.mine.value.iter().flat_map(|jobs| jobs.iter()).chain(others)
+        let others = self
+            .everyone
+            .value
+            .iter()
+            .flat_map(|jobs| jobs.iter())
+            .filter(|job| job.user != self.user);
+        self.mine
+            .value
+            .iter()
+            .flat_map(|jobs| jobs.iter())
+            .chain(others)
     }
 
     pub fn paths(&self) -> &[Storage] {
@@ -257,22 +341,52 @@ impl Snapshot {
             ("queues", self.queues.status()),
             ("gpus", self.cards.status()),
             ("history", self.history.status()),
-            ("quotas", Reading { error: self.search_failure.clone(), ..Reading::default() }),
+            (
+                "quotas",
+                Reading {
+                    error: self.search_failure.clone(),
+                    ..Reading::default()
+                },
+            ),
         ];
         let paths = self.paths().iter().map(|storage| {
-            let error = storage.reading.error.as_ref().or(storage.tool_failure()).cloned();
-            (format!("quota {}", storage.path.path), Reading { error, ..storage.reading.status() })
+            let error = storage
+                .reading
+                .error
+                .as_ref()
+                .or(storage.tool_failure())
+                .cloned();
+            (
+                format!("quota {}", storage.path.path),
+                Reading {
+                    error,
+                    ..storage.reading.status()
+                },
+            )
         });
-        let all = fixed.into_iter().map(|(name, reading)| (name.to_owned(), reading)).chain(paths);
-        all.filter(|(_, reading)| reading.value.is_some() || reading.error.is_some()).collect()
+        let all = fixed
+            .into_iter()
+            .map(|(name, reading)| (name.to_owned(), reading))
+            .chain(paths);
+        all.filter(|(_, reading)| reading.value.is_some() || reading.error.is_some())
+            .collect()
     }
 
     /// Every lesser lookup that has failed, once.
     pub fn all_doubts(&self) -> Vec<String> {
         let mut doubts: Vec<_> = self.doubts.values().cloned().collect();
         for (name, reading) in self.sources() {
-            let path = name.strip_prefix("quota ").map(|path| format!("{path}: ")).unwrap_or_default();
-            doubts.extend(reading.gaps.doubts.iter().map(|doubt| format!("{path}{doubt}")));
+            let path = name
+                .strip_prefix("quota ")
+                .map(|path| format!("{path}: "))
+                .unwrap_or_default();
+            doubts.extend(
+                reading
+                    .gaps
+                    .doubts
+                    .iter()
+                    .map(|doubt| format!("{path}{doubt}")),
+            );
         }
         for (node, cards) in &self.node_cards {
             doubts.extend(cards.gaps.all().map(|gap| format!("{node}: {gap}")));
@@ -285,7 +399,10 @@ impl Snapshot {
 
     /// A count of free CPUs or GPUs, marked if the site has rules that could lower it.
     pub fn free_count(&self, count: u32) -> String {
-        let bounded = count > 0 && self.scheduler().is_some_and(|info| info.free_is_upper_bound);
+        let bounded = count > 0
+            && self
+                .scheduler()
+                .is_some_and(|info| info.free_is_upper_bound);
         format!("{}{count}", if bounded { "≤" } else { "" })
     }
 
@@ -293,17 +410,25 @@ impl Snapshot {
     pub fn node(&self, name: &str) -> Option<&Arc<Node>> {
         let (nodes, key) = (self.nodes.value.as_ref()?, text::natural_key(name));
         let start = nodes.partition_point(|node| text::natural_key(&node.name) < key);
-        nodes[start..].iter().take_while(|node| text::natural_key(&node.name) == key).find(|node| node.name == name)
+        nodes[start..]
+            .iter()
+            .take_while(|node| text::natural_key(&node.name) == key)
+            .find(|node| node.name == name)
     }
 
     /// What the job has cost, and would at its limit, by the configured rates.
     pub fn cost(&self, job: &Job, now: Time) -> Option<(f64, Option<f64>)> {
         let rates = self.host.rates.as_ref()?;
-        let first = (!rates.features.is_empty()).then(|| job.node_names().into_iter().next()).flatten();
+        let first = (!rates.features.is_empty())
+            .then(|| job.node_names().into_iter().next())
+            .flatten();
         let node = first.and_then(|name| self.node(&name));
         let hourly = rates.hourly(job, node.map_or(&job.features[..], |node| &node.features));
         let cost = |seconds: u64| hourly * seconds as f64 / 3600.0;
-        Some((cost(job.elapsed(self.clock(now)).unwrap_or(0)), job.time_limit.filter(|_| !job.is_over()).map(cost)))
+        Some((
+            cost(job.elapsed(self.clock(now)).unwrap_or(0)),
+            job.time_limit.filter(|_| !job.is_over()).map(cost),
+        ))
     }
 
     /// The line that gets `count` GPUs like `gpu`, in `queue` or else in the best of its node's queues.
@@ -324,7 +449,10 @@ impl Snapshot {
                 .filter_map(|gpu| gpu.card.as_ref());
             let uuids: Vec<_> = cards
                 .take(count as usize)
-                .map(|card| card.uuid.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', ""))
+                .map(|card| {
+                    card.uuid
+                        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "")
+                })
                 .collect();
             return format!("export CUDA_VISIBLE_DEVICES={}", uuids.join(","));
         };
@@ -335,8 +463,15 @@ impl Snapshot {
                 .and_then(|queues| queues.get(name))
                 .map(|queue| (!queue.open || queue.forbidden, queue.preemptible))
         };
-        let queue = queue.or_else(|| gpu.node.queues.iter().min_by_key(rank).map(Text::as_str)).unwrap_or_default();
-        let with_account = self.mine.value.iter().flat_map(|jobs| jobs.iter()).filter(|job| !job.account.is_empty());
+        let queue = queue
+            .or_else(|| gpu.node.queues.iter().min_by_key(rank).map(Text::as_str))
+            .unwrap_or_default();
+        let with_account = self
+            .mine
+            .value
+            .iter()
+            .flat_map(|jobs| jobs.iter())
+            .filter(|job| !job.account.is_empty());
         let account = with_account
             .max_by_key(|job| (job.queue == queue, job.uses_gpus(), job.order))
             .map_or("", |job| &job.account);
@@ -348,7 +483,11 @@ impl Snapshot {
             .filter(|(name, _)| model.contains(name))
             .max_by_key(|(name, _)| name.len())
             .map_or(1, |&(_, cores)| cores);
-        let usual = if gpu.node.gpus.is_empty() { &scheduler.plain_template } else { &scheduler.gpu_template };
+        let usual = if gpu.node.gpus.is_empty() {
+            &scheduler.plain_template
+        } else {
+            &scheduler.gpu_template
+        };
         let offer = Offer {
             queue,
             model: &gpu.kind,
@@ -367,16 +506,32 @@ mod tests {
     use crate::model::Usage;
 
     fn trend(used: &[u64]) -> Option<(f64, Option<u64>)> {
-        let quota = |used| Quota { bytes: Usage::new(Some(used), None, Some(1000)), ..Quota::default() };
-        let earlier = used.iter().zip(0..).map(|(&used, step)| (step * 300, vec![quota(used)])).collect();
-        Storage { earlier, ..Storage::default() }.trend(&quota(used[used.len() - 1]))
+        let quota = |used| Quota {
+            bytes: Usage::new(Some(used), None, Some(1000)),
+            ..Quota::default()
+        };
+        let earlier = used
+            .iter()
+            .zip(0..)
+            .map(|(&used, step)| (step * 300, vec![quota(used)]))
+            .collect();
+        Storage {
+            earlier,
+            ..Storage::default()
+        }
+        .trend(&quota(used[used.len() - 1]))
     }
 
     #[test]
     fn a_forecast_needs_steady_growth() {
         assert_eq!(trend(&[100, 400, 700]), Some((3600.0, Some(300))));
         assert_eq!(
-            [trend(&[100, 700]), trend(&[100, 900, 700]), trend(&[100, 100, 700])].map(|trend| trend.unwrap().1),
+            [
+                trend(&[100, 700]),
+                trend(&[100, 900, 700]),
+                trend(&[100, 100, 700])
+            ]
+            .map(|trend| trend.unwrap().1),
             [None; 3]
         );
         assert_eq!(trend(&[5, 5, 5]), None);

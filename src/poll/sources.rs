@@ -49,23 +49,34 @@ impl Sources {
     ) {
         let (mut timer, shown) = (self.scheduler_timer(source), std::sync::Mutex::new(None));
         let show = |pace| {
-            if shown.lock().is_ok_and(|mut shown| shown.replace(pace) != Some(pace)) {
-                self.session.store.change(|snapshot| *place(snapshot) = pace);
+            if shown
+                .lock()
+                .is_ok_and(|mut shown| shown.replace(pace) != Some(pace))
+            {
+                self.session
+                    .store
+                    .change(|snapshot| *place(snapshot) = pace);
             }
         };
         loop {
-            timer.next(|demand| pace(demand, &self.snapshot()), show).await;
+            timer
+                .next(|demand| pace(demand, &self.snapshot()), show)
+                .await;
             self.note_call(source);
             read().await;
         }
     }
 
     fn scheduler_timer(&self, source: &'static str) -> Timer {
-        self.timer(self.snapshot().host.min_interval).after(self.session.store.asked().get(source).copied())
+        self.timer(self.snapshot().host.min_interval)
+            .after(self.session.store.asked().get(source).copied())
     }
 
     fn note_call(&self, source: &'static str) {
-        self.session.store.asked().insert(source, tokio::time::Instant::now());
+        self.session
+            .store
+            .asked()
+            .insert(source, tokio::time::Instant::now());
     }
 
     /// Polls while this host shows its cluster, and stands by while a twin does. The first rows wait for neither.
@@ -82,8 +93,12 @@ impl Sources {
                 }
                 std::future::pending().await
             };
-            let role_changes =
-                async { changes.wait_for(|snapshot| snapshot.same_as.is_some() != stands_by).await.is_ok() };
+            let role_changes = async {
+                changes
+                    .wait_for(|snapshot| snapshot.same_as.is_some() != stands_by)
+                    .await
+                    .is_ok()
+            };
 
             tokio::select! {
                 biased;
@@ -99,7 +114,10 @@ impl Sources {
             return;
         }
 
-        let (mut timer, mut changes) = (self.scheduler_timer("identity"), store.context.twins.subscribe());
+        let (mut timer, mut changes) = (
+            self.scheduler_timer("identity"),
+            store.context.twins.subscribe(),
+        );
         loop {
             while store.context.twins.needs_identity(store) {
                 timer.next(|_| Some(seconds(10)), |_| {}).await;
@@ -113,17 +131,31 @@ impl Sources {
     /// Lets the first listing have the fast lane and the host to itself, unless it is slow.
     async fn after_first_rows(&self, source: impl Future<Output = ()>) {
         let mut changes = self.session.store.subscribe();
-        let listed = changes.wait_for(|snapshot| snapshot.scheduler().is_none() || snapshot.mine.value.is_some());
+        let listed = changes
+            .wait_for(|snapshot| snapshot.scheduler().is_none() || snapshot.mine.value.is_some());
         _ = tokio::time::timeout(Duration::from_millis(250), async { listed.await.is_ok() }).await;
         source.await;
     }
 
     async fn scheduler(&self) {
         let session = &*self.session;
-        let Ok(scheduler) = session.scheduler() else { return };
-        let forced = |need| session.store.context.interval.filter(|_| need == Need::Shown);
+        let Ok(scheduler) = session.scheduler() else {
+            return;
+        };
+        let forced = |need| {
+            session
+                .store
+                .context
+                .interval
+                .filter(|_| need == Need::Shown)
+        };
         let listing = |jobs: &Reading<Jobs>, need, demand: Demand| {
-            interval(scheduler.info().pace, rows(jobs), demand.unattended, forced(need))
+            interval(
+                scheduler.info().pace,
+                rows(jobs),
+                demand.unattended,
+                forced(need),
+            )
         };
         let everyone = |demand: Demand, snapshot: &Snapshot| match demand.everyone {
             Need::None => None,
@@ -133,7 +165,8 @@ impl Sources {
         // Everyone's jobs include mine.
         let mine = |demand: Demand, snapshot: &Snapshot| {
             let pace = listing(&snapshot.mine, demand.mine, demand);
-            (demand.everyone != Need::Shown || everyone(demand, snapshot) > Some(pace)).then_some(pace)
+            (demand.everyone != Need::Shown || everyone(demand, snapshot) > Some(pace))
+                .then_some(pace)
         };
         let by_need = |need, rows| match need {
             Need::None => None,
@@ -146,7 +179,10 @@ impl Sources {
                 .node_cards
                 .values()
                 .chain([&snapshot.cards])
-                .any(|cards| cards.pace.is_some() && cards.value.as_ref().is_some_and(|cards| !cards.is_empty()))
+                .any(|cards| {
+                    cards.pace.is_some()
+                        && cards.value.as_ref().is_some_and(|cards| !cards.is_empty())
+                })
             {
                 Need::Background
             } else {
@@ -157,7 +193,12 @@ impl Sources {
             session.read_history(HISTORY_WINDOW, Whose::Mine).await;
         };
         tokio::join!(
-            self.repeat("mine", |snapshot| &mut snapshot.mine.pace, mine, || session.read_jobs(Whose::Mine)),
+            self.repeat(
+                "mine",
+                |snapshot| &mut snapshot.mine.pace,
+                mine,
+                || session.read_jobs(Whose::Mine)
+            ),
             self.repeat(
                 "everyone",
                 |snapshot| &mut snapshot.everyone.pace,
@@ -167,7 +208,10 @@ impl Sources {
             self.after_first_rows(self.repeat(
                 "nodes",
                 |snapshot| &mut snapshot.nodes.pace,
-                |demand, snapshot| by_need(demand.nodes.max(measuring(snapshot)), rows(&snapshot.nodes)),
+                |demand, snapshot| by_need(
+                    demand.nodes.max(measuring(snapshot)),
+                    rows(&snapshot.nodes)
+                ),
                 || session.read_nodes()
             )),
             self.after_first_rows(self.repeat(
@@ -189,12 +233,18 @@ impl Sources {
 
     /// Lookups that are made only when a listing has raised a question.
     async fn follow_ups(&self) {
-        let (mut timer, mut changes) = (self.scheduler_timer("follow-ups"), self.session.store.subscribe());
+        let (mut timer, mut changes) = (
+            self.scheduler_timer("follow-ups"),
+            self.session.store.subscribe(),
+        );
         loop {
             _ = changes.changed().await;
             let snapshot = self.snapshot();
-            let placing = self.demand.borrow().gpus == Need::Shown || !snapshot.inventory.measured.is_empty();
-            if self.session.store.tracker().has_unresolved() || (placing && !Session::unplaced(&snapshot).is_empty()) {
+            let placing =
+                self.demand.borrow().gpus == Need::Shown || !snapshot.inventory.measured.is_empty();
+            if self.session.store.tracker().has_unresolved()
+                || (placing && !Session::unplaced(&snapshot).is_empty())
+            {
                 timer.next(|_| Some(seconds(4)), |_| {}).await;
                 self.note_call("follow-ups");
                 self.session.resolve_endings().await;
@@ -211,10 +261,18 @@ impl Sources {
             loop {
                 timer.next(|_| Some(pace), |_| {}).await;
                 // A path that has worked is tried again soon, so that the pane recovers with its filesystem.
-                let worked =
-                    self.snapshot().paths().iter().any(|known| known.path == *path && known.reading.value.is_some());
-                pace = if self.session.read_quota(path).await || !worked { seconds(300) } else { seconds(20) };
-                self.session.change_path(path, |storage| storage.reading.pace = Some(pace));
+                let worked = self
+                    .snapshot()
+                    .paths()
+                    .iter()
+                    .any(|known| known.path == *path && known.reading.value.is_some());
+                pace = if self.session.read_quota(path).await || !worked {
+                    seconds(300)
+                } else {
+                    seconds(20)
+                };
+                self.session
+                    .change_path(path, |storage| storage.reading.pace = Some(pace));
             }
         };
         loop {

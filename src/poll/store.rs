@@ -1,6 +1,9 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
-use super::{Link, Lookup, Session, Snapshot, Update, Updates, listing::Listings, tracker::Tracker, twins::Twins};
+use super::{
+    Link, Lookup, Session, Snapshot, Update, Updates, listing::Listings, tracker::Tracker,
+    twins::Twins,
+};
 use crate::{
     config::Host,
     model::{Details, HostId, Inventory, Job, Survey, Text, Time},
@@ -95,7 +98,9 @@ impl Store {
     }
 
     pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Job, Details)>> {
-        self.paths_seen.lock().unwrap_or_else(PoisonError::into_inner)
+        self.paths_seen
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn asked(&self) -> MutexGuard<'_, HashMap<&'static str, tokio::time::Instant>> {
@@ -113,12 +118,22 @@ impl Store {
 
     /// Goes on from where `twin` has stopped, so that no row vanishes and no ending is missed.
     pub(super) fn take_over(&self, twin: Option<&Self>) {
-        let Some(twin) = twin else { return self.change(|snapshot| snapshot.same_as = None) };
+        let Some(twin) = twin else {
+            return self.change(|snapshot| snapshot.same_as = None);
+        };
         let tracker = std::mem::take(&mut *twin.tracker());
         *self.tracker() = tracker;
 
-        let Snapshot { mine, everyone, history, no_accounting, nodes, queues, placements, .. } =
-            Snapshot::clone(&twin.snapshot());
+        let Snapshot {
+            mine,
+            everyone,
+            history,
+            no_accounting,
+            nodes,
+            queues,
+            placements,
+            ..
+        } = Snapshot::clone(&twin.snapshot());
         self.change(|snapshot| {
             *snapshot = Snapshot {
                 same_as: None,
@@ -139,8 +154,20 @@ impl Store {
     pub(super) fn stand_by(&self, first: String) {
         *self.tracker() = Tracker::default();
         self.change(|snapshot| {
-            let Snapshot { link, about, user, skew, round_trip, cards, storage, host, .. } = snapshot.clone();
-            let storage = storage.filter(|_| host.quotas.is_some()).or(Some(Arc::default()));
+            let Snapshot {
+                link,
+                about,
+                user,
+                skew,
+                round_trip,
+                cards,
+                storage,
+                host,
+                ..
+            } = snapshot.clone();
+            let storage = storage
+                .filter(|_| host.quotas.is_some())
+                .or(Some(Arc::default()));
             *snapshot = Snapshot {
                 link,
                 about,
@@ -163,7 +190,8 @@ impl Store {
     }
 
     pub(super) fn change(&self, change: impl FnOnce(&mut Snapshot)) {
-        self.snapshot.send_modify(|snapshot| change(Arc::make_mut(snapshot)));
+        self.snapshot
+            .send_modify(|snapshot| change(Arc::make_mut(snapshot)));
         self.tell(Update::Changed);
     }
 
@@ -185,7 +213,11 @@ impl Store {
         let snapshot = self.snapshot();
         let nodes = snapshot.nodes.value.as_deref().map(Vec::as_slice);
         let readings = readings(&snapshot);
-        let has_gpus = !readings.is_empty() || nodes.into_iter().flatten().any(|node| !node.gpus.is_empty());
+        let has_gpus = !readings.is_empty()
+            || nodes
+                .into_iter()
+                .flatten()
+                .any(|node| !node.gpus.is_empty());
         let queues = snapshot.queues.value.as_deref();
         if !has_gpus && queues.is_none() && snapshot.inventory.gpus.is_empty() {
             return;
@@ -200,29 +232,62 @@ impl Store {
             queues,
             now: snapshot.clock(self.now()),
         };
-        let inventory = Inventory::new(if has_gpus { survey.gpus() } else { Vec::new() }, &jobs, complete, queues);
+        let inventory = Inventory::new(
+            if has_gpus { survey.gpus() } else { Vec::new() },
+            &jobs,
+            complete,
+            queues,
+        );
         let mine = snapshot.mine.value.as_deref().map(Vec::as_slice);
         let loads = queues
-            .map(|queues| queues.loads(mine, complete.then_some(&jobs), nodes, &inventory.gpus, survey.now))
+            .map(|queues| {
+                queues.loads(
+                    mine,
+                    complete.then_some(&jobs),
+                    nodes,
+                    &inventory.gpus,
+                    survey.now,
+                )
+            })
             .unwrap_or_default();
-        self.change(|snapshot| (snapshot.inventory, snapshot.loads) = (Arc::new(inventory), Arc::new(loads)));
+        self.change(|snapshot| {
+            (snapshot.inventory, snapshot.loads) = (Arc::new(inventory), Arc::new(loads))
+        });
     }
 
     /// `asked` is when the user asked for this connection, if they did.
-    pub async fn connect(self: &Arc<Self>, asked: Option<Instant>) -> Result<Session, ConnectError> {
+    pub async fn connect(
+        self: &Arc<Self>,
+        asked: Option<Instant>,
+    ) -> Result<Session, ConnectError> {
         self.detect(asked, None).await
     }
 
     /// For a session whose scheduler did not answer the first time.
-    pub(super) async fn probe_again(self: &Arc<Self>, session: &Session) -> Result<Session, ConnectError> {
+    pub(super) async fn probe_again(
+        self: &Arc<Self>,
+        session: &Session,
+    ) -> Result<Session, ConnectError> {
         self.detect(None, Some(&session.site)).await
     }
 
-    async fn detect(self: &Arc<Self>, asked: Option<Instant>, open: Option<&Site>) -> Result<Session, ConnectError> {
+    async fn detect(
+        self: &Arc<Self>,
+        asked: Option<Instant>,
+        open: Option<&Site>,
+    ) -> Result<Session, ConnectError> {
         let host = self.snapshot().host.clone();
-        let earlier = self.scheduled.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let detection =
-            Detection { host: &host, connector: &self.context.connector, asked, earlier: earlier.as_deref() };
+        let earlier = self
+            .scheduled
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        let detection = Detection {
+            host: &host,
+            connector: &self.context.connector,
+            asked,
+            earlier: earlier.as_deref(),
+        };
 
         let site = match (&self.context.simulation, open) {
             (Some(simulate), _) => simulate(&host.name, self.context.clock)?,
@@ -230,23 +295,38 @@ impl Store {
             (None, None) => detection.connect().await?,
         };
         if site.scheduler.is_some() {
-            *self.scheduled.lock().unwrap_or_else(PoisonError::into_inner) = Some(site.about.clone());
+            *self
+                .scheduled
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner) = Some(site.about.clone());
         }
 
         self.change(|snapshot| {
-            snapshot.user = self.context.user.clone().unwrap_or_else(|| site.about.user.clone());
+            snapshot.user = self
+                .context
+                .user
+                .clone()
+                .unwrap_or_else(|| site.about.user.clone());
             (snapshot.link, snapshot.about) = (Link::Up, Some(site.about.clone()));
             (snapshot.skew, snapshot.round_trip) = (site.machine.skew(), site.machine.round_trip());
         });
-        self.context.twins.set_connected(self, site.scheduler.is_some());
+        self.context
+            .twins
+            .set_connected(self, site.scheduler.is_some());
         Ok(Session::new(site, self.clone()))
     }
 }
 
 /// A cluster's cards mean nothing without its nodes: they would pass for those of a bare server.
 fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Card>])> {
-    let Some(about) = &snapshot.about else { return Vec::new() };
-    let nodes = snapshot.nodes.value.as_deref().map_or(&[][..], Vec::as_slice);
+    let Some(about) = &snapshot.about else {
+        return Vec::new();
+    };
+    let nodes = snapshot
+        .nodes
+        .value
+        .as_deref()
+        .map_or(&[][..], Vec::as_slice);
     let own_name = match nodes {
         [only] if only.name == "localhost" => &only.name,
         _ => &about.hostname,
@@ -258,9 +338,11 @@ fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Card>])> {
         .as_deref()
         .filter(|cards| placed && !cards.is_empty())
         .map(|cards| (own_name.as_str(), cards));
-    let listed = snapshot
-        .node_cards
-        .iter()
-        .filter(|(name, reading)| reading.error.is_none() && nodes.iter().any(|node| node.name == **name));
-    listed.filter_map(|(name, reading)| Some((name.as_str(), reading.value.as_deref()?))).chain(own).collect()
+    let listed = snapshot.node_cards.iter().filter(|(name, reading)| {
+        reading.error.is_none() && nodes.iter().any(|node| node.name == **name)
+    });
+    listed
+        .filter_map(|(name, reading)| Some((name.as_str(), reading.value.as_deref()?)))
+        .chain(own)
+        .collect()
 }

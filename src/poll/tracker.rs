@@ -48,7 +48,10 @@ pub struct Tracker {
 impl Tracker {
     /// My jobs in the last listing.
     pub fn listed(&self) -> Jobs {
-        self.last.as_ref().map(|(jobs, _)| jobs.clone()).unwrap_or_default()
+        self.last
+            .as_ref()
+            .map(|(jobs, _)| jobs.clone())
+            .unwrap_or_default()
     }
 
     pub fn has_unresolved(&self) -> bool {
@@ -58,12 +61,28 @@ impl Tracker {
     /// It covers whole arrays, as tasks can come and go between two listings.
     pub fn lookback(&self) -> Option<Lookback> {
         let first = self.unresolved.first()?;
-        if self.unresolved.iter().all(|job| job.order.0 == first.order.0 && job.server == first.server) {
-            return Some(Lookback::Job(first.array.as_ref().map_or(&first.id, |array| &array.id).clone()));
+        if self
+            .unresolved
+            .iter()
+            .all(|job| job.order.0 == first.order.0 && job.server == first.server)
+        {
+            return Some(Lookback::Job(
+                first
+                    .array
+                    .as_ref()
+                    .map_or(&first.id, |array| &array.id)
+                    .clone(),
+            ));
         }
 
         let since = |job: &Arc<Job>| self.origin(job).since().or(job.ended);
-        Some(Lookback::Since(self.unresolved.iter().filter_map(since).min()?.saturating_sub(60)))
+        Some(Lookback::Since(
+            self.unresolved
+                .iter()
+                .filter_map(since)
+                .min()?
+                .saturating_sub(60),
+        ))
     }
 
     fn origin(&self, job: &Job) -> Origin {
@@ -74,13 +93,22 @@ impl Tracker {
     }
 
     fn tally(&mut self, task: &Job) -> &mut Tally {
-        self.arrays.entry(task.order.0).or_insert_with(|| Tally::new(task))
+        self.arrays
+            .entry(task.order.0)
+            .or_insert_with(|| Tally::new(task))
     }
 
     /// For a history without accounting.
     pub fn finished(&self, whose: Whose) -> Vec<Arc<Job>> {
-        let listed = self.last.iter().flat_map(|(jobs, _)| jobs.iter()).filter(|job| job.is_over());
-        let others = self.others_finished.iter().filter(|_| whose == Whose::Everyone);
+        let listed = self
+            .last
+            .iter()
+            .flat_map(|(jobs, _)| jobs.iter())
+            .filter(|job| job.is_over());
+        let others = self
+            .others_finished
+            .iter()
+            .filter(|_| whose == Whose::Everyone);
         listed.chain(&self.ended).chain(others).cloned().collect()
     }
 
@@ -94,9 +122,13 @@ impl Tracker {
         now: Time,
     ) -> (Jobs, Option<Jobs>, Vec<Notice>) {
         let (last, then) = self.last.take().unzip();
-        let (mut mine, mut notices, mut any_old) =
-            (Vec::with_capacity(last.as_ref().map_or(0, |last| last.len())), Vec::new(), false);
-        let is_old = |job: &Job| job.is_over() && job.ended.is_none_or(|ended| ended < now - LINGER);
+        let (mut mine, mut notices, mut any_old) = (
+            Vec::with_capacity(last.as_ref().map_or(0, |last| last.len())),
+            Vec::new(),
+            false,
+        );
+        let is_old =
+            |job: &Job| job.is_over() && job.ended.is_none_or(|ended| ended < now - LINGER);
         let mut any_over = false;
         let mut near_limit = Vec::new();
         // One pass, as each job read is a cache miss in a large queue.
@@ -122,17 +154,26 @@ impl Tracker {
                 }
 
                 let live = self.live_numbers(&mine);
-                for (_, tally) in self.arrays.iter_mut().filter(|(number, _)| !live.contains(number)) {
+                for (_, tally) in self
+                    .arrays
+                    .iter_mut()
+                    .filter(|(number, _)| !live.contains(number))
+                {
                     tally.ended = Some(now);
                 }
             }
         }
         self.expected.drop_before(now - LINGER);
-        self.arrays.retain(|_, tally| tally.ended.is_none_or(|ended| ended > now - TALLY_LASTS));
+        self.arrays
+            .retain(|_, tally| tally.ended.is_none_or(|ended| ended > now - TALLY_LASTS));
 
         if whose == Whose::Everyone {
             self.others_finished = if any_over {
-                listing.iter().filter(|job| job.is_over() && job.user != before.user).cloned().collect()
+                listing
+                    .iter()
+                    .filter(|job| job.is_over() && job.user != before.user)
+                    .cloned()
+                    .collect()
             } else {
                 Vec::new()
             };
@@ -146,19 +187,28 @@ impl Tracker {
             .map(|job| ((job.order, &job.server), job))
             .collect();
         if !lingering.is_empty() {
-            mine.iter().for_each(|job| _ = lingering.remove(&(job.order, &job.server)));
+            mine.iter()
+                .for_each(|job| _ = lingering.remove(&(job.order, &job.server)));
         }
         let mut lingering: Vec<_> = lingering.into_values().collect();
         lingering.sort_by_key(|job| job.order);
         let shown = |jobs: &Jobs, previous: &Option<Jobs>| {
             let jobs = match !any_old && lingering.is_empty() {
                 true => jobs.clone(),
-                false => {
-                    Arc::new(jobs.iter().filter(|job| !is_old(job)).chain(lingering.iter().copied()).cloned().collect())
-                }
+                false => Arc::new(
+                    jobs.iter()
+                        .filter(|job| !is_old(job))
+                        .chain(lingering.iter().copied())
+                        .cloned()
+                        .collect(),
+                ),
             };
             let same = |old: &Jobs| {
-                old.len() == jobs.len() && old.iter().zip(jobs.iter()).all(|(a, b)| Arc::ptr_eq(a, b) || a == b)
+                old.len() == jobs.len()
+                    && old
+                        .iter()
+                        .zip(jobs.iter())
+                        .all(|(a, b)| Arc::ptr_eq(a, b) || a == b)
             };
             previous.clone().filter(same).unwrap_or(jobs)
         };
@@ -171,10 +221,21 @@ impl Tracker {
         (lists.0, lists.1, Notice::condense(notices))
     }
 
-    fn compare(&mut self, old: &[Arc<Job>], new: &[Arc<Job>], now: Time, notices: &mut Vec<Notice>) {
+    fn compare(
+        &mut self,
+        old: &[Arc<Job>],
+        new: &[Arc<Job>],
+        now: Time,
+        notices: &mut Vec<Notice>,
+    ) {
         let same = |(a, b): &(&Arc<Job>, &Arc<Job>)| Arc::ptr_eq(a, b);
         let head = old.iter().zip(new).take_while(same).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
+        let tail = old[head..]
+            .iter()
+            .rev()
+            .zip(new[head..].iter().rev())
+            .take_while(same)
+            .count();
         let (gone, come) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
         let mut earlier: HashMap<_, _> = gone.iter().map(|job| (job.id.as_str(), job)).collect();
         let mut endings = Vec::new();
@@ -185,48 +246,76 @@ impl Tracker {
             }
             match (was.map(|was| (was.state, was.is_over())), job.state) {
                 // It can also be requeued, and end again, between two listings.
-                (Some((_, true)), _) if job.is_over() && was.is_some_and(|was| was.started == job.started) => {}
+                (Some((_, true)), _)
+                    if job.is_over() && was.is_some_and(|was| was.started == job.started) => {}
                 _ if job.is_over() => endings.push(job.clone()),
                 (Some((JobState::Running | JobState::Suspended | JobState::Ending, _)), state)
                     if state.is_waiting() =>
                 {
-                    notices.extend(
-                        (!self.expected.has(Action::Requeue, job))
-                            .then(|| Notice::about(job, NoticeKind::Requeued, "was preempted or requeued")),
-                    );
+                    notices.extend((!self.expected.has(Action::Requeue, job)).then(|| {
+                        Notice::about(job, NoticeKind::Requeued, "was preempted or requeued")
+                    }));
                 }
-                (Some((JobState::Running, _)), JobState::Suspended) => {
-                    notices.push(Notice::about(job, NoticeKind::Requeued, "was preempted or suspended"))
-                }
+                (Some((JobState::Running, _)), JobState::Suspended) => notices.push(Notice::about(
+                    job,
+                    NoticeKind::Requeued,
+                    "was preempted or suspended",
+                )),
                 (was, JobState::Error) if was.is_none_or(|(state, _)| state != JobState::Error) => {
                     notices.push(Notice::about(job, NoticeKind::Failed, "could not start"))
                 }
-                _ if job.wait.is_some_and(Wait::is_hopeless) && was.is_none_or(|was| was.wait != job.wait) => {
-                    notices.push(Notice::about(job, NoticeKind::Failed, &format!("is stuck ({})", job.situation())))
+                _ if job.wait.is_some_and(Wait::is_hopeless)
+                    && was.is_none_or(|was| was.wait != job.wait) =>
+                {
+                    notices.push(Notice::about(
+                        job,
+                        NoticeKind::Failed,
+                        &format!("is stuck ({})", job.situation()),
+                    ))
                 }
                 (was, JobState::Running) if was.is_none_or(|(state, _)| state.is_waiting()) => {
-                    let announced = job.array.is_some() && std::mem::replace(&mut self.tally(job).started, true);
-                    notices.extend(
-                        (!announced)
-                            .then(|| Notice::about(job, NoticeKind::Started, &format!("started on {}", job.nodes))),
-                    );
+                    let announced = job.array.is_some()
+                        && std::mem::replace(&mut self.tally(job).started, true);
+                    notices.extend((!announced).then(|| {
+                        Notice::about(
+                            job,
+                            NoticeKind::Started,
+                            &format!("started on {}", job.nodes),
+                        )
+                    }));
                 }
                 _ => {}
             }
         }
 
-        let parts = JobIndex::new(come.iter().filter(|job| job.array.is_some() && !earlier.is_empty()));
+        let parts = JobIndex::new(
+            come.iter()
+                .filter(|job| job.array.is_some() && !earlier.is_empty()),
+        );
         for job in earlier.into_values().filter(|job| !job.is_over()) {
             // The row of an array's waiting tasks changes its id as they start.
             let tasks = job.array.as_ref().map(|array| &array.tasks);
             if tasks.is_some() && !parts.with_tasks(job.order.0, tasks).is_empty() {
                 continue;
             }
-            let left = Job { ended: Some(now), wait: None, ..Job::clone(job) };
-            if self.expected.has(Action::Cancel, job) || job.state == JobState::Ending && job.started.is_none() {
-                endings.push(Arc::new(Job { state: JobState::Cancelled, ..left }));
+            let left = Job {
+                ended: Some(now),
+                wait: None,
+                ..Job::clone(job)
+            };
+            if self.expected.has(Action::Cancel, job)
+                || job.state == JobState::Ending && job.started.is_none()
+            {
+                endings.push(Arc::new(Job {
+                    state: JobState::Cancelled,
+                    ..left
+                }));
             } else if self.unresolved.len() < 20 * REMEMBERED {
-                self.unresolved.push(Arc::new(Job { state: JobState::Unknown, vanished: true, ..left }));
+                self.unresolved.push(Arc::new(Job {
+                    state: JobState::Unknown,
+                    vanished: true,
+                    ..left
+                }));
             }
         }
         self.announce(endings, new, now, notices);
@@ -241,13 +330,18 @@ impl Tracker {
         };
         let mut found_by_job = HashMap::<_, Vec<Job>>::default();
         for record in found.unwrap_or_default() {
-            found_by_job.entry((record.order.0, record.server.clone())).or_default().push(record);
+            found_by_job
+                .entry((record.order.0, record.server.clone()))
+                .or_default()
+                .push(record);
         }
 
         let unresolved = std::mem::take(&mut self.unresolved);
         let mut own = Vec::new();
         for job in &unresolved {
-            let records = found_by_job.remove(&(job.order.0, job.server.clone())).unwrap_or_default();
+            let records = found_by_job
+                .remove(&(job.order.0, job.server.clone()))
+                .unwrap_or_default();
             own.extend(self.origin(job).own(records).into_iter().map(Arc::new));
         }
         for task in own.iter().filter(|record| record.array.is_some()) {
@@ -278,19 +372,35 @@ impl Tracker {
 
     /// The numbers of the jobs that have not ended, or of which nobody knows yet how.
     fn live_numbers(&self, listed: &[Arc<Job>]) -> HashSet<u64> {
-        listed.iter().filter(|job| !job.is_over()).chain(&self.unresolved).map(|job| job.order.0).collect()
+        listed
+            .iter()
+            .filter(|job| !job.is_over())
+            .chain(&self.unresolved)
+            .map(|job| job.order.0)
+            .collect()
     }
 
-    fn announce(&mut self, endings: Vec<Arc<Job>>, listed: &[Arc<Job>], now: Time, notices: &mut Vec<Notice>) {
+    fn announce(
+        &mut self,
+        endings: Vec<Arc<Job>>,
+        listed: &[Arc<Job>],
+        now: Time,
+        notices: &mut Vec<Notice>,
+    ) {
         let mut touched = HashMap::default();
         for job in &endings {
-            let is_news = !(job.state == JobState::Cancelled && self.expected.has(Action::Cancel, job));
+            let is_news =
+                !(job.state == JobState::Cancelled && self.expected.has(Action::Cancel, job));
             if job.array.is_some() {
                 self.tally(job).see(job);
                 touched.entry(job.order.0).or_insert((job, false)).1 |= is_news;
             } else if is_news {
                 notices.push(match job.state {
-                    JobState::Failed => Notice::about(job, NoticeKind::Failed, &format!("failed: {}", job.ending())),
+                    JobState::Failed => Notice::about(
+                        job,
+                        NoticeKind::Failed,
+                        &format!("failed: {}", job.ending()),
+                    ),
                     _ => Notice::about(job, NoticeKind::Ended, &job.ending()),
                 });
             }
@@ -298,25 +408,39 @@ impl Tracker {
 
         if !touched.is_empty() {
             let live = self.live_numbers(listed);
-            for (job, is_news) in touched.into_values().filter(|(job, _)| !live.contains(&job.order.0)) {
+            for (job, is_news) in touched
+                .into_values()
+                .filter(|(job, _)| !live.contains(&job.order.0))
+            {
                 let tally = self.tally(job);
                 tally.ended = Some(now);
 
-                let kind = if tally.count(JobState::Failed) > 0 { NoticeKind::Failed } else { NoticeKind::Ended };
+                let kind = if tally.count(JobState::Failed) > 0 {
+                    NoticeKind::Failed
+                } else {
+                    NoticeKind::Ended
+                };
                 if is_news {
-                    notices.push(Notice::about(job, kind, &format!("ended: {}", tally.summary())));
+                    notices.push(Notice::about(
+                        job,
+                        kind,
+                        &format!("ended: {}", tally.summary()),
+                    ));
                 }
             }
         }
 
         self.ended.extend(endings);
-        self.ended.drain(..self.ended.len().saturating_sub(REMEMBERED));
+        self.ended
+            .drain(..self.ended.len().saturating_sub(REMEMBERED));
     }
 }
 
 /// Whether, between two listings, it has come within a tenth of its limit, or a quarter of an hour if that is less.
 fn has_neared_limit(job: &Job, then: Time, now: Time) -> bool {
-    let Some((deadline, limit)) = job.deadline().zip(job.time_limit) else { return false };
+    let Some((deadline, limit)) = job.deadline().zip(job.time_limit) else {
+        return false;
+    };
     let warn_at = deadline.saturating_sub((limit / 10).min(900) as Time);
     job.state == JobState::Running && then < warn_at && warn_at <= now
 }
@@ -330,12 +454,17 @@ fn warn_of_limits(mut jobs: Vec<&Job>, now: Time) -> Vec<Notice> {
         let left = units::rough(units::between(now, first.deadline().unwrap_or(now)));
         let what = match tasks.len() {
             _ if first.array.is_none() => format!("reaches its time limit in {left}"),
-            1 => format!("has a task, {}, that reaches its time limit in {left}", first.id),
+            1 => format!(
+                "has a task, {}, that reaches its time limit in {left}",
+                first.id
+            ),
             count => format!("has {count} tasks that near their time limit, the first in {left}"),
         };
         Notice::about(first, NoticeKind::NearLimit, &what)
     };
-    jobs.chunk_by(|a, b| a.order.0 == b.order.0 && a.server == b.server).map(notice).collect()
+    jobs.chunk_by(|a, b| a.order.0 == b.order.0 && a.server == b.server)
+        .map(notice)
+        .collect()
 }
 
 #[cfg(test)]

@@ -77,7 +77,9 @@ impl Progress {
 
         self.live.clear();
         for job in entries {
-            self.origin.get_or_insert_with(|| Origin::of(job)).include(job);
+            self.origin
+                .get_or_insert_with(|| Origin::of(job))
+                .include(job);
             if job.state.is_final() {
                 self.finished.insert(job.order.1, job.clone());
             } else if !job.is_over() {
@@ -89,8 +91,15 @@ impl Progress {
         }
 
         // A part of a range counts only as far as the id names it.
-        let named = self.target.tasks.as_ref().map_or(u64::MAX, |tasks| tasks.count().into());
-        self.tasks = self.tasks.max(count_tasks(self.finished.values().chain(&self.live))).min(named);
+        let named = self
+            .target
+            .tasks
+            .as_ref()
+            .map_or(u64::MAX, |tasks| tasks.count().into());
+        self.tasks = self
+            .tasks
+            .max(count_tasks(self.finished.values().chain(&self.live)))
+            .min(named);
     }
 
     fn has_every_result(&self) -> bool {
@@ -106,7 +115,11 @@ impl Progress {
         }
 
         let others = count_tasks(failed);
-        let more = if others > 0 { format!("; {others} more did not complete") } else { String::new() };
+        let more = if others > 0 {
+            format!("; {others} more did not complete")
+        } else {
+            String::new()
+        };
         Some((false, format!("{}: {}{more}", first.id, first.ending())))
     }
 
@@ -125,7 +138,9 @@ impl Progress {
             Ok(records) => self.judge(records, session, owner, waited),
             Err(_) if self.failure().is_some() => self.failure(),
             Err(Error::Unsupported(_)) => Some(self.without_records(session)),
-            Err(error @ (Error::Refused(_) | Error::Unparsable(_))) if waited > PATIENCE_IN_REFUSAL => {
+            Err(error @ (Error::Refused(_) | Error::Unparsable(_)))
+                if waited > PATIENCE_IN_REFUSAL =>
+            {
                 Some((false, format!("result unknown: {error}")))
             }
             Err(error) => return Err(error),
@@ -134,7 +149,10 @@ impl Progress {
     }
 
     async fn read_records(&self, session: &Session) -> source::Result<Vec<Job>> {
-        let mut records = session.scheduler()?.history(Past::Job(&self.target)).await?;
+        let mut records = session
+            .scheduler()?
+            .history(Past::Job(&self.target))
+            .await?;
         if let Some(failure) = records.gaps.failure() {
             return Err(Error::Unparsable(format!("accounting: {failure}")));
         }
@@ -150,23 +168,31 @@ impl Progress {
         owner: Owner,
         waited: Duration,
     ) -> Option<(bool, String)> {
-        let lag = session.scheduler().map_or(0, |scheduler| scheduler.info().accounting_lag);
+        let lag = session
+            .scheduler()
+            .map_or(0, |scheduler| scheduler.info().accounting_lag);
         let origin = match &self.origin {
             Some(origin) => origin.clone(),
             None => {
                 let user = session.store.snapshot().user.clone();
-                let allowed = records.iter().filter(|record| owner == Owner::Anyone || record.user == user);
+                let allowed = records
+                    .iter()
+                    .filter(|record| owner == Owner::Anyone || record.user == user);
                 let latest = allowed.max_by_key(|record| record.ended);
 
                 // A job that has just ended may not be in accounting yet, while an older one with its id is.
-                let is_recent = |record: &Job| record.ended >= Some(session.host_time() - 3 * lag as Time);
+                let is_recent =
+                    |record: &Job| record.ended >= Some(session.host_time() - 3 * lag as Time);
                 if waited < seconds(lag) && !latest.is_some_and(is_recent) {
                     return None;
                 }
                 match (latest, records.first()) {
                     (Some(latest), _) => Origin::of(latest),
                     (None, Some(other)) => {
-                        let whose = format!("accounting's job of that id is of {}, and --all accepts it", other.user);
+                        let whose = format!(
+                            "accounting's job of that id is of {}, and --all accepts it",
+                            other.user
+                        );
                         return Some((false, format!("no such job of {user} is known; {whose}")));
                     }
                     (None, None) => return Some(self.without_records(session)),
@@ -176,7 +202,10 @@ impl Progress {
 
         let own = origin.own(records);
         let is_recorded = !own.is_empty();
-        self.finished.extend(own.into_iter().map(|record| (record.order.1, Arc::new(record))));
+        self.finished.extend(
+            own.into_iter()
+                .map(|record| (record.order.1, Arc::new(record))),
+        );
 
         match self.failure() {
             Some(failure) => Some(failure),
@@ -194,8 +223,20 @@ impl Progress {
             return (false, "left the queue; result unknown".to_owned());
         }
 
-        let gap = session.store.snapshot().mine.gaps.failure().map(|failure| format!("; but {failure}"));
-        (false, format!("no such job is in the queue or in accounting{}", gap.unwrap_or_default()))
+        let gap = session
+            .store
+            .snapshot()
+            .mine
+            .gaps
+            .failure()
+            .map(|failure| format!("; but {failure}"));
+        (
+            false,
+            format!(
+                "no such job is in the queue or in accounting{}",
+                gap.unwrap_or_default()
+            ),
+        )
     }
 }
 
@@ -210,12 +251,21 @@ pub async fn wait(
     loop {
         let began = Instant::now();
         let trouble = match visit.sessions().next() {
-            Some(session) => round(session, jobs, owner, &mut whose).await.err().map(|error| error.to_string()),
+            Some(session) => round(session, jobs, owner, &mut whose)
+                .await
+                .err()
+                .map(|error| error.to_string()),
             None => Some("the connection was lost".to_owned()),
         };
-        let (Some(snapshot), took) = (visit.snapshots().pop(), began.elapsed()) else { return Ok(()) };
+        let (Some(snapshot), took) = (visit.snapshots().pop(), began.elapsed()) else {
+            return Ok(());
+        };
 
-        show(jobs, snapshot.clock(crate::clock::now()), trouble.as_deref());
+        show(
+            jobs,
+            snapshot.clock(crate::clock::now()),
+            trouble.as_deref(),
+        );
         if jobs.iter().all(|job| job.verdict.is_some()) {
             return Ok(());
         }
@@ -223,15 +273,26 @@ pub async fn wait(
             return Err(why.clone());
         }
 
-        let rows = snapshot.jobs(whose == Some(Whose::Everyone)).value.as_ref().map_or(0, |jobs| jobs.len());
-        let forced = visit.sessions().next().and_then(|session| session.store.context.interval);
+        let rows = snapshot
+            .jobs(whose == Some(Whose::Everyone))
+            .value
+            .as_ref()
+            .map_or(0, |jobs| jobs.len());
+        let forced = visit
+            .sessions()
+            .next()
+            .and_then(|session| session.store.context.interval);
         let pace = interval(
             snapshot.scheduler().map_or(seconds(5), |info| info.pace),
             rows,
             trouble.is_some() && snapshot.link != Link::Up,
             forced,
         );
-        tokio::time::sleep(pace.max(took).max(snapshot.host.min_interval.unwrap_or(seconds(600)))).await;
+        tokio::time::sleep(
+            pace.max(took)
+                .max(snapshot.host.min_interval.unwrap_or(seconds(600))),
+        )
+        .await;
         visit.connect(None).await;
     }
 }
@@ -246,22 +307,38 @@ async fn round(
     if whose.is_none() {
         let count_listed = |listing: &[Arc<Job>]| {
             let index = JobIndex::new(listing);
-            jobs.iter().filter(|progress| !index.covered(&progress.target).is_empty()).count()
+            jobs.iter()
+                .filter(|progress| !index.covered(&progress.target).is_empty())
+                .count()
         };
 
         let own = count_listed(&listing);
         if own < jobs.len() {
             listing = session.read_jobs(Whose::Everyone).await?;
         }
-        *whose = Some(if count_listed(&listing) > own { Whose::Everyone } else { Whose::Mine });
+        *whose = Some(if count_listed(&listing) > own {
+            Whose::Everyone
+        } else {
+            Whose::Mine
+        });
     }
 
     let index = JobIndex::new(listing.iter());
-    jobs.iter_mut().filter(|progress| progress.verdict.is_none()).for_each(|progress| progress.see(&index));
+    jobs.iter_mut()
+        .filter(|progress| progress.verdict.is_none())
+        .for_each(|progress| progress.see(&index));
 
     let mut result = Ok(());
-    let never_starts = |job: &Arc<Job>| matches!(job.wait, Some(Wait::DependencyFailed | Wait::DependencyStuck));
-    for progress in jobs.iter_mut().filter(|progress| progress.verdict.is_none()) {
+    let never_starts = |job: &Arc<Job>| {
+        matches!(
+            job.wait,
+            Some(Wait::DependencyFailed | Wait::DependencyStuck)
+        )
+    };
+    for progress in jobs
+        .iter_mut()
+        .filter(|progress| progress.verdict.is_none())
+    {
         if progress.live.is_empty() {
             // Each is asked about, or the patience for the second would begin only when that for the first ends.
             result = result.and(progress.conclude(session, owner).await);

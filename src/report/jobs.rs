@@ -61,18 +61,35 @@ pub const QUEUED: Shape = Shape {
 pub const FINISHED: Shape = Shape {
     key: "jobs",
     fields: FIELDS,
-    headings: &["HOST", "ID", "NAME", "USER", "RESULT", "ENDED", "RAN", "CPU", "MEMORY", "TIME", "COST ~", "NEXT TIME"],
+    headings: &[
+        "HOST",
+        "ID",
+        "NAME",
+        "USER",
+        "RESULT",
+        "ENDED",
+        "RAN",
+        "CPU",
+        "MEMORY",
+        "TIME",
+        "COST ~",
+        "NEXT TIME",
+    ],
 };
 
 pub fn row(snapshot: &Snapshot, job: &Job, our_time: Time) -> Row {
     let now = snapshot.clock(our_time);
     let (used, cost) = (
         Efficiency::of(job, job.usage.as_deref(), now),
-        snapshot.cost(job, our_time).map(|(so_far, _)| (so_far * 100.0).round() / 100.0),
+        snapshot
+            .cost(job, our_time)
+            .map(|(so_far, _)| (so_far * 100.0).round() / 100.0),
     );
     let share = |share: Option<f64>| json!(share.map(|share| (share * 1000.0).round() / 1000.0));
     let reason = if job.reason.is_empty() {
-        shown(job.wait.filter(|_| job.state.is_waiting()), |wait| wait.phrase(job))
+        shown(job.wait.filter(|_| job.state.is_waiting()), |wait| {
+            wait.phrase(job)
+        })
     } else {
         job.reason.to_string()
     };
@@ -104,8 +121,13 @@ pub fn row(snapshot: &Snapshot, job: &Job, our_time: Time) -> Row {
         share(used.time),
         json!(cost),
     ];
-    let (ran, cost) = (shown(job.elapsed(now), units::duration), shown(cost, |cost| format!("{cost:.1}")));
-    let mut cells = [snapshot.name(), &job.id, &job.name, &job.user].map(str::to_owned).to_vec();
+    let (ran, cost) = (
+        shown(job.elapsed(now), units::duration),
+        shown(cost, |cost| format!("{cost:.1}")),
+    );
+    let mut cells = [snapshot.name(), &job.id, &job.name, &job.user]
+        .map(str::to_owned)
+        .to_vec();
     cells.extend(match job.is_over() {
         true => [
             job.ending(),

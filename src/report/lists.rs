@@ -35,19 +35,34 @@ impl Reporter<'_> {
             List::Quotas => quotas::SHAPE,
             List::Queues => queues::SHAPE,
         };
-        let rows = self.snapshots.iter().flat_map(|snapshot| self.rows(snapshot, list)).collect();
+        let rows = self
+            .snapshots
+            .iter()
+            .flat_map(|snapshot| self.rows(snapshot, list))
+            .collect();
 
         let mut failures = failures(self.snapshots);
         if list == List::Quotas {
             failures.retain(|failure| failure.source != "scheduler");
         }
-        Report { shape, rows, failures }
+        Report {
+            shape,
+            rows,
+            failures,
+        }
     }
 
     /// A report of just these GPUs, in this order.
     pub fn of_gpus(&self, gpus: &[(&Snapshot, &Gpu)], sizes: &[(String, u64)]) -> Report {
-        let rows = gpus.iter().map(|(snapshot, gpu)| gpus::row(snapshot, gpu, sizes, self.now)).collect();
-        Report { shape: gpus::SHAPE, rows, failures: failures(self.snapshots) }
+        let rows = gpus
+            .iter()
+            .map(|(snapshot, gpu)| gpus::row(snapshot, gpu, sizes, self.now))
+            .collect();
+        Report {
+            shape: gpus::SHAPE,
+            rows,
+            failures: failures(self.snapshots),
+        }
     }
 
     fn rows(&self, snapshot: &Snapshot, list: List) -> Vec<Row> {
@@ -59,7 +74,9 @@ impl Reporter<'_> {
                 .filter(|job| job.is_over() == over && self.filter.accepts(host, job.as_ref()))
                 .collect();
             jobs.sort_by_key(|job| job.order);
-            jobs.into_iter().map(|job| jobs::row(snapshot, job, self.now)).collect()
+            jobs.into_iter()
+                .map(|job| jobs::row(snapshot, job, self.now))
+                .collect()
         };
         match list {
             List::Jobs { everyone } => jobs(&snapshot.jobs(everyone).value, false),
@@ -84,11 +101,25 @@ impl Reporter<'_> {
                     .paths()
                     .iter()
                     .filter(|storage| self.filter.accepts(host, *storage))
-                    .flat_map(|storage| storage.reading.value.iter().flatten().map(move |quota| (storage, quota)));
-                quotas.map(|(storage, found)| quotas::row(host, storage, found)).collect()
+                    .flat_map(|storage| {
+                        storage
+                            .reading
+                            .value
+                            .iter()
+                            .flatten()
+                            .map(move |quota| (storage, quota))
+                    });
+                quotas
+                    .map(|(storage, found)| quotas::row(host, storage, found))
+                    .collect()
             }
             List::Queues => {
-                let loaded = snapshot.queues.value.iter().flat_map(|queues| &queues.list).zip(snapshot.loads.iter());
+                let loaded = snapshot
+                    .queues
+                    .value
+                    .iter()
+                    .flat_map(|queues| &queues.list)
+                    .zip(snapshot.loads.iter());
                 loaded
                     .filter(|(queue, _)| self.filter.accepts(host, *queue))
                     .map(|(queue, load)| queues::row(snapshot, queue, load))

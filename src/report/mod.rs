@@ -69,7 +69,10 @@ pub fn failures(snapshots: &[Arc<Snapshot>]) -> Vec<Failure> {
             add("scheduler", &fault.to_string());
         }
         for (name, reading) in snapshot.sources() {
-            match (name.strip_prefix("quota "), &reading.error.or(reading.gaps.failure())) {
+            match (
+                name.strip_prefix("quota "),
+                &reading.error.or(reading.gaps.failure()),
+            ) {
                 (Some(path), Some(why)) => add("quotas", &format!("{path}: {why}")),
                 (None, Some(why)) => add(name.trim_start_matches("all "), why),
                 (_, None) => {}

@@ -25,7 +25,9 @@ const FIELDS: &[&str] = &[
 pub const SHAPE: Shape = Shape {
     key: "nodes",
     fields: FIELDS,
-    headings: &["HOST", "NODE", "STATE", "CPUS", "MEMORY", "GPUS", "QUEUES", "REASON"],
+    headings: &[
+        "HOST", "NODE", "STATE", "CPUS", "MEMORY", "GPUS", "QUEUES", "REASON",
+    ],
 };
 
 pub fn row(host: &str, node: &Node) -> Row {

@@ -26,11 +26,26 @@ const FIELDS: &[&str] = &[
 pub const SHAPE: Shape = Shape {
     key: "queues",
     fields: FIELDS,
-    headings: &["HOST", "QUEUE", "STATE", "LIMIT", "RUNNING", "PENDING", "MINE", "FREE CPUS", "FREE GPUS", "NOTE"],
+    headings: &[
+        "HOST",
+        "QUEUE",
+        "STATE",
+        "LIMIT",
+        "RUNNING",
+        "PENDING",
+        "MINE",
+        "FREE CPUS",
+        "FREE GPUS",
+        "NOTE",
+    ],
 };
 
 pub fn row(snapshot: &Snapshot, queue: &Queue, load: &QueueLoad) -> Row {
-    let limit = queue.my_job_limit.or(snapshot.queues.value.as_ref().and_then(|queues| queues.my_job_limit));
+    let limit = queue.my_job_limit.or(snapshot
+        .queues
+        .value
+        .as_ref()
+        .and_then(|queues| queues.my_job_limit));
     let values = vec![
         json!(snapshot.name()),
         text(&queue.name),
@@ -43,7 +58,11 @@ pub fn row(snapshot: &Snapshot, queue: &Queue, load: &QueueLoad) -> Row {
         json!(load.cpus_free),
         json!(load.gpus_free),
     ];
-    let mine = format!("{}{}", plain(load.my_jobs), shown(limit, |limit| format!(" of {limit}")));
+    let mine = format!(
+        "{}{}",
+        plain(load.my_jobs),
+        shown(limit, |limit| format!(" of {limit}"))
+    );
     let free = |count: Option<u32>| shown(count, |count| snapshot.free_count(count));
     let cells = vec![
         snapshot.name().into(),

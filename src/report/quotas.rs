@@ -30,13 +30,26 @@ const FIELDS: &[&str] = &[
 pub const SHAPE: Shape = Shape {
     key: "quotas",
     fields: FIELDS,
-    headings: &["HOST", "PATH", "FILESYSTEM", "SCOPE", "OWNER", "STATE", "BYTES", "FILES", "NOTE"],
+    headings: &[
+        "HOST",
+        "PATH",
+        "FILESYSTEM",
+        "SCOPE",
+        "OWNER",
+        "STATE",
+        "BYTES",
+        "FILES",
+        "NOTE",
+    ],
 };
 
 pub fn row(host: &str, storage: &Storage, quota: &Quota) -> Row {
     let (scope, state): (&str, &str) = (quota.scope.into(), quota.state().into());
     let (bytes, files) = (&quota.bytes, &quota.files);
-    let note = storage.doubt().filter(|_| quota.unreliable).unwrap_or_else(|| quota.note.clone());
+    let note = storage
+        .doubt()
+        .filter(|_| quota.unreliable)
+        .unwrap_or_else(|| quota.note.clone());
     let values = vec![
         json!(host),
         json!(storage.path.path),
@@ -57,7 +70,10 @@ pub fn row(host: &str, storage: &Storage, quota: &Quota) -> Row {
         format!(
             "{}{}",
             units::of(usage.used, usage.first_limit(), unit),
-            shown(usage.share(), |share| format!(" ({})", units::percent(share)))
+            shown(usage.share(), |share| format!(
+                " ({})",
+                units::percent(share)
+            ))
         )
     };
     let cells = vec![
@@ -69,7 +85,12 @@ pub fn row(host: &str, storage: &Storage, quota: &Quota) -> Row {
         state.into(),
         side(bytes, units::bytes),
         side(files, units::number),
-        quota.alarm().into_iter().chain(Some(note).filter(|note| !note.is_empty())).collect::<Vec<_>>().join("; "),
+        quota
+            .alarm()
+            .into_iter()
+            .chain(Some(note).filter(|note| !note.is_empty()))
+            .collect::<Vec<_>>()
+            .join("; "),
     ];
     Row { values, cells }
 }

@@ -24,7 +24,10 @@ pub async fn send(shell: &Shell, orders: Vec<Order>, refusal: Refusal) -> Vec<Ou
 
     let mut answers = answers.into_iter();
     let mut next = || answers.next().unwrap_or_else(Outcome::unsent);
-    orders.into_iter().map(|order| order.map_or_else(Outcome::Refused, |_| next())).collect()
+    orders
+        .into_iter()
+        .map(|order| order.map_or_else(Outcome::Refused, |_| next()))
+        .collect()
 }
 
 /// Parts `commands` so that each part fits in one script. One that fits in none is alone.
@@ -50,7 +53,9 @@ async fn send_call(shell: &Shell, commands: &[&String], refusal: Refusal) -> Vec
     let batch = Batch::new(commands, shell.token());
 
     // A feed, so that what was answered before a hang or a lost link is not lost with it.
-    let running = match shell.start(Command::feed(&batch.script).timeout(30 + commands.len() as u64)) {
+    let running = match shell
+        .start(Command::feed(&batch.script).timeout(30 + commands.len() as u64))
+    {
         Ok(running) => running,
         Err(error) => return vec![Outcome::Refused(format!("not sent: {error}")); commands.len()],
     };
@@ -84,17 +89,26 @@ fn is_lost_answer(reason: &str) -> bool {
         "end of file",
         "premature end",
     ];
-    SIGNS.iter().any(|sign| reason.to_lowercase().contains(sign))
+    SIGNS
+        .iter()
+        .any(|sign| reason.to_lowercase().contains(sign))
 }
 
 /// `168:00:00`, which every scheduler reads.
 pub fn clock(seconds: u64) -> String {
-    format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    format!(
+        "{}:{:02}:{:02}",
+        seconds / 3600,
+        seconds / 60 % 60,
+        seconds % 60
+    )
 }
 
 /// A number that is digits and nothing else.
 pub fn digits<T: std::str::FromStr>(text: &str) -> Option<T> {
-    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then(|| text.parse().ok())?
 }
 
 #[cfg(test)]
@@ -107,6 +121,9 @@ mod tests {
             "Unable to contact slurm controller (connect failure)",
             "Access/permission denied",
         ];
-        assert_eq!(reasons.map(super::is_lost_answer), [true, true, false, false]);
+        assert_eq!(
+            reasons.map(super::is_lost_answer),
+            [true, true, false, false]
+        );
     }
 }

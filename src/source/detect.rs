@@ -17,7 +17,12 @@ use crate::{
 use std::{sync::Arc, time::Instant};
 
 /// Each is also the name of the module that is tried for it.
-const KINDS: [SchedulerKind; 4] = [SchedulerKind::Slurm, SchedulerKind::Sge, SchedulerKind::Torque, SchedulerKind::Pbs];
+const KINDS: [SchedulerKind; 4] = [
+    SchedulerKind::Slurm,
+    SchedulerKind::Sge,
+    SchedulerKind::Torque,
+    SchedulerKind::Pbs,
+];
 
 type Connected<T> = std::result::Result<T, ConnectError>;
 
@@ -33,8 +38,14 @@ pub struct Detection<'a> {
 
 impl Detection<'_> {
     pub async fn connect(&self) -> Connected<Site> {
-        let setup = self.earlier.map_or(&self.host.setup, |earlier| &earlier.setup).clone();
-        let login = self.connector.open(&self.host.ssh, setup.as_deref(), self.asked).await?;
+        let setup = self
+            .earlier
+            .map_or(&self.host.setup, |earlier| &earlier.setup)
+            .clone();
+        let login = self
+            .connector
+            .open(&self.host.ssh, setup.as_deref(), self.asked)
+            .await?;
         self.probe(login, setup).await
     }
 
@@ -47,16 +58,21 @@ impl Detection<'_> {
     }
 
     async fn probe(&self, mut login: Login, mut setup: Option<String>) -> Connected<Site> {
-        let (facts, mut version) = tokio::join!(read_facts(&login.shell), self.find_version(&login.shell));
+        let (facts, mut version) =
+            tokio::join!(read_facts(&login.shell), self.find_version(&login.shell));
         let mut facts = facts?;
 
-        let may_need_a_module = setup.is_none() && self.earlier.is_none() && !facts.get("modules").is_empty();
+        let may_need_a_module =
+            setup.is_none() && self.earlier.is_none() && !facts.get("modules").is_empty();
         if may_need_a_module && let Some(module) = self.find_module(&login.shell, &version).await {
             // The first channel must go first, where a host allows only one.
             let destination = [login.destination.clone()];
             drop(login);
 
-            login = self.connector.open(&destination, Some(&module), self.asked).await?;
+            login = self
+                .connector
+                .open(&destination, Some(&module), self.asked)
+                .await?;
             setup = Some(module);
             facts = read_facts(&login.shell).await?;
             version = self.find_version(&login.shell).await;
@@ -81,18 +97,32 @@ impl Detection<'_> {
             has_nvidia_smi: facts.has("nvidia-smi"),
         };
         let machine = Box::new(RemoteHost::new(login.shell.clone()));
-        Ok(Site { about: Arc::new(about), scheduler, machine, login: Some(login) })
+        Ok(Site {
+            about: Arc::new(about),
+            scheduler,
+            machine,
+            login: Some(login),
+        })
     }
 
     fn wanted(&self) -> SchedulerKind {
-        self.earlier.and_then(|earlier| earlier.scheduler.as_ref()).map_or(self.host.scheduler, |info| info.kind)
+        self.earlier
+            .and_then(|earlier| earlier.scheduler.as_ref())
+            .map_or(self.host.scheduler, |info| info.kind)
     }
 
     /// The schedulers that will do. One that `setup` names comes first.
     fn candidates(&self) -> Vec<SchedulerKind> {
-        let setup = self.host.setup.as_deref().unwrap_or_default().to_lowercase();
-        let mut kinds: Vec<_> =
-            KINDS.into_iter().filter(|&kind| [SchedulerKind::Auto, kind].contains(&self.wanted())).collect();
+        let setup = self
+            .host
+            .setup
+            .as_deref()
+            .unwrap_or_default()
+            .to_lowercase();
+        let mut kinds: Vec<_> = KINDS
+            .into_iter()
+            .filter(|&kind| [SchedulerKind::Auto, kind].contains(&self.wanted()))
+            .collect();
         kinds.sort_by_key(|&kind| !setup.contains(<&str>::from(kind)));
         kinds
     }
@@ -147,16 +177,22 @@ impl Detection<'_> {
         Ok(match version {
             Version::Known(kind, version) => Ok(Some((kind, version))),
             // A site's wrapper may not know --version.
-            Version::Failed(Error::Refused(_)) if is_configured => Ok(Some((wanted, "unknown".into()))),
+            Version::Failed(Error::Refused(_)) if is_configured => {
+                Ok(Some((wanted, "unknown".into())))
+            }
             Version::Failed(Error::Refused(why)) if self.earlier.is_none() => {
                 let why = why.trim_end_matches('.');
-                Err(Error::Refused(format!("{why}. If only --version fails there, set `scheduler` for this host")))
+                Err(Error::Refused(format!(
+                    "{why}. If only --version fails there, set `scheduler` for this host"
+                )))
             }
             Version::Failed(error) => Err(error),
-            Version::Absent if matches!(wanted, SchedulerKind::Auto | SchedulerKind::None) => Ok(None),
-            Version::Absent if self.earlier.is_some() => {
-                Err(Error::Unreachable(format!("the tools of `{name}` are no longer on its PATH")))
+            Version::Absent if matches!(wanted, SchedulerKind::Auto | SchedulerKind::None) => {
+                Ok(None)
             }
+            Version::Absent if self.earlier.is_some() => Err(Error::Unreachable(format!(
+                "the tools of `{name}` are no longer on its PATH"
+            ))),
             Version::Absent => {
                 return Err(ConnectError::Refused(format!(
                     "the tools of `{name}` are not on its PATH. Add the line that loads them to its config, such as: setup = \"module load {name}\""
@@ -176,7 +212,9 @@ impl Detection<'_> {
         let scheduler: Box<dyn Scheduler> = match kind {
             SchedulerKind::Slurm => Box::new(Slurm::open(shell, version, facts).await?),
             SchedulerKind::Sge => Box::new(GridEngine::new(shell, version, host)),
-            SchedulerKind::Torque => Box::new(Pbs::new(shell, Flavour::Torque, version, host, facts)),
+            SchedulerKind::Torque => {
+                Box::new(Pbs::new(shell, Flavour::Torque, version, host, facts))
+            }
             SchedulerKind::Pbs => Box::new(Pbs::new(shell, Flavour::Open, version, host, facts)),
             SchedulerKind::Auto | SchedulerKind::None => return Ok(None),
         };
@@ -193,7 +231,9 @@ impl Detection<'_> {
 async fn read_facts(shell: &Shell) -> Connected<Facts> {
     Facts::read(shell).await.map_err(|error| match error {
         Error::Unreachable(why) => ConnectError::Unreachable(why),
-        other => ConnectError::Refused(format!("{other}. hpctop needs sh, awk and coreutils there")),
+        other => {
+            ConnectError::Refused(format!("{other}. hpctop needs sh, awk and coreutils there"))
+        }
     })
 }
 
@@ -204,10 +244,21 @@ mod tests {
     #[test]
     fn the_scheduler_that_setup_loads_is_tried_first() {
         let first = |setup: Option<&str>| {
-            let host = Host { setup: setup.map(str::to_owned), ..Host::named("h") };
-            Detection { host: &host, connector: &Connector::new(None, None), asked: None, earlier: None }.candidates()
-                [0]
+            let host = Host {
+                setup: setup.map(str::to_owned),
+                ..Host::named("h")
+            };
+            Detection {
+                host: &host,
+                connector: &Connector::new(None, None),
+                asked: None,
+                earlier: None,
+            }
+            .candidates()[0]
         };
-        assert_eq!([first(None), first(Some("module load SGE/8"))], [SchedulerKind::Slurm, SchedulerKind::Sge]);
+        assert_eq!(
+            [first(None), first(Some("module load SGE/8"))],
+            [SchedulerKind::Slurm, SchedulerKind::Sge]
+        );
     }
 }

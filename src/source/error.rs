@@ -52,7 +52,11 @@ impl Error {
     pub(super) fn of(tool: &str, output: &Output) -> Self {
         let complaint = output.complaint();
         let lower = complaint.to_lowercase();
-        let words = if complaint.starts_with(tool) { complaint } else { format!("{tool}: {complaint}") };
+        let words = if complaint.starts_with(tool) {
+            complaint
+        } else {
+            format!("{tool}: {complaint}")
+        };
 
         if output.could_not_run() {
             Self::Unsupported(words)
@@ -78,15 +82,20 @@ impl Error {
 
     /// The same kind of error, with `context` before its words.
     pub(super) fn within(mut self, context: &str) -> Self {
-        let (Self::Unsupported(words) | Self::Unreachable(words) | Self::Refused(words) | Self::Unparsable(words)) =
-            &mut self;
+        let (Self::Unsupported(words)
+        | Self::Unreachable(words)
+        | Self::Refused(words)
+        | Self::Unparsable(words)) = &mut self;
         *words = format!("{context}: {words}");
         self
     }
 }
 
 /// `output`, if `tool` exited with 0.
-pub(super) fn succeeded(tool: &str, output: std::result::Result<Output, transport::Error>) -> Result<Output> {
+pub(super) fn succeeded(
+    tool: &str,
+    output: std::result::Result<Output, transport::Error>,
+) -> Result<Output> {
     match output {
         Ok(output) if output.status == 0 => Ok(output),
         Ok(output) => Err(Error::of(tool, &output)),
@@ -99,14 +108,36 @@ mod tests {
     use super::*;
 
     fn error(status: i32, stderr: &str) -> Error {
-        Error::of("sacct", &Output { status, stderr: stderr.to_owned(), ..Output::default() })
+        Error::of(
+            "sacct",
+            &Output {
+                status,
+                stderr: stderr.to_owned(),
+                ..Output::default()
+            },
+        )
     }
 
     #[test]
     fn a_missing_tool_a_silent_server_and_a_refusal_are_told_apart() {
-        assert!(matches!(error(127, "sh: 1: sacct: not found"), Error::Unsupported(_)));
-        assert!(matches!(error(127, "sacct: error while loading shared libraries: libslurm.so"), Error::Refused(_)));
-        assert!(matches!(error(1, "sacct: error: Problem talking to the database"), Error::Unreachable(_)));
-        assert!(matches!(error(1, "sacct: error: Access/permission denied"), Error::Refused(_)));
+        assert!(matches!(
+            error(127, "sh: 1: sacct: not found"),
+            Error::Unsupported(_)
+        ));
+        assert!(matches!(
+            error(
+                127,
+                "sacct: error while loading shared libraries: libslurm.so"
+            ),
+            Error::Refused(_)
+        ));
+        assert!(matches!(
+            error(1, "sacct: error: Problem talking to the database"),
+            Error::Unreachable(_)
+        ));
+        assert!(matches!(
+            error(1, "sacct: error: Access/permission denied"),
+            Error::Refused(_)
+        ));
     }
 }

@@ -18,16 +18,24 @@ impl Facts {
 
         let facts = Self(output.text().into_owned());
         if facts.get("user").is_empty() || facts.get("end").is_empty() {
-            return Err(Error::Unparsable("the first command did not say who you are".to_owned()));
+            return Err(Error::Unparsable(
+                "the first command did not say who you are".to_owned(),
+            ));
         }
         Ok(facts)
     }
 
     pub fn get(&self, key: &str) -> &str {
-        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')).unwrap_or_default().trim()
+        self.0
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
+            .unwrap_or_default()
+            .trim()
     }
 
     pub fn has(&self, tool: &str) -> bool {
-        self.0.lines().any(|line| line.strip_prefix("has ") == Some(tool))
+        self.0
+            .lines()
+            .any(|line| line.strip_prefix("has ") == Some(tool))
     }
 }

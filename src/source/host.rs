@@ -20,7 +20,10 @@ pub struct RemoteHost {
 
 impl RemoteHost {
     pub fn new(shell: Shell) -> Self {
-        Self { storage: Storage::new(shell.clone()), shell }
+        Self {
+            storage: Storage::new(shell.clone()),
+            shell,
+        }
     }
 }
 
@@ -45,11 +48,15 @@ impl Machine for RemoteHost {
     async fn node_meter(&self, node: &str, fallback: Option<String>) -> Result<Box<dyn Meter>> {
         check_destination(node).map_err(Error::Refused)?;
         let options = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 -o ClearAllForwardings=yes -o ControlMaster=no";
-        let by_ssh = Relay::open(&self.shell, &format!("ssh {options} -- {} exec sh", quote(node))).await;
+        let by_ssh = Relay::open(
+            &self.shell,
+            &format!("ssh {options} -- {} exec sh", quote(node)),
+        )
+        .await;
         let relay = match (by_ssh, fallback) {
-            (Err(refusal), Some(entry)) => {
-                Relay::open(&self.shell, &entry).await.map_err(|why| format!("{refusal}; {why}"))
-            }
+            (Err(refusal), Some(entry)) => Relay::open(&self.shell, &entry)
+                .await
+                .map_err(|why| format!("{refusal}; {why}")),
             (result, _) => result,
         };
         Ok(Box::new(NvidiaSmi::on_node(relay.map_err(Error::Refused)?)))
@@ -63,7 +70,11 @@ impl Machine for RemoteHost {
         self.storage.read(path).await
     }
 
-    async fn scan(&self, path: &QuotaPath, progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan> {
+    async fn scan(
+        &self,
+        path: &QuotaPath,
+        progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send),
+    ) -> Result<Scan> {
         quota::scan(&self.shell, path, progress).await
     }
 

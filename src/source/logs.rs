@@ -45,7 +45,9 @@ fn guard(path: &str) -> String {
 }
 
 async fn run(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>> {
-    let output = shell.run(Command::new(format!("{}\n{script}", guard(path))).timeout(20)).await;
+    let output = shell
+        .run(Command::new(format!("{}\n{script}", guard(path))).timeout(20))
+        .await;
     let fail = |why: &str| Err(Error::Refused(format!("cannot read {path}: {why}")));
     match output {
         Ok(output) => match output.status {
@@ -59,8 +61,14 @@ async fn run(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>>
     }
 }
 
-pub async fn read(shell: &Shell, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>> {
-    let Some(reply) = fetch(shell, path, position).await? else { return Ok(None) };
+pub async fn read(
+    shell: &Shell,
+    path: &str,
+    position: &mut LogPosition,
+) -> Result<Option<LogChunk>> {
+    let Some(reply) = fetch(shell, path, position).await? else {
+        return Ok(None);
+    };
     if position.stamp.as_ref() == Some(&reply.stamp) {
         return Ok(Some(LogChunk::default()));
     }
@@ -69,10 +77,15 @@ pub async fn read(shell: &Shell, path: &str, position: &mut LogPosition) -> Resu
     }
 
     let mut fresh = LogPosition::default();
-    let Some(reply) = fetch(shell, path, &fresh).await? else { return Ok(None) };
+    let Some(reply) = fetch(shell, path, &fresh).await? else {
+        return Ok(None);
+    };
     let chunk = reply.advance(&mut fresh);
     *position = fresh;
-    Ok(Some(LogChunk { restarted: true, ..chunk }))
+    Ok(Some(LogChunk {
+        restarted: true,
+        ..chunk
+    }))
 }
 
 /// A file's first bytes, and those from `start` to its end. Neither comes if its stamp is unchanged.
@@ -84,8 +97,14 @@ struct Reply {
 }
 
 async fn fetch(shell: &Shell, path: &str, position: &LogPosition) -> Result<Option<Reply>> {
-    let known = position.stamp.as_ref().map(|stamp| format!("{} {} {}", stamp.inode, stamp.size, stamp.modified));
-    let (known, from) = (quote(&known.unwrap_or_default()), position.offset - position.tail.len() as u64);
+    let known = position
+        .stamp
+        .as_ref()
+        .map(|stamp| format!("{} {} {}", stamp.inode, stamp.size, stamp.modified));
+    let (known, from) = (
+        quote(&known.unwrap_or_default()),
+        position.offset - position.tail.len() as u64,
+    );
     let script = format!(
         r#"exec <"$f"; set -- $(stat -c '%i %s %y' -); at={from}
 [ "$2" -ge $at ] || at=$2
@@ -94,22 +113,41 @@ first=$(($2 < {SAMPLE} ? $2 : {SAMPLE}))
 echo "$1 $2 $3T$4 $at"; [ "$1 $2 $3T$4" != {known} ] || exit 0
 head -c $first <"$f"; tail -c +$((at + 1)) | head -c $(($2 - at))"#
     );
-    let Some(reply) = run(shell, path, &script).await? else { return Ok(None) };
+    let Some(reply) = run(shell, path, &script).await? else {
+        return Ok(None);
+    };
 
     let parse = || {
         let (line, bytes) = reply.split_at(memchr::memchr(b'\n', &reply)? + 1);
-        let [inode, size, modified, start] =
-            str::from_utf8(line).ok()?.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
-        let stamp = Stamp { inode: inode.parse().ok()?, size: size.parse().ok()?, modified: modified.to_owned() };
+        let [inode, size, modified, start] = str::from_utf8(line)
+            .ok()?
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .try_into()
+            .ok()?;
+        let stamp = Stamp {
+            inode: inode.parse().ok()?,
+            size: size.parse().ok()?,
+            modified: modified.to_owned(),
+        };
 
         let (head, body) = bytes.split_at(bytes.len().min(stamp.size.min(SAMPLE) as usize));
-        Some(Reply { stamp, head: head.to_vec(), start: start.parse().ok()?, body: body.to_vec() })
+        Some(Reply {
+            stamp,
+            head: head.to_vec(),
+            start: start.parse().ok()?,
+            body: body.to_vec(),
+        })
     };
-    let reply = parse().ok_or_else(|| Error::Unparsable(format!("cannot read {path}: stat gave no size")))?;
+    let reply = parse()
+        .ok_or_else(|| Error::Unparsable(format!("cannot read {path}: stat gave no size")))?;
 
     let is_whole = reply.start.saturating_add(reply.body.len() as u64) == reply.stamp.size;
     if !is_whole && position.stamp.as_ref() != Some(&reply.stamp) {
-        return Err(Error::unanswered(&format!("cannot read {path}"), crate::transport::Error::Cut));
+        return Err(Error::unanswered(
+            &format!("cannot read {path}"),
+            crate::transport::Error::Cut,
+        ));
     }
     Ok(Some(reply))
 }
@@ -117,7 +155,9 @@ head -c $first <"$f"; tail -c +$((at + 1)) | head -c $(($2 - at))"#
 impl Reply {
     /// Whether the file has only grown. One that is written anew can keep its inode, and outgrow its old size.
     fn continues(&self, position: &LogPosition) -> bool {
-        let Some(before) = &position.stamp else { return true };
+        let Some(before) = &position.stamp else {
+            return true;
+        };
         let tail_start = position.offset - position.tail.len() as u64;
         let has_tail = self.start > tail_start || self.body.starts_with(&position.tail);
         before.inode == self.stamp.inode
@@ -150,7 +190,9 @@ pub async fn script_file(shell: &Shell, path: &str) -> Result<String> {
         .await?
         .ok_or_else(|| Error::Refused(format!("{path} is no longer there")))?;
     if bytes.is_empty() {
-        return Err(Error::Refused(format!("cannot show the script: {path} is empty now")));
+        return Err(Error::Refused(format!(
+            "cannot show the script: {path} is empty now"
+        )));
     }
 
     Ok(format!(
@@ -161,7 +203,11 @@ pub async fn script_file(shell: &Shell, path: &str) -> Result<String> {
 
 /// `path`, taken from `directory` unless it is absolute.
 pub fn resolve(directory: &str, path: &str) -> String {
-    if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", directory.trim_end_matches('/')) }
+    if path.starts_with('/') {
+        path.to_owned()
+    } else {
+        format!("{}/{path}", directory.trim_end_matches('/'))
+    }
 }
 
 #[cfg(test)]
@@ -172,19 +218,33 @@ mod tests {
 
     #[tokio::test]
     async fn follows_growth_truncation_and_replacement() {
-        let shell = Connector::new(None, None).open(&["local".to_owned()], None, None).await.unwrap().shell;
+        let shell = Connector::new(None, None)
+            .open(&["local".to_owned()], None, None)
+            .await
+            .unwrap()
+            .shell;
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("al's \"runs\" $(x).out");
         let mut position = LogPosition::default();
         let mut next = async || read(&shell, path.to_str().unwrap(), &mut position).await;
-        let chunk = |restarted, bytes: &[u8]| Ok(Some(LogChunk { restarted, skipped: 0, bytes: bytes.into() }));
+        let chunk = |restarted, bytes: &[u8]| {
+            Ok(Some(LogChunk {
+                restarted,
+                skipped: 0,
+                bytes: bytes.into(),
+            }))
+        };
         assert_eq!(next().await, Ok(None));
 
         let file = fs::File::create(&path).unwrap();
         file.write_all_at(b"end\n", 1 << 30).unwrap();
         let first = next().await.unwrap().unwrap();
         assert_eq!(
-            (first.bytes.len() as u64, first.skipped, first.bytes.ends_with(b"\0end\n")),
+            (
+                first.bytes.len() as u64,
+                first.skipped,
+                first.bytes.ends_with(b"\0end\n")
+            ),
             (WINDOW, (1 << 30) + 4 - WINDOW, true)
         );
         assert_eq!(next().await, chunk(false, b""));
@@ -203,10 +263,25 @@ mod tests {
         fs::write(&path, format!("{banner} loss 0.9")).unwrap();
         next().await.unwrap();
         fs::write(&path, format!("{banner} loss 0.8, 0.7")).unwrap();
-        assert_eq!(next().await, chunk(true, format!("{banner} loss 0.8, 0.7").as_bytes()));
+        assert_eq!(
+            next().await,
+            chunk(true, format!("{banner} loss 0.8, 0.7").as_bytes())
+        );
 
         fs::remove_file(&path).unwrap();
-        assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
-        assert!(next().await.unwrap_err().to_string().ends_with("$(x).out: it is not a regular file"));
+        assert!(
+            std::process::Command::new("mkfifo")
+                .arg(&path)
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert!(
+            next()
+                .await
+                .unwrap_err()
+                .to_string()
+                .ends_with("$(x).out: it is not a regular file")
+        );
     }
 }

@@ -25,7 +25,10 @@ pub use partial::{Gaps, Partial};
 
 use crate::{
     config::QuotaPath,
-    model::{Action, Card, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan, Target, Text, Time},
+    model::{
+        Action, Card, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan,
+        Target, Text, Time,
+    },
     transport::{Login, Route},
 };
 use async_trait::async_trait;
@@ -42,8 +45,17 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn simulated(about: About, scheduler: Option<Box<dyn Scheduler>>, machine: Box<dyn Machine>) -> Self {
-        Self { about: Arc::new(about), scheduler, machine, login: None }
+    pub fn simulated(
+        about: About,
+        scheduler: Option<Box<dyn Scheduler>>,
+        machine: Box<dyn Machine>,
+    ) -> Self {
+        Self {
+            about: Arc::new(about),
+            scheduler,
+            machine,
+            login: None,
+        }
     }
 }
 
@@ -169,7 +181,11 @@ pub trait Machine: Send + Sync {
     async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>>;
 
     /// Walks a directory, and reports what it has found as it goes.
-    async fn scan(&self, path: &QuotaPath, progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan>;
+    async fn scan(
+        &self,
+        path: &QuotaPath,
+        progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send),
+    ) -> Result<Scan>;
 
     /// What a file holds past `position`, which it moves on. `None` if the file does not exist.
     async fn read_log(&self, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>>;
@@ -184,5 +200,9 @@ pub trait Meter: Send {
 
 #[cfg(test)]
 fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/samples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!(
+        "{}/tests/samples/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }

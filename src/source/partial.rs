@@ -18,11 +18,15 @@ impl Gaps {
             1 => "1 record cannot be parsed and is".to_owned(),
             count => format!("{count} records cannot be parsed and are"),
         };
-        Some(format!("{records} left out. Please report this with a --debug-log"))
+        Some(format!(
+            "{records} left out. Please report this with a --debug-log"
+        ))
     }
 
     pub fn all(&self) -> impl Iterator<Item = String> {
-        self.failure().into_iter().chain(self.doubts.iter().cloned())
+        self.failure()
+            .into_iter()
+            .chain(self.doubts.iter().cloned())
     }
 
     /// The value of a lesser lookup. If it failed, notes why and with what `consequence`.
@@ -52,11 +56,17 @@ pub struct Partial<T> {
 
 impl<T> Partial<T> {
     pub fn whole(value: T) -> Self {
-        Self { value, gaps: Gaps::default() }
+        Self {
+            value,
+            gaps: Gaps::default(),
+        }
     }
 
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Partial<U> {
-        Partial { value: change(self.value), gaps: self.gaps }
+        Partial {
+            value: change(self.value),
+            gaps: self.gaps,
+        }
     }
 }
 
@@ -64,7 +74,13 @@ impl<T> Partial<Vec<T>> {
     /// `None` if there were records and none could be parsed, which is never an empty list.
     pub(super) fn rows(rows: Vec<T>, unparsed: usize) -> Option<Self> {
         let is_nonsense = rows.is_empty() && unparsed > 0;
-        (!is_nonsense).then(|| Self { value: rows, gaps: Gaps { unparsed, doubts: Vec::new() } })
+        (!is_nonsense).then(|| Self {
+            value: rows,
+            gaps: Gaps {
+                unparsed,
+                doubts: Vec::new(),
+            },
+        })
     }
 
     /// As [`Self::rows`], from what a parser made of each record.

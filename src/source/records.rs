@@ -17,7 +17,13 @@ pub struct Records {
 
 impl Records {
     pub fn ending_with(end: &str) -> Self {
-        Self { end: Finder::new(end).into_owned(), buffer: Vec::new(), searched: 0, skipping: false, dropped: 0 }
+        Self {
+            end: Finder::new(end).into_owned(),
+            buffer: Vec::new(),
+            searched: 0,
+            skipping: false,
+            dropped: 0,
+        }
     }
 
     /// Hands each record, with its end, to `take`. That returns false to ask for the text up to the next end too.
@@ -70,12 +76,18 @@ mod tests {
     fn chunks_may_end_anywhere() {
         let text = b"1</a>2\\</a>3</a>4";
         for size in 1..text.len() {
-            assert_eq!(cut(&text.chunks(size).collect::<Vec<_>>()), [&b"1</a>"[..], b"2\\</a>3</a>"]);
+            assert_eq!(
+                cut(&text.chunks(size).collect::<Vec<_>>()),
+                [&b"1</a>"[..], b"2\\</a>3</a>"]
+            );
         }
     }
 
     #[test]
     fn an_overlong_record_costs_only_itself() {
-        assert_eq!(cut(&[b"1</a>", &vec![b'x'; MAX_RECORD + 1], b"x</a>2</a>"]), [b"1</a>", b"2</a>"]);
+        assert_eq!(
+            cut(&[b"1</a>", &vec![b'x'; MAX_RECORD + 1], b"x</a>2</a>"]),
+            [b"1</a>", b"2</a>"]
+        );
     }
 }

@@ -23,7 +23,10 @@ impl<'a> Element<'a> {
 
     pub fn attribute(&self, name: &str) -> Cow<'a, str> {
         let mut attributes = Attributes::new(self.tag, self.name.len()).flatten();
-        attributes.find(|attribute| attribute.key.0 == name).map(|attribute| attribute.value).unwrap_or_default()
+        attributes
+            .find(|attribute| attribute.key.0 == name)
+            .map(|attribute| attribute.value)
+            .unwrap_or_default()
     }
 }
 
@@ -36,7 +39,11 @@ impl<'a> Elements<'a> {
         let text = text.trim_start_matches('\u{feff}');
         let mut reader = Reader::from_str(text);
         let config = reader.config_mut();
-        (config.check_end_names, config.allow_unmatched_ends, config.allow_dangling_amp) = (false, true, true);
+        (
+            config.check_end_names,
+            config.allow_unmatched_ends,
+            config.allow_dangling_amp,
+        ) = (false, true, true);
         let mut elements: Vec<Element> = Vec::with_capacity(64);
         let mut open: Vec<(usize, usize)> = Vec::new();
         while open.len() <= MAX_DEPTH {
@@ -44,19 +51,31 @@ impl<'a> Elements<'a> {
             match reader.read_event() {
                 Ok(Event::Start(_)) => {
                     let after = reader.buffer_position() as usize;
-                    let tag = text.get(before + 1..after.saturating_sub(1)).unwrap_or_default();
+                    let tag = text
+                        .get(before + 1..after.saturating_sub(1))
+                        .unwrap_or_default();
                     let parent = open.last().map_or("", |&(index, _)| elements[index].name);
-                    let name = &tag[..tag.bytes().position(|byte| byte == b' ').unwrap_or(tag.len())];
+                    let name = &tag[..tag
+                        .bytes()
+                        .position(|byte| byte == b' ')
+                        .unwrap_or(tag.len())];
                     // Nearly all elements are leaves, and taking one whole spares two of its three events.
                     let leaf = text.get(after..).and_then(rest_of_leaf);
                     match leaf {
                         Some((_, length)) => reader.stream().consume(length),
                         None => open.push((elements.len(), after)),
                     }
-                    elements.push(Element { parent, name, tag, raw: leaf.map_or("", |(raw, _)| raw) });
+                    elements.push(Element {
+                        parent,
+                        name,
+                        tag,
+                        raw: leaf.map_or("", |(raw, _)| raw),
+                    });
                 }
                 Ok(Event::End(_)) => {
-                    if let Some((index, start)) = open.pop().filter(|&(index, _)| index + 1 == elements.len()) {
+                    if let Some((index, start)) =
+                        open.pop().filter(|&(index, _)| index + 1 == elements.len())
+                    {
                         elements[index].raw = text.get(start..before).unwrap_or_default();
                     }
                 }
@@ -73,7 +92,10 @@ impl<'a> Elements<'a> {
 
     /// The text of the first element of that name, or nothing.
     pub fn text(&self, name: &str) -> Cow<'a, str> {
-        self.named(name).next().map(Element::text).unwrap_or_default()
+        self.named(name)
+            .next()
+            .map(Element::text)
+            .unwrap_or_default()
     }
 
     /// The text of the first `leaf` after the first `section`.
@@ -100,20 +122,49 @@ mod tests {
     #[test]
     fn control_bytes_and_stray_ampersands_cost_nothing() {
         let elements = Elements::parse("</old><a k='v'><b>\x1b[1m & </b><c>x&lt;y</c></a>");
-        assert_eq!([elements.text("b"), elements.text("c"), elements.0[0].attribute("k")], ["\x1b[1m & ", "x<y", "v"]);
+        assert_eq!(
+            [
+                elements.text("b"),
+                elements.text("c"),
+                elements.0[0].attribute("k")
+            ],
+            ["\x1b[1m & ", "x<y", "v"]
+        );
         assert_eq!(elements.0[2].parent, "a");
     }
 
     #[test]
     fn leaves_and_their_neighbours_keep_their_parents() {
-        let elements = Elements::parse("<a><b>é</b><c></c><d><e>1</e></d><f/><g>2<!-- </x> --></g><h>cut</h");
-        let seen: Vec<_> = elements.0.iter().map(|element| (element.parent, element.name)).collect();
-        assert_eq!(seen, [("", "a"), ("a", "b"), ("a", "c"), ("a", "d"), ("d", "e"), ("a", "g"), ("a", "h")]);
-        assert_eq!(["b", "c", "d", "e", "h"].map(|name| elements.text(name)), ["é", "", "", "1", ""]);
+        let elements =
+            Elements::parse("<a><b>é</b><c></c><d><e>1</e></d><f/><g>2<!-- </x> --></g><h>cut</h");
+        let seen: Vec<_> = elements
+            .0
+            .iter()
+            .map(|element| (element.parent, element.name))
+            .collect();
+        assert_eq!(
+            seen,
+            [
+                ("", "a"),
+                ("a", "b"),
+                ("a", "c"),
+                ("a", "d"),
+                ("d", "e"),
+                ("a", "g"),
+                ("a", "h")
+            ]
+        );
+        assert_eq!(
+            ["b", "c", "d", "e", "h"].map(|name| elements.text(name)),
+            ["é", "", "", "1", ""]
+        );
     }
 
     #[test]
     fn depth_is_bounded() {
-        assert_eq!(Elements::parse(&"<a>".repeat(100_000)).0.len(), MAX_DEPTH + 1);
+        assert_eq!(
+            Elements::parse(&"<a>".repeat(100_000)).0.len(),
+            MAX_DEPTH + 1
+        );
     }
 }

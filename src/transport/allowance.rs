@@ -57,12 +57,20 @@ impl Allowance {
             return Ok(());
         }
         let lasted = self.long_since.get_or_insert_with(Instant::now).elapsed();
-        if self.stretch > MAX_STRETCH || lasted > STRETCH_PATIENCE { Err(Error::Endless) } else { Ok(()) }
+        if self.stretch > MAX_STRETCH || lasted > STRETCH_PATIENCE {
+            Err(Error::Endless)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn spend_on_stderr(&mut self, line: &str) -> Result<(), Error> {
         self.stderr += line.len() + 1;
-        if self.stderr > MAX_STDERR { Err(Error::Endless) } else { Ok(()) }
+        if self.stderr > MAX_STDERR {
+            Err(Error::Endless)
+        } else {
+            Ok(())
+        }
     }
 
     fn end_stretch(&mut self) {

@@ -29,7 +29,8 @@ pub struct Prompt {
 impl Prompt {
     /// ssh gives no hint of the kind, so only its own host-key question is known to be no secret.
     pub fn is_secret(&self) -> bool {
-        !self.text.contains("continue connecting (yes/no") && !self.text.starts_with("Please type 'yes'")
+        !self.text.contains("continue connecting (yes/no")
+            && !self.text.starts_with("Please type 'yes'")
     }
 }
 
@@ -46,7 +47,9 @@ pub fn relay(socket: &Path, question: &str) -> ExitCode {
         Ok(answer)
     };
     match exchange() {
-        Ok(answer) if answer.ends_with(b"\n") && std::io::stdout().write_all(&answer).is_ok() => ExitCode::SUCCESS,
+        Ok(answer) if answer.ends_with(b"\n") && std::io::stdout().write_all(&answer).is_ok() => {
+            ExitCode::SUCCESS
+        }
         _ => {
             end_login(socket);
             ExitCode::FAILURE
@@ -67,10 +70,15 @@ fn end_login(socket: &Path) {
     let record = socket.with_extension("group");
     let own_group = rustix::process::getpgrp().as_raw_nonzero().to_string();
     let is_ours = socket.parent().is_some_and(is_private)
-        && socket.extension().is_some_and(|extension| extension == "ask")
+        && socket
+            .extension()
+            .is_some_and(|extension| extension == "ask")
         && std::fs::read_to_string(&record).is_ok_and(|group| group == own_group);
     if !is_ours {
-        _ = writeln!(std::io::stderr(), "hpctop: {SOCKET_VARIABLE} is set, but names no login of hpctop's. Unset it");
+        _ = writeln!(
+            std::io::stderr(),
+            "hpctop: {SOCKET_VARIABLE} is set, but names no login of hpctop's. Unset it"
+        );
         return;
     }
 
@@ -80,12 +88,22 @@ fn end_login(socket: &Path) {
 }
 
 /// Serves one question. `None` if nobody could or would answer.
-pub(super) async fn serve(stream: &mut tokio::net::UnixStream, host: &str, prompter: Option<&Prompter>) -> Option<()> {
+pub(super) async fn serve(
+    stream: &mut tokio::net::UnixStream,
+    host: &str,
+    prompter: Option<&Prompter>,
+) -> Option<()> {
     let mut question = Vec::new();
     stream.take(8192).read_to_end(&mut question).await.ok()?;
     let (reply, answer) = oneshot::channel();
     let text = String::from_utf8_lossy(&question).into_owned();
-    prompter?.send(Prompt { host: host.to_owned(), text, reply }).ok()?;
+    prompter?
+        .send(Prompt {
+            host: host.to_owned(),
+            text,
+            reply,
+        })
+        .ok()?;
     let answer = answer.await.ok()? + "\n";
     stream.write_all(answer.as_bytes()).await.ok()
 }

@@ -67,7 +67,11 @@ impl Calls {
             return Err(Error::TooLong);
         }
         // On a dead mount a command outlives its kill. Another would only pile up behind it.
-        if self.open.values().any(|call| call.timed_out && call.script == command.script) {
+        if self
+            .open
+            .values()
+            .any(|call| call.timed_out && call.script == command.script)
+        {
             return Err(Error::Stuck);
         }
 
@@ -83,7 +87,11 @@ impl Calls {
 
         let seconds = command.timeout.map_or(0, |timeout| timeout.as_secs());
         tracing::debug!(id, script = command.script, "run");
-        self.send(format!("run {id} {seconds} {} {}\n", quote(&command.script), <&str>::from(form)));
+        self.send(format!(
+            "run {id} {seconds} {} {}\n",
+            quote(&command.script),
+            <&str>::from(form)
+        ));
 
         let (listener, frames) = mpsc::unbounded_channel();
         let call = Call {
@@ -101,7 +109,9 @@ impl Calls {
 
     /// Ends a command on the host. One whose pid has not come yet is ended when it does.
     pub fn abandon(&mut self, id: u64) {
-        let Some(call) = self.open.get_mut(&id) else { return };
+        let Some(call) = self.open.get_mut(&id) else {
+            return;
+        };
         call.listener = None;
 
         if !call.exited
@@ -150,7 +160,9 @@ impl Calls {
             return self.on_pong(&frame);
         }
 
-        let Some(call) = self.open.get_mut(&id) else { return };
+        let Some(call) = self.open.get_mut(&id) else {
+            return;
+        };
         let verdict = call.note(&frame);
         if frame == Frame::End && call.ends_due > 0 {
             return;
@@ -158,7 +170,10 @@ impl Calls {
 
         let frame = verdict.map(|()| frame);
         let is_refused = frame.is_err();
-        let is_heard = call.listener.as_ref().is_some_and(|listener| listener.send(frame).is_ok());
+        let is_heard = call
+            .listener
+            .as_ref()
+            .is_some_and(|listener| listener.send(frame).is_ok());
         if call.ends_due == 0 {
             self.open.remove(&id);
         } else if is_refused || !is_heard {
@@ -167,7 +182,9 @@ impl Calls {
     }
 
     fn on_pong(&mut self, frame: &Frame) {
-        let Some(pinged) = self.pinged.take() else { return };
+        let Some(pinged) = self.pinged.take() else {
+            return;
+        };
         let round_trip = pinged.elapsed();
         self.round_trip = Some(round_trip);
 

@@ -29,7 +29,10 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn new<I, O, E>(streams: (Option<I>, Option<O>, Option<E>), keep: impl Any + Send) -> Option<Self>
+    pub fn new<I, O, E>(
+        streams: (Option<I>, Option<O>, Option<E>),
+        keep: impl Any + Send,
+    ) -> Option<Self>
     where
         I: AsyncWrite + Send + Unpin + 'static,
         O: AsyncRead + Send + Unpin + 'static,
@@ -45,7 +48,12 @@ impl Channel {
 
     /// Runs `setup` in the login shell, then replaces that shell with the prelude.
     pub async fn prepare(&mut self, setup: Option<&str>, marker: &str) -> Result<(), ConnectError> {
-        let Self { stdin, stdout, stderr, .. } = self;
+        let Self {
+            stdin,
+            stdout,
+            stderr,
+            ..
+        } = self;
         let mut complaints = Vec::new();
         let mut stage = "the login shell".to_owned();
         let steps = async {
@@ -65,7 +73,10 @@ impl Channel {
         };
         // Stderr must be drained meanwhile, or a talkative profile would block.
         let listen = async {
-            _ = (&mut *stderr).take(MAX_NOISE).read_to_end(&mut complaints).await;
+            _ = (&mut *stderr)
+                .take(MAX_NOISE)
+                .read_to_end(&mut complaints)
+                .await;
             std::future::pending::<()>().await;
         };
         let result = tokio::select! {
@@ -87,10 +98,12 @@ impl Channel {
                 .await;
                 let words = last_words(&String::from_utf8_lossy(&complaints));
                 match setup {
-                    Some(_) if stage.starts_with("setup") => {
-                        Err(ConnectError::Refused(format!("{stage} failed. Try it by hand. {words}")))
-                    }
-                    _ => Err(ConnectError::Unreachable(format!("{stage} ended at once. {words}"))),
+                    Some(_) if stage.starts_with("setup") => Err(ConnectError::Refused(format!(
+                        "{stage} failed. Try it by hand. {words}"
+                    ))),
+                    _ => Err(ConnectError::Unreachable(format!(
+                        "{stage} ended at once. {words}"
+                    ))),
                 }
             }
         }
@@ -100,7 +113,9 @@ impl Channel {
 /// One line for the login shell's `read`. It goes by stdin, so no login shell can misquote it.
 fn setup_line(setup: Option<&str>) -> String {
     let own_path = r#"PATH=${HPCTOP_LOCAL_PATH:+$HPCTOP_LOCAL_PATH:}$PATH"#;
-    let Some(setup) = setup.map(octal) else { return format!("{own_path}; echo HPCTOP-SETUP 0; exec sh\n") };
+    let Some(setup) = setup.map(octal) else {
+        return format!("{own_path}; echo HPCTOP-SETUP 0; exec sh\n");
+    };
     // Nothing is written during the setup, so a read returns only if hpctop has given up on it.
     let guard = "{ (read -r s <&3; kill 0) >/dev/null 2>&1 & } 3<&0; hpctop_guard=$!";
     let unguard = "{ kill -9 $hpctop_guard; wait $hpctop_guard || :; } 2>/dev/null";
@@ -119,7 +134,11 @@ async fn line_with(reader: &mut Reader, word: &str) -> Option<String> {
     let mut reader = reader.take(MAX_NOISE);
     loop {
         let mut line = Vec::new();
-        reader.read_until(b'\n', &mut line).await.ok().filter(|&read| read > 0)?;
+        reader
+            .read_until(b'\n', &mut line)
+            .await
+            .ok()
+            .filter(|&read| read > 0)?;
         let line = String::from_utf8_lossy(&line);
         if line.contains(word) {
             return Some(line.trim_end().to_owned());

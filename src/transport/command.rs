@@ -32,18 +32,33 @@ impl Command {
     /// keeps a tool's output, as `$(…)`, `grep` and `sed` do, must bound it with `head -c`.
     pub fn new(script: impl Into<String>) -> Self {
         let timeout = Some(Duration::from_secs(30));
-        Self { script: script.into(), timeout, cap: 16 << 20, landmark: None, form: Form::Bytes }
+        Self {
+            script: script.into(),
+            timeout,
+            cap: 16 << 20,
+            landmark: None,
+            form: Form::Bytes,
+        }
     }
 
     /// A script whose reply grows with the cluster. Each of its records holds `landmark`.
     pub fn listing(script: impl Into<String>, landmark: &str) -> Self {
-        let listing = Self { cap: 512 << 20, form: Form::Raw, ..Self::new(script) };
+        let listing = Self {
+            cap: 512 << 20,
+            form: Form::Raw,
+            ..Self::new(script)
+        };
         listing.timeout(120).landmark(landmark)
     }
 
     /// A script whose lines are wanted as soon as they are printed.
     pub fn feed(script: impl Into<String>) -> Self {
-        Self { timeout: None, cap: 1 << 20, form: Form::Lines, ..Self::new(script) }
+        Self {
+            timeout: None,
+            cap: 1 << 20,
+            form: Form::Lines,
+            ..Self::new(script)
+        }
     }
 
     pub fn cap(self, bytes: usize) -> Self {
@@ -51,11 +66,17 @@ impl Command {
     }
 
     pub fn landmark(self, landmark: &str) -> Self {
-        Self { landmark: Some(landmark.to_owned()), ..self }
+        Self {
+            landmark: Some(landmark.to_owned()),
+            ..self
+        }
     }
 
     pub fn timeout(self, seconds: u64) -> Self {
-        Self { timeout: Some(Duration::from_secs(seconds)), ..self }
+        Self {
+            timeout: Some(Duration::from_secs(seconds)),
+            ..self
+        }
     }
 }
 
@@ -87,19 +108,29 @@ impl Output {
             return "it was killed".to_owned();
         }
 
-        let silence =
-            || if self.status == 0 { "it printed nothing".to_owned() } else { format!("exit status {}", self.status) };
-        [super::last_words(&self.stderr), super::last_words(&self.text())]
-            .into_iter()
-            .find(|words| !words.is_empty())
-            .unwrap_or_else(silence)
+        let silence = || {
+            if self.status == 0 {
+                "it printed nothing".to_owned()
+            } else {
+                format!("exit status {}", self.status)
+            }
+        };
+        [
+            super::last_words(&self.stderr),
+            super::last_words(&self.text()),
+        ]
+        .into_iter()
+        .find(|words| !words.is_empty())
+        .unwrap_or_else(silence)
     }
 }
 
 /// `word` as one word of a POSIX shell.
 pub fn quote(word: &str) -> String {
     // No shell word can hold a NUL, which is the only thing that the quoter refuses.
-    shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+    shlex::try_quote(&word.replace('\0', ""))
+        .map(Cow::into_owned)
+        .unwrap_or_default()
 }
 
 /// Several scripts in one call, each with its own output and status. Stderr joins stdout.
@@ -110,8 +141,19 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(scripts: impl IntoIterator<Item = impl AsRef<str>>, token: &str) -> Self {
-        let part = |script: &str| format!("(\n{script}\n) </dev/null 2>&1; printf '\\n%s %s\\n' {} $?\n", quote(token));
-        Self { mark: format!("\n{token} "), script: scripts.into_iter().map(|script| part(script.as_ref())).collect() }
+        let part = |script: &str| {
+            format!(
+                "(\n{script}\n) </dev/null 2>&1; printf '\\n%s %s\\n' {} $?\n",
+                quote(token)
+            )
+        };
+        Self {
+            mark: format!("\n{token} "),
+            script: scripts
+                .into_iter()
+                .map(|script| part(script.as_ref()))
+                .collect(),
+        }
     }
 
     /// The outputs of the scripts that have ended.
@@ -119,9 +161,17 @@ impl Batch {
         let mut outputs = Vec::new();
         while let Some(end) = memchr::memmem::find(stdout, self.mark.as_bytes()) {
             let rest = &stdout[end + self.mark.len()..];
-            let Some(line_end) = memchr::memchr(b'\n', rest) else { break };
-            let status = String::from_utf8_lossy(&rest[..line_end]).parse().unwrap_or(-1);
-            outputs.push(Output { status, stdout: stdout[..end].to_vec(), stderr: String::new() });
+            let Some(line_end) = memchr::memchr(b'\n', rest) else {
+                break;
+            };
+            let status = String::from_utf8_lossy(&rest[..line_end])
+                .parse()
+                .unwrap_or(-1);
+            outputs.push(Output {
+                status,
+                stdout: stdout[..end].to_vec(),
+                stderr: String::new(),
+            });
             stdout = &rest[line_end + 1..];
         }
         outputs

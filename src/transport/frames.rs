@@ -26,12 +26,18 @@ pub fn parse(line: &[u8]) -> Option<(u64, Frame)> {
         std::str::from_utf8(digits).ok()?.parse().ok()
     }
     let mut words = line.strip_suffix(b"\n")?.splitn(3, |&byte| byte == b' ');
-    let (id, kind, data) = (number(words.next()?)?, words.next()?, words.next().unwrap_or_default());
+    let (id, kind, data) = (
+        number(words.next()?)?,
+        words.next()?,
+        words.next().unwrap_or_default(),
+    );
     let frame = match kind {
         b"pong" => Frame::Pong,
         b"clock" => Frame::Clock(number(data)?),
         b"pid" => Frame::Pid(number(data).filter(|&pid| pid > 1)?),
-        b"bytes" => BASE64_STANDARD.decode(data).map_or(Frame::Damaged, Frame::Output),
+        b"bytes" => BASE64_STANDARD
+            .decode(data)
+            .map_or(Frame::Damaged, Frame::Output),
         b"line" => Frame::Output([data, b"\n"].concat()),
         b"line-part" => Frame::Output(data.to_vec()),
         b"error" | b"error-part" => Frame::Error(String::from_utf8_lossy(data).into_owned()),
@@ -52,7 +58,10 @@ pub struct Lane {
 
 impl Lane {
     pub fn new(marker: &str) -> Self {
-        Self { marker: marker.into(), held: Vec::new() }
+        Self {
+            marker: marker.into(),
+            held: Vec::new(),
+        }
     }
 
     /// The part of `chunk` that is surely output, and whether that was the last of it.
@@ -64,7 +73,9 @@ impl Lane {
             chunk.truncate(end);
             return (chunk, true);
         }
-        let partial = (1..self.marker.len()).rev().find(|&length| chunk.ends_with(&self.marker[..length]));
+        let partial = (1..self.marker.len())
+            .rev()
+            .find(|&length| chunk.ends_with(&self.marker[..length]));
         self.held = chunk.split_off(chunk.len() - partial.unwrap_or(0));
         (chunk, false)
     }
@@ -79,9 +90,21 @@ mod tests {
         let stream = b"aEN ENDEN!END!";
         for size in 1..=stream.len() {
             let mut lane = Lane::new("END!");
-            let pieces: Vec<_> = stream.chunks(size).map(|chunk| lane.push(chunk.into())).collect();
-            assert_eq!(pieces.iter().flat_map(|(bytes, _)| bytes.clone()).collect::<Vec<_>>(), b"aEN ENDEN!");
-            assert_eq!(pieces.iter().position(|(_, last)| *last), Some(pieces.len() - 1));
+            let pieces: Vec<_> = stream
+                .chunks(size)
+                .map(|chunk| lane.push(chunk.into()))
+                .collect();
+            assert_eq!(
+                pieces
+                    .iter()
+                    .flat_map(|(bytes, _)| bytes.clone())
+                    .collect::<Vec<_>>(),
+                b"aEN ENDEN!"
+            );
+            assert_eq!(
+                pieces.iter().position(|(_, last)| *last),
+                Some(pieces.len() - 1)
+            );
         }
     }
 

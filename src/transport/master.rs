@@ -36,9 +36,15 @@ pub fn socket_directory() -> Result<PathBuf, ConnectError> {
     let uid = rustix::process::getuid().as_raw();
     let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
     // ssh allows 90 bytes for the whole path, and expands `%` in it.
-    let plain = |path: &Path| path.to_str().is_some_and(|path| path.len() < 45 && !path.contains(['%', ' ']));
-    let base = runtime.filter(|path| plain(path) && fs::metadata(path).is_ok_and(|found| found.uid() == uid));
-    let directory = base.unwrap_or_else(|| "/tmp".into()).join(format!("hpctop-{uid}"));
+    let plain = |path: &Path| {
+        path.to_str()
+            .is_some_and(|path| path.len() < 45 && !path.contains(['%', ' ']))
+    };
+    let base = runtime
+        .filter(|path| plain(path) && fs::metadata(path).is_ok_and(|found| found.uid() == uid));
+    let directory = base
+        .unwrap_or_else(|| "/tmp".into())
+        .join(format!("hpctop-{uid}"));
     _ = fs::DirBuilder::new().mode(0o700).create(&directory);
     if !is_private(&directory) {
         return Err(ConnectError::Refused(format!(
@@ -51,12 +57,16 @@ pub fn socket_directory() -> Result<PathBuf, ConnectError> {
 
 pub fn is_private(directory: &Path) -> bool {
     let uid = rustix::process::getuid().as_raw();
-    fs::symlink_metadata(directory).is_ok_and(|found| found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0)
+    fs::symlink_metadata(directory)
+        .is_ok_and(|found| found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0)
 }
 
 pub async fn is_alive(socket: &Path) -> bool {
     let session = openssh::Session::resume_mux(socket.into(), None);
-    matches!(tokio::time::timeout(Duration::from_secs(2), session.check()).await, Ok(Ok(())))
+    matches!(
+        tokio::time::timeout(Duration::from_secs(2), session.check()).await,
+        Ok(Ok(()))
+    )
 }
 
 /// Removes a file when dropped.
@@ -83,13 +93,20 @@ impl LoginLock {
         let path = socket.with_extension("lock");
         let began = Instant::now();
         loop {
-            let file = File::options().write(true).create(true).truncate(false).open(&path);
+            let file = File::options()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path);
             let file = file.map_err(|error| local_fault(&path, &error))?;
 
             // The last holder removes the file, so the one that we locked must still be the one by that name.
             if file.try_lock().is_ok() && file.metadata().is_ok_and(|locked| locked.nlink() > 0) {
                 _ = file.set_len(0);
-                return Ok(Self { path: Temporary(path), file });
+                return Ok(Self {
+                    path: Temporary(path),
+                    file,
+                });
             }
 
             let is_asking = file.metadata().is_ok_and(|held| held.len() > 0);
@@ -148,13 +165,18 @@ impl Attempt<'_> {
         // On a stale socket ssh would log in, give up multiplexing and linger.
         _ = fs::remove_file(self.socket);
         let stem = self.socket.with_file_name(random_token());
-        let (log, ask) = (Temporary(stem.with_extension("log")), Temporary(stem.with_extension("ask")));
+        let (log, ask) = (
+            Temporary(stem.with_extension("log")),
+            Temporary(stem.with_extension("ask")),
+        );
         let listener = UnixListener::bind(&ask.0).map_err(|error| local_fault(&ask.0, &error))?;
         // A file, as the master would hold a pipe open. It has no name, so nothing is left behind.
         let file = File::create_new(&log.0).map_err(|error| local_fault(&log.0, &error))?;
         let transcript = File::open(&log.0).map_err(|error| local_fault(&log.0, &error))?;
         drop(log);
-        let spawned = self.command(&ask.0).and_then(|mut command| command.stderr(file).spawn());
+        let spawned = self
+            .command(&ask.0)
+            .and_then(|mut command| command.stderr(file).spawn());
         let mut ssh = spawned.map_err(|error| local_fault(Path::new("ssh"), &error))?;
         // In this order, so that the record outlasts the group.
         let _leader = askpass::record_group(&ask.0, ssh.id());
@@ -180,12 +202,19 @@ impl Attempt<'_> {
         }
         let mut said = Vec::new();
         _ = std::io::Read::read_to_end(&mut std::io::Read::take(transcript, 1 << 20), &mut said);
-        Err(failure(&String::from_utf8_lossy(&said), self.destination, turn.is_none()))
+        Err(failure(
+            &String::from_utf8_lossy(&said),
+            self.destination,
+            turn.is_none(),
+        ))
     }
 
     fn command(&self, ask: &Path) -> std::io::Result<tokio::process::Command> {
         let mut command = ssh_config::ssh(self.config);
-        command.args(["-M", "-N", "-f", "-S"]).arg(self.socket).args(OPTIONS.iter().flat_map(|option| ["-o", option]));
+        command
+            .args(["-M", "-N", "-f", "-S"])
+            .arg(self.socket)
+            .args(OPTIONS.iter().flat_map(|option| ["-o", option]));
         if self.prompter.is_none() {
             command.args(["-o", "BatchMode=yes"]);
         }
@@ -210,8 +239,7 @@ impl Attempt<'_> {
     }
 }
 
-pub const NEEDS_ANSWER: &str =
-    "the login needs a password, a code or a yes to a new host key, which must be typed on a terminal";
+pub const NEEDS_ANSWER: &str = "the login needs a password, a code or a yes to a new host key, which must be typed on a terminal";
 
 /// Only what is surely the network's fault may be tried again: sites ban on failed logins.
 fn failure(said: &str, destination: &str, asked: bool) -> ConnectError {
@@ -232,11 +260,20 @@ fn failure(said: &str, destination: &str, asked: bool) -> ConnectError {
             "WARNING: the host key of {destination} has changed, and someone may be listening in. Ask the site whether the new key is theirs; `ssh {destination}` shows it"
         ));
     }
-    let denied = ["Permission denied", "Host key verification failed", "Too many authentication"]
-        .iter()
-        .any(|sign| said.contains(sign));
+    let denied = [
+        "Permission denied",
+        "Host key verification failed",
+        "Too many authentication",
+    ]
+    .iter()
+    .any(|sign| said.contains(sign));
     let lower = said.to_lowercase();
-    if !asked && !denied && NETWORK.iter().any(|sign| lower.contains(&sign.to_lowercase())) {
+    if !asked
+        && !denied
+        && NETWORK
+            .iter()
+            .any(|sign| lower.contains(&sign.to_lowercase()))
+    {
         return ConnectError::Unreachable(words);
     }
     let hint = if !asked && said.contains("keyboard-interactive") {
@@ -255,9 +292,16 @@ mod tests {
 
     #[test]
     fn only_network_faults_before_any_question_are_retried() {
-        let retried = |said, asked| matches!(failure(said, "h", asked), ConnectError::Unreachable(_));
-        assert!(retried("ssh: connect to host h port 22: Connection refused", false));
-        assert!(retried("kex_exchange_identification: read: Connection reset by peer", false));
+        let retried =
+            |said, asked| matches!(failure(said, "h", asked), ConnectError::Unreachable(_));
+        assert!(retried(
+            "ssh: connect to host h port 22: Connection refused",
+            false
+        ));
+        assert!(retried(
+            "kex_exchange_identification: read: Connection reset by peer",
+            false
+        ));
         assert!(!retried("Connection reset by peer", true));
         assert!(!retried(
             "me@gw: Permission denied (publickey).\nkex_exchange_identification: Connection closed",

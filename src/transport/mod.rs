@@ -54,7 +54,10 @@ pub enum ConnectError {
 /// Sixteen hex digits that nobody on a host can guess.
 pub fn random_token() -> String {
     // The fallback is seeded by the clock, which is enough to keep names apart.
-    format!("{:016x}", getrandom::u64().unwrap_or_else(|_| fastrand::u64(..)))
+    format!(
+        "{:016x}",
+        getrandom::u64().unwrap_or_else(|_| fastrand::u64(..))
+    )
 }
 
 /// Gives a child a session of its own: no terminal, and a process group that can be ended whole.
@@ -65,7 +68,13 @@ pub fn detach(command: &mut tokio::process::Command) -> &mut tokio::process::Com
 
 /// The last lines of a tool's complaint, as one.
 pub fn last_words(text: &str) -> String {
-    let mut lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(2).collect();
+    let mut lines: Vec<_> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .rev()
+        .take(2)
+        .collect();
     lines.dedup();
     lines.reverse();
     lines.join(" ").chars().take(400).collect()

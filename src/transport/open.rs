@@ -36,12 +36,27 @@ impl Route {
     /// An interactive shell in `directory`, with no new login.
     pub fn shell_in(&self, directory: &str) -> tokio::process::Command {
         // In octal, which the user's login shell passes on unchanged whichever it is.
-        let script = format!(r#"cd "$(printf "{}")" && exec "${{SHELL:-sh}}" -l"#, octal(directory));
-        let mut command = tokio::process::Command::new(if *self == Self::Local { "/bin/sh" } else { "ssh" });
+        let script = format!(
+            r#"cd "$(printf "{}")" && exec "${{SHELL:-sh}}" -l"#,
+            octal(directory)
+        );
+        let mut command = tokio::process::Command::new(if *self == Self::Local {
+            "/bin/sh"
+        } else {
+            "ssh"
+        });
         match self {
             Self::Local => command.args(["-c", &script]),
             Self::Own(socket) | Self::Borrowed(socket) => command
-                .args(["-F", "/dev/null", "-o", "ProxyCommand=false", "-q", "-t", "-S"])
+                .args([
+                    "-F",
+                    "/dev/null",
+                    "-o",
+                    "ProxyCommand=false",
+                    "-q",
+                    "-t",
+                    "-S",
+                ])
                 .arg(socket)
                 .args(["host", &format!("exec sh -c '{script}'")]),
         };
@@ -105,18 +120,34 @@ impl Connector {
         Err(failure)
     }
 
-    async fn open_one(&self, destination: &str, setup: Option<&str>, asked: Asked) -> Result<Login, ConnectError> {
+    async fn open_one(
+        &self,
+        destination: &str,
+        setup: Option<&str>,
+        asked: Asked,
+    ) -> Result<Login, ConnectError> {
         let (mut channel, route) = match destination {
             "local" => (local_channel(setup.is_some())?, Route::Local),
             _ => self.remote_channel(destination, asked).await?,
         };
         let marker = format!("END{}", random_token());
         channel.prepare(setup, &marker).await?;
-        Ok(Login { shell: Shell::over(channel, &marker), route, destination: destination.to_owned() })
+        Ok(Login {
+            shell: Shell::over(channel, &marker),
+            route,
+            destination: destination.to_owned(),
+        })
     }
 
-    async fn remote_channel(&self, destination: &str, asked: Asked) -> Result<(Channel, Route), ConnectError> {
-        let hop = Hop { destination: destination.to_owned(), through: None };
+    async fn remote_channel(
+        &self,
+        destination: &str,
+        asked: Asked,
+    ) -> Result<(Channel, Route), ConnectError> {
+        let hop = Hop {
+            destination: destination.to_owned(),
+            through: None,
+        };
         let resolved = ssh_config::resolve(self.config.as_deref(), &hop).await?;
         if let Some(theirs) = users_master(&resolved).await
             && let Ok(channel) = session(theirs).await
@@ -126,14 +157,17 @@ impl Connector {
         // Under `MaxSessions 1` a shared master has no room, and a second login is the only way.
         for name in [shared_name(&resolved), random_token()] {
             let socket = master::socket_directory()?.join(name);
-            self.ensure_master(&hop, &resolved, &socket, asked, &[]).await?;
+            self.ensure_master(&hop, &resolved, &socket, asked, &[])
+                .await?;
             match session(&socket).await {
                 Ok(channel) => return Ok((channel, Route::Own(socket))),
                 Err(NoSession::Full) => {}
                 Err(NoSession::Dead) => break,
             }
         }
-        Err(ConnectError::Unreachable("the SSH connection opens no session".to_owned()))
+        Err(ConnectError::Unreachable(
+            "the SSH connection opens no session".to_owned(),
+        ))
     }
 
     /// `waiting` has the locks of the logins that need this one as their gateway.
@@ -150,10 +184,17 @@ impl Connector {
             // A gateway that jumps through itself would wait for its own lock.
             if waiting.len() > MAX_GATEWAYS || waiting.iter().any(|lock| lock.is_for(socket)) {
                 return Err(ConnectError::Refused(
-                    "ProxyJump goes round in a circle. Exclude the gateway from its own rule".to_owned(),
+                    "ProxyJump goes round in a circle. Exclude the gateway from its own rule"
+                        .to_owned(),
                 ));
             }
-            let queue = self.queues.lock().await.entry(socket.to_owned()).or_default().clone();
+            let queue = self
+                .queues
+                .lock()
+                .await
+                .entry(socket.to_owned())
+                .or_default()
+                .clone();
             let _place = queue.lock().await;
             let lock = LoginLock::take(socket).await?;
             let locks = [waiting, &[&lock]].concat();
@@ -162,7 +203,9 @@ impl Connector {
             }
             match self.lessons().get(socket) {
                 // Hosts behind one gateway share its failure: each must not cost another attempt.
-                Some(Lesson::Failed(at, error @ ConnectError::Refused(_))) if asked.is_none_or(|asked| asked < *at) => {
+                Some(Lesson::Failed(at, error @ ConnectError::Refused(_)))
+                    if asked.is_none_or(|asked| asked < *at) =>
+                {
                     return Err(error.clone());
                 }
                 Some(Lesson::Failed(at, error)) if began < *at => return Err(error.clone()),
@@ -188,9 +231,14 @@ impl Connector {
             let result = attempt.run(self.turns.acquire().await).await;
             tracing::debug!(hop.destination, ?result, "login");
             match &result {
-                Ok(true) => self.lessons().insert(socket.to_owned(), Lesson::NeedsAnswers),
+                Ok(true) => self
+                    .lessons()
+                    .insert(socket.to_owned(), Lesson::NeedsAnswers),
                 Ok(false) => self.lessons().remove(socket),
-                Err(error) => self.lessons().insert(socket.to_owned(), Lesson::Failed(Instant::now(), error.clone())),
+                Err(error) => self.lessons().insert(
+                    socket.to_owned(),
+                    Lesson::Failed(Instant::now(), error.clone()),
+                ),
             };
             result.map(drop)
         })
@@ -210,7 +258,10 @@ impl Connector {
         }
         let socket = inner.with_file_name(shared_name(&resolved));
         let named = |why| format!("gateway {}: {why}", hop.destination);
-        match self.ensure_master(hop, &resolved, &socket, asked, waiting).await {
+        match self
+            .ensure_master(hop, &resolved, &socket, asked, waiting)
+            .await
+        {
             Ok(()) => Ok(socket),
             Err(ConnectError::Refused(why)) => Err(ConnectError::Refused(named(why))),
             Err(ConnectError::Unreachable(why)) => Err(ConnectError::Unreachable(named(why))),
@@ -224,7 +275,10 @@ impl Connector {
 
 /// The same in every hpctop, whichever Rust built it, so that they find each other's masters.
 fn shared_name(resolved: &Resolved) -> String {
-    Sha256::digest(&resolved.identity)[..10].iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(&resolved.identity)[..10]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 async fn users_master(resolved: &Resolved) -> Option<&Path> {
@@ -243,12 +297,24 @@ async fn session(socket: &Path) -> Result<Channel, NoSession> {
     // The server may not have closed our last channel yet.
     for pause in [0, 150, 500] {
         tokio::time::sleep(Duration::from_millis(pause)).await;
-        let mut command = Arc::new(openssh::Session::resume_mux(socket.into(), None)).arc_raw_command(START);
-        let spawn = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut command =
+            Arc::new(openssh::Session::resume_mux(socket.into(), None)).arc_raw_command(START);
+        let spawn = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         match tokio::time::timeout(Duration::from_secs(15), spawn).await {
             Ok(Ok(mut child)) => {
-                return Channel::new((child.stdin().take(), child.stdout().take(), child.stderr().take()), child)
-                    .ok_or(NoSession::Dead);
+                return Channel::new(
+                    (
+                        child.stdin().take(),
+                        child.stdout().take(),
+                        child.stderr().take(),
+                    ),
+                    child,
+                )
+                .ok_or(NoSession::Dead);
             }
             Ok(Err(openssh::Error::SshMux(error))) if error.to_string().contains("refused") => {}
             _ => return Err(NoSession::Dead),
@@ -266,11 +332,19 @@ fn local_channel(login: bool) -> Result<Channel, ConnectError> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    command.env("HPCTOP_LOCAL_PATH", std::env::var_os("PATH").unwrap_or_default());
+    command.env(
+        "HPCTOP_LOCAL_PATH",
+        std::env::var_os("PATH").unwrap_or_default(),
+    );
     let failed = |why: String| ConnectError::Refused(format!("cannot start /bin/sh: {why}"));
-    let mut child = super::detach(&mut command).spawn().map_err(|error| failed(error.to_string()))?;
-    Channel::new((child.stdin.take(), child.stdout.take(), child.stderr.take()), child)
-        .ok_or_else(|| failed("no pipes".to_owned()))
+    let mut child = super::detach(&mut command)
+        .spawn()
+        .map_err(|error| failed(error.to_string()))?;
+    Channel::new(
+        (child.stdin.take(), child.stdout.take(), child.stderr.take()),
+        child,
+    )
+    .ok_or_else(|| failed("no pipes".to_owned()))
 }
 
 #[cfg(test)]
@@ -281,7 +355,10 @@ mod tests {
     fn a_socket_is_named_by_a_hash_that_no_release_of_rust_changes() {
         // The start of the SHA-256 of "abc", as FIPS 180 gives it.
         assert_eq!(
-            shared_name(&Resolved { identity: "abc".to_owned(), ..Resolved::default() }),
+            shared_name(&Resolved {
+                identity: "abc".to_owned(),
+                ..Resolved::default()
+            }),
             "ba7816bf8f01cfea4141"
         );
     }

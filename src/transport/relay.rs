@@ -15,13 +15,25 @@ impl Relay {
     /// `entry` is a command that reads a shell script on stdin and runs it on the node.
     pub async fn open(shell: &Shell, entry: &str) -> Result<Self, String> {
         let token = shell.token();
-        let feeder = quote(r#"echo "export LC_ALL=C; echo; echo HPCTOP-FEEDER $$"; exec sleep 2147483647"#);
-        let script = format!("sh -c {feeder} | {{ {{ {entry}; }} 2>&1; printf '\\n%s\\n' {}; }}", quote(&gone(token)));
-        let running = shell.start(Command::feed(script)).map_err(|error| error.to_string())?;
-        let mut relay = Self { shell: shell.clone(), running, feeder: 0 };
+        let feeder =
+            quote(r#"echo "export LC_ALL=C; echo; echo HPCTOP-FEEDER $$"; exec sleep 2147483647"#);
+        let script = format!(
+            "sh -c {feeder} | {{ {{ {entry}; }} 2>&1; printf '\\n%s\\n' {}; }}",
+            quote(&gone(token))
+        );
+        let running = shell
+            .start(Command::feed(script))
+            .map_err(|error| error.to_string())?;
+        let mut relay = Self {
+            shell: shell.clone(),
+            running,
+            feeder: 0,
+        };
         let mut said = Vec::new();
         let feeder = |said: &[u8]| {
-            String::from_utf8_lossy(said).lines().find_map(|line| line.strip_prefix("HPCTOP-FEEDER ")?.parse().ok())
+            String::from_utf8_lossy(said)
+                .lines()
+                .find_map(|line| line.strip_prefix("HPCTOP-FEEDER ")?.parse().ok())
         };
         match relay.read(&mut said, 30, "HPCTOP-FEEDER ", feeder).await {
             Ok(feeder) => Ok(Self { feeder, ..relay }),
@@ -31,12 +43,19 @@ impl Relay {
     }
 
     /// After an error the relay is out of step, and must be dropped.
-    pub async fn run_all<const N: usize>(&mut self, scripts: [&str; N], seconds: u64) -> Result<[Output; N], Error> {
+    pub async fn run_all<const N: usize>(
+        &mut self,
+        scripts: [&str; N],
+        seconds: u64,
+    ) -> Result<[Output; N], Error> {
         let batch = Batch::new(scripts, self.shell.token());
         self.running.renew_allowance();
         self.shell.write_as(self.feeder, &batch.script);
         let mark = self.shell.token().to_owned();
-        self.read(&mut Vec::new(), seconds, &mark, |said| batch.split(said).try_into().ok()).await
+        self.read(&mut Vec::new(), seconds, &mark, |said| {
+            batch.split(said).try_into().ok()
+        })
+        .await
     }
 
     /// `done` is tried after each line that starts with `mark`.
@@ -51,7 +70,9 @@ impl Relay {
         let lines = async {
             let mut line_start = 0;
             loop {
-                let Piece::Bytes(part) = self.running.next().await? else { return Err(Error::Disconnected) };
+                let Piece::Bytes(part) = self.running.next().await? else {
+                    return Err(Error::Disconnected);
+                };
                 said.extend(part);
                 if !said.ends_with(b"\n") {
                     continue;
@@ -70,7 +91,9 @@ impl Relay {
                 line_start = said.len();
             }
         };
-        tokio::time::timeout(Duration::from_secs(seconds), lines).await.map_err(|_| Error::Timeout(seconds))?
+        tokio::time::timeout(Duration::from_secs(seconds), lines)
+            .await
+            .map_err(|_| Error::Timeout(seconds))?
     }
 }
 

@@ -28,7 +28,12 @@ static INPUTS: Mutex<Vec<mpsc::WeakUnboundedSender<String>>> = Mutex::new(Vec::n
 
 /// Tells every shell that no pings will come for a while, so that it does not take the link for dead.
 pub async fn announce_suspension() {
-    for input in INPUTS.lock().unwrap_or_else(PoisonError::into_inner).iter().filter_map(|input| input.upgrade()) {
+    for input in INPUTS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .iter()
+        .filter_map(|input| input.upgrade())
+    {
         _ = input.send("rest\n".to_owned());
     }
 
@@ -69,10 +74,20 @@ impl Shell {
 
         // Short, as it ends every field of a listing. Slurm's formats forbid a digit or a sign in front.
         let token = format!("~{}", &super::random_token()[..8]).into();
-        let shell = Self { calls: calls.clone(), input, alive, token };
+        let shell = Self {
+            calls: calls.clone(),
+            input,
+            alive,
+            token,
+        };
         let lane = Lane::new(marker);
         tokio::spawn(async move {
-            let Channel { stdin, stdout, stderr, keep: _keep } = channel;
+            let Channel {
+                stdin,
+                stdout,
+                stderr,
+                keep: _keep,
+            } = channel;
             tokio::select! {
                 _ = write(stdin, lines) => {}
                 _ = read_frames(stderr, &calls) => {}
@@ -101,15 +116,27 @@ impl Shell {
 
     /// An error means that nothing was sent.
     pub fn start(&self, command: Command) -> Result<Running, Error> {
-        let deadline = command.timeout.map(|timeout| (Instant::now() + timeout, timeout.as_secs()));
+        let deadline = command
+            .timeout
+            .map(|timeout| (Instant::now() + timeout, timeout.as_secs()));
         let (id, frames) = self.calls.lock().start(command)?;
-        Ok(Running { shell: self.clone(), id, frames, deadline, received: 0, status: None, stderr: String::new() })
+        Ok(Running {
+            shell: self.clone(),
+            id,
+            frames,
+            deadline,
+            received: 0,
+            status: None,
+            stderr: String::new(),
+        })
     }
 
     /// Runs `command` to its end. Dropping the future ends the command on the host.
     pub async fn run(&self, command: Command) -> Result<Output, Error> {
         let mut stdout = Vec::new();
-        let output = self.stream(command, |chunk| stdout.extend_from_slice(chunk)).await?;
+        let output = self
+            .stream(command, |chunk| stdout.extend_from_slice(chunk))
+            .await?;
         Ok(Output { stdout, ..output })
     }
 
@@ -119,10 +146,19 @@ impl Shell {
     }
 
     /// Runs `scripts` one after another in one call.
-    pub async fn run_all<const N: usize>(&self, scripts: [&str; N], seconds: u64) -> Result<[Output; N], Error> {
+    pub async fn run_all<const N: usize>(
+        &self,
+        scripts: [&str; N],
+        seconds: u64,
+    ) -> Result<[Output; N], Error> {
         let batch = Batch::new(scripts, &self.token);
-        let output = self.run(Command::new(&batch.script).timeout(seconds)).await?;
-        batch.split(&output.stdout).try_into().map_err(|_| Error::Cut)
+        let output = self
+            .run(Command::new(&batch.script).timeout(seconds))
+            .await?;
+        batch
+            .split(&output.stdout)
+            .try_into()
+            .map_err(|_| Error::Cut)
     }
 
     /// A separator that no other user of the host can guess. It lasts as long as the shell.
@@ -132,7 +168,9 @@ impl Shell {
 
     /// Writes to the stdout of a process that an earlier command started, and that is still running.
     pub(super) fn write_as(&self, pid: u32, text: &str) {
-        _ = self.input.send(format!("(printf %s {} >>/proc/{pid}/fd/1)\n", quote(text)));
+        _ = self
+            .input
+            .send(format!("(printf %s {} >>/proc/{pid}/fd/1)\n", quote(text)));
     }
 }
 
@@ -190,7 +228,11 @@ impl Running {
             Some((at, seconds)) if status == 124 || (status == 137 && Instant::now() >= at) => {
                 Err(Error::Timeout(seconds))
             }
-            _ => Ok(Piece::Exit(Output { status, stdout: Vec::new(), stderr: std::mem::take(&mut self.stderr) })),
+            _ => Ok(Piece::Exit(Output {
+                status,
+                stdout: Vec::new(),
+                stderr: std::mem::take(&mut self.stderr),
+            })),
         }
     }
 
@@ -222,7 +264,12 @@ async fn read_frames(mut stderr: Reader, calls: &Shared) -> Option<()> {
     let mut line = Vec::new();
     loop {
         line.clear();
-        (&mut stderr).take(frames::MAX_FRAME).read_until(b'\n', &mut line).await.ok().filter(|&read| read > 0)?;
+        (&mut stderr)
+            .take(frames::MAX_FRAME)
+            .read_until(b'\n', &mut line)
+            .await
+            .ok()
+            .filter(|&read| read > 0)?;
         if let Some((id, frame)) = frames::parse(&line) {
             calls.lock().on_frame(id, frame);
         }
@@ -232,7 +279,11 @@ async fn read_frames(mut stderr: Reader, calls: &Shared) -> Option<()> {
 async fn read_lane(mut stdout: Reader, mut lane: Lane, calls: &Shared) -> Option<()> {
     loop {
         // An idle host holds no large buffer: the small one of the reader waits for the first byte.
-        stdout.fill_buf().await.ok().filter(|bytes| !bytes.is_empty())?;
+        stdout
+            .fill_buf()
+            .await
+            .ok()
+            .filter(|bytes| !bytes.is_empty())?;
         let mut chunk = stdout.buffer().to_vec();
         stdout.consume(chunk.len());
         if chunk.len() >= 4096 {

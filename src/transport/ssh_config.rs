@@ -44,7 +44,8 @@ const NOT_THE_LOGIN: [&str; 14] = [
 fn names(path: &str, alias: &str) -> bool {
     let file = path.rsplit('/').next().unwrap_or(path);
     file.match_indices(alias).any(|(at, _)| {
-        !file[..at].ends_with(char::is_alphanumeric) && !file[at + alias.len()..].starts_with(char::is_alphanumeric)
+        !file[..at].ends_with(char::is_alphanumeric)
+            && !file[at + alias.len()..].starts_with(char::is_alphanumeric)
     })
 }
 
@@ -60,22 +61,28 @@ pub struct Resolved {
 impl Resolved {
     fn parse(text: &str, alias: &str) -> Self {
         let get = |key: &str| {
-            text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')).filter(|&value| value != "none")
+            text.lines()
+                .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
+                .filter(|&value| value != "none")
         };
 
-        let is_part_of_login = |line: &&str| !NOT_THE_LOGIN.iter().any(|start| line.starts_with(start));
+        let is_part_of_login =
+            |line: &&str| !NOT_THE_LOGIN.iter().any(|start| line.starts_with(start));
         let mut identity: Vec<_> = text.lines().filter(is_part_of_login).collect();
 
         // ssh prints its tokens unexpanded, and with these two the alias decides where the login leads.
         let uses_alias = |line: &str| line.contains("%n") || line.contains("%k");
-        let alias_routes = identity.iter().any(|line| line.starts_with("proxy") && uses_alias(line));
+        let alias_routes = identity
+            .iter()
+            .any(|line| line.starts_with("proxy") && uses_alias(line));
         if identity.iter().any(|line| uses_alias(line)) {
             identity.push(alias);
         }
 
         // The user's master may then be that of another alias, unless its path is made from this one.
         let is_own_name = get("hostname") == alias.rsplit('@').next();
-        let control_path = get("controlpath").filter(|path| !alias_routes || is_own_name || names(path, alias));
+        let control_path =
+            get("controlpath").filter(|path| !alias_routes || is_own_name || names(path, alias));
         Self {
             identity: identity.join("\n"),
             control_path: control_path.map(PathBuf::from),
@@ -86,11 +93,19 @@ impl Resolved {
     /// The gateway next to the host.
     pub fn gateway(&self) -> Option<Hop> {
         let jumps = self.proxy_jump.as_deref()?;
-        let (through, last) =
-            jumps.rsplit_once(',').map_or((None, jumps), |(rest, last)| (Some(rest.to_owned()), last));
+        let (through, last) = jumps
+            .rsplit_once(',')
+            .map_or((None, jumps), |(rest, last)| (Some(rest.to_owned()), last));
         // Only as a URI may a destination carry a port.
-        let scheme = if last.contains(':') && !last.starts_with("ssh://") { "ssh://" } else { "" };
-        Some(Hop { destination: format!("{scheme}{last}"), through })
+        let scheme = if last.contains(':') && !last.starts_with("ssh://") {
+            "ssh://"
+        } else {
+            ""
+        };
+        Some(Hop {
+            destination: format!("{scheme}{last}"),
+            through,
+        })
     }
 }
 
@@ -99,7 +114,9 @@ pub fn ssh(config: Option<&Path>) -> tokio::process::Command {
     if let Some(config) = config {
         command.arg("-F").arg(config);
     }
-    command.stdin(std::process::Stdio::null()).kill_on_drop(true);
+    command
+        .stdin(std::process::Stdio::null())
+        .kill_on_drop(true);
     command
 }
 
@@ -110,11 +127,20 @@ pub async fn resolve(config: Option<&Path>, hop: &Hop) -> Result<Resolved, Conne
     let output = super::detach(command.args(["-G", "--", &hop.destination]))
         .output()
         .await
-        .map_err(|error| ConnectError::Refused(format!("cannot run ssh: {error}. Install the OpenSSH client")))?;
+        .map_err(|error| {
+            ConnectError::Refused(format!(
+                "cannot run ssh: {error}. Install the OpenSSH client"
+            ))
+        })?;
     if !output.status.success() {
-        return Err(ConnectError::Refused(last_words(&String::from_utf8_lossy(&output.stderr))));
+        return Err(ConnectError::Refused(last_words(&String::from_utf8_lossy(
+            &output.stderr,
+        ))));
     }
-    Ok(Resolved::parse(&String::from_utf8_lossy(&output.stdout), &hop.destination))
+    Ok(Resolved::parse(
+        &String::from_utf8_lossy(&output.stdout),
+        &hop.destination,
+    ))
 }
 
 /// The names without wildcards in the `Host` lines of an SSH configuration, and of the files that it includes.
@@ -139,15 +165,24 @@ pub fn aliases(config: &Path, home: &Path) -> Vec<String> {
     }
 
     let mut seen = foldhash::HashSet::default();
-    names
-        .retain(|name| !name.contains(['*', '?', '!']) && check_destination(name).is_ok() && seen.insert(name.clone()));
+    names.retain(|name| {
+        !name.contains(['*', '?', '!'])
+            && check_destination(name).is_ok()
+            && seen.insert(name.clone())
+    });
     names
 }
 
 /// A relative pattern starts at `~/.ssh`.
 fn included(pattern: &str, home: &Path) -> Vec<PathBuf> {
-    let pattern = pattern.strip_prefix("~/").map_or_else(|| home.join(".ssh").join(pattern), |rest| home.join(rest));
-    glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().collect()
+    let pattern = pattern
+        .strip_prefix("~/")
+        .map_or_else(|| home.join(".ssh").join(pattern), |rest| home.join(rest));
+    glob::glob(&pattern.to_string_lossy())
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect()
 }
 
 #[cfg(test)]
@@ -156,24 +191,37 @@ mod tests {
 
     #[test]
     fn the_last_jump_is_the_gateway() {
-        let hop = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n", "h").gateway().unwrap();
-        assert_eq!((hop.destination.as_str(), hop.through.as_deref()), ("ssh://me@inner:2222", Some("outer")));
+        let hop = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n", "h")
+            .gateway()
+            .unwrap();
+        assert_eq!(
+            (hop.destination.as_str(), hop.through.as_deref()),
+            ("ssh://me@inner:2222", Some("outer"))
+        );
         assert!(Resolved::parse("proxyjump none\n", "h").gateway().is_none());
     }
 
     #[test]
     fn two_aliases_share_a_master_only_if_they_lead_to_one_login() {
-        let resolve =
-            |alias: &str, more: &str| Resolved::parse(&format!("host {alias}\nhostname gate\n{more}\n"), alias);
+        let resolve = |alias: &str, more: &str| {
+            Resolved::parse(&format!("host {alias}\nhostname gate\n{more}\n"), alias)
+        };
         let share = |first, second| resolve("a", first).identity == resolve("b", second).identity;
 
         assert!(share("localforward 1 [x]:2", "loglevel INFO"));
         assert!(share("proxycommand nc %h %p", "proxycommand nc %h %p"));
         assert!(!share("proxycommand hop %n", "proxycommand hop %n"));
         assert!(!share("hostkeyalias a", "hostkeyalias b"));
-        assert!(!share("identityfile x\nidentityfile a", "identityfile x\nidentityfile b"));
+        assert!(!share(
+            "identityfile x\nidentityfile a",
+            "identityfile x\nidentityfile b"
+        ));
 
-        let borrows = |path| resolve("a", &format!("proxycommand hop %n\ncontrolpath {path}")).control_path.is_some();
+        let borrows = |path| {
+            resolve("a", &format!("proxycommand hop %n\ncontrolpath {path}"))
+                .control_path
+                .is_some()
+        };
         assert_eq!(["/a/me@gate", "/s/me@a:22"].map(borrows), [false, true]);
     }
 

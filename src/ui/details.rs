@@ -13,7 +13,12 @@ use crate::{
 use std::sync::Arc;
 
 fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+    parts
+        .into_iter()
+        .flatten()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// What the listing knows shows at once, and the rest when it has come.
@@ -26,16 +31,29 @@ pub fn lines(
 ) -> Vec<Spans> {
     let (app, empty) = (canvas.app, Dossier::default());
     let (host, job) = (&app.hosts[number], &app.current(number, job));
-    let (dossier, now) = (fetched.and_then(|fetched| fetched.as_deref().ok()).unwrap_or(&empty), host.clock(app.now));
+    let (dossier, now) = (
+        fetched
+            .and_then(|fetched| fetched.as_deref().ok())
+            .unwrap_or(&empty),
+        host.clock(app.now),
+    );
     let moment = |time: Option<i64>| time.map(|time| units::moment(time, now));
     let mut sheet = Sheet::new(canvas, cells);
-    let state = if job.is_over() { job.ending() } else { job.state.name().to_owned() };
+    let state = if job.is_over() {
+        job.ending()
+    } else {
+        job.state.name().to_owned()
+    };
     let native = Some(job.native_state.to_string())
         .filter(|native| !native.eq_ignore_ascii_case(&state))
         .map(|native| format!("the scheduler says {native}"));
     sheet.fact(
         "State",
-        &listed([Some(state), (job.state.is_started() && job.has_hold()).then(|| "with a hold".to_owned()), native]),
+        &listed([
+            Some(state),
+            (job.state.is_started() && job.has_hold()).then(|| "with a hold".to_owned()),
+            native,
+        ]),
         jobs::role(job.state),
     );
     if job.state.is_waiting() {
@@ -47,8 +65,19 @@ pub fn lines(
                 .unwrap_or_default(),
         );
     }
-    dossier.dependencies.iter().for_each(|dependency| sheet.plain("Depends on", dependency));
-    sheet.plain("Array", &listed(dossier.tasks.iter().map(|(state, count)| Some(format!("{count} {}", state.name())))));
+    dossier
+        .dependencies
+        .iter()
+        .for_each(|dependency| sheet.plain("Depends on", dependency));
+    sheet.plain(
+        "Array",
+        &listed(
+            dossier
+                .tasks
+                .iter()
+                .map(|(state, count)| Some(format!("{count} {}", state.name()))),
+        ),
+    );
     sheet.gap();
     sheet.plain(
         "Owner",
@@ -64,12 +93,23 @@ pub fn lines(
         job.memory.map(units::bytes),
         Some(job.gpu_label()),
     ];
-    sheet.plain(if job.state.is_waiting() { "Asks for" } else { "Given" }, &listed(resources));
+    sheet.plain(
+        if job.state.is_waiting() {
+            "Asks for"
+        } else {
+            "Given"
+        },
+        &listed(resources),
+    );
     sheet.plain("Nodes", &job.nodes);
     let named = |name: &str, time| moment(time).map(|time| format!("{name} {time}"));
     sheet.plain(
         "Times",
-        &listed([named("submitted", job.submitted), named("started", job.started), named("ended", job.ended)]),
+        &listed([
+            named("submitted", job.submitted),
+            named("started", job.started),
+            named("ended", job.ended),
+        ]),
     );
     let left = job
         .deadline()
@@ -78,8 +118,10 @@ pub fn lines(
     sheet.plain(
         "Clock",
         &listed([
-            job.elapsed(now).map(|elapsed| format!("{} run", units::duration(elapsed))),
-            job.time_limit.map(|limit| format!("limit {}", units::limit(limit))),
+            job.elapsed(now)
+                .map(|elapsed| format!("{} run", units::duration(elapsed))),
+            job.time_limit
+                .map(|limit| format!("limit {}", units::limit(limit))),
             left,
         ]),
     );
@@ -88,28 +130,53 @@ pub fn lines(
     let peak = usage.and_then(|usage| {
         Some(format!(
             "memory {}{}",
-            if usage.memory_is_estimate { "about " } else { "" },
+            if usage.memory_is_estimate {
+                "about "
+            } else {
+                ""
+            },
             units::bytes(usage.peak_memory?)
         ))
     });
     let peak = peak.map(|peak| {
-        format!("{peak}{}", used.memory.map(|share| format!(" ({})", units::percent(share))).unwrap_or_default())
+        format!(
+            "{peak}{}",
+            used.memory
+                .map(|share| format!(" ({})", units::percent(share)))
+                .unwrap_or_default()
+        )
     });
-    sheet.plain("Used", &listed([used.cpu.map(|share| format!("{} of its CPUs", units::percent(share))), peak]));
-    sheet.fact("Next time", &used.hint(job, now).unwrap_or_default(), Role::Waiting);
+    sheet.plain(
+        "Used",
+        &listed([
+            used.cpu
+                .map(|share| format!("{} of its CPUs", units::percent(share))),
+            peak,
+        ]),
+    );
+    sheet.fact(
+        "Next time",
+        &used.hint(job, now).unwrap_or_default(),
+        Role::Waiting,
+    );
     sheet.plain(
         "GPUs",
         &listed(host.inventory.of_job(job).map(|gpu| {
             Some(format!(
                 "{} {}",
                 super::gpus::status(host, gpu, app.now),
-                gpu.load().map(|load| format!("{load}%")).unwrap_or_default()
+                gpu.load()
+                    .map(|load| format!("{load}%"))
+                    .unwrap_or_default()
             ))
         })),
     );
     let cost = host.cost(job, app.now).map(|(so_far, most)| {
         listed([
-            Some(format!("an estimate: {} credits so far", units::credits(so_far))),
+            Some(format!(
+                "an estimate: {} credits so far",
+                units::credits(so_far)
+            )),
             most.map(|most| format!("{} at its limit", units::credits(most))),
         ])
     });
@@ -118,9 +185,16 @@ pub fn lines(
     match fetched {
         None => sheet.fact("", "Asking the scheduler…", Role::Muted),
         Some(Err(why)) => sheet.fact("Not read", why, Role::Bad),
-        Some(Ok(_)) => dossier.details.facts.iter().for_each(|(label, value)| sheet.plain(label, value)),
+        Some(Ok(_)) => dossier
+            .details
+            .facts
+            .iter()
+            .for_each(|(label, value)| sheet.plain(label, value)),
     }
-    sheet.plain("Directory", dossier.details.directory.as_deref().unwrap_or_default());
+    sheet.plain(
+        "Directory",
+        dossier.details.directory.as_deref().unwrap_or_default(),
+    );
     if let Some(logs) = &dossier.details.logs {
         sheet.plain("Log", &logs.stdout);
         sheet.plain("Errors", logs.stderr.as_deref().unwrap_or_default());
@@ -131,12 +205,18 @@ pub fn lines(
 fn why(sheet: &mut Sheet, job: &Job, dossier: &Dossier) {
     let sentence = match dossier.details.wait.or(job.wait) {
         Some(wait) => wait.advice(),
-        None if job.reason.is_empty() => "The scheduler gives no reason; it may not have looked at the job yet.",
+        None if job.reason.is_empty() => {
+            "The scheduler gives no reason; it may not have looked at the job yet."
+        }
         None => "",
     };
     sheet.fact("Why it waits", sentence, Role::Title);
     sheet.plain("Reason given", &job.reason);
-    dossier.details.remarks.iter().for_each(|remark| sheet.fact("", remark, Role::Muted));
+    dossier
+        .details
+        .remarks
+        .iter()
+        .for_each(|remark| sheet.fact("", remark, Role::Muted));
     sheet.plain(
         "Place",
         &dossier

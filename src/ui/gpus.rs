@@ -31,12 +31,24 @@ pub fn strip(canvas: &Canvas, stock: &Stock, cells: usize) -> Spans {
     let scale = (cells as f64 / f64::from(stock.total().max(1))).min(1.0);
     let mut sizes: Vec<_> = GpuStatus::VARIANTS
         .iter()
-        .map(|&status| (status, (f64::from(stock.count(status)) * scale).ceil() as usize))
+        .map(|&status| {
+            (
+                status,
+                (f64::from(stock.count(status)) * scale).ceil() as usize,
+            )
+        })
         .collect();
     while sizes.iter().map(|(_, size)| size).sum::<usize>() > cells {
-        sizes.iter_mut().max_by_key(|(_, size)| *size).into_iter().for_each(|(_, size)| *size -= 1);
+        sizes
+            .iter_mut()
+            .max_by_key(|(_, size)| *size)
+            .into_iter()
+            .for_each(|(_, size)| *size -= 1);
     }
-    sizes.into_iter().map(|(status, size)| canvas.span(glyph(status).0.repeat(size), glyph(status).1)).collect()
+    sizes
+        .into_iter()
+        .map(|(status, size)| canvas.span(glyph(status).0.repeat(size), glyph(status).1))
+        .collect()
 }
 
 pub fn sparkline(card: &Card, cells: usize) -> String {
@@ -44,20 +56,42 @@ pub fn sparkline(card: &Card, cells: usize) -> String {
     card.history
         .iter()
         .skip(card.history.len().saturating_sub(cells))
-        .map(|sample| sample.load.map_or(' ', |load| LEVELS[(usize::from(load) * 7 / 100).min(6)]))
+        .map(|sample| {
+            sample
+                .load
+                .map_or(' ', |load| LEVELS[(usize::from(load) * 7 / 100).min(6)])
+        })
         .collect()
 }
 
 /// The counts for a title.
 pub fn totals(canvas: &Canvas) -> Spans {
     // What was free when a host last answered is not free now.
-    let fresh = || canvas.app.hosts.iter().filter(|host| !canvas.is_old(host, Pane::Stock));
-    let sum = |status| fresh().map(|host| host.inventory.count(status)).sum::<u32>();
+    let fresh = || {
+        canvas
+            .app
+            .hosts
+            .iter()
+            .filter(|host| !canvas.is_old(host, Pane::Stock))
+    };
+    let sum = |status| {
+        fresh()
+            .map(|host| host.inventory.count(status))
+            .sum::<u32>()
+    };
     let known = fresh().any(|host| !host.inventory.gpus.is_empty());
     let note = |status: GpuStatus, always: bool| {
-        (sum(status) > 0 || always).then(|| canvas.span(format!("{} {}", sum(status), status.name()), glyph(status).1))
+        (sum(status) > 0 || always).then(|| {
+            canvas.span(
+                format!("{} {}", sum(status), status.name()),
+                glyph(status).1,
+            )
+        })
     };
-    note(GpuStatus::Free, known).into_iter().chain(note(GpuStatus::Idle, false)).collect()
+    note(GpuStatus::Free, known)
+        .into_iter()
+        .chain(note(GpuStatus::Idle, false))
+        .collect()
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
@@ -66,9 +100,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         _ if app.row_count(Pane::Stock) == 0 => area.height,
         (true, Pane::Stock) => area.height,
         (true, _) => 0,
-        (false, _) => (app.row_count(Pane::Stock) + 3).min(usize::from(area.height) * 11 / 20) as u16,
+        (false, _) => {
+            (app.row_count(Pane::Stock) + 3).min(usize::from(area.height) * 11 / 20) as u16
+        }
     };
-    let [top, bottom] = Layout::vertical([Constraint::Length(lines), Constraint::Fill(1)]).areas(area);
+    let [top, bottom] =
+        Layout::vertical([Constraint::Length(lines), Constraint::Fill(1)]).areas(area);
     if !top.is_empty() {
         free_now(canvas, top);
     }
@@ -81,14 +118,24 @@ fn outlook(canvas: &Canvas, number: HostId, stock: &Stock) -> Spans {
     let (app, free) = (canvas.app, stock.count(GpuStatus::Free));
     let now = app.hosts[number].clock(app.now);
     let remarks = [
-        app.watched.contains(&(number, stock.label.clone())).then(|| ("watching".to_owned(), Role::Mark)),
+        app.watched
+            .contains(&(number, stock.label.clone()))
+            .then(|| ("watching".to_owned(), Role::Mark)),
         stock
             .next_limit
             .filter(|_| free == 0)
             .map(|limit| (format!("next by {}", units::moment(limit, now)), Role::Text)),
         (stock.preemptible == Some(true)).then(|| ("preemptible".to_owned(), Role::Held)),
-        stock.waiting.filter(|&jobs| jobs > 0).map(|jobs| (format!("{jobs} waiting"), Role::Waiting)),
-        (stock.by_preempting > 0).then(|| (format!("+{} by preempting", stock.by_preempting), Role::Good)),
+        stock
+            .waiting
+            .filter(|&jobs| jobs > 0)
+            .map(|jobs| (format!("{jobs} waiting"), Role::Waiting)),
+        (stock.by_preempting > 0).then(|| {
+            (
+                format!("+{} by preempting", stock.by_preempting),
+                Role::Good,
+            )
+        }),
     ];
     remarks
         .into_iter()
@@ -100,16 +147,35 @@ fn outlook(canvas: &Canvas, number: HostId, stock: &Stock) -> Spans {
 
 fn host_column(canvas: &Canvas) -> Option<Column<&'static str>> {
     let hosts = &canvas.app.hosts;
-    (hosts.len() > 1)
-        .then(|| Column::new("HOST", "HOST", (7, hosts.iter().map(|host| host.name().len()).max().unwrap_or(0)), 0))
+    (hosts.len() > 1).then(|| {
+        Column::new(
+            "HOST",
+            "HOST",
+            (
+                7,
+                hosts
+                    .iter()
+                    .map(|host| host.name().len())
+                    .max()
+                    .unwrap_or(0),
+            ),
+            0,
+        )
+    })
 }
 
 fn free_now(canvas: &mut Canvas, area: Rect) {
     let (app, tables) = (canvas.app, &canvas.app.index.gpus);
     let inner = canvas.pane(area, Pane::Stock, "Free now", totals(canvas));
-    let Some(inner) = canvas.explain(inner, Pane::Stock, NONE) else { return };
+    let Some(inner) = canvas.explain(inner, Pane::Stock, NONE) else {
+        return;
+    };
     let widest = |size: fn(&Stock) -> usize| {
-        (0..tables.stock.len()).filter_map(|row| tables.stock(row)).map(|(_, stock, _)| size(stock)).max().unwrap_or(0)
+        (0..tables.stock.len())
+            .filter_map(|row| tables.stock(row))
+            .map(|(_, stock, _)| size(stock))
+            .max()
+            .unwrap_or(0)
     };
     let text = |title, sizes, rank| Column::new(title, title, sizes, rank);
     let columns = [
@@ -126,20 +192,33 @@ fn free_now(canvas: &mut Canvas, area: Rect) {
         Pane::Stock,
         host_column(canvas).into_iter().chain(columns).collect(),
         |canvas, row, key, cells| {
-            let Some((host, stock, gpu)) = tables.stock(row) else { return Vec::new() };
+            let Some((host, stock, gpu)) = tables.stock(row) else {
+                return Vec::new();
+            };
             let free = stock.count(GpuStatus::Free);
             match key {
                 "HOST" => vec![canvas.host(host)],
                 "QUEUE" => canvas.text(&stock.queue, Role::Muted),
                 "MODEL" => canvas.text(&stock.label, Role::Title),
-                "MEM" => canvas
-                    .text(memory_of(gpu, &app.config.gpu_memory).map(units::bytes).unwrap_or_default(), Role::Muted),
+                "MEM" => canvas.text(
+                    memory_of(gpu, &app.config.gpu_memory)
+                        .map(units::bytes)
+                        .unwrap_or_default(),
+                    Role::Muted,
+                ),
                 "FREE" => vec![
-                    canvas.span(app.hosts[host].free_count(free), if free > 0 { Role::Good } else { Role::Muted }),
+                    canvas.span(
+                        app.hosts[host].free_count(free),
+                        if free > 0 { Role::Good } else { Role::Muted },
+                    ),
                     canvas.span(format!("/{}", stock.total()), Role::Muted),
                 ],
                 "MOST ON A NODE" => canvas.text(
-                    if free > 0 { format!("{} on {}", stock.best.0, gpu.node.name) } else { String::new() },
+                    if free > 0 {
+                        format!("{} on {}", stock.best.0, gpu.node.name)
+                    } else {
+                        String::new()
+                    },
                     Role::Text,
                 ),
                 "OUTLOOK" => outlook(canvas, host, stock),
@@ -150,8 +229,10 @@ fn free_now(canvas: &mut Canvas, area: Rect) {
 }
 
 pub fn status(host: &Snapshot, gpu: &Gpu, now: i64) -> String {
-    gpu.idle_seconds(host.clock(now))
-        .map_or_else(|| gpu.status.name().to_owned(), |seconds| format!("idle {}", units::rough(seconds)))
+    gpu.idle_seconds(host.clock(now)).map_or_else(
+        || gpu.status.name().to_owned(),
+        |seconds| format!("idle {}", units::rough(seconds)),
+    )
 }
 
 /// Whose it is, or why it is nobody's.
@@ -159,26 +240,58 @@ fn holder(canvas: &Canvas, host: &Snapshot, gpu: &Gpu) -> Spans {
     let users = gpu.users();
     let who = canvas.span(
         format!("{} ", users.join(",")),
-        if users.contains(&host.user.as_str()) { Role::Accent } else { Role::Text },
+        if users.contains(&host.user.as_str()) {
+            Role::Accent
+        } else {
+            Role::Text
+        },
     );
     match (gpu.jobs.first(), gpu.processes().first(), gpu.obstacle) {
-        (Some(job), ..) => vec![who, canvas.span(format!("{} {}", job.id, job.name), Role::Muted)],
-        (None, _, Some(obstacle)) => {
-            canvas.text(obstacle, if gpu.card.is_some() { Role::Warning } else { Role::Muted })
-        }
-        (None, Some(process), _) => {
-            users.first().map(|_| who).into_iter().chain([canvas.span(&process.name, Role::Muted)]).collect()
-        }
+        (Some(job), ..) => vec![
+            who,
+            canvas.span(format!("{} {}", job.id, job.name), Role::Muted),
+        ],
+        (None, _, Some(obstacle)) => canvas.text(
+            obstacle,
+            if gpu.card.is_some() {
+                Role::Warning
+            } else {
+                Role::Muted
+            },
+        ),
+        (None, Some(process), _) => users
+            .first()
+            .map(|_| who)
+            .into_iter()
+            .chain([canvas.span(&process.name, Role::Muted)])
+            .collect(),
         _ => Vec::new(),
     }
 }
 
 pub fn devices(canvas: &mut Canvas, area: Rect) {
     let (app, tables) = (canvas.app, &canvas.app.index.gpus);
-    let notes =
-        canvas.text(if app.query.idle_only { "held and doing nothing, longest first" } else { "" }, Role::Warning);
-    let inner = canvas.pane(area, Pane::Gpus, if app.query.idle_only { "Idle" } else { "Devices" }, notes);
-    let Some(inner) = canvas.explain(inner, Pane::Gpus, "No measured GPU is held and idle.") else { return };
+    let notes = canvas.text(
+        if app.query.idle_only {
+            "held and doing nothing, longest first"
+        } else {
+            ""
+        },
+        Role::Warning,
+    );
+    let inner = canvas.pane(
+        area,
+        Pane::Gpus,
+        if app.query.idle_only {
+            "Idle"
+        } else {
+            "Devices"
+        },
+        notes,
+    );
+    let Some(inner) = canvas.explain(inner, Pane::Gpus, "No measured GPU is held and idle.") else {
+        return;
+    };
     let text = |title, sizes, rank| Column::new(title, title, sizes, rank);
     let columns = [
         text("NODE", (8, 14), 0),
@@ -196,8 +309,11 @@ pub fn devices(canvas: &mut Canvas, area: Rect) {
         Pane::Gpus,
         host_column(canvas).into_iter().chain(columns).collect(),
         |canvas, row, key, cells| {
-            let Some((number, gpu)) = tables.device(row) else { return Vec::new() };
-            let (host, card, (symbol, role)) = (&app.hosts[number], gpu.card.as_deref(), glyph(gpu.status));
+            let Some((number, gpu)) = tables.device(row) else {
+                return Vec::new();
+            };
+            let (host, card, (symbol, role)) =
+                (&app.hosts[number], gpu.card.as_deref(), glyph(gpu.status));
             let plain = |text: Option<String>, role| canvas.text(text.unwrap_or_default(), role);
             match key {
                 "HOST" => vec![canvas.host(number)],
@@ -214,12 +330,15 @@ pub fn devices(canvas: &mut Canvas, area: Rect) {
                     Role::Muted,
                 ),
                 "HISTORY" => plain(card.map(|card| sparkline(card, cells)), role),
-                "MEMORY" => {
-                    plain(card.map(|card| units::of(card.memory_used, card.memory_total, units::bytes)), Role::Text)
-                }
-                "TEMP" => {
-                    plain(card.and_then(|card| card.temperature).map(|degrees| format!("{degrees}°C")), Role::Muted)
-                }
+                "MEMORY" => plain(
+                    card.map(|card| units::of(card.memory_used, card.memory_total, units::bytes)),
+                    Role::Text,
+                ),
+                "TEMP" => plain(
+                    card.and_then(|card| card.temperature)
+                        .map(|degrees| format!("{degrees}°C")),
+                    Role::Muted,
+                ),
                 _ => holder(canvas, host, gpu),
             }
         },

@@ -33,14 +33,25 @@ fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
     if let Some(about) = &host.about {
         sheet.plain(
             "Login",
-            &format!("{} on the machine {}, reached as {}", about.user, about.hostname, about.destination),
+            &format!(
+                "{} on the machine {}, reached as {}",
+                about.user, about.hostname, about.destination
+            ),
         );
         if matches!(about.route, Route::Borrowed(_)) && host.link == Link::Up {
-            sheet.fact("Borrowed", "your own ControlMaster, which stays up while hpctop uses it", Role::Waiting);
+            sheet.fact(
+                "Borrowed",
+                "your own ControlMaster, which stays up while hpctop uses it",
+                Role::Waiting,
+            );
         }
         sheet.fact(
             "Scheduler",
-            &about.scheduler_fault.as_ref().map(ToString::to_string).unwrap_or_default(),
+            &about
+                .scheduler_fault
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
             Role::Bad,
         );
         if let Some(info) = &about.scheduler {
@@ -58,25 +69,43 @@ fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
     );
     sheet.plain(
         "Clock",
-        &if host.skew == 0 { String::new() } else { format!("{:+} s from ours, which is allowed for", host.skew) },
+        &if host.skew == 0 {
+            String::new()
+        } else {
+            format!("{:+} s from ours, which is allowed for", host.skew)
+        },
     );
-    let nodes = host.node_cards.iter().map(|(node, cards)| (node.to_string(), cards.status()));
+    let nodes = host
+        .node_cards
+        .iter()
+        .map(|(node, cards)| (node.to_string(), cards.status()));
     for (name, reading) in host.sources().into_iter().chain(nodes) {
         let (label, path) = name
             .split_once(" ")
             .filter(|(kind, _)| *kind == "quota")
-            .map_or((name.as_str(), String::new()), |(kind, path)| (kind, format!("{path}: ")));
+            .map_or((name.as_str(), String::new()), |(kind, path)| {
+                (kind, format!("{path}: "))
+            });
         let pace = reading
             .pace
             .filter(|_| host.link == Link::Up)
-            .map_or("not polled now".to_owned(), |pace| format!("every {}", units::rough(pace.as_secs().max(1))));
-        let age =
-            reading.age(canvas.app.now).map(|age| format!(", read {} ago", units::rough(age))).unwrap_or_default();
+            .map_or("not polled now".to_owned(), |pace| {
+                format!("every {}", units::rough(pace.as_secs().max(1)))
+            });
+        let age = reading
+            .age(canvas.app.now)
+            .map(|age| format!(", read {} ago", units::rough(age)))
+            .unwrap_or_default();
         sheet.plain(label, &format!("{path}{pace}{age}"));
         sheet.fact("", reading.error.as_deref().unwrap_or_default(), Role::Bad);
-        reading.gaps.all().for_each(|gap| sheet.fact("", &gap, Role::Warning));
+        reading
+            .gaps
+            .all()
+            .for_each(|gap| sheet.fact("", &gap, Role::Warning));
     }
-    host.doubts.values().for_each(|doubt| sheet.fact("Doubt", doubt, Role::Warning));
+    host.doubts
+        .values()
+        .for_each(|doubt| sheet.fact("Doubt", doubt, Role::Warning));
     sheet.lines
 }
 
@@ -86,12 +115,22 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
     let listed = hosts.len().min(usize::from(area.height) / 3);
     let inner = canvas.popup(area, (cells, listed + 1 + lines.len().max(10)), "Hosts");
     let first = scroll(canvas.drawn.overlay.0, cursor, listed, hosts.len());
-    let names = hosts.iter().map(|host| host.name().len()).max().unwrap_or(0);
+    let names = hosts
+        .iter()
+        .map(|host| host.name().len())
+        .max()
+        .unwrap_or(0);
     for (index, host) in hosts.iter().enumerate().skip(first).take(listed) {
         let (glyph, _, role) = chrome::health(canvas, host);
         let scheduler = host.about.as_ref().map(|about| {
-            let without = if about.scheduler_fault.is_some() { "its scheduler fails" } else { "no scheduler" };
-            about.scheduler.as_ref().map_or(without.to_owned(), |info| format!("{} {}", info.name, info.version))
+            let without = if about.scheduler_fault.is_some() {
+                "its scheduler fails"
+            } else {
+                "no scheduler"
+            };
+            about.scheduler.as_ref().map_or(without.to_owned(), |info| {
+                format!("{} {}", info.name, info.version)
+            })
         });
         let row = line(inner, index - first);
         canvas.put(
@@ -99,7 +138,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
             &[
                 canvas.span(format!("{glyph} "), role),
                 canvas.host(HostId::at(index)),
-                canvas.span(format!("{:1$}  {2:<19}", "", names - host.name().len(), state(host)), role),
+                canvas.span(
+                    format!("{:1$}  {2:<19}", "", names - host.name().len(), state(host)),
+                    role,
+                ),
                 canvas.span(scheduler.unwrap_or_default(), Role::Text),
             ],
         );

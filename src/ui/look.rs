@@ -16,8 +16,16 @@ pub struct Look {
 
 impl Look {
     pub fn new(theme: &Theme, colors: Colors, ascii: bool) -> Self {
-        let mut look = Self { name: theme.name.clone(), styles: Vec::new(), colors, ascii };
-        look.styles = Role::VARIANTS.iter().map(|&role| look.fit(theme[role])).collect();
+        let mut look = Self {
+            name: theme.name.clone(),
+            styles: Vec::new(),
+            colors,
+            ascii,
+        };
+        look.styles = Role::VARIANTS
+            .iter()
+            .map(|&role| look.fit(theme[role]))
+            .collect();
         look
     }
 
@@ -33,9 +41,15 @@ impl Look {
     /// For colours from outside the theme: a host's, or a log's.
     pub fn fit(&self, style: Style) -> Style {
         let fit = |color: Option<_>| {
-            color.map(|color| self.colors.fit(color)).filter(|&color| color != ratatui::style::Color::Reset)
+            color
+                .map(|color| self.colors.fit(color))
+                .filter(|&color| color != ratatui::style::Color::Reset)
         };
-        Style { fg: fit(style.fg), bg: fit(style.bg), ..style }
+        Style {
+            fg: fit(style.fg),
+            bg: fit(style.bg),
+            ..style
+        }
     }
 
     /// All text reaches the screen through here, and is made safe on the way.
@@ -43,12 +57,20 @@ impl Look {
         // Plain text keeps whatever lies behind it.
         Span::styled(
             text::clean(words.as_ref()).into_owned(),
-            if role == Role::Text { Style::new() } else { self.style(role) },
+            if role == Role::Text {
+                Style::new()
+            } else {
+                self.style(role)
+            },
         )
     }
 
     pub(super) fn finish(&self, buffer: &mut Buffer) {
-        for cell in buffer.content.iter_mut().filter(|cell| self.ascii && !cell.symbol().is_ascii()) {
+        for cell in buffer
+            .content
+            .iter_mut()
+            .filter(|cell| self.ascii && !cell.symbol().is_ascii())
+        {
             let symbol = ascii(cell.symbol().chars().next().unwrap_or('?'));
             cell.set_char(symbol);
         }

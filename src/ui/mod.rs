@@ -46,12 +46,24 @@ pub fn render(app: &App, look: &Look, buffer: &mut Buffer) -> Drawn {
         has_room_for_log: area.width >= WIDE,
         ..Drawn::default()
     };
-    let mut canvas = Canvas { app, look, buffer, drawn };
+    let mut canvas = Canvas {
+        app,
+        look,
+        buffer,
+        drawn,
+    };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
-        canvas.message(area, &[(format!("Too small: hpctop needs {}x{}.", SMALLEST.0, SMALLEST.1), Role::Text)]);
+        canvas.message(
+            area,
+            &[(
+                format!("Too small: hpctop needs {}x{}.", SMALLEST.0, SMALLEST.1),
+                Role::Text,
+            )],
+        );
     } else {
         let body = chrome::header(&mut canvas, area);
-        let [body, footer] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(body);
+        let [body, footer] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(body);
         if !matches!(app.overlays.last(), Some(Overlay::Log(_))) {
             view(&mut canvas, body);
         }
@@ -67,7 +79,8 @@ fn view(canvas: &mut Canvas, area: Rect) {
     match (app.view, &app.side_log) {
         (View::Overview, _) => overview::draw(canvas, area),
         (View::Jobs, Some(side)) if !app.zoomed => {
-            let [table, beside] = Layout::horizontal([Constraint::Fill(4), Constraint::Fill(3)]).areas(area);
+            let [table, beside] =
+                Layout::horizontal([Constraint::Fill(4), Constraint::Fill(3)]).areas(area);
             jobs::draw(canvas, table, Pane::Jobs);
             log::draw(canvas, beside, side, false);
         }

@@ -27,22 +27,47 @@ impl<K> Column<K> {
     pub fn new(key: K, title: impl Into<String>, (least, most): (usize, usize), rank: u8) -> Self {
         let title = title.into();
         let least = least.min(most).max(title.chars().count());
-        Self { key, title, least, most: most.max(least), wanted: least, rank, right: false }
+        Self {
+            key,
+            title,
+            least,
+            most: most.max(least),
+            wanted: least,
+            rank,
+            right: false,
+        }
     }
 
     pub fn number(key: K, title: impl Into<String>, cells: usize, rank: u8) -> Self {
-        Self { right: true, ..Self::new(key, title, (cells, cells), rank) }
+        Self {
+            right: true,
+            ..Self::new(key, title, (cells, cells), rank)
+        }
     }
 }
 
 /// Drops columns until the rest fit, then shares out what is left. The width ends up in `least`.
 fn fit<K>(mut columns: Vec<Column<K>>, room: usize) -> (Vec<Column<K>>, usize) {
     let needed = |columns: &[Column<K>], gap: usize| {
-        columns.iter().map(|column| column.least + gap).sum::<usize>().saturating_sub(gap)
+        columns
+            .iter()
+            .map(|column| column.least + gap)
+            .sum::<usize>()
+            .saturating_sub(gap)
     };
-    while let Some((place, last)) = columns.iter().enumerate().max_by_key(|(_, column)| column.rank) {
-        let comfort =
-            if last.rank >= EXTRA { columns.iter().map(|column| column.wanted - column.least).sum() } else { 0 };
+    while let Some((place, last)) = columns
+        .iter()
+        .enumerate()
+        .max_by_key(|(_, column)| column.rank)
+    {
+        let comfort = if last.rank >= EXTRA {
+            columns
+                .iter()
+                .map(|column| column.wanted - column.least)
+                .sum()
+        } else {
+            0
+        };
         if last.rank == 0 || needed(&columns, 1) + comfort <= room {
             break;
         }
@@ -59,7 +84,11 @@ fn fit<K>(mut columns: Vec<Column<K>>, room: usize) -> (Vec<Column<K>>, usize) {
 /// Shares out `spare` cells evenly, and returns those that no column has a use for.
 fn widen<K>(columns: &mut [Column<K>], mut spare: usize, limit: fn(&Column<K>) -> usize) -> usize {
     while spare > 0 && columns.iter().any(|column| column.least < limit(column)) {
-        for column in columns.iter_mut().filter(|column| column.least < limit(column)).take(spare) {
+        for column in columns
+            .iter_mut()
+            .filter(|column| column.least < limit(column))
+            .take(spare)
+        {
             column.least += 1;
             spare -= 1;
         }
@@ -77,20 +106,38 @@ impl Canvas<'_> {
         cell: impl Fn(&Self, usize, K, usize) -> Spans,
     ) -> Vec<(K, Rect)> {
         let (columns, gap) = fit(columns, usize::from(area.width));
-        let (body, count, cursor) = (below(area, 1), self.app.row_count(pane), self.app.cursors[pane].row);
+        let (body, count, cursor) = (
+            below(area, 1),
+            self.app.row_count(pane),
+            self.app.cursors[pane].row,
+        );
         let height = usize::from(body.height);
         let first = scroll(self.drawn.windows[pane].0, cursor, height, count);
         let shown = height.min(count - first);
         self.drawn.windows[pane] = (first, height);
-        self.drawn.zones.push((Rect { height: shown as u16, ..body }, Zone::Rows(pane, first)));
+        self.drawn.zones.push((
+            Rect {
+                height: shown as u16,
+                ..body
+            },
+            Zone::Rows(pane, first),
+        ));
         let (mut rest, mut places) = (area, Vec::new());
         for column in &columns {
-            let strip = Rect { width: column.least.min(usize::from(rest.width)) as u16, ..rest };
+            let strip = Rect {
+                width: column.least.min(usize::from(rest.width)) as u16,
+                ..rest
+            };
             for index in 0..=shown {
                 let spans = if index == 0 {
                     self.text(&column.title, Role::Heading)
                 } else {
-                    cell(self, first + index - 1, column.key, usize::from(strip.width))
+                    cell(
+                        self,
+                        first + index - 1,
+                        column.key,
+                        usize::from(strip.width),
+                    )
                 };
                 if column.right {
                     self.put_right(line(strip, index), &spans)
@@ -109,7 +156,11 @@ impl Canvas<'_> {
         }
         if shown > 0 && !body.is_empty() {
             let row = line(body, cursor.saturating_sub(first));
-            let row = Rect { x: row.x.saturating_sub(1), width: row.width + 2, ..row };
+            let row = Rect {
+                x: row.x.saturating_sub(1),
+                width: row.width + 2,
+                ..row
+            };
             if self.app.focus == pane || self.app.view == crate::app::View::Overview {
                 self.highlight(row, Role::Cursor)
             } else {
@@ -118,7 +169,15 @@ impl Canvas<'_> {
         }
         if count > height {
             let position = self.text(format!(" {}/{count} ", cursor + 1), Role::Muted);
-            self.put_right(Rect { y: area.bottom(), height: 1, ..area }.intersection(self.buffer.area), &position);
+            self.put_right(
+                Rect {
+                    y: area.bottom(),
+                    height: 1,
+                    ..area
+                }
+                .intersection(self.buffer.area),
+                &position,
+            );
         }
         places
     }

@@ -45,8 +45,17 @@ pub fn until(what: &str, done: impl FnMut() -> bool) {
 /// The trimmed output of a bash script that must succeed.
 #[track_caller]
 pub fn sh(script: &str) -> String {
-    let output = Command::new("bash").args(["-ec", script]).current_dir("/").stdin(Stdio::null()).output().unwrap();
-    assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new("bash")
+        .args(["-ec", script])
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{script}\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
@@ -54,13 +63,18 @@ pub fn write_program(path: &Path, script: &str) {
     // A child writes it: a file that this process holds open while another test forks cannot be run.
     let path = shlex::try_quote(path.to_str().unwrap()).unwrap();
     let text = format!("#!/bin/sh\n{script}\n");
-    sh(&format!("rm -f {path}; printf %s {} >{path}; chmod 755 {path}", shlex::try_quote(&text).unwrap()));
+    sh(&format!(
+        "rm -f {path}; printf %s {} >{path}; chmod 755 {path}",
+        shlex::try_quote(&text).unwrap()
+    ));
 }
 
 /// Puts the nvidia-smi stand-in in `folder`, with a copy of a scenario.
 pub fn install_nvidia(folder: &Path, scenario: &str) {
-    let (tool, sample) =
-        (repository("tests/lab/nvidia-smi"), repository(&format!("tests/samples/nvidia-made/{scenario}")));
+    let (tool, sample) = (
+        repository("tests/lab/nvidia-smi"),
+        repository(&format!("tests/samples/nvidia-made/{scenario}")),
+    );
     sh(&format!(
         "cd {folder:?}; rm -rf nvidia; cp {tool:?} .; cp -r {sample:?} nvidia; chmod -R a+rX,u+w nvidia nvidia-smi"
     ));
@@ -94,8 +108,19 @@ impl Run {
 
     #[track_caller]
     pub fn rows(&self) -> Rows {
-        let report: Value = serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:#?}"));
-        Rows(report.as_object().unwrap().values().nth(1).unwrap().as_array().unwrap().clone())
+        let report: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:#?}"));
+        Rows(
+            report
+                .as_object()
+                .unwrap()
+                .values()
+                .nth(1)
+                .unwrap()
+                .as_array()
+                .unwrap()
+                .clone(),
+        )
     }
 }
 
@@ -109,12 +134,19 @@ impl Rows {
         fn plain(value: &Value) -> String {
             match value {
                 Value::String(text) => text.clone(),
-                Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(",")),
+                Value::Array(items) => format!(
+                    "[{}]",
+                    items.iter().map(plain).collect::<Vec<_>>().join(",")
+                ),
                 other => other.to_string(),
             }
         }
         let line = |row: &Value| {
-            fields.split(' ').map(|field| plain(row.get(field).expect(field))).collect::<Vec<_>>().join(" ")
+            fields
+                .split(' ')
+                .map(|field| plain(row.get(field).expect(field)))
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         self.0.iter().map(line).collect()
     }
@@ -122,7 +154,12 @@ impl Rows {
     #[track_caller]
     pub fn have(&self, fields: &str, wanted: &[&str]) {
         let lines = self.lines(fields);
-        wanted.iter().for_each(|line| assert!(lines.iter().any(|found| found == line), "no {line:?} in {lines:#?}"));
+        wanted.iter().for_each(|line| {
+            assert!(
+                lines.iter().any(|found| found == line),
+                "no {line:?} in {lines:#?}"
+            )
+        });
     }
 }
 
@@ -197,8 +234,16 @@ impl Home {
     /// With no terminal, even if the tests have one.
     pub fn command(&self, script: &str) -> Command {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", script]).env_clear().envs(self.variables.clone()).env("HPCTOP", BINARY);
-        command.current_dir(self.path("")).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(["-c", script])
+            .env_clear()
+            .envs(self.variables.clone())
+            .env("HPCTOP", BINARY);
+        command
+            .current_dir(self.path(""))
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -214,7 +259,9 @@ impl Home {
     /// A listing that must succeed.
     #[track_caller]
     pub fn list(&self, arguments: &str) -> Rows {
-        self.run(&format!("{arguments} --format json")).expect(0, "\"errors\": []").rows()
+        self.run(&format!("{arguments} --format json"))
+            .expect(0, "\"errors\": []")
+            .rows()
     }
 
     pub fn open(&self, arguments: &str) -> Terminal {
@@ -227,7 +274,9 @@ impl Home {
         command.env_clear();
         command.cwd(self.path(""));
         command.env("HPCTOP", BINARY);
-        self.variables.iter().for_each(|(name, value)| command.env(name, value));
+        self.variables
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         Terminal::new(command)
     }
 }
@@ -235,6 +284,10 @@ impl Home {
 impl From<std::process::Output> for Run {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).expect("output is UTF-8");
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }

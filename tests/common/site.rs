@@ -23,10 +23,22 @@ impl Site {
     /// Its script, and the tools that the script stands for.
     fn tools(self) -> (&'static str, &'static str) {
         match self {
-            Self::Slurm(_) => ("slurm", "squeue sinfo scontrol scancel sacct sacctmgr sprio sshare sstat srun"),
-            Self::GridEngine => ("grid-engine", "qstat qhost qconf qacct qdel qhold qrls qmod qalter getent"),
-            Self::Torque => ("pbs", "qstat pbsnodes qdel qhold qrls qrerun qsig qalter showq checkjob gbalance"),
-            Self::OpenPbs => ("pbs", "qstat qselect pbsnodes pbs_rstat qdel qhold qrls qrerun qsig qalter"),
+            Self::Slurm(_) => (
+                "slurm",
+                "squeue sinfo scontrol scancel sacct sacctmgr sprio sshare sstat srun",
+            ),
+            Self::GridEngine => (
+                "grid-engine",
+                "qstat qhost qconf qacct qdel qhold qrls qmod qalter getent",
+            ),
+            Self::Torque => (
+                "pbs",
+                "qstat pbsnodes qdel qhold qrls qrerun qsig qalter showq checkjob gbalance",
+            ),
+            Self::OpenPbs => (
+                "pbs",
+                "qstat qselect pbsnodes pbs_rstat qdel qhold qrls qrerun qsig qalter",
+            ),
             Self::Server => ("machine", ""),
         }
     }
@@ -39,7 +51,11 @@ impl Site {
     pub fn link_tools(self, folder: &Path) {
         let (script, tools) = self.tools();
         for tool in tools.split_whitespace() {
-            symlink(repository(&format!("tests/sites/{script}")), folder.join(tool)).unwrap();
+            symlink(
+                repository(&format!("tests/sites/{script}")),
+                folder.join(tool),
+            )
+            .unwrap();
         }
     }
 

@@ -26,11 +26,22 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new(command: CommandBuilder) -> Self {
-        let size = PtySize { rows: 40, cols: 160, ..PtySize::default() };
+        let size = PtySize {
+            rows: 40,
+            cols: 160,
+            ..PtySize::default()
+        };
         let pair = portable_pty::native_pty_system().openpty(size).unwrap();
         let child = pair.slave.spawn_command(command).unwrap();
-        let parser = vt100::Parser::new(size.rows.try_into().unwrap(), size.cols.try_into().unwrap(), 0);
-        let shown = Arc::new(Mutex::new(Shown { parser, bytes: Vec::new() }));
+        let parser = vt100::Parser::new(
+            size.rows.try_into().unwrap(),
+            size.cols.try_into().unwrap(),
+            0,
+        );
+        let shown = Arc::new(Mutex::new(Shown {
+            parser,
+            bytes: Vec::new(),
+        }));
         let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), shown.clone());
         std::thread::spawn(move || {
             let mut chunk = [0; 65536];
@@ -40,12 +51,22 @@ impl Terminal {
                 screen.bytes.extend(&chunk[..count]);
             }
         });
-        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, child, shown }
+        Self {
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            child,
+            shown,
+        }
     }
 
     pub fn screen(&self) -> String {
         let shown = self.shown.lock().unwrap();
-        shown.parser.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+        shown
+            .parser
+            .screen()
+            .rows(0, u16::MAX)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// All that was ever written, escapes included.
@@ -66,7 +87,9 @@ impl Terminal {
 
     /// Answers the open dialog with `y`, as a person would.
     pub fn confirm(&mut self) -> &mut Self {
-        self.pause().press("y").until("an answered dialog", |screen| !screen.contains("y yes"))
+        self.pause()
+            .press("y")
+            .until("an answered dialog", |screen| !screen.contains("y yes"))
     }
 
     /// Esc, in the spelling that cannot be taken for the start of the next key.
@@ -77,8 +100,10 @@ impl Terminal {
     /// Clicks on the first place where `words` show.
     pub fn click(&mut self, words: &str) -> &mut Self {
         let screen = self.shows(words).screen();
-        let found =
-            screen.lines().zip(1..).find_map(|(line, y)| Some((line.split_once(words)?.0.chars().count() + 1, y)));
+        let found = screen
+            .lines()
+            .zip(1..)
+            .find_map(|(line, y)| Some((line.split_once(words)?.0.chars().count() + 1, y)));
         let (x, y) = found.unwrap();
         self.press(&format!("\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m"))
     }
@@ -95,32 +120,49 @@ impl Terminal {
 
     #[track_caller]
     pub fn until(&mut self, what: &str, test: impl Fn(&str) -> bool) -> &mut Self {
-        assert!(eventually(|| test(&self.screen())), "never showed {what}:\n{}", self.screen());
+        assert!(
+            eventually(|| test(&self.screen())),
+            "never showed {what}:\n{}",
+            self.screen()
+        );
         self
     }
 
     /// Waits for a line that has these parts, in this order. `…` stands between them.
     #[track_caller]
     pub fn shows(&mut self, pattern: &str) -> &mut Self {
-        let fits =
-            |line: &str| pattern.split('…').try_fold(line, |rest, part| Some(rest.split_once(part)?.1)).is_some();
+        let fits = |line: &str| {
+            pattern
+                .split('…')
+                .try_fold(line, |rest, part| Some(rest.split_once(part)?.1))
+                .is_some()
+        };
         self.until(pattern, |screen| screen.lines().any(fits))
     }
 
     #[track_caller]
     pub fn hides(&mut self, words: &str) -> &mut Self {
-        self.until(&format!("a screen without {words}"), |screen| !screen.contains(words))
+        self.until(&format!("a screen without {words}"), |screen| {
+            !screen.contains(words)
+        })
     }
 
     /// Replaces the filter, and waits until the pane's title has it.
     #[track_caller]
     pub fn filter(&mut self, text: &str) -> &mut Self {
-        self.press(&format!("/\x15{text}\r")).shows(&format!("╭…/{text} "))
+        self.press(&format!("/\x15{text}\r"))
+            .shows(&format!("╭…/{text} "))
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
         // The emulator stays large, so that a frame drawn for the old size cannot upset it.
-        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self.master
+            .resize(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         self
     }
 
@@ -135,7 +177,11 @@ impl Terminal {
 
     #[track_caller]
     pub fn status(&mut self) -> u32 {
-        assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "it never ended:\n{}", self.screen());
+        assert!(
+            eventually(|| self.child.try_wait().unwrap().is_some()),
+            "it never ended:\n{}",
+            self.screen()
+        );
         self.child.wait().unwrap().exit_code()
     }
 
@@ -153,9 +199,14 @@ impl Terminal {
     /// Whether it is as a shell would want it.
     pub fn is_restored(&self) -> bool {
         let shown = self.shown.lock().unwrap();
-        let (screen, modes) = (shown.parser.screen(), format!("{:?}", self.master.get_termios().unwrap().local_flags));
+        let (screen, modes) = (
+            shown.parser.screen(),
+            format!("{:?}", self.master.get_termios().unwrap().local_flags),
+        );
         let taken = screen.alternate_screen() || screen.hide_cursor() || screen.bracketed_paste();
-        !taken && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None && modes.contains("ICANON")
+        !taken
+            && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
+            && modes.contains("ICANON")
     }
 }
 

@@ -80,7 +80,10 @@ impl Tour {
 
     /// `may_fail` lets the screen show trouble in place of a result.
     pub fn take(self, home: &Home, site: Site, may_fail: bool) -> Result<(), String> {
-        let mut visitor = Visitor { screen: home.open(""), may_fail };
+        let mut visitor = Visitor {
+            screen: home.open(""),
+            may_fail,
+        };
         visitor.screen.shows("1 Overview");
 
         match self {
@@ -99,17 +102,25 @@ struct Visitor {
 
 impl Visitor {
     fn press(&mut self, verb: Verb) -> &mut Terminal {
-        self.screen.press(&verb.default_keys()[0].replace("enter", "\r"))
+        self.screen
+            .press(&verb.default_keys()[0].replace("enter", "\r"))
     }
 
     /// Waits for `words` or for trouble, and says whether it was the words.
     fn finds(&mut self, words: &str) -> Result<bool, String> {
         let has_words = |text: &str| text.to_lowercase().contains(&words.to_lowercase());
-        let has_trouble = |text: &str| self.may_fail && SIGNS_OF_TROUBLE.iter().any(|sign| text.contains(sign));
+        let has_trouble =
+            |text: &str| self.may_fail && SIGNS_OF_TROUBLE.iter().any(|sign| text.contains(sign));
 
-        match self.screen.look_for(|text| has_words(text) || has_trouble(text)) {
+        match self
+            .screen
+            .look_for(|text| has_words(text) || has_trouble(text))
+        {
             Ok(text) => Ok(has_words(&text)),
-            Err(text) => Err(format!("it shows neither {words:?} nor trouble:\n{}", squeezed(&text))),
+            Err(text) => Err(format!(
+                "it shows neither {words:?} nor trouble:\n{}",
+                squeezed(&text)
+            )),
         }
     }
 
@@ -144,7 +155,11 @@ impl Visitor {
 }
 
 fn squeezed(screen: &str) -> String {
-    let lines = screen.lines().map(|line| line.split([' ', '│', '─']).filter(|word| !word.is_empty()));
-    let lines = lines.map(|words| words.collect::<Vec<_>>().join(" ")).filter(|line| !line.is_empty());
+    let lines = screen
+        .lines()
+        .map(|line| line.split([' ', '│', '─']).filter(|word| !word.is_empty()));
+    let lines = lines
+        .map(|words| words.collect::<Vec<_>>().join(" "))
+        .filter(|line| !line.is_empty());
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -19,17 +19,31 @@ use stage::{Command, Fault, Stage};
 use std::sync::Mutex;
 use strum::VariantArray;
 
-const SITES: [Site; 6] = [SLURM, Site::Slurm("17.11.2"), Site::GridEngine, Site::Torque, Site::OpenPbs, Site::Server];
+const SITES: [Site; 6] = [
+    SLURM,
+    Site::Slurm("17.11.2"),
+    Site::GridEngine,
+    Site::Torque,
+    Site::OpenPbs,
+    Site::Server,
+];
 
 /// Most cases spend their time waiting.
 const CASES_AT_ONCE: usize = 24;
 
 /// Whether a real tool answers so with nothing at all, as when there are no jobs.
 fn may_be_silent(command: &Command) -> bool {
-    let listings = ["squeue --local -h -a -t all", "qstat -f -w -t", "qstat -f -w -t -x", "qstat -f -x -t"];
+    let listings = [
+        "squeue --local -h -a -t all",
+        "qstat -f -w -t",
+        "qstat -f -w -t -x",
+        "qstat -f -x -t",
+    ];
     let listing = command.words.split(" -u ").next().unwrap();
     let lists_associations = command.words.contains(" show assoc ");
-    listings.contains(&listing) || lists_associations || ["sacct", "qacct", "qselect"].contains(&command.tool())
+    listings.contains(&listing)
+        || lists_associations
+        || ["sacct", "qacct", "qselect"].contains(&command.tool())
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -53,15 +67,32 @@ impl<'a> Baseline<'a> {
         let run = match of {
             Use::Subcommand(arguments) => Some(subcommands::run(&home, arguments)),
             Use::Dashboard(tour) => {
-                tour.take(&home, stage.site, false).unwrap_or_else(|why| panic!("{:?} {of:?}: {why}", stage.site));
+                tour.take(&home, stage.site, false)
+                    .unwrap_or_else(|why| panic!("{:?} {of:?}: {why}", stage.site));
                 None
             }
         };
 
-        let must_fail = matches!(of, Use::Subcommand(arguments) if arguments.starts_with("wait local 6"));
-        assert!(run.iter().all(|run| run.status == i32::from(must_fail)), "{:?} {of:?}: {run:#?}", stage.site);
-        assert_eq!(home.read("unanswered"), "", "{:?} {of:?}: teach tests/sites this", stage.site);
-        Self { stage, of, run, acted: home.read("acted"), commands: stage::sent(&home) }
+        let must_fail =
+            matches!(of, Use::Subcommand(arguments) if arguments.starts_with("wait local 6"));
+        assert!(
+            run.iter().all(|run| run.status == i32::from(must_fail)),
+            "{:?} {of:?}: {run:#?}",
+            stage.site
+        );
+        assert_eq!(
+            home.read("unanswered"),
+            "",
+            "{:?} {of:?}: teach tests/sites this",
+            stage.site
+        );
+        Self {
+            stage,
+            of,
+            run,
+            acted: home.read("acted"),
+            commands: stage::sent(&home),
+        }
     }
 
     fn try_with(&self, command: &Command, fault: Fault) -> Result<(), String> {
@@ -73,13 +104,17 @@ impl<'a> Baseline<'a> {
                 let run = subcommands::run(&home, arguments);
                 subcommands::judge(&run, clean, is_an_answer)?;
                 if run.status == 0 && home.read("acted") != self.acted {
-                    return Err(format!("it reports an action that was not carried out: {run:#?}"));
+                    return Err(format!(
+                        "it reports an action that was not carried out: {run:#?}"
+                    ));
                 }
                 if home.read("misbehaved").is_empty() {
                     return Err("the command was not sent again".to_owned());
                 }
             }
-            (Use::Dashboard(tour), _) if !is_an_answer => tour.take(&home, self.stage.site, true)?,
+            (Use::Dashboard(tour), _) if !is_an_answer => {
+                tour.take(&home, self.stage.site, true)?
+            }
             _ => {}
         }
         self.check_actions(&home)
@@ -88,17 +123,34 @@ impl<'a> Baseline<'a> {
     /// Every action is one that the healthy site got too, and none comes twice.
     fn check_actions(&self, home: &Home) -> Result<(), String> {
         let (acted, mut meant) = (home.read("acted"), self.acted.lines());
-        if !acted.lines().all(|action| meant.any(|other| other == action)) {
-            return Err(format!("it sent {acted:?}, where {:?} was meant", self.acted));
+        if !acted
+            .lines()
+            .all(|action| meant.any(|other| other == action))
+        {
+            return Err(format!(
+                "it sent {acted:?}, where {:?} was meant",
+                self.acted
+            ));
         }
 
         let unanswered = home.read("unanswered");
-        if unanswered.is_empty() { Ok(()) } else { Err(unanswered) }
+        if unanswered.is_empty() {
+            Ok(())
+        } else {
+            Err(unanswered)
+        }
     }
 }
 
-fn in_parallel<T: Send, U: Send>(threads: usize, items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
-    let (items, results) = (Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::new()));
+fn in_parallel<T: Send, U: Send>(
+    threads: usize,
+    items: Vec<T>,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    let (items, results) = (
+        Mutex::new(items.into_iter().enumerate()),
+        Mutex::new(Vec::new()),
+    );
     let next = || items.lock().unwrap().next();
     std::thread::scope(|scope| {
         for _ in 0..threads {
@@ -125,7 +177,8 @@ fn cases<'a>(baselines: &'a [Baseline]) -> Vec<(&'a Baseline<'a>, &'a Command)> 
         for command in &baseline.commands {
             let is_covered = cases.iter().any(|(other, known)| {
                 let is_same = known.words == command.words && (is_dashboard || known == &command);
-                let is_alike = other.stage.site == baseline.stage.site || !baseline.stage.site.has_tool(command.tool());
+                let is_alike = other.stage.site == baseline.stage.site
+                    || !baseline.stage.site.has_tool(command.tool());
                 is_same && is_alike && matches!(other.of, Use::Dashboard(_)) == is_dashboard
             });
             if !is_covered || (baseline.stage.site == SITES[0] && !is_dashboard) {
@@ -140,7 +193,9 @@ fn cases<'a>(baselines: &'a [Baseline]) -> Vec<(&'a Baseline<'a>, &'a Command)> 
 fn every_command_may_fail_in_every_way() {
     let stages = SITES.map(Stage::new);
     let uses = stages.iter().flat_map(|stage| {
-        let runs = subcommands::RUNS.into_iter().filter(|arguments| subcommands::applies(arguments, stage.site));
+        let runs = subcommands::RUNS
+            .into_iter()
+            .filter(|arguments| subcommands::applies(arguments, stage.site));
         runs.map(Use::Subcommand)
             .chain(Tour::all(stage.site).into_iter().map(Use::Dashboard))
             .map(move |of| (stage, of))
@@ -151,8 +206,15 @@ fn every_command_may_fail_in_every_way() {
     let mut named = Vec::new();
     for (baseline, command) in cases(&baselines) {
         for &fault in Fault::VARIANTS {
-            let phase = if command.after_action { " after the action" } else { "" };
-            let name = format!("{:?} {:?}: {fault}{phase}: {:.150}", baseline.stage.site, baseline.of, command.words);
+            let phase = if command.after_action {
+                " after the action"
+            } else {
+                ""
+            };
+            let name = format!(
+                "{:?} {:?}: {fault}{phase}: {:.150}",
+                baseline.stage.site, baseline.of, command.words
+            );
             named.push((name, baseline, command, fault));
         }
     }
@@ -163,28 +225,58 @@ fn every_command_may_fail_in_every_way() {
     assert!(!named.is_empty());
     let outcomes = in_parallel(CASES_AT_ONCE, named, |(name, baseline, command, fault)| {
         let outcome = std::panic::catch_unwind(|| baseline.try_with(command, fault));
-        outcome.unwrap_or_else(|_| Err("it panicked".to_owned())).inspect_err(|why| println!("\n== {name}\n{why}"))
+        outcome
+            .unwrap_or_else(|_| Err("it panicked".to_owned()))
+            .inspect_err(|why| println!("\n== {name}\n{why}"))
     });
-    assert_eq!(outcomes.iter().filter(|outcome| outcome.is_err()).count(), 0, "cases have failed");
+    assert_eq!(
+        outcomes.iter().filter(|outcome| outcome.is_err()).count(),
+        0,
+        "cases have failed"
+    );
 }
 
 #[test]
 fn no_subcommand_view_or_action_is_left_out() {
     let help = Home::new().run("--help").stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| !line.is_empty());
     for name in listed.filter_map(|line| line.split_whitespace().next()) {
-        let is_run = subcommands::RUNS.iter().any(|arguments| arguments.split(' ').any(|word| word == name));
-        assert!(is_run || subcommands::OFFLINE.contains(&name), "`{name}` needs a line in subcommands.rs");
+        let is_run = subcommands::RUNS
+            .iter()
+            .any(|arguments| arguments.split(' ').any(|word| word == name));
+        assert!(
+            is_run || subcommands::OFFLINE.contains(&name),
+            "`{name}` needs a line in subcommands.rs"
+        );
     }
 
-    let sends_nothing = [Verb::NextView, Verb::PreviousView, Verb::NextPane, Verb::Zoom];
-    let mut toured: Vec<_> = dashboard::views(SLURM).into_iter().map(|(verb, ..)| verb).collect();
+    let sends_nothing = [
+        Verb::NextView,
+        Verb::PreviousView,
+        Verb::NextPane,
+        Verb::Zoom,
+    ];
+    let mut toured: Vec<_> = dashboard::views(SLURM)
+        .into_iter()
+        .map(|(verb, ..)| verb)
+        .collect();
     for tour in SITES.into_iter().flat_map(Tour::all) {
         if let Tour::Job(verb, ..) = tour {
             toured.push(verb);
         }
     }
-    for verb in Verb::VARIANTS.iter().filter(|verb| matches!(verb.section(), Section::Views | Section::Actions)) {
-        assert!(toured.contains(verb) || sends_nothing.contains(verb), "{verb:?} needs a line in dashboard.rs");
+    for verb in Verb::VARIANTS
+        .iter()
+        .filter(|verb| matches!(verb.section(), Section::Views | Section::Actions))
+    {
+        assert!(
+            toured.contains(verb) || sends_nothing.contains(verb),
+            "{verb:?} needs a line in dashboard.rs"
+        );
     }
 }

@@ -52,14 +52,20 @@ impl Stage {
     pub fn new(site: Site) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let [bin, simulated] = ["bin", "site"].map(|name| folder.path().join(name));
-        [&bin, &simulated].iter().for_each(|path| fs::create_dir(path).unwrap());
+        [&bin, &simulated]
+            .iter()
+            .for_each(|path| fs::create_dir(path).unwrap());
 
         site.link_tools(&simulated);
         for tool in MACHINE_TOOLS {
             symlink(repository("tests/sites/machine"), simulated.join(tool)).unwrap();
         }
         for tool in fs::read_dir(&simulated).unwrap() {
-            symlink(repository("tests/faults/shims/tool"), bin.join(tool.unwrap().file_name())).unwrap();
+            symlink(
+                repository("tests/faults/shims/tool"),
+                bin.join(tool.unwrap().file_name()),
+            )
+            .unwrap();
         }
         for shim in ["timeout", "cat"] {
             symlink(repository("tests/faults/shims").join(shim), bin.join(shim)).unwrap();
@@ -71,7 +77,9 @@ impl Stage {
         // Grid Engine's cell.
         let common = folder.path().join("default/common");
         fs::create_dir_all(&common).unwrap();
-        ["act_qmaster", "bootstrap"].iter().for_each(|name| fs::write(common.join(name), "master\n").unwrap());
+        ["act_qmaster", "bootstrap"]
+            .iter()
+            .for_each(|name| fs::write(common.join(name), "master\n").unwrap());
         Self { site, folder }
     }
 
@@ -79,7 +87,8 @@ impl Stage {
     pub fn user(&self, fault: Option<(&Command, Fault)>) -> Home {
         let mut home = Home::bare();
         let is_pbs = matches!(self.site, Site::Torque | Site::OpenPbs);
-        let [queue, accounting] = [QUEUE, ACCOUNTING].map(|jobs| jobs.replace('@', if is_pbs { ".alpha" } else { "" }));
+        let [queue, accounting] =
+            [QUEUE, ACCOUNTING].map(|jobs| jobs.replace('@', if is_pbs { ".alpha" } else { "" }));
         let queue = match self.site {
             // PBS has no accounting apart from its queue.
             _ if is_pbs => queue + &accounting,
@@ -89,20 +98,35 @@ impl Stage {
         self.site.settle(&mut home, &queue, &accounting);
 
         home.configure("[[host]]\nname = 'local'\nquotas = '~'\n");
-        home.write("twins.toml", "[[host]]\nname = 'local'\n[[host]]\nname = 'local2'\nssh = 'local'\n");
+        home.write(
+            "twins.toml",
+            "[[host]]\nname = 'local'\n[[host]]\nname = 'local2'\nssh = 'local'\n",
+        );
         home.variables.extend([
             ("PATH", self.folder.path().join("bin").display().to_string()),
-            ("SHIMS", repository("tests/faults/shims").display().to_string()),
+            (
+                "SHIMS",
+                repository("tests/faults/shims").display().to_string(),
+            ),
         ]);
         if self.site == Site::GridEngine {
-            home.variables.push(("SGE_ROOT", self.folder.path().display().to_string()));
+            home.variables
+                .push(("SGE_ROOT", self.folder.path().display().to_string()));
         }
 
         if let Some((command, fault)) = fault {
             home.variables.extend([
                 ("FAULT", fault.to_string()),
                 ("FAULTY_COMMAND", command.words.clone()),
-                ("FAULTY_FROM", if command.after_action { "after" } else { "before" }.to_owned()),
+                (
+                    "FAULTY_FROM",
+                    if command.after_action {
+                        "after"
+                    } else {
+                        "before"
+                    }
+                    .to_owned(),
+                ),
             ]);
         }
         home
@@ -112,12 +136,25 @@ impl Stage {
 /// The distinct commands that hpctop has sent as this user.
 pub fn sent(home: &Home) -> Vec<Command> {
     let record = home.read("sent");
-    let lines: Vec<Vec<_>> = record.lines().map(|line| line.splitn(4, '\t').collect()).collect();
-    let has_tool = |call| lines.iter().any(|line| line[0] == call && line[1] == "tool");
+    let lines: Vec<Vec<_>> = record
+        .lines()
+        .map(|line| line.splitn(4, '\t').collect())
+        .collect();
+    let has_tool = |call| {
+        lines
+            .iter()
+            .any(|line| line[0] == call && line[1] == "tool")
+    };
 
     let mut commands = Vec::new();
-    for line in lines.iter().filter(|line| line[1] == "tool" || !has_tool(line[0])) {
-        let command = Command { words: line[3].to_owned(), after_action: line[2] == "after" };
+    for line in lines
+        .iter()
+        .filter(|line| line[1] == "tool" || !has_tool(line[0]))
+    {
+        let command = Command {
+            words: line[3].to_owned(),
+            after_action: line[2] == "after",
+        };
         if !commands.contains(&command) {
             commands.push(command);
         }

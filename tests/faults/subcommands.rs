@@ -27,7 +27,10 @@ pub const RUNS: [&str; 17] = [
 pub const OFFLINE: [&str; 3] = ["completions", "man", "help"];
 
 pub fn applies(arguments: &str, site: Site) -> bool {
-    site != Site::Server || ["jobs --f", "gpus", "doctor"].iter().any(|start| arguments.starts_with(start))
+    site != Site::Server
+        || ["jobs --f", "gpus", "doctor"]
+            .iter()
+            .any(|start| arguments.starts_with(start))
 }
 
 pub fn run(home: &Home, arguments: &str) -> Run {
@@ -37,19 +40,34 @@ pub fn run(home: &Home, arguments: &str) -> Run {
         home.script(&format!("\"$HPCTOP\" {arguments}"))
     };
 
-    let passes = |line: &&str| ["_time\"", "elapsed_", "idle_", "_efficiency"].iter().any(|field| line.contains(field));
-    run.stdout = run.stdout.lines().filter(|line| !passes(line)).collect::<Vec<_>>().join("\n");
-    run.stdout = run.stdout.replace(home.path("").to_str().unwrap().trim_end_matches('/'), "~");
+    let passes = |line: &&str| {
+        ["_time\"", "elapsed_", "idle_", "_efficiency"]
+            .iter()
+            .any(|field| line.contains(field))
+    };
+    run.stdout = run
+        .stdout
+        .lines()
+        .filter(|line| !passes(line))
+        .collect::<Vec<_>>()
+        .join("\n");
+    run.stdout = run
+        .stdout
+        .replace(home.path("").to_str().unwrap().trim_end_matches('/'), "~");
     if arguments == "doctor" {
         // It says how long each step took.
-        run.stdout.retain(|c| !c.is_ascii_digit() && !" .".contains(c));
+        run.stdout
+            .retain(|c| !c.is_ascii_digit() && !" .".contains(c));
     }
     run
 }
 
 /// `wait` outlasts most faults, so it is ended once it has named one.
 fn wait(home: &Home, arguments: &str) -> Run {
-    let mut child = home.command(&format!("exec \"$HPCTOP\" {arguments} --timeout 140s")).spawn().unwrap();
+    let mut child = home
+        .command(&format!("exec \"$HPCTOP\" {arguments} --timeout 140s"))
+        .spawn()
+        .unwrap();
     let mut stderr = String::new();
     for line in BufReader::new(child.stderr.take().unwrap()).lines() {
         stderr += &(line.unwrap() + "\n");
@@ -59,7 +77,15 @@ fn wait(home: &Home, arguments: &str) -> Run {
     }
 
     let run = Run::from(child.wait_with_output().unwrap());
-    Run { status: if stderr.contains("Still waiting") { 1 } else { run.status }, stderr, ..run }
+    Run {
+        status: if stderr.contains("Still waiting") {
+            1
+        } else {
+            run.status
+        },
+        stderr,
+        ..run
+    }
 }
 
 /// Whether `run` has the result of `clean`, or says what has gone wrong and on which host.
@@ -73,11 +99,20 @@ pub fn judge(run: &Run, clean: &Run, may_differ: bool) -> Result<(), String> {
 
     let is_new = |line: &&str| !clean.stderr.contains(line) && !clean.stdout.contains(line);
     let complains = |line: &str| line.contains("local");
-    let is_verdict = |line: &str| ["FAIL", "warn", "# "].iter().any(|sign| line.trim().starts_with(sign));
-    if run.stderr.lines().filter(is_new).any(complains) || run.stdout.lines().filter(is_new).any(is_verdict) {
+    let is_verdict = |line: &str| {
+        ["FAIL", "warn", "# "]
+            .iter()
+            .any(|sign| line.trim().starts_with(sign))
+    };
+    if run.stderr.lines().filter(is_new).any(complains)
+        || run.stdout.lines().filter(is_new).any(is_verdict)
+    {
         return Ok(());
     }
 
     let differences: Vec<_> = run.stdout.lines().filter(is_new).take(6).collect();
-    Err(format!("its result differs in silence: status {}, {differences:?}, {:?}", run.status, run.stderr))
+    Err(format!(
+        "its result differs in silence: status {}, {differences:?}, {:?}",
+        run.status, run.stderr
+    ))
 }

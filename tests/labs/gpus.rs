@@ -14,18 +14,26 @@ fn nine_are_free_and_the_offered_line_gets_one() {
         let mut nodes = home.list("gpus --free 3").lines("node");
         nodes.dedup();
         assert_eq!(nodes, ["k80-01", "gpu-01"]);
-        home.run("gpus --free 4").expect(1, "no node has 4 such GPUs free");
-        home.run("gpus --free 3 --min-memory 8G").expect(0, "left out 3 free GPUs of unknown memory");
+        home.run("gpus --free 4")
+            .expect(1, "no node has 4 such GPUs free");
+        home.run("gpus --free 3 --min-memory 8G")
+            .expect(0, "left out 3 free GPUs of unknown memory");
 
-        let offer = home.run("gpus --free 1 --model t4").expect(0, "on lab: srun").stderr;
-        let line = offer
-            .split_once("on lab: ")
-            .unwrap()
-            .1
-            .trim()
-            .replace("--pty bash", "printenv SLURMD_NODENAME CUDA_VISIBLE_DEVICES");
-        assert!(line.contains("gpu:t4:1") && cluster.run("labuser1", &line).starts_with("mix-01\n"), "{line}");
-        until("its end", || cluster.run("root", "squeue -h -n printenv").is_empty());
+        let offer = home
+            .run("gpus --free 1 --model t4")
+            .expect(0, "on lab: srun")
+            .stderr;
+        let line = offer.split_once("on lab: ").unwrap().1.trim().replace(
+            "--pty bash",
+            "printenv SLURMD_NODENAME CUDA_VISIBLE_DEVICES",
+        );
+        assert!(
+            line.contains("gpu:t4:1") && cluster.run("labuser1", &line).starts_with("mix-01\n"),
+            "{line}"
+        );
+        until("its end", || {
+            cluster.run("root", "squeue -h -n printenv").is_empty()
+        });
     }
 }
 
@@ -34,9 +42,15 @@ fn install_cards(alias: &str) {
     let folder = lab::path(&format!("ssh/bin/{alias}"));
     install_nvidia(&folder, "k80-mixed-418");
     let card = |number| {
-        format!("    GPU UUID : GPU-00000050-0000-4000-8000-00000000000{number}\n    Minor Number : {number}\n")
+        format!(
+            "    GPU UUID : GPU-00000050-0000-4000-8000-00000000000{number}\n    Minor Number : {number}\n"
+        )
     };
-    std::fs::write(folder.join("nvidia/query.txt"), (0..4).map(card).collect::<String>()).unwrap();
+    std::fs::write(
+        folder.join("nvidia/query.txt"),
+        (0..4).map(card).collect::<String>(),
+    )
+    .unwrap();
 }
 
 #[test]
@@ -44,15 +58,30 @@ fn readings_come_over_one_second_hop() {
     let _turn = lab::turn();
     install_cards("node60");
     let (home, hops) = (SLURM.user(), Log::of("fleet3"));
-    home.configure(&format!("idle_after = 1\n{}", home.read(".config/hpctop/config.toml")));
+    home.configure(&format!(
+        "idle_after = 1\n{}",
+        home.read(".config/hpctop/config.toml")
+    ));
     let mut screen = home.open("");
-    screen.shows("gres-typed…2 of 3 idle").press("m").shows("gres-typed has left a GPU idle").escape();
-    screen.press("4").shows("k80-01…0…busy…97%…labuser1 6 gres-typed").quit();
+    screen
+        .shows("gres-typed…2 of 3 idle")
+        .press("m")
+        .shows("gres-typed has left a GPU idle")
+        .escape();
+    screen
+        .press("4")
+        .shows("k80-01…0…busy…97%…labuser1 6 gres-typed")
+        .quit();
     assert_eq!(hops.logins(), 1);
-    until("the node to be left", || lab::remote_processes("node60").is_empty());
+    until("the node to be left", || {
+        lab::remote_processes("node60").is_empty()
+    });
     let gpus = home.list("gpus --filter node:k80-01");
     assert_eq!(gpus.0.len(), 8);
-    gpus.have("index status jobs utilization_percent", &["0 busy [6] 97", "2 idle [6] 0", "4 allocated [10] null"]);
+    gpus.have(
+        "index status jobs utilization_percent",
+        &["0 busy [6] 97", "2 idle [6] 0", "4 allocated [10] null"],
+    );
 }
 
 #[test]
@@ -60,15 +89,32 @@ fn a_node_that_refuses_ssh_is_asked_once_and_entered_through_my_job() {
     let _turn = lab::turn();
     install_cards("node60");
     let (home, calls) = (SLURM.user(), SLURM.run("labuser1", "mktemp -p $PWD"));
-    lab::stand_in("login", "ssh", &format!("echo >>{calls}; echo Access denied by pam_slurm_adopt >&2; exit 255"));
+    lab::stand_in(
+        "login",
+        "ssh",
+        &format!("echo >>{calls}; echo Access denied by pam_slurm_adopt >&2; exit 255"),
+    );
     // A job step inherits the login node's PATH, and only the node has cards.
     let cards = lab::path("ssh/bin/node60/nvidia-smi");
-    lab::stand_in("login", "nvidia-smi", &format!(r#"[ "$SLURMD_NODENAME" = k80-01 ] || exit 6; exec {cards:?} "$@""#));
-    home.open("").press("4").shows("k80-01…0…busy…97%").shows("k80-01…2…idle").quit();
+    lab::stand_in(
+        "login",
+        "nvidia-smi",
+        &format!(r#"[ "$SLURMD_NODENAME" = k80-01 ] || exit 6; exec {cards:?} "$@""#),
+    );
+    home.open("")
+        .press("4")
+        .shows("k80-01…0…busy…97%")
+        .shows("k80-01…2…idle")
+        .quit();
     assert_eq!(std::fs::read_to_string(&calls).unwrap(), "\n");
-    until("our step to end", || !SLURM.run("root", "squeue -hs -o %j").contains("hpctop"));
+    until("our step to end", || {
+        !SLURM.run("root", "squeue -hs -o %j").contains("hpctop")
+    });
 
     lab::stand_in("login", "srun", "echo srun: error: not allowed >&2; exit 1");
-    home.open("").press("4").shows("k80-01…allocated…unmeasured");
-    home.run("gpus").expect(0, "k80-01 is unmeasured: Access denied");
+    home.open("")
+        .press("4")
+        .shows("k80-01…allocated…unmeasured");
+    home.run("gpus")
+        .expect(0, "k80-01 is unmeasured: Access denied");
 }

@@ -12,23 +12,38 @@ pub fn path(name: &str) -> PathBuf {
 
 /// Runs one of the scripts in `tests/lab`.
 pub fn control(script: &str, verb: &str) {
-    sh(&format!("{:?} {verb} >/dev/null 2>&1", repository(&format!("tests/lab/{script}"))));
+    sh(&format!(
+        "{:?} {verb} >/dev/null 2>&1",
+        repository(&format!("tests/lab/{script}"))
+    ));
 }
 
 /// The tests share the servers, so they take turns. Each starts with no stand-ins on any host.
 pub fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    assert!(path("ssh/config").exists(), "the labs are not up: run tests/lab/up as root");
+    assert!(
+        path("ssh/config").exists(),
+        "the labs are not up: run tests/lab/up as root"
+    );
     sh(&format!("rm -rf {:?}/*/*", path("ssh/bin")));
     turn
 }
 
 /// A user whose SSH config is `ssh`, then the lab's, and then a closed port for any other name.
 pub fn user_with(ssh: &str, hosts: &str) -> Home {
-    let (home, lab) = (Home::with_ssh(), std::fs::read_to_string(path("ssh/config")).unwrap());
-    home.write("ssh_config", format!("{ssh}\n{lab}  HostName 127.0.0.21\n  Port 22219\n"));
-    home.configure(&format!("ssh_config = {:?}\n{hosts}", home.path("ssh_config")));
+    let (home, lab) = (
+        Home::with_ssh(),
+        std::fs::read_to_string(path("ssh/config")).unwrap(),
+    );
+    home.write(
+        "ssh_config",
+        format!("{ssh}\n{lab}  HostName 127.0.0.21\n  Port 22219\n"),
+    );
+    home.configure(&format!(
+        "ssh_config = {:?}\n{hosts}",
+        home.path("ssh_config")
+    ));
     home
 }
 
@@ -55,7 +70,10 @@ impl Log {
     }
 
     fn count(&self, test: impl Fn(&str) -> bool) -> usize {
-        String::from_utf8_lossy(&std::fs::read(&self.0).unwrap()[self.1..]).lines().filter(|line| test(line)).count()
+        String::from_utf8_lossy(&std::fs::read(&self.0).unwrap()[self.1..])
+            .lines()
+            .filter(|line| test(line))
+            .count()
     }
 
     pub fn logins(&self) -> usize {
@@ -76,7 +94,10 @@ pub struct Undo(pub String);
 
 impl Drop for Undo {
     fn drop(&mut self) {
-        _ = std::process::Command::new("bash").args(["-c", &self.0]).current_dir("/").output();
+        _ = std::process::Command::new("bash")
+            .args(["-c", &self.0])
+            .current_dir("/")
+            .output();
     }
 }
 
@@ -90,12 +111,16 @@ pub fn freeze(pids: &str) -> Undo {
 /// The processes of a server's open sessions.
 pub fn sessions(server: &str) -> String {
     let listener = path(&format!("ssh/{server}.pid"));
-    sh(&format!("for monitor in $(pgrep -P $(<{listener:?})); do echo $monitor $(pgrep -P $monitor); done | xargs"))
+    sh(&format!(
+        "for monitor in $(pgrep -P $(<{listener:?})); do echo $monitor $(pgrep -P $monitor); done | xargs"
+    ))
 }
 
 /// The processes that logins to `alias` have started.
 pub fn remote_processes(alias: &str) -> String {
-    sh(&format!("grep -lszx LAB_HOST={alias} /proc/[0-9]*/environ | cut -d/ -f3 | xargs"))
+    sh(&format!(
+        "grep -lszx LAB_HOST={alias} /proc/[0-9]*/environ | cut -d/ -f3 | xargs"
+    ))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -132,7 +157,10 @@ impl Cluster {
     }
 
     pub fn host(self, name: &str, alias: &str) -> String {
-        format!("[[host]]\nname = '{name}'\nssh = '{alias}'\nsetup = '{}'\n", self.setup())
+        format!(
+            "[[host]]\nname = '{name}'\nssh = '{alias}'\nsetup = '{}'\n",
+            self.setup()
+        )
     }
 
     /// labuser1, with this cluster as `lab`.
@@ -141,9 +169,22 @@ impl Cluster {
     }
 
     fn script(self, user: &str, script: &str) -> String {
-        let work = self.folder().join(if self == Self::GridEngine { "jobs" } else { "work" }).join("labuser1");
-        let script = format!("{}; cd {work:?}; export SLURM_BITSTR_LEN=0; {script}", self.setup());
-        format!("runuser -l {user} -s /bin/bash -c {}", shlex::try_quote(&script).unwrap())
+        let work = self
+            .folder()
+            .join(if self == Self::GridEngine {
+                "jobs"
+            } else {
+                "work"
+            })
+            .join("labuser1");
+        let script = format!(
+            "{}; cd {work:?}; export SLURM_BITSTR_LEN=0; {script}",
+            self.setup()
+        );
+        format!(
+            "runuser -l {user} -s /bin/bash -c {}",
+            shlex::try_quote(&script).unwrap()
+        )
     }
 
     #[track_caller]
@@ -152,29 +193,54 @@ impl Cluster {
     }
 
     pub fn pick<T>(self, slurm: T, grid_engine: T) -> T {
-        if self == Self::GridEngine { grid_engine } else { slurm }
+        if self == Self::GridEngine {
+            grid_engine
+        } else {
+            slurm
+        }
     }
 
     /// Submits as labuser1. `options` are for Slurm and for Grid Engine.
     pub fn submit(self, name: &str, options: [&str; 2], body: &str) -> Job {
         let submit = self.pick(
             format!("sbatch --parsable -p cpu-preempt -J {name} {}", options[0]),
-            format!("qsub -terse -cwd -j y -q all.q,gpu.q -N {name} {} | cut -d. -f1", options[1]),
+            format!(
+                "qsub -terse -cwd -j y -q all.q,gpu.q -N {name} {} | cut -d. -f1",
+                options[1]
+            ),
         );
-        let id =
-            self.run("labuser1", &format!("printf '#!/bin/sh\\n%s\\n' {} | {submit}", shlex::try_quote(body).unwrap()));
+        let id = self.run(
+            "labuser1",
+            &format!(
+                "printf '#!/bin/sh\\n%s\\n' {} | {submit}",
+                shlex::try_quote(body).unwrap()
+            ),
+        );
         assert!(id.parse::<u64>().is_ok(), "{name} was not submitted");
-        Job { _cancel: Undo(self.script("labuser1", &format!("{} {id}", self.pick("scancel", "qdel")))), id }
+        Job {
+            _cancel: Undo(self.script(
+                "labuser1",
+                &format!("{} {id}", self.pick("scancel", "qdel")),
+            )),
+            id,
+        }
     }
 
     /// A job that waits for a start time far away.
     pub fn submit_waiting(self, name: &str) -> Job {
-        self.submit(name, ["-b now+30days", "-a $(date -d '+1 year' +%Y%m%d0000)"], "true")
+        self.submit(
+            name,
+            ["-b now+30days", "-a $(date -d '+1 year' +%Y%m%d0000)"],
+            "true",
+        )
     }
 
     /// The scheduler's own word on a job's state, and on Slurm its reason. Empty once it has left the queue.
     pub fn state(self, id: &str) -> String {
-        let list = self.pick("squeue -ah -o '%i %T %r'", "qstat -u '*' | awk '{print $1, $5}'");
+        let list = self.pick(
+            "squeue -ah -o '%i %T %r'",
+            "qstat -u '*' | awk '{print $1, $5}'",
+        );
         self.run("root", &format!("{list} | sed -n 's/^{id} //p'"))
     }
 }

@@ -17,12 +17,22 @@ fn slurm_jobs_and_nodes_in_three_releases() {
     for cluster in SLURMS {
         let home = cluster.user();
         until("a quiet queue", || {
-            cluster.run("root", "squeue -ah -t all -n timeout -o %T; squeue -ah -t CG").trim() != "RUNNING"
+            cluster
+                .run(
+                    "root",
+                    "squeue -ah -t all -n timeout -o %T; squeue -ah -t CG",
+                )
+                .trim()
+                != "RUNNING"
                 && cluster.run("root", "squeue -ah -t CG").is_empty()
         });
         let jobs = home.list("jobs --all");
         let theirs = cluster.run("labuser1", "squeue -ah -o '%i %u %P %T %C'");
-        assert_eq!(sorted(jobs.lines("id user queue native_state cpus")), sorted(theirs.lines()), "{cluster:?}");
+        assert_eq!(
+            sorted(jobs.lines("id user queue native_state cpus")),
+            sorted(theirs.lines()),
+            "{cluster:?}"
+        );
         jobs.have(
             "name state gpus tasks",
             &[
@@ -44,16 +54,41 @@ fn slurm_jobs_and_nodes_in_three_releases() {
         );
         let own = cluster.run("labuser1", "squeue -ah -u labuser1 -o %i");
         assert!(own.lines().count() > 1);
-        assert_eq!(sorted(home.list("jobs").lines("id")), sorted(own.lines()), "{cluster:?}");
+        assert_eq!(
+            sorted(home.list("jobs").lines("id")),
+            sorted(own.lines()),
+            "{cluster:?}"
+        );
 
         let nodes = home.list("nodes");
-        let theirs = cluster.run("labuser1", "sinfo -ahN -o '%N %C' | sed 's,/.*/, ,' | sort -u");
-        assert_eq!(sorted(nodes.lines("name cpus_used cpus_total")), sorted(theirs.lines()), "{cluster:?}");
-        let sum = |field: &str| nodes.0.iter().map(|node| node[field].as_u64().unwrap()).sum::<u64>();
-        assert_eq!((nodes.0.len(), sum("gpus_total"), sum("gpus_used")), (11, 20, 11), "{cluster:?}");
+        let theirs = cluster.run(
+            "labuser1",
+            "sinfo -ahN -o '%N %C' | sed 's,/.*/, ,' | sort -u",
+        );
+        assert_eq!(
+            sorted(nodes.lines("name cpus_used cpus_total")),
+            sorted(theirs.lines()),
+            "{cluster:?}"
+        );
+        let sum = |field: &str| {
+            nodes
+                .0
+                .iter()
+                .map(|node| node[field].as_u64().unwrap())
+                .sum::<u64>()
+        };
+        assert_eq!(
+            (nodes.0.len(), sum("gpus_total"), sum("gpus_used")),
+            (11, 20, 11),
+            "{cluster:?}"
+        );
         nodes.have(
             "name state reason",
-            &["c004 drained bad DIMM | ticket #4711", "c005 down power supply failed", "cloud-01 off null"],
+            &[
+                "c004 drained bad DIMM | ticket #4711",
+                "c005 down power supply failed",
+                "cloud-01 off null",
+            ],
         );
     }
 }
@@ -67,7 +102,10 @@ fn grid_engine_is_found_behind_its_module() {
         "labuser1",
         r#"qstat -u '*' | awk 'NR > 2 { task = $8 ~ /@/ ? $10 : $9; print $1 (task ? "." task : ""), $4, $5 }'"#,
     );
-    assert_eq!(sorted(jobs.lines("id user native_state")), sorted(theirs.lines()));
+    assert_eq!(
+        sorted(jobs.lines("id user native_state")),
+        sorted(theirs.lines())
+    );
     jobs.have(
         "name state cpus gpus",
         &[
@@ -84,11 +122,22 @@ fn grid_engine_is_found_behind_its_module() {
     let nodes = home.list("nodes");
     assert_eq!(
         nodes.lines("name gpus_used gpus_total"),
-        ["gpu01 1 2", "gpu02 2 2", "node01 0 0", "node02 0 0", "node03 0 0"]
+        [
+            "gpu01 1 2",
+            "gpu02 2 2",
+            "node01 0 0",
+            "node02 0 0",
+            "node03 0 0"
+        ]
     );
     nodes.have("name state", &["node03 down", "gpu01 mixed"]);
-    home.list("queues").have("name open time_limit_seconds gpus_free", &["gpu.q true null 1", "short.q true 3600 0"]);
-    home.run("doctor").expect(1, "found after `module load sge`").expect(1, "gpu01 cannot be read");
+    home.list("queues").have(
+        "name open time_limit_seconds gpus_free",
+        &["gpu.q true null 1", "short.q true 3600 0"],
+    );
+    home.run("doctor")
+        .expect(1, "found after `module load sge`")
+        .expect(1, "gpu01 cannot be read");
 }
 
 #[test]
@@ -98,12 +147,20 @@ fn queues_show_my_limit_and_reservations() {
     SLURM.run("root", "sacctmgr -i add qos tight MaxSubmitJobsPerUser=1");
     let _undo = Undo("scontrol update PartitionName=teton-gpu QoS=".to_owned());
     until("the QoS", || {
-        SLURM.run("root", "scontrol update PartitionName=teton-gpu QoS=tight && echo set || true") == "set"
+        SLURM.run(
+            "root",
+            "scontrol update PartitionName=teton-gpu QoS=tight && echo set || true",
+        ) == "set"
     });
     let home = SLURM.user();
-    home.list("queues")
-        .have("name time_limit_seconds my_jobs my_job_limit gpus_free", &["teton-gpu null 1 1 4", "dev 7200 0 null 0"]);
-    home.run("queues").expect(0, "1 of 1").expect(0, "at your limit").expect(0, "reservation class on c003");
+    home.list("queues").have(
+        "name time_limit_seconds my_jobs my_job_limit gpus_free",
+        &["teton-gpu null 1 1 4", "dev 7200 0 null 0"],
+    );
+    home.run("queues")
+        .expect(0, "1 of 1")
+        .expect(0, "at your limit")
+        .expect(0, "reservation class on c003");
 }
 
 #[test]
@@ -114,8 +171,13 @@ fn one_dashboard_shows_every_kind_of_site_with_one_login_each() {
     install_nvidia(&lab::path("ssh/bin/node03"), "k80-mixed-418");
     let replayed = "[[host]]\nname = 'node01'\nscheduler = 'torque'\n[[host]]\nname = 'node02'\nscheduler = 'pbs'\n";
     let home = lab::user(
-        &[&SLURM.host("slurm", "login"), &GridEngine.host("sge", "gateway"), replayed, &lab::plain("node03", "")]
-            .concat(),
+        &[
+            &SLURM.host("slurm", "login"),
+            &GridEngine.host("sge", "gateway"),
+            replayed,
+            &lab::plain("node03", ""),
+        ]
+        .concat(),
     );
     let logs = ["main", "gateway", "fleet0"].map(Log::of);
     let mut screen = home.open("-i 1");
@@ -125,7 +187,10 @@ fn one_dashboard_shows_every_kind_of_site_with_one_login_each() {
         .shows("node01…mpi_2node")
         .shows("node02…train_gpu")
         .shows("node03…K80");
-    for (host, id) in [("node01", "50018.moab1.hpc.example.org"), ("node02", "17.pbs01")] {
+    for (host, id) in [
+        ("node01", "50018.moab1.hpc.example.org"),
+        ("node02", "17.pbs01"),
+    ] {
         screen
             .filter(&format!("host:{host} name:1e5"))
             .press("c")
@@ -138,7 +203,11 @@ fn one_dashboard_shows_every_kind_of_site_with_one_login_each() {
         );
     }
     let _jobs = [SLURM, GridEngine].map(|cluster| cluster.submit_waiting("newcomer"));
-    screen.filter("newcomer state:pending").shows("slurm…newcomer").shows("sge…newcomer").quit();
+    screen
+        .filter("newcomer state:pending")
+        .shows("slurm…newcomer")
+        .shows("sge…newcomer")
+        .quit();
     assert_eq!(logs.map(|log| log.logins()), [1, 1, 3]);
 }
 
@@ -146,10 +215,22 @@ fn one_dashboard_shows_every_kind_of_site_with_one_login_each() {
 fn each_waiting_job_has_a_true_sentence() {
     let _turn = lab::turn();
     let slurm: &[_] = &[
-        ("resources", "What it asks for is in use|Nodes that it needs"),
-        ("priority", "Jobs of higher priority come first|Nodes that it needs"),
-        ("wants-gpu", "What it asks for is in use|Nodes that it needs are taken"),
-        ("dependency", "afterok 5 (train, running; it can still succeed)"),
+        (
+            "resources",
+            "What it asks for is in use|Nodes that it needs",
+        ),
+        (
+            "priority",
+            "Jobs of higher priority come first|Nodes that it needs",
+        ),
+        (
+            "wants-gpu",
+            "What it asks for is in use|Nodes that it needs are taken",
+        ),
+        (
+            "dependency",
+            "afterok 5 (train, running; it can still succeed)",
+        ),
         ("begin-time", "not to start before a set time"),
         ("user-held", "Its owner holds it"),
         ("admin-held", "An administrator or the system holds it"),
@@ -173,7 +254,13 @@ fn each_waiting_job_has_a_true_sentence() {
                 .filter(&format!("name:{name} state:pending,held,error"))
                 .press("g\r")
                 .shows(&format!("{name} on lab"));
-            screen.until(sentences, |screen| sentences.split('|').any(|sentence| screen.contains(sentence))).escape();
+            screen
+                .until(sentences, |screen| {
+                    sentences
+                        .split('|')
+                        .any(|sentence| screen.contains(sentence))
+                })
+                .escape();
         }
     }
 }

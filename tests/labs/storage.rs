@@ -6,7 +6,10 @@ use crate::{
 };
 
 fn group(name: &str) -> String {
-    lab::path("moosefs/mnt/groups").join(name).display().to_string()
+    lab::path("moosefs/mnt/groups")
+        .join(name)
+        .display()
+        .to_string()
 }
 
 #[test]
@@ -15,7 +18,9 @@ fn each_directory_shows_its_true_figures() {
     let _undo = Undo("rm ~labuser1/scratch".to_owned());
     sh(&format!("ln -sfn {} ~labuser1/scratch", group("ok/sub")));
     let paths = ["ok", "over-soft", "over-hard", "inodes", "none"].map(group);
-    let home = lab::user(&format!("[[host]]\nname = 'login'\nscheduler = 'none'\nquotas = {paths:?}"));
+    let home = lab::user(&format!(
+        "[[host]]\nname = 'login'\nscheduler = 'none'\nquotas = {paths:?}"
+    ));
     let quotas = home.list("quotas");
     assert_eq!(
         quotas.lines("filesystem scope state soft_bytes files_hard"),
@@ -27,26 +32,52 @@ fn each_directory_shows_its_true_figures() {
             "moosefs filesystem ok null null"
         ]
     );
-    let size = sh(&format!("mfsgetquota -n {} | awk '$1 == \"size\" {{print $3}}'", group("ok")));
-    assert_eq!(quotas.lines("used_bytes hard_bytes")[0], format!("{size} {}", 55u64 << 30));
+    let size = sh(&format!(
+        "mfsgetquota -n {} | awk '$1 == \"size\" {{print $3}}'",
+        group("ok")
+    ));
+    assert_eq!(
+        quotas.lines("used_bytes hard_bytes")[0],
+        format!("{size} {}", 55u64 << 30)
+    );
     // With no config, through a symlink into a subdirectory.
-    lab::user("").list("quotas login").have("path scope used_bytes", &[&format!("~/scratch directory {size}")]);
+    lab::user("").list("quotas login").have(
+        "path scope used_bytes",
+        &[&format!("~/scratch directory {size}")],
+    );
 }
 
 #[test]
 fn a_frozen_or_stopped_master_costs_only_its_path() {
     let _turn = lab::turn();
-    let home = lab::user(&format!("{}quotas = ['/', '{}']", SLURM.host("lab", "login"), group("ok")));
-    let master = format!("ip netns exec hpclab-mfs /usr/sbin/mfsmaster -c {:?}", lab::path("moosefs/master.cfg"));
+    let home = lab::user(&format!(
+        "{}quotas = ['/', '{}']",
+        SLURM.host("lab", "login"),
+        group("ok")
+    ));
+    let master = format!(
+        "ip netns exec hpclab-mfs /usr/sbin/mfsmaster -c {:?}",
+        lab::path("moosefs/master.cfg")
+    );
     let mut screen = home.open("-i 1");
     screen.press("5").shows("groups/ok…/50G");
     for stop in [false, true] {
         let fault = match stop {
             false => lab::freeze(&sh(&format!("{master} test 2>&1 | grep -o '[0-9]*$'"))),
-            true => (sh(&format!("{master} stop")), Undo(format!("{master} start >/dev/null 2>&1"))).1,
+            true => {
+                (
+                    sh(&format!("{master} stop")),
+                    Undo(format!("{master} start >/dev/null 2>&1")),
+                )
+                    .1
+            }
         };
         let job = SLURM.submit_waiting("meanwhile");
-        screen.press("r2").shows(&format!("{}…meanwhile…pending", job.id)).press("5").shows("groups/ok…/50G…stale");
+        screen
+            .press("r2")
+            .shows(&format!("{}…meanwhile…pending", job.id))
+            .press("5")
+            .shows("groups/ok…/50G…stale");
         drop(fault);
         screen.hides("stale").shows("groups/ok…/50G");
     }

@@ -5,8 +5,15 @@ use rustix::process::Signal;
 
 /// Its queue has `count` pending jobs, and its scancel waits for the file `go`.
 fn many_waiting(count: u32) -> Home {
-    let home = SLURM.user(&(1..=count).map(|id| format!("{id} pending sweep\n")).collect::<String>());
-    home.before("scancel", "touch ~/begun; until [ -e ~/go ]; do sleep 0.1; done");
+    let home = SLURM.user(
+        &(1..=count)
+            .map(|id| format!("{id} pending sweep\n"))
+            .collect::<String>(),
+    );
+    home.before(
+        "scancel",
+        "touch ~/begun; until [ -e ~/go ]; do sleep 0.1; done",
+    );
     home
 }
 
@@ -14,7 +21,11 @@ fn many_waiting(count: u32) -> Home {
 fn pasted_words_confirm_nothing_and_a_typed_y_does() {
     let home = SLURM.user("7 running precious");
     let mut screen = home.open("");
-    screen.shows("precious…running").press("efficiency").shows("Cancel 1 job").shows("too quickly");
+    screen
+        .shows("precious…running")
+        .press("efficiency")
+        .shows("Cancel 1 job")
+        .shows("too quickly");
     assert_eq!(home.read("acted"), "");
 
     screen.confirm().shows("here 7: cancelled");
@@ -23,8 +34,10 @@ fn pasted_words_confirm_nothing_and_a_typed_y_does() {
 #[test]
 fn a_filter_and_a_user_narrow_an_action() {
     let home = SLURM.user("79 pending a\n81 pending b\n82 pending c bob");
-    home.run("cancel here 79 81 --filter name:b --yes").expect(0, "81: cancelled");
-    home.run("cancel here 79 --user bob --yes").expect(1, "79: not cancelled: bob has no such job");
+    home.run("cancel here 79 81 --filter name:b --yes")
+        .expect(0, "81: cancelled");
+    home.run("cancel here 79 --user bob --yes")
+        .expect(1, "79: not cancelled: bob has no such job");
     assert_eq!(home.read("acted"), "scancel -v 81\n");
 }
 
@@ -32,11 +45,14 @@ fn a_filter_and_a_user_narrow_an_action() {
 fn the_job_shown_is_the_job_sent_whatever_its_server() {
     for site in [Site::Torque, Site::OpenPbs] {
         let home = site.user("123.alpha pending near");
-        home.run("cancel here 123.beta --yes").expect(1, "no such job");
-        home.run("cancel here 123 --yes").expect(0, "123.alpha: cancelled");
+        home.run("cancel here 123.beta --yes")
+            .expect(1, "no such job");
+        home.run("cancel here 123 --yes")
+            .expect(0, "123.alpha: cancelled");
 
         home.write("queue", "124.alpha pending near\n124.beta pending far");
-        home.run("cancel here 124 --yes").expect(1, "both 124.alpha and 124.beta");
+        home.run("cancel here 124 --yes")
+            .expect(1, "both 124.alpha and 124.beta");
         assert_eq!(home.read("acted"), "qdel 123.alpha\n");
     }
 }
@@ -54,9 +70,15 @@ fn a_heterogeneous_job_is_sent_by_the_id_that_reaches_all_of_it() {
 fn an_old_slurm_is_told_which_cluster_is_meant() {
     let mut home = Site::Slurm("18.08.9").user("78 pending far");
     home.variables.push(("SLURM_CLUSTERS", "other".to_owned()));
-    home.before("squeue", r#"[ "$1" = --version ] || echo "CLUSTER: $SLURM_CLUSTERS""#);
+    home.before(
+        "squeue",
+        r#"[ "$1" = --version ] || echo "CLUSTER: $SLURM_CLUSTERS""#,
+    );
 
-    home.open("").shows("far…pending").press("\r").shows("Command…job.sh");
+    home.open("")
+        .shows("far…pending")
+        .press("\r")
+        .shows("Command…job.sh");
     home.run("cancel here 78 --yes").expect(0, "cancelled");
     assert_eq!(home.read("acted"), "scancel -M other -v 78\n");
 
@@ -67,10 +89,18 @@ fn an_old_slurm_is_told_which_cluster_is_meant() {
 #[test]
 fn a_new_time_limit_on_grid_engine_keeps_the_other_requests_or_is_not_sent() {
     let home = Site::GridEngine.user("7 pending patient");
-    home.before("qstat", r#"case "$*" in *-j*) [ -e ~/mended ] || exit 1 ;; esac"#);
+    home.before(
+        "qstat",
+        r#"case "$*" in *-j*) [ -e ~/mended ] || exit 1 ;; esac"#,
+    );
 
     let mut screen = home.open("");
-    screen.shows("patient…pending").press("T2h\r").shows("time limit of 2h").confirm().shows("would be lost");
+    screen
+        .shows("patient…pending")
+        .press("T2h\r")
+        .shows("time limit of 2h")
+        .confirm()
+        .shows("would be lost");
     assert_eq!(home.read("acted"), "");
 
     home.write("mended", "");
@@ -83,10 +113,17 @@ fn a_new_time_limit_on_grid_engine_keeps_the_other_requests_or_is_not_sent() {
 fn quitting_finishes_the_actions_that_are_under_way() {
     let home = many_waiting(60);
     let mut screen = home.open("");
-    screen.shows("60 waiting").press("*c").shows("Cancel 60 jobs").confirm();
+    screen
+        .shows("60 waiting")
+        .press("*c")
+        .shows("Cancel 60 jobs")
+        .confirm();
     until("the first cancel", || home.path("begun").exists());
 
-    screen.hides("Cancel 60 jobs").press("q").shows("finishing first");
+    screen
+        .hides("Cancel 60 jobs")
+        .press("q")
+        .shows("finishing first");
     home.write("go", "");
     assert_eq!(screen.shows("60 of 60 jobs cancelled").status(), 0);
     assert_eq!(home.read("acted").lines().count(), 60);
@@ -96,10 +133,20 @@ fn quitting_finishes_the_actions_that_are_under_way() {
 fn a_signal_leaves_them_unfinished_and_says_so() {
     let home = many_waiting(2);
     let mut screen = home.open("");
-    screen.shows("2 waiting").press("*c").shows("Cancel 2 jobs").confirm();
+    screen
+        .shows("2 waiting")
+        .press("*c")
+        .shows("Cancel 2 jobs")
+        .confirm();
     until("the first cancel", || home.path("begun").exists());
 
-    assert_eq!(screen.signal(Signal::TERM).shows("left unfinished: cancel 2 jobs").status(), 1);
+    assert_eq!(
+        screen
+            .signal(Signal::TERM)
+            .shows("left unfinished: cancel 2 jobs")
+            .status(),
+        1
+    );
 }
 
 #[test]
@@ -107,7 +154,12 @@ fn cancels_whose_answers_are_lost_are_unknown() {
     let home = SLURM.user("1 pending a\n2 pending b");
     home.before("scancel", "kill -9 0");
     let mut screen = home.open("");
-    screen.shows("2 waiting").press("*c").shows("Cancel 2 jobs").confirm().shows("outcome unknown for 2 of 2 jobs");
+    screen
+        .shows("2 waiting")
+        .press("*c")
+        .shows("Cancel 2 jobs")
+        .confirm()
+        .shows("outcome unknown for 2 of 2 jobs");
 }
 
 #[test]
@@ -116,17 +168,26 @@ fn a_mark_on_waiting_tasks_stays_when_one_starts() {
     let mut screen = home.open("-i 0.2");
     screen.shows("sweep").press(" ").shows("3 marked");
 
-    home.write("queue", "5_1 running sweep\n5_[2-3] pending sweep\n6 pending other");
+    home.write(
+        "queue",
+        "5_1 running sweep\n5_[2-3] pending sweep\n6 pending other",
+    );
     screen.shows("1 running").press("Gc").shows("Cancel 3 jobs");
 }
 
 #[test]
 fn eight_long_ranges_are_all_sent() {
     let ranges: Vec<_> = (500..508).map(|id| format!("{id}_[1-9999:2]")).collect();
-    let home = SLURM.user(&ranges.iter().map(|id| format!("{id} pending sweep\n")).collect::<String>());
+    let home = SLURM.user(
+        &ranges
+            .iter()
+            .map(|id| format!("{id} pending sweep\n"))
+            .collect::<String>(),
+    );
     home.before("scancel", ": >~/queue");
 
-    home.run(&format!("cancel here '{}' --yes", ranges.join("' '"))).expect(0, "cancelled");
+    home.run(&format!("cancel here '{}' --yes", ranges.join("' '")))
+        .expect(0, "cancelled");
     assert_eq!(home.read("acted").matches(",9997,9999]").count(), 8);
 }
 
@@ -137,7 +198,10 @@ fn a_marked_job_that_ends_keeps_its_mark_and_passes_no_action_on() {
     screen.shows("2 waiting").press(" ").shows("1 marked");
 
     home.write("queue", "5 cancelled marked - 3530\n6 pending other");
-    screen.shows("▌…marked…cancelled").press("c").shows("no marked job is…clears the marks");
+    screen
+        .shows("▌…marked…cancelled")
+        .press("c")
+        .shows("no marked job is…clears the marks");
     screen.press("G ").hides("1 marked");
 }
 
@@ -145,6 +209,11 @@ fn a_marked_job_that_ends_keeps_its_mark_and_passes_no_action_on() {
 fn a_hasty_y_is_answered_while_another_action_is_under_way() {
     let home = many_waiting(2);
     let mut screen = home.open("");
-    screen.shows("2 waiting").press("c").shows("Cancel 1 job").confirm().shows("0 of 1 sent");
+    screen
+        .shows("2 waiting")
+        .press("c")
+        .shows("Cancel 1 job")
+        .confirm()
+        .shows("0 of 1 sent");
     screen.press("jcy").shows("too quickly");
 }

@@ -20,18 +20,39 @@ const FIELDS: [(&str, &str); 5] = [
         "quotas",
         "host path filesystem scope state used_bytes soft_bytes hard_bytes files_used files_soft files_hard grace_seconds owner note",
     ),
-    ("queues", "host name open time_limit_seconds running pending my_jobs my_job_limit cpus_free gpus_free"),
+    (
+        "queues",
+        "host name open time_limit_seconds running pending my_jobs my_job_limit cpus_free gpus_free",
+    ),
 ];
 
 #[test]
 fn json_csv_and_the_manual_have_the_promised_fields() {
-    let (home, manual) = (Home::new(), std::fs::read_to_string(repository("docs/scripting.md")).unwrap());
+    let (home, manual) = (
+        Home::new(),
+        std::fs::read_to_string(repository("docs/scripting.md")).unwrap(),
+    );
     for (list, fields) in FIELDS.into_iter().chain([("history", FIELDS[0].1)]) {
         let rows = home.list(&format!("--demo {list}"));
-        assert_eq!(rows.0[0].as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" "), fields);
-        let csv = home.run(&format!("{list} --demo --format csv")).expect(0, "teton").stdout;
+        assert_eq!(
+            rows.0[0]
+                .as_object()
+                .unwrap()
+                .keys()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" "),
+            fields
+        );
+        let csv = home
+            .run(&format!("{list} --demo --format csv"))
+            .expect(0, "teton")
+            .stdout;
         assert_eq!(csv.lines().next().unwrap(), fields.replace(' ', ","));
-        assert!(manual.contains(&format!("`{fields}`")), "docs/scripting.md lacks the fields of {list}");
+        assert!(
+            manual.contains(&format!("`{fields}`")),
+            "docs/scripting.md lacks the fields of {list}"
+        );
     }
 }
 
@@ -44,16 +65,25 @@ fn bad_usage_exits_with_2_and_says_what_is_valid() {
         ("jobs 'n[1-9999999999]'", "more than 1024"),
         ("--demo jobs tetonn", "Did you mean `teton`?"),
         ("--demo --theme nrod", "Valid: default, light"),
-        ("--demo jobs --filter state:runing", "Did you mean `running`?"),
+        (
+            "--demo jobs --filter state:runing",
+            "Did you mean `running`?",
+        ),
         ("--demo cancel teton 4815", "Add --yes"),
         ("--demo cancel teton all --yes", "not a Slurm job id"),
         ("--demo --read-only cancel teton 4815 --yes", "read-only"),
         ("--config nope.toml jobs", "nope.toml: cannot read it"),
         ("--config /dev/zero jobs", "over the limit"),
-        ("--demo quotas --user ana", "--user does not apply to `quotas`"),
+        (
+            "--demo quotas --user ana",
+            "--user does not apply to `quotas`",
+        ),
         ("--demo nodes --all", "--all does not apply"),
         ("--demo gpus --free 1 --all", "--all does not apply"),
-        ("--demo wait teton 4815 --filter x", "--filter does not apply"),
+        (
+            "--demo wait teton 4815 --filter x",
+            "--filter does not apply",
+        ),
         ("--demo jobs -i 5", "--interval does not apply"),
         ("--demo jobs --all --user ana", "either --all or --user"),
         ("-u 'a,b' jobs", "one user name"),
@@ -61,26 +91,36 @@ fn bad_usage_exits_with_2_and_says_what_is_valid() {
         home.run(arguments).expect(2, words);
     }
     home.configure("[[host]]\nname = 'a'\nsheduler = 'slurm'");
-    home.run("jobs").expect(2, "line 3: unknown key `sheduler`. Did you mean `scheduler`?");
+    home.run("jobs").expect(
+        2,
+        "line 3: unknown key `sheduler`. Did you mean `scheduler`?",
+    );
 }
 
 #[test]
 fn an_action_reports_each_job() {
     let home = Home::new();
-    home.run("--demo cancel teton 4815 --yes").expect(0, "teton 4815: cancelled");
+    home.run("--demo cancel teton 4815 --yes")
+        .expect(0, "teton 4815: cancelled");
     home.run("--demo cancel teton 4815 1 --yes")
         .expect(1, "4815: cancelled")
         .expect(1, "1: not cancelled: there is no such job");
-    home.run("--demo hold teton 4815 --yes").expect(1, "it is running, and this is for a pending job");
+    home.run("--demo hold teton 4815 --yes")
+        .expect(1, "it is running, and this is for a pending job");
     let mut asked = home.open("--demo cancel teton 4815");
-    asked.shows("train-resnet of demo").shows("Cancel 1 job on teton? [y/N]").press("\r").shows("nothing was changed");
+    asked
+        .shows("train-resnet of demo")
+        .shows("Cancel 1 job on teton? [y/N]")
+        .press("\r")
+        .shows("nothing was changed");
     assert_eq!(asked.status(), 1);
 }
 
 #[test]
 fn wait_gives_up_and_never_takes_an_unknown_job_for_a_success() {
     let home = Home::new();
-    home.run("--demo wait teton 4815 --timeout 1s").expect(1, "4815: has not ended");
+    home.run("--demo wait teton 4815 --timeout 1s")
+        .expect(1, "4815: has not ended");
     home.run("--demo wait teton 3").expect(1, "no such job");
 }
 
@@ -98,7 +138,10 @@ fn a_failed_host_costs_only_its_own_rows() {
         "none",
         "quotas = '/'\n[[host]]\nname = 'far'\n[[host]]\nname = 'asleep'\nconnect = 'on-demand'",
     );
-    let run = home.run("quotas --format json").expect(1, "far: connection").expect(1, "left out, as on demand: asleep");
+    let run = home
+        .run("quotas --format json")
+        .expect(1, "far: connection")
+        .expect(1, "left out, as on demand: asleep");
     run.rows().have("host path", &["here /"]);
 }
 
@@ -119,7 +162,10 @@ fn completions_offer_the_users_hosts() {
 fn a_setup_that_hangs_is_named_and_ended() {
     let home = Home::new();
     home.configure_local("none", "setup = 'echo $$ >pid; sleep 600'");
-    home.run("quotas").expect(1, "sleep 600` did not finish within 30 s");
+    home.run("quotas")
+        .expect(1, "sleep 600` did not finish within 30 s");
     let shell = format!("/proc/{}/cwd", home.read("pid").trim());
-    crate::common::until("the end of the shell", || !std::path::Path::new(&shell).exists());
+    crate::common::until("the end of the shell", || {
+        !std::path::Path::new(&shell).exists()
+    });
 }

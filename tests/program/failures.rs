@@ -2,15 +2,19 @@
 
 use crate::common::{Home, SLURM, Site, until};
 
-const DATABASE_DOWN: &str =
-    "[ -e ~/mended ] || { echo 'sacct: error: Problem talking to the database: Connection refused' >&2; exit 1; }";
+const DATABASE_DOWN: &str = "[ -e ~/mended ] || { echo 'sacct: error: Problem talking to the database: Connection refused' >&2; exit 1; }";
 
 #[test]
 fn history_says_that_accounting_has_failed_and_keeps_what_the_queue_knows() {
     let home = SLURM.user("5 failed mine\n6 completed theirs bob");
     home.before("sacct", DATABASE_DOWN);
 
-    let ids = |arguments| home.run(arguments).expect(1, "Connection refused").rows().lines("id");
+    let ids = |arguments| {
+        home.run(arguments)
+            .expect(1, "Connection refused")
+            .rows()
+            .lines("id")
+    };
     assert_eq!(ids("history --format json"), ["5"]);
     assert_eq!(ids("history --all --format json"), ["5", "6"]);
 }
@@ -47,7 +51,10 @@ fn wait_takes_no_older_job_with_the_same_id_for_this_one() {
 #[test]
 fn waiting_for_gpus_says_that_the_controller_is_down() {
     let home = SLURM.user("");
-    home.before("sinfo", "echo 'Unable to contact slurm controller' >&2; exit 1");
+    home.before(
+        "sinfo",
+        "echo 'Unable to contact slurm controller' >&2; exit 1",
+    );
 
     let mut screen = home.open("gpus --free 1 --wait");
     assert_eq!(screen.shows("Unable to contact").status(), 1);
@@ -56,11 +63,21 @@ fn waiting_for_gpus_says_that_the_controller_is_down() {
 
 #[test]
 fn a_record_that_cannot_be_parsed_is_counted_on_every_scheduler() {
-    for site in [SLURM, Site::Slurm("17.11.2"), Site::GridEngine, Site::Torque, Site::OpenPbs] {
+    for site in [
+        SLURM,
+        Site::Slurm("17.11.2"),
+        Site::GridEngine,
+        Site::Torque,
+        Site::OpenPbs,
+    ] {
         let home = site.user("7 pending fine\nnonsense pending odd");
-        let run = home.run("jobs --all --format json").expect(1, "1 record cannot be parsed");
+        let run = home
+            .run("jobs --all --format json")
+            .expect(1, "1 record cannot be parsed");
         assert_eq!(run.rows().lines("name"), ["fine"], "{site:?}");
-        home.open("--all").shows("▲ here: 1 record cannot be parsed").shows("fine…pending");
+        home.open("--all")
+            .shows("▲ here: 1 record cannot be parsed")
+            .shows("fine…pending");
     }
 }
 
@@ -70,7 +87,10 @@ fn the_end_of_a_chain_that_has_failed_can_never_start() {
     let mut screen = home.open("-i 0.2");
     screen.shows("2 waiting");
 
-    home.write("queue", "1 failed a\n2 pending b - - DependencyNeverSatisfied\n3 pending c - - Dependency");
+    home.write(
+        "queue",
+        "1 failed a\n2 pending b - - DependencyNeverSatisfied\n3 pending c - - Dependency",
+    );
     screen.press("m").shows("3 c is stuck…never starts");
     home.run("wait here 3 --timeout 60s").expect(1, "never");
 }
@@ -80,7 +100,9 @@ fn wait_counts_by_the_hosts_clock() {
     let home = SLURM.user("7 running ahead - 7200");
     home.program("date", r#"exec /bin/date -d '+2 hours' "$@""#);
     home.open("wait here 7")
-        .until("an hour of running", |screen| screen.contains("running 59m") || screen.contains("running 1h"));
+        .until("an hour of running", |screen| {
+            screen.contains("running 59m") || screen.contains("running 1h")
+        });
 }
 
 #[test]
@@ -89,7 +111,9 @@ fn doctor_fails_for_accounting_and_for_an_unreadable_gpu_node() {
     home.run("doctor").expect(0, "accounting answers");
 
     home.before("sacct", DATABASE_DOWN);
-    home.run("doctor").expect(1, "FAIL").expect(1, "Connection refused");
+    home.run("doctor")
+        .expect(1, "FAIL")
+        .expect(1, "Connection refused");
 
     home.write("mended", "");
     home.configure("[[host]]\nname = 'here'\nssh = 'local'");
@@ -101,7 +125,8 @@ fn doctor_fails_for_accounting_and_for_an_unreadable_gpu_node() {
 fn an_init_that_fails_leaves_no_file() {
     let home = Home::new();
     home.program("squeue", "exit 127");
-    home.script("trap '' XFSZ; ulimit -f 0; exec \"$HPCTOP\" --config new/c.toml init local").expect(1, "cannot write");
+    home.script("trap '' XFSZ; ulimit -f 0; exec \"$HPCTOP\" --config new/c.toml init local")
+        .expect(1, "cannot write");
     assert_eq!(std::fs::read_dir(home.path("new")).unwrap().count(), 0);
 }
 
@@ -121,7 +146,17 @@ fn accounting_that_has_never_answered_has_no_age() {
     let home = SLURM.user("");
     home.before("sacct", DATABASE_DOWN);
     let mut screen = home.open("");
-    let hosts =
-        screen.shows("here ●").press("7").shows("Connection refused").press("C").shows("history…every 30s").screen();
-    assert!(!hosts.lines().any(|line| line.contains("history") && line.contains("ago")), "{hosts}");
+    let hosts = screen
+        .shows("here ●")
+        .press("7")
+        .shows("Connection refused")
+        .press("C")
+        .shows("history…every 30s")
+        .screen();
+    assert!(
+        !hosts
+            .lines()
+            .any(|line| line.contains("history") && line.contains("ago")),
+        "{hosts}"
+    );
 }

@@ -13,25 +13,43 @@ fn server(scenario: &str) -> Home {
 fn busy_idle_and_free_cards() {
     let home = server("k80-mixed-418");
     let gpus = home.list("gpus");
-    assert_eq!(gpus.lines("index status utilization_percent"), ["0 busy 97", "1 free 0", "2 idle 0", "3 free 0"]);
-    assert_eq!(gpus.0[0]["processes"][0]["name"], "/scratch/my runs/train, v2");
+    assert_eq!(
+        gpus.lines("index status utilization_percent"),
+        ["0 busy 97", "1 free 0", "2 idle 0", "3 free 0"]
+    );
+    assert_eq!(
+        gpus.0[0]["processes"][0]["name"],
+        "/scratch/my runs/train, v2"
+    );
     home.run("gpus --free 2 --min-memory 12G --model K80")
-        .expect(0, "CUDA_VISIBLE_DEVICES=GPU-00000050-0000-4000-8000-000000000001,GPU-");
+        .expect(
+            0,
+            "CUDA_VISIBLE_DEVICES=GPU-00000050-0000-4000-8000-000000000001,GPU-",
+        );
     for wish in ["3", "1 --min-memory 24G", "1 --model v100"] {
-        home.run(&format!("gpus --free {wish}")).expect(1, "such GPU");
+        home.run(&format!("gpus --free {wish}"))
+            .expect(1, "such GPU");
     }
 }
 
 #[test]
 fn the_overview_gives_the_room_of_the_jobs_to_the_cards() {
     let home = server("k80-mixed-418");
-    home.open("").shows("Devices").shows("K80…busy").hides("No scheduler").press("j\r").shows("K80 #1 on");
+    home.open("")
+        .shows("Devices")
+        .shows("K80…busy")
+        .hides("No scheduler")
+        .press("j\r")
+        .shows("K80 #1 on");
 }
 
 #[test]
 fn what_an_old_card_does_not_report_is_unknown() {
     let gpus = server("gtx680-396").list("gpus");
-    assert_eq!(gpus.lines("status utilization_percent processes memory_used_bytes"), ["free null null 0"]);
+    assert_eq!(
+        gpus.lines("status utilization_percent processes memory_used_bytes"),
+        ["free null null 0"]
+    );
 }
 
 #[test]
@@ -46,21 +64,35 @@ fn no_driver_is_no_gpus_but_a_lost_card_is_an_error() {
 fn one_lost_card_hides_no_other() {
     let home = server("k80-mixed-418");
     home.write("bin/nvidia/lost", "2");
-    assert_eq!(home.list("gpus").lines("index status"), ["0 busy", "1 free", "3 free", "null unavailable"]);
+    assert_eq!(
+        home.list("gpus").lines("index status"),
+        ["0 busy", "1 free", "3 free", "null unavailable"]
+    );
 }
 
 #[test]
 fn a_refused_field_is_dropped() {
     let home = server("k80-mixed-418");
-    home.write("bin/nvidia/gpus.csv", home.read("bin/nvidia/gpus.csv").replace("temperature.gpu", "other"));
-    home.list("gpus --free 1").have("index temperature_celsius memory_used_bytes", &["1 null 0"]);
+    home.write(
+        "bin/nvidia/gpus.csv",
+        home.read("bin/nvidia/gpus.csv")
+            .replace("temperature.gpu", "other"),
+    );
+    home.list("gpus --free 1")
+        .have("index temperature_celsius memory_used_bytes", &["1 null 0"]);
 }
 
 #[test]
 fn a_card_cut_into_slices_is_not_free() {
     let home = server("k80-mixed-418");
-    home.write("bin/nvidia/list.txt", home.read("bin/nvidia/list.txt") + "  MIG 1g.5gb Device 0: (UUID: MIG-1)\n");
-    home.list("gpus").have("index status mig_slices", &["1 free []", "3 unavailable [1g.5gb]"]);
+    home.write(
+        "bin/nvidia/list.txt",
+        home.read("bin/nvidia/list.txt") + "  MIG 1g.5gb Device 0: (UUID: MIG-1)\n",
+    );
+    home.list("gpus").have(
+        "index status mig_slices",
+        &["1 free []", "3 unavailable [1g.5gb]"],
+    );
 }
 
 #[test]
@@ -68,9 +100,18 @@ fn a_slow_card_holds_up_no_other_pane_and_is_asked_once_at_a_time() {
     let home = server("k80-mixed-418");
     home.configure_local("none", "quotas = '/'");
     std::fs::rename(home.path("bin/nvidia-smi"), home.path("bin/real")).unwrap();
-    home.program("nvidia-smi", r#"echo >>~/calls; until [ -e ~/go ]; do sleep 0.1; done; exec ~/bin/real "$@""#);
+    home.program(
+        "nvidia-smi",
+        r#"echo >>~/calls; until [ -e ~/go ]; do sleep 0.1; done; exec ~/bin/real "$@""#,
+    );
     let mut screen = home.open("");
-    screen.press("5").shows("here…/…%").press("4r").shows("refreshing").hides("refreshing").shows("reading");
+    screen
+        .press("5")
+        .shows("here…/…%")
+        .press("4r")
+        .shows("refreshing")
+        .hides("refreshing")
+        .shows("reading");
     assert_eq!(home.read("calls"), "\n");
     home.write("go", "");
     screen.shows("Free now · 2 free").shows("K80…idle");
@@ -81,7 +122,15 @@ fn waiting_ends_when_cards_come_free() {
     let home = server("k80-mixed-418");
     let mut screen = home.open("gpus --free 3 --wait -i 0.2");
     screen.shows("none is free yet");
-    home.write("bin/nvidia/gpus.csv", home.read("bin/nvidia/gpus.csv").replace("9800 MiB", "0 MiB"));
-    home.write("bin/nvidia/apps.csv", home.read("bin/nvidia/apps.csv").replace("000000000002", "gone"));
+    home.write(
+        "bin/nvidia/gpus.csv",
+        home.read("bin/nvidia/gpus.csv")
+            .replace("9800 MiB", "0 MiB"),
+    );
+    home.write(
+        "bin/nvidia/apps.csv",
+        home.read("bin/nvidia/apps.csv")
+            .replace("000000000002", "gone"),
+    );
     assert_eq!(screen.status(), 0);
 }

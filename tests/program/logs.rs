@@ -6,22 +6,44 @@ use crate::common::SLURM;
 fn a_log_that_is_rewritten_past_its_old_length_is_called_replaced() {
     let home = SLURM.user("7 running trainer");
     let mut screen = home.open("");
-    screen.shows("trainer…running").press("l").shows("last line");
+    screen
+        .shows("trainer…running")
+        .press("l")
+        .shows("last line");
 
     // In one write over the old bytes, so that the file is never shorter.
-    home.script("printf 'a second run begins here\nand goes on\n' | dd of=job.log conv=notrunc").expect(0, "");
-    screen.shows("truncated or replaced").shows("a second run begins here");
+    home.script("printf 'a second run begins here\nand goes on\n' | dd of=job.log conv=notrunc")
+        .expect(0, "");
+    screen
+        .shows("truncated or replaced")
+        .shows("a second run begins here");
 }
 
 #[test]
 fn a_search_finds_each_match_in_turn() {
     let home = SLURM.user("7 running trainer");
-    let line = |step| if step % 100 == 50 { format!("NaN at step {step}\n") } else { format!("step {step} is fine\n") };
+    let line = |step| {
+        if step % 100 == 50 {
+            format!("NaN at step {step}\n")
+        } else {
+            format!("step {step} is fine\n")
+        }
+    };
     home.write("job.log", (0..300).map(line).collect::<String>());
 
     let mut screen = home.open("");
-    screen.shows("trainer…running").press("l").shows("step 299").press("/nan\r").shows("NaN at step 250");
-    screen.press("N").shows("NaN at step 150").hides("step 250").press("n").shows("NaN at step 250");
+    screen
+        .shows("trainer…running")
+        .press("l")
+        .shows("step 299")
+        .press("/nan\r")
+        .shows("NaN at step 250");
+    screen
+        .press("N")
+        .shows("NaN at step 150")
+        .hides("step 250")
+        .press("n")
+        .shows("NaN at step 250");
     screen.press("/\x15overflow\r").shows("no match");
 }
 
@@ -29,8 +51,22 @@ fn a_search_finds_each_match_in_turn() {
 fn the_side_log_follows_the_cursor_and_needs_room() {
     let home = crate::common::Home::new();
     let mut screen = home.open("--demo teton");
-    screen.shows("train-resnet").filter("train-resnet").press("L").shows("╭…╭…4815").shows("step…loss");
-    screen.filter("notebook").hides("4815").shows("╭…╭…notebook");
+    screen
+        .shows("train-resnet")
+        .filter("train-resnet")
+        .press("L")
+        .shows("╭…╭…4815")
+        .shows("step…loss");
+    screen
+        .filter("notebook")
+        .hides("4815")
+        .shows("╭…╭…notebook");
 
-    screen.press("L").shows("SUBMITTED").resize(80, 24).hides("SUBMITTED").press("L").shows("too narrow");
+    screen
+        .press("L")
+        .shows("SUBMITTED")
+        .resize(80, 24)
+        .hides("SUBMITTED")
+        .press("L")
+        .shows("too narrow");
 }

@@ -10,17 +10,31 @@ fn page(name: &str) -> String {
 
 #[test]
 fn the_key_table_is_that_of_the_code() {
-    let row =
-        |verb: &Verb| format!("| `{}` | `{}` | {} |\n", verb.default_keys().join("` `"), verb.name(), verb.help());
+    let row = |verb: &Verb| {
+        format!(
+            "| `{}` | `{}` | {} |\n",
+            verb.default_keys().join("` `"),
+            verb.name(),
+            verb.help()
+        )
+    };
     let table: String = Verb::VARIANTS.iter().map(row).collect();
-    assert!(page("keys").contains(&format!("|---|\n{table}\n")), "docs/keys.md should have:\n{table}");
+    assert!(
+        page("keys").contains(&format!("|---|\n{table}\n")),
+        "docs/keys.md should have:\n{table}"
+    );
 }
 
 #[test]
 fn every_config_key_column_and_theme_key_is_described() {
     let page = page("config");
     for key in Config::KEYS.iter().chain(&Host::KEYS) {
-        assert!([format!("| `{key}` |"), format!("[{key}]")].iter().any(|entry| page.contains(entry)), "{key}");
+        assert!(
+            [format!("| `{key}` |"), format!("[{key}]")]
+                .iter()
+                .any(|entry| page.contains(entry)),
+            "{key}"
+        );
     }
     let columns: Vec<&str> = Column::VARIANTS.iter().map(Into::into).collect();
     let roles: Vec<&str> = Role::VARIANTS.iter().map(Into::into).collect();
@@ -30,7 +44,13 @@ fn every_config_key_column_and_theme_key_is_described() {
 #[test]
 fn every_recipe_is_a_valid_config() {
     let pages = ["recipes", "quotas", "keys"].map(page).concat();
-    let examples: Vec<_> = pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let examples: Vec<_> = pages
+        .split("```toml\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect();
     assert!(examples.len() > 5);
-    examples.iter().for_each(|example| drop(Config::parse(example).unwrap()));
+    examples
+        .iter()
+        .for_each(|example| drop(Config::parse(example).unwrap()));
 }

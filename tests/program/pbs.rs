@@ -18,10 +18,16 @@ fn site(sample: &str, more: &str) -> Home {
 #[test]
 fn every_torque_job_node_and_queue() {
     let home = site(TORQUE, "");
-    let jobs = home.list("jobs --all").lines("id name user state queue cpus gpus nodes time_limit_seconds account");
-    insta::assert_snapshot!("torque_jobs", jobs.join("\n").replace(".moab1.hpc.example.org", ""));
+    let jobs = home
+        .list("jobs --all")
+        .lines("id name user state queue cpus gpus nodes time_limit_seconds account");
+    insta::assert_snapshot!(
+        "torque_jobs",
+        jobs.join("\n").replace(".moab1.hpc.example.org", "")
+    );
     assert_eq!(
-        home.list("nodes").lines("name state cpus_used cpus_total gpus_used gpus_total"),
+        home.list("nodes")
+            .lines("name state cpus_used cpus_total gpus_used gpus_total"),
         [
             "r1n01 full 36 36 0 0",
             "r1n02 mixed 8 36 0 0",
@@ -44,7 +50,9 @@ fn every_torque_job_node_and_queue() {
             "qmaint false null null",
         ],
     );
-    home.run("queues -u labuser1").expect(0, "2 of 3").expect(0, "≤11");
+    home.run("queues -u labuser1")
+        .expect(0, "2 of 3")
+        .expect(0, "≤11");
     home.list("history -u labuser1 --since 3650d").have(
         "name state exit_code reason",
         &[
@@ -59,10 +67,13 @@ fn every_torque_job_node_and_queue() {
 #[test]
 fn every_openpbs_job_node_and_queue() {
     let home = site(OPEN, "");
-    let jobs = home.list("jobs --all").lines("id name user state queue cpus gpus nodes time_limit_seconds");
+    let jobs = home
+        .list("jobs --all")
+        .lines("id name user state queue cpus gpus nodes time_limit_seconds");
     insta::assert_snapshot!("openpbs_jobs", jobs.join("\n").replace(".pbs01", ""));
     assert_eq!(
-        home.list("nodes").lines("name state cpus_used cpus_total gpus_used gpus_total"),
+        home.list("nodes")
+            .lines("name state cpus_used cpus_total gpus_used gpus_total"),
         [
             "cn001 full 16 16 0 0",
             "cn002 mixed 8 16 0 0",
@@ -77,7 +88,12 @@ fn every_openpbs_job_node_and_queue() {
     assert_eq!(home.list("gpus --free 1 -u labuser1").0.len(), 4);
     home.list("queues -u labuser3").have(
         "name open time_limit_seconds my_job_limit",
-        &["short true 14400 5", "long true 604800 null", "gpu true 172800 null", "maint false null null"],
+        &[
+            "short true 14400 5",
+            "long true 604800 null",
+            "gpu true 172800 null",
+            "maint false null null",
+        ],
     );
     home.list("history -u labuser1 --since 3650d").have(
         "name state exit_code reason",
@@ -92,28 +108,44 @@ fn every_openpbs_job_node_and_queue() {
 
 #[test]
 fn actions_reach_one_job_and_a_refusal_keeps_its_reason() {
-    for (sample, own, foreign) in [(TORQUE, "50018.moab1.hpc.example.org", "50014"), (OPEN, "17.pbs01", "12")] {
+    for (sample, own, foreign) in [
+        (TORQUE, "50018.moab1.hpc.example.org", "50014"),
+        (OPEN, "17.pbs01", "12"),
+    ] {
         let home = site(sample, "");
-        for (action, done) in [("hold", "held"), ("release", "released"), ("cancel", "cancelled")] {
-            home.run(&format!("-u labuser1 {action} here {own} --yes")).expect(0, &format!("{own}: {done}"));
+        for (action, done) in [
+            ("hold", "held"),
+            ("release", "released"),
+            ("cancel", "cancelled"),
+        ] {
+            home.run(&format!("-u labuser1 {action} here {own} --yes"))
+                .expect(0, &format!("{own}: {done}"));
         }
-        home.run(&format!("cancel here {foreign} --yes")).expect(1, "Unauthorized Request");
+        home.run(&format!("cancel here {foreign} --yes"))
+            .expect(1, "Unauthorized Request");
         home.run("cancel here all --yes").expect(2, "job id");
-        assert_eq!(home.read("bin/pbs/calls.log"), format!("qhold {own}\nqrls {own}\nqdel {own}\n"));
+        assert_eq!(
+            home.read("bin/pbs/calls.log"),
+            format!("qhold {own}\nqrls {own}\nqdel {own}\n")
+        );
     }
 }
 
 #[test]
 fn a_stopped_server_is_an_error_and_nonsense_names_the_version() {
-    for (sample, listing, version) in
-        [(TORQUE, "qstat-x-t.xml", "TORQUE 6.1.3"), (OPEN, "qstat-f-w-t.txt", "PBS 23.06.06")]
-    {
+    for (sample, listing, version) in [
+        (TORQUE, "qstat-x-t.xml", "TORQUE 6.1.3"),
+        (OPEN, "qstat-f-w-t.txt", "PBS 23.06.06"),
+    ] {
         let home = site(sample, "");
         home.write(&format!("bin/pbs/{listing}"), "Job ID  Name\n1  x\n");
-        home.run("jobs --all").expect(1, &format!("cannot parse the output of qstat ({version}"));
+        home.run("jobs --all")
+            .expect(1, &format!("cannot parse the output of qstat ({version}"));
         home.write("bin/pbs/down", "");
         let tool = if sample == OPEN { "qselect" } else { "qstat" };
-        home.run("jobs -u labuser1").expect(1, &format!("here: jobs: {tool}")).expect(1, "Connection refused");
+        home.run("jobs -u labuser1")
+            .expect(1, &format!("here: jobs: {tool}"))
+            .expect(1, "Connection refused");
         home.run("nodes").expect(1, "here: nodes: pbsnodes");
     }
 }
@@ -121,9 +153,15 @@ fn a_stopped_server_is_an_error_and_nonsense_names_the_version() {
 #[test]
 fn moab_adds_blocked_jobs_checkjob_and_credits() {
     let home = site(TORQUE, "rates = { node = 10, gpu = 5 }");
-    home.program("showq", "printf 'blocked jobs---\\nJOBID USERNAME STATE\\n50017 labuser1 Deferred 1\\n'");
+    home.program(
+        "showq",
+        "printf 'blocked jobs---\\nJOBID USERNAME STATE\\n50017 labuser1 Deferred 1\\n'",
+    );
     home.program("checkjob", "echo \"job $1 is deferred: no credits\"");
-    home.program("gbalance", "printf 'Id Name Available\\n-- ---- ---------\\n7  lab        420\\n'");
+    home.program(
+        "gbalance",
+        "printf 'Id Name Available\\n-- ---- ---------\\n7  lab        420\\n'",
+    );
     let mut screen = home.open("-u labuser1 --debug-log log");
     screen
         .shows("train_gpu")
@@ -139,6 +177,13 @@ fn moab_adds_blocked_jobs_checkjob_and_credits() {
         .shows("Job_Name = odd_env")
         .press("G")
         .shows("job 50017 is deferred");
-    screen.escape().press("6").shows("lab has 420 credits left").quit();
-    assert!(home.read("log").contains("qstat") && !(home.read("log") + &screen.transcript()).contains("PBS_O_HOME"));
+    screen
+        .escape()
+        .press("6")
+        .shows("lab has 420 credits left")
+        .quit();
+    assert!(
+        home.read("log").contains("qstat")
+            && !(home.read("log") + &screen.transcript()).contains("PBS_O_HOME")
+    );
 }

@@ -6,8 +6,14 @@ use crate::common::{Home, SLURM, Site, sh};
 fn two_schedulers(fault: &str) -> Home {
     let home = SLURM.user("7 pending precious");
     Site::Torque.link_tools(&home.path("bin"));
-    home.before("qstat", "touch ~/asked-torque; export SITE_VERSION=torque-6.1.3");
-    home.before("squeue", &format!("if [ \"$1\" = --version ]; then {fault}; fi"));
+    home.before(
+        "qstat",
+        "touch ~/asked-torque; export SITE_VERSION=torque-6.1.3",
+    );
+    home.before(
+        "squeue",
+        &format!("if [ \"$1\" = --version ]; then {fault}; fi"),
+    );
     home
 }
 
@@ -15,7 +21,13 @@ fn two_schedulers(fault: &str) -> Home {
 fn a_probe_that_fails_once_changes_no_scheduler() {
     let home = two_schedulers("! mkdir ~/failed 2>/dev/null || exit 1");
     home.run("cancel here 7 --yes").expect(0, "cancelled");
-    assert_eq!((home.read("acted").as_str(), home.path("asked-torque").exists()), ("scancel -v 7\n", false));
+    assert_eq!(
+        (
+            home.read("acted").as_str(),
+            home.path("asked-torque").exists()
+        ),
+        ("scancel -v 7\n", false)
+    );
 }
 
 #[test]
@@ -32,7 +44,8 @@ fn a_probe_that_keeps_failing_is_an_error_until_it_works() {
     home.variables.push(("MODULEPATH", "/modules".to_owned()));
     home.program("module", "touch ~/asked-torque");
 
-    home.run("jobs --format json").expect(1, "squeue --version names no scheduler: out of order");
+    home.run("jobs --format json")
+        .expect(1, "squeue --version names no scheduler: out of order");
     home.run("cancel here 7 --yes").expect(1, "out of order");
     let mut screen = home.open("");
     screen.shows("here: squeue --version…out of order");
@@ -57,9 +70,13 @@ fn a_host_keeps_its_scheduler_when_it_reconnects() {
 #[test]
 fn a_probe_that_never_stops_is_refused_with_little_memory_at_both_ends() {
     for noise in ["exec yes", "exec yes >&2", "exec cat /dev/zero"] {
-        let run =
-            two_schedulers(noise).script("ulimit -d 200000; exec \"$HPCTOP\" jobs").expect(1, "squeue --version: ");
-        assert!(run.stderr.contains("without end") || run.stderr.contains("over the limit"), "{run:?}");
+        let run = two_schedulers(noise)
+            .script("ulimit -d 200000; exec \"$HPCTOP\" jobs")
+            .expect(1, "squeue --version: ");
+        assert!(
+            run.stderr.contains("without end") || run.stderr.contains("over the limit"),
+            "{run:?}"
+        );
     }
 }
 
@@ -78,8 +95,14 @@ fn a_bare_number_is_no_host_unless_it_is_named_as_one() {
 #[test]
 fn squeue_and_sinfo_each_keep_their_own_format() {
     let home = SLURM.user("9 running trainer");
-    home.before("sinfo", r#"case "$*" in *-O*) echo Invalid job format specification >&2; exit 0 ;; esac"#);
-    home.before("squeue", r#"[ -z "$SQUEUE_FORMAT" ] || touch ~/old-squeue; echo >>~/listed"#);
+    home.before(
+        "sinfo",
+        r#"case "$*" in *-O*) echo Invalid job format specification >&2; exit 0 ;; esac"#,
+    );
+    home.before(
+        "squeue",
+        r#"[ -z "$SQUEUE_FORMAT" ] || touch ~/old-squeue; echo >>~/listed"#,
+    );
 
     let mut screen = home.open("-i 0.2");
     screen.shows("k80…3 free");

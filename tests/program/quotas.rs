@@ -10,7 +10,10 @@ fn mounted(kind: &str, tool: &str, script: &str) -> Home {
         "cat",
         &format!(r#"[ "$1" = /proc/mounts ] || exec /bin/cat "$@"; echo "fs1 $(readlink -f ~) {kind} rw 0 0""#),
     );
-    home.program("df", "echo fs1 1000 100 900 10% /; echo fs1 1000 100 900 10% /");
+    home.program(
+        "df",
+        "echo fs1 1000 100 900 10% /; echo fs1 1000 100 900 10% /",
+    );
     home.program(tool, script);
     home
 }
@@ -20,15 +23,30 @@ fn the_tool_follows_from_the_mount_and_its_exit_status_does_not_matter() {
     let gpfs = r#"case "$*" in *-u*fs1) echo m:HEADER:quotaType:blockUsage:blockQuota:blockLimit:blockGrace:filesUsage; echo m:0:USR:60:50:70:1 days:3 ;; esac; exit 1"#;
     for (kind, tool, script, wanted) in [
         ("gpfs", "mmlsquota", gpfs, "gpfs user grace 61440 71680"),
-        ("lustre", "lfs", r#"[ "$3" != -g ] || echo /m 70* 0 70 - 1 0 0 -"#, "lustre group blocked 71680 71680"),
-        ("beegfs", "beegfs-ctl", r#"[ "$2" != --uid ] || echo ana,1,95,100,3,unlimited"#, "beegfs user warning 95 100"),
+        (
+            "lustre",
+            "lfs",
+            r#"[ "$3" != -g ] || echo /m 70* 0 70 - 1 0 0 -"#,
+            "lustre group blocked 71680 71680",
+        ),
+        (
+            "beegfs",
+            "beegfs-ctl",
+            r#"[ "$2" != --uid ] || echo ana,1,95,100,3,unlimited"#,
+            "beegfs user warning 95 100",
+        ),
         (
             "ceph",
             "getfattr",
             r#"case $3 in *max_bytes) echo "$3=\"9\"" ;; *rbytes) echo "$3=\"2\"" ;; esac"#,
             "ceph directory ok 2 9",
         ),
-        ("zfs", "zfs", r#"case $5 in user*) printf 'userused@a\t5\nuserquota@a\t50\n' ;; esac"#, "zfs user ok 5 50"),
+        (
+            "zfs",
+            "zfs",
+            r#"case $5 in user*) printf 'userused@a\t5\nuserquota@a\t50\n' ;; esac"#,
+            "zfs user ok 5 50",
+        ),
         (
             "wekafs",
             "df",
@@ -37,7 +55,9 @@ fn the_tool_follows_from_the_mount_and_its_exit_status_does_not_matter() {
         ),
     ] {
         assert_eq!(
-            mounted(kind, tool, script).list("quotas").lines("filesystem scope state used_bytes hard_bytes"),
+            mounted(kind, tool, script)
+                .list("quotas")
+                .lines("filesystem scope state used_bytes hard_bytes"),
             [wanted]
         );
     }
@@ -45,9 +65,14 @@ fn the_tool_follows_from_the_mount_and_its_exit_status_does_not_matter() {
 
 #[test]
 fn a_missing_tool_a_failed_tool_and_a_missing_path_each_say_so() {
-    mounted("lustre", "lfs", "exit 127").list("quotas").have("scope note", &["filesystem lfs is not installed"]);
+    mounted("lustre", "lfs", "exit 127")
+        .list("quotas")
+        .have("scope note", &["filesystem lfs is not installed"]);
     let home = mounted("lustre", "lfs", "echo lfs: no route to the MDS; exit 1");
-    home.run("quotas --format json").expect(1, "~: lfs: no route").rows().have("scope", &["filesystem"]);
+    home.run("quotas --format json")
+        .expect(1, "~: lfs: no route")
+        .rows()
+        .have("scope", &["filesystem"]);
     home.configure_local("none", "quotas = ['~/nope']");
     home.run("quotas").expect(1, "~/nope: it does not exist");
 }
@@ -55,19 +80,40 @@ fn a_missing_tool_a_failed_tool_and_a_missing_path_each_say_so() {
 #[test]
 fn a_site_script_gets_the_path_and_its_warning_is_in_every_view() {
     let home = Home::new();
-    home.program("myquota", r#"[ "$HPCTOP_PATH" = "$HOME/my data" ] && printf 'used_bytes=10G\nhard_bytes=10G\n'"#);
+    home.program(
+        "myquota",
+        r#"[ "$HPCTOP_PATH" = "$HOME/my data" ] && printf 'used_bytes=10G\nhard_bytes=10G\n'"#,
+    );
     home.write("my data/big/file", vec![1; 1 << 20]);
-    home.configure_local("none", "quotas = { path = '~/my data', command = 'myquota', purge_after = '90d' }");
+    home.configure_local(
+        "none",
+        "quotas = { path = '~/my data', command = 'myquota', purge_after = '90d' }",
+    );
     let mut screen = home.open("");
-    screen.press("3").shows("▲ here ~/my data writes fail").press("5").shows("purged after 90d");
-    screen.press("u").shows("What fills ~/my data").shows("1M…big");
+    screen
+        .press("3")
+        .shows("▲ here ~/my data writes fail")
+        .press("5")
+        .shows("purged after 90d");
+    screen
+        .press("u")
+        .shows("What fills ~/my data")
+        .shows("1M…big");
 }
 
 #[test]
 fn a_hung_path_delays_no_other_and_is_asked_once() {
     let home = Home::new();
-    home.configure_local("none", "quotas = [{ path = '/hung', command = 'echo >>~/calls; sleep 600' }, '/']");
+    home.configure_local(
+        "none",
+        "quotas = [{ path = '/hung', command = 'echo >>~/calls; sleep 600' }, '/']",
+    );
     let mut screen = home.open("");
-    screen.press("5").shows("here…/ …%").press("r").shows("refreshing").hides("refreshing");
+    screen
+        .press("5")
+        .shows("here…/ …%")
+        .press("r")
+        .shows("refreshing")
+        .hides("refreshing");
     assert_eq!(home.read("calls"), "\n");
 }

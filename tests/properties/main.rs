@@ -45,8 +45,14 @@ const AWKWARD: [&str; 26] = [
 /// For parsers of which there is no capture.
 const WRITTEN: [(&str, &str); 5] = [
     ("config", include_str!("../../config.example.toml")),
-    ("text", "n[01-04,7]x[1-2] 1-20:3,5 3-01:02:03.5 1.5GiB \x1b[1;31mred\x1b[0m\x08\r\x1b]0;t\x07\n"),
-    ("frames", "1 pid 22\n1 bytes aGk=\n0 clock 5\n1 status 0\n1 end\nout\n~k3q9~ 0\nEN"),
+    (
+        "text",
+        "n[01-04,7]x[1-2] 1-20:3,5 3-01:02:03.5 1.5GiB \x1b[1;31mred\x1b[0m\x08\r\x1b]0;t\x07\n",
+    ),
+    (
+        "frames",
+        "1 pid 22\n1 bytes aGk=\n0 clock 5\n1 status 0\n1 end\nout\n~k3q9~ 0\nEN",
+    ),
     (
         "moosefs",
         "Disk quotas for user u\n/m 60* 50 70 1w 1 2 3 9\nd 100 95 5 95% /\nu,1,95,100,3,4\nused_bytes=6G\nsoft_bytes=5G\n",
@@ -58,8 +64,11 @@ const WRITTEN: [(&str, &str); 5] = [
 ];
 
 fn samples(name: &str) -> Vec<Vec<u8>> {
-    let mut samples: Vec<_> =
-        WRITTEN.iter().filter(|(owner, _)| *owner == name).map(|(_, text)| text.as_bytes().to_vec()).collect();
+    let mut samples: Vec<_> = WRITTEN
+        .iter()
+        .filter(|(owner, _)| *owner == name)
+        .map(|(_, text)| text.as_bytes().to_vec())
+        .collect();
     let mut paths: Vec<_> = fs::read_dir("tests/samples")
         .unwrap()
         .flatten()
@@ -88,19 +97,32 @@ fn runner(cases: u32) -> TestRunner {
 
 /// Replaces the word at `place`.
 fn damage(bytes: &mut Vec<u8>, place: Index, with: &str) {
-    let (at, is_edge) = (place.index(bytes.len() + 1), |byte: &u8| !byte.is_ascii_alphanumeric());
-    let start = bytes[..at].iter().rposition(is_edge).map_or(0, |edge| edge + 1);
-    let end = bytes[at..].iter().position(is_edge).map_or(bytes.len(), |edge| at + edge);
+    let (at, is_edge) = (place.index(bytes.len() + 1), |byte: &u8| {
+        !byte.is_ascii_alphanumeric()
+    });
+    let start = bytes[..at]
+        .iter()
+        .rposition(is_edge)
+        .map_or(0, |edge| edge + 1);
+    let end = bytes[at..]
+        .iter()
+        .position(is_edge)
+        .map_or(bytes.len(), |edge| at + edge);
     bytes.splice(start..end, with.bytes());
 }
 
 #[test]
 fn damaged_output_upsets_no_parser() {
     for (name, parse) in parsers::ALL {
-        let (samples, edits) = (samples(name), prop::collection::vec((any::<Index>(), select(&AWKWARD[..])), 0..30));
+        let (samples, edits) = (
+            samples(name),
+            prop::collection::vec((any::<Index>(), select(&AWKWARD[..])), 0..30),
+        );
         let result = runner(150).run(&(0..samples.len(), edits), |(sample, edits)| {
             let mut bytes = samples[sample].clone();
-            edits.into_iter().for_each(|(place, with)| damage(&mut bytes, place, with));
+            edits
+                .into_iter()
+                .for_each(|(place, with)| damage(&mut bytes, place, with));
             parse(&bytes);
             Ok(())
         });
@@ -112,17 +134,39 @@ fn damaged_output_upsets_no_parser() {
 fn task_ranges_agree_with_their_tasks_written_out() {
     let range = || (0..40u32, 0..40u32, 1..9usize);
     let result = runner(2000).run(&[range(), range()], |ranges| {
-        let [a, b] =
-            ranges.map(|(first, more, step)| TaskSet::parse(&format!("{first}-{}:{step}", first + more)).unwrap());
-        let [all_a, all_b] =
-            ranges.map(|(first, more, step)| (first..=first + more).step_by(step).collect::<BTreeSet<_>>());
-        prop_assert_eq!((a.meets(&b), a.count() as usize), (!all_a.is_disjoint(&all_b), all_a.len()));
-        prop_assert_eq!(TaskSet::parse(&a.without_steps().unwrap()).unwrap().count(), a.count());
+        let [a, b] = ranges.map(|(first, more, step)| {
+            TaskSet::parse(&format!("{first}-{}:{step}", first + more)).unwrap()
+        });
+        let [all_a, all_b] = ranges.map(|(first, more, step)| {
+            (first..=first + more)
+                .step_by(step)
+                .collect::<BTreeSet<_>>()
+        });
+        prop_assert_eq!(
+            (a.meets(&b), a.count() as usize),
+            (!all_a.is_disjoint(&all_b), all_a.len())
+        );
+        prop_assert_eq!(
+            TaskSet::parse(&a.without_steps().unwrap()).unwrap().count(),
+            a.count()
+        );
 
-        let common = TaskMask::of(&a).within(&b).and_then(|tasks| TaskSet::parse(&tasks.to_string()));
-        let has = |task: &u32| common.as_ref().is_some_and(|tasks| tasks.meets(&TaskSet::one(*task)));
-        prop_assert_eq!((0..80).filter(has).collect::<BTreeSet<_>>(), &all_a & &all_b);
-        prop_assert_eq!(common.map_or(0, |tasks| tasks.count() as usize), (&all_a & &all_b).len());
+        let common = TaskMask::of(&a)
+            .within(&b)
+            .and_then(|tasks| TaskSet::parse(&tasks.to_string()));
+        let has = |task: &u32| {
+            common
+                .as_ref()
+                .is_some_and(|tasks| tasks.meets(&TaskSet::one(*task)))
+        };
+        prop_assert_eq!(
+            (0..80).filter(has).collect::<BTreeSet<_>>(),
+            &all_a & &all_b
+        );
+        prop_assert_eq!(
+            common.map_or(0, |tasks| tasks.count() as usize),
+            (&all_a & &all_b).len()
+        );
         Ok(())
     });
     result.unwrap();

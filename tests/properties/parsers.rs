@@ -5,8 +5,8 @@ use hpctop::{
     app::Filter,
     config::{Config, Key},
     model::{
-        self, Card, Efficiency, Inventory, Job, Node, Queues, Quota, Scope, Survey, TaskSet, hostlist, log::LogText,
-        text, units,
+        self, Card, Efficiency, Inventory, Job, Node, Queues, Quota, Scope, Survey, TaskSet,
+        hostlist, log::LogText, text, units,
     },
     source::{
         Partial,
@@ -41,27 +41,67 @@ fn rows<T>(parsed: Option<Partial<Vec<T>>>) -> Vec<T> {
     parsed.map(|parsed| parsed.value).unwrap_or_default()
 }
 
-fn judge(jobs: impl IntoIterator<Item = Job>, nodes: impl IntoIterator<Item = Node>, queues: &Queues) {
+fn judge(
+    jobs: impl IntoIterator<Item = Job>,
+    nodes: impl IntoIterator<Item = Node>,
+    queues: &Queues,
+) {
     let jobs: Vec<_> = jobs.into_iter().map(Arc::new).collect();
     let nodes: Vec<_> = nodes.into_iter().map(Arc::new).collect();
     for job in &jobs {
         let used = Efficiency::of(job, job.usage.as_deref(), NOW);
-        assert!([used.cpu, used.memory, used.time].into_iter().flatten().all(f64::is_finite));
+        assert!(
+            [used.cpu, used.memory, used.time]
+                .into_iter()
+                .flatten()
+                .all(f64::is_finite)
+        );
         assert!(job.tasks() > 0 && job.node_names().len() <= hostlist::MAX_NODES);
-        _ = (job.situation(), job.deadline(), used.hint(job, NOW), job.submitted.map(|time| units::moment(time, NOW)));
+        _ = (
+            job.situation(),
+            job.deadline(),
+            used.hint(job, NOW),
+            job.submitted.map(|time| units::moment(time, NOW)),
+        );
     }
-    let gpus = Survey { nodes: &nodes, jobs: &jobs, queues: Some(queues), now: NOW, ..Survey::default() }.gpus();
-    assert_eq!(queues.loads(Some(&jobs), Some(&jobs), Some(&nodes), &gpus, NOW).len(), queues.list.len());
+    let gpus = Survey {
+        nodes: &nodes,
+        jobs: &jobs,
+        queues: Some(queues),
+        now: NOW,
+        ..Survey::default()
+    }
+    .gpus();
+    assert_eq!(
+        queues
+            .loads(Some(&jobs), Some(&jobs), Some(&nodes), &gpus, NOW)
+            .len(),
+        queues.list.len()
+    );
     let inventory = Inventory::new(gpus, &jobs, true, Some(queues));
-    assert_eq!(inventory.by_model.iter().map(|stock| stock.total() as usize).sum::<usize>(), inventory.gpus.len());
-    queues.reservations.iter().for_each(|reservation| drop(reservation.describe(NOW)));
+    assert_eq!(
+        inventory
+            .by_model
+            .iter()
+            .map(|stock| stock.total() as usize)
+            .sum::<usize>(),
+        inventory.gpus.len()
+    );
+    queues
+        .reservations
+        .iter()
+        .for_each(|reservation| drop(reservation.describe(NOW)));
 }
 
 /// What passes for an id must be harmless as a word of a command.
 fn check_id(target: Option<model::Target>) {
     if let Some(model::Target { id, .. }) = target {
         assert!(id.starts_with(|c: char| c.is_ascii_digit()), "{id:?}");
-        assert!(id.chars().all(|c| c.is_ascii_alphanumeric() || "._-+,:%[]".contains(c)), "{id:?}");
+        assert!(
+            id.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-+,:%[]".contains(c)),
+            "{id:?}"
+        );
     }
 }
 
@@ -73,25 +113,56 @@ fn slurm(bytes: &[u8]) {
         bytes.chunks(size).for_each(|chunk| listing.push(chunk));
         listing.finish()
     };
-    assert_eq!(listed(61), listed(usize::MAX), "where a chunk ends must not matter");
-    let queued =
-        listed(usize::MAX).into_iter().chain(slurm::jobs::parse_old(bytes, &text, TOKEN)).flat_map(|jobs| jobs.value);
-    let jobs = queued.map(Arc::unwrap_or_clone).chain(rows(slurm::history::parse(bytes, TOKEN)));
+    assert_eq!(
+        listed(61),
+        listed(usize::MAX),
+        "where a chunk ends must not matter"
+    );
+    let queued = listed(usize::MAX)
+        .into_iter()
+        .chain(slurm::jobs::parse_old(bytes, &text, TOKEN))
+        .flat_map(|jobs| jobs.value);
+    let jobs = queued
+        .map(Arc::unwrap_or_clone)
+        .chain(rows(slurm::history::parse(bytes, TOKEN)));
     let nodes = slurm::nodes::parse(bytes, TOKEN)
         .into_iter()
         .chain(slurm::nodes::parse_old(bytes, &text, TOKEN))
         .flat_map(|nodes| nodes.value);
-    let limits = slurm::queues::Limits { associations: text.to_string(), qos: text.to_string() };
+    let limits = slurm::queues::Limits {
+        associations: text.to_string(),
+        qos: text.to_string(),
+    };
     judge(
         jobs,
         nodes,
-        &slurm::queues::parse(&text, &text, &slurm::queues::Member { user: "u", groups: &[], limits: &limits }),
+        &slurm::queues::parse(
+            &text,
+            &text,
+            &slurm::queues::Member {
+                user: "u",
+                groups: &[],
+                limits: &limits,
+            },
+        ),
     );
     slurm::chains::stuck(&rows(listed(usize::MAX)), &text);
-    let job = Job { nodes: "k80-01".into(), ..Job::default() };
-    assert!(slurm::gres::placements(&text, &job).iter().all(|place| place.node == "k80-01"));
-    assert!(slurm::details::logs(&job, "/w", [&text, ""], "n").stdout.starts_with('/'));
-    text.split(['~', '\n']).for_each(|word| check_id(slurm::actions::target(word)));
+    let job = Job {
+        nodes: "k80-01".into(),
+        ..Job::default()
+    };
+    assert!(
+        slurm::gres::placements(&text, &job)
+            .iter()
+            .all(|place| place.node == "k80-01")
+    );
+    assert!(
+        slurm::details::logs(&job, "/w", [&text, ""], "n")
+            .stdout
+            .starts_with('/')
+    );
+    text.split(['~', '\n'])
+        .for_each(|word| check_id(slurm::actions::target(word)));
 }
 
 fn pbs(bytes: &[u8], flavour: Flavour) {
@@ -105,13 +176,26 @@ fn pbs(bytes: &[u8], flavour: Flavour) {
             .into_iter()
             .map(|node| node.node)
             .chain(rows(pbs::nodes::parse_vnodes(bytes, "ngpus")));
-        let (list, reservations) = (rows(pbs::queues::parse(bytes, "u")), pbs::queues::reservations(bytes, "u"));
-        judge(jobs, nodes, &Queues { list, reservations, balances: pbs::moab::balances(&text), ..Queues::default() });
+        let (list, reservations) = (
+            rows(pbs::queues::parse(bytes, "u")),
+            pbs::queues::reservations(bytes, "u"),
+        );
+        judge(
+            jobs,
+            nodes,
+            &Queues {
+                list,
+                reservations,
+                balances: pbs::moab::balances(&text),
+                ..Queues::default()
+            },
+        );
         pbs::jobs::with_record(&pbs::record::undo_carets(bytes), format, |record| {
             pbs::details::parse(record, &Job::default(), flavour)
         });
     }
-    text.split([' ', '\n']).for_each(|word| check_id(pbs::actions::target(word)));
+    text.split([' ', '\n'])
+        .for_each(|word| check_id(pbs::actions::target(word)));
 }
 
 fn grid_engine(bytes: &[u8]) {
@@ -119,21 +203,40 @@ fn grid_engine(bytes: &[u8]) {
     let cell = sge::Cell::parse(&text, &text, &text, None);
     let mut listing = sge::jobs::Listing::new(&cell);
     bytes.chunks(61).for_each(|chunk| listing.push(chunk));
-    let jobs = rows(listing.finish()).into_iter().chain(rows(sge::history::parse(&text, &cell)));
+    let jobs = rows(listing.finish())
+        .into_iter()
+        .chain(rows(sge::history::parse(&text, &cell)));
     let capacity = sge::cell::capacities(&text, "gpu").into_values().max();
-    let nodes = rows(sge::hosts::parse(&text, "gpu")).into_iter().map(|host| host.with_capacity(capacity));
+    let nodes = rows(sge::hosts::parse(&text, "gpu"))
+        .into_iter()
+        .map(|host| host.with_capacity(capacity));
     judge(jobs, nodes, &cell.queues(&text).unwrap_or_default().value);
     _ = sge::actions::time_limit_command(7, 60, &text);
-    sge::details::parse(&text, &Job { state: model::JobState::Pending, ..Job::default() }, NOW);
-    text.split(['<', '>', '\n']).for_each(|word| check_id(sge::actions::target(word)));
+    sge::details::parse(
+        &text,
+        &Job {
+            state: model::JobState::Pending,
+            ..Job::default()
+        },
+        NOW,
+    );
+    text.split(['<', '>', '\n'])
+        .for_each(|word| check_id(sge::actions::target(word)));
 }
 
 fn nvidia(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let mut cards = [nvidia::cards(&text, &nvidia::FIELDS), nvidia::lost(&text)].concat();
     nvidia::add_processes(&mut cards, &text);
-    cards.iter_mut().for_each(|card| card.continue_from(None, NOW));
-    assert!(cards.iter().all(|card: &Card| card.load <= Some(100) && (card.load.is_some() || card.quiet.is_none())));
+    cards
+        .iter_mut()
+        .for_each(|card| card.continue_from(None, NOW));
+    assert!(
+        cards
+            .iter()
+            .all(|card: &Card| card.load <= Some(100)
+                && (card.load.is_some() || card.quiet.is_none()))
+    );
     nvidia::fixed(&text, &text);
     assert_eq!(nvidia::identities(&[7], &text, &text, &text).len(), 1);
 }
@@ -142,7 +245,13 @@ fn quotas(bytes: &[u8]) {
     use quota::{gpfs, others, tables};
     let text = String::from_utf8_lossy(bytes);
     let mount = quota::mounts::find(&text, "/m").unwrap_or_default();
-    let place = quota::Place { directory: "/m".into(), mount, user: "u".into(), group: "g".into(), now: NOW };
+    let place = quota::Place {
+        directory: "/m".into(),
+        mount,
+        user: "u".into(),
+        group: "g".into(),
+        now: NOW,
+    };
     let single = [
         tables::df(&text, Some(&text)),
         tables::parse_lustre(&text),
@@ -155,11 +264,20 @@ fn quotas(bytes: &[u8]) {
         others::parse_beegfs(&text, Scope::User),
         others::parse_script(&text),
     ];
-    let quotas =
-        single.into_iter().flatten().chain(lists.concat()).chain(gpfs::rows(&text).into_iter().map(|row| row.0));
+    let quotas = single
+        .into_iter()
+        .flatten()
+        .chain(lists.concat())
+        .chain(gpfs::rows(&text).into_iter().map(|row| row.0));
     quotas.for_each(|quota: Quota| {
-        assert!(quota.fuller().share().is_none_or(f64::is_finite), "a limit of 0 is no limit");
-        assert_eq!(quota.alarm().is_some(), quota.state() > model::QuotaState::Ok);
+        assert!(
+            quota.fuller().share().is_none_or(f64::is_finite),
+            "a limit of 0 is no limit"
+        );
+        assert_eq!(
+            quota.alarm().is_some(),
+            quota.state() > model::QuotaState::Ok
+        );
     });
 }
 
@@ -167,46 +285,73 @@ fn config(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     match Config::parse(&text) {
         Ok(config) => assert!(
-            config.hosts.iter().flat_map(|host| &host.ssh).all(|name| transport::check_destination(name).is_ok())
+            config
+                .hosts
+                .iter()
+                .flat_map(|host| &host.ssh)
+                .all(|name| transport::check_destination(name).is_ok())
         ),
         Err(error) => assert!(error.0.starts_with("config.toml, line "), "{error}"),
     }
     for line in text.lines() {
-        _ = (line.parse::<Key>(), Filter::parse(line, &[]).map(|filter| filter.accepts(line, &Job::default())));
+        _ = (
+            line.parse::<Key>(),
+            Filter::parse(line, &[]).map(|filter| filter.accepts(line, &Job::default())),
+        );
     }
 }
 
 fn plain_text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     assert!(!text::clean(&text).contains(text::is_unsafe));
-    assert_eq!(shlex::split(&transport::quote(&text)), Some(vec![text.replace('\0', "")]));
+    assert_eq!(
+        shlex::split(&transport::quote(&text)),
+        Some(vec![text.replace('\0', "")])
+    );
     let mut log = LogText::default();
     bytes.chunks(7).for_each(|chunk| log.push(chunk));
     for line in log.numbers().map(|number| log.line(number)) {
         let is_style = |rest: &str| {
-            rest.strip_prefix('[')
-                .is_some_and(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m'))
+            rest.strip_prefix('[').is_some_and(|rest| {
+                rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+                    .starts_with('m')
+            })
         };
         assert!(
-            line.split('\x1b').skip(1).all(is_style) && !line.contains(|c| c != '\x1b' && text::is_unsafe(c)),
+            line.split('\x1b').skip(1).all(is_style)
+                && !line.contains(|c| c != '\x1b' && text::is_unsafe(c)),
             "{line:?}"
         );
     }
     for word in text.split_whitespace() {
         assert!(hostlist::expand(word, 500).unwrap_or_default().len() <= 500);
         assert!(TaskSet::parse(word).is_none_or(|tasks| tasks.meets(&TaskSet::one(tasks.first()))));
-        _ = (units::parse_bytes(word, 1024).map(units::bytes), units::parse_seconds(word).map(units::limit));
+        _ = (
+            units::parse_bytes(word, 1024).map(units::bytes),
+            units::parse_seconds(word).map(units::limit),
+        );
     }
 }
 
 fn frames(bytes: &[u8]) {
-    bytes.split_inclusive(|&byte| byte == b'\n').for_each(|line| drop(frames::parse(line)));
+    bytes
+        .split_inclusive(|&byte| byte == b'\n')
+        .for_each(|line| drop(frames::parse(line)));
     assert!(
-        Batch::new(["x"], TOKEN).split(bytes).iter().map(|output| output.stdout.len()).sum::<usize>() <= bytes.len()
+        Batch::new(["x"], TOKEN)
+            .split(bytes)
+            .iter()
+            .map(|output| output.stdout.len())
+            .sum::<usize>()
+            <= bytes.len()
     );
     if memchr::memmem::find(bytes, b"END!").is_none() {
         let mut lane = frames::Lane::new("END!");
-        let passed: Vec<_> = [bytes, b"END!"].concat().chunks(5).flat_map(|chunk| lane.push(chunk.into()).0).collect();
+        let passed: Vec<_> = [bytes, b"END!"]
+            .concat()
+            .chunks(5)
+            .flat_map(|chunk| lane.push(chunk.into()).0)
+            .collect();
         assert_eq!(passed, bytes);
     }
 }

@@ -14,9 +14,19 @@ use strum::VariantArray;
 
 fn text(buffer: &Buffer) -> String {
     let line = |cells: &[ratatui::buffer::Cell]| {
-        cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned()
+        cells
+            .iter()
+            .map(|cell| cell.symbol())
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
     };
-    buffer.content.chunks(buffer.area.width.into()).map(line).collect::<Vec<_>>().join("\n")
+    buffer
+        .content
+        .chunks(buffer.area.width.into())
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn shown(app: &mut App, size: (u16, u16), keys: &str) -> String {
@@ -62,15 +72,33 @@ fn connecting_failed_and_stale_look_different() {
 #[test]
 fn wide_and_combining_characters_keep_later_columns_in_line() {
     let mut app = stage::app();
-    let names = ["plain", "実験-run", &"実験".repeat(40), "e\u{301}e\u{301}", "🚀\u{202e}\x1b[2J"];
-    let job = |name: &&str| Arc::new(Job { id: "1".into(), name: (*name).into(), ..Job::default() });
+    let names = [
+        "plain",
+        "実験-run",
+        &"実験".repeat(40),
+        "e\u{301}e\u{301}",
+        "🚀\u{202e}\x1b[2J",
+    ];
+    let job = |name: &&str| {
+        Arc::new(Job {
+            id: "1".into(),
+            name: (*name).into(),
+            ..Job::default()
+        })
+    };
     app.hosts.truncate(1);
     Arc::make_mut(&mut app.hosts[0]).mine.value = Some(Arc::new(names.iter().map(job).collect()));
     for width in 60..70 {
         let buffer = stage::screen(&mut app, "default", (width, 24), "2");
-        let column =
-            |y| (0..width - 2).find(|&x| [0, 1, 2].map(|step| buffer[(x + step, y)].symbol()) == ["u", "n", "k"]);
-        assert!(column(4).is_some() && (5..9).all(|y| column(y) == column(4)), "{}", text(&buffer));
+        let column = |y| {
+            (0..width - 2)
+                .find(|&x| [0, 1, 2].map(|step| buffer[(x + step, y)].symbol()) == ["u", "n", "k"])
+        };
+        assert!(
+            column(4).is_some() && (5..9).all(|y| column(y) == column(4)),
+            "{}",
+            text(&buffer)
+        );
     }
 }
 
@@ -80,13 +108,29 @@ fn with_escapes(mut app: App) -> App {
     for host in app.hosts.iter_mut().map(Arc::make_mut) {
         for reading in [&mut host.mine, &mut host.everyone, &mut host.history] {
             reading.error = Some(spoil("error"));
-            for job in reading.value.iter_mut().flat_map(Arc::make_mut).map(Arc::make_mut) {
-                for text in [&mut job.name, &mut job.account, &mut job.queue, &mut job.reason] {
+            for job in reading
+                .value
+                .iter_mut()
+                .flat_map(Arc::make_mut)
+                .map(Arc::make_mut)
+            {
+                for text in [
+                    &mut job.name,
+                    &mut job.account,
+                    &mut job.queue,
+                    &mut job.reason,
+                ] {
                     *text = spoil(text).into();
                 }
             }
         }
-        for node in host.nodes.value.iter_mut().flat_map(Arc::make_mut).map(Arc::make_mut) {
+        for node in host
+            .nodes
+            .value
+            .iter_mut()
+            .flat_map(Arc::make_mut)
+            .map(Arc::make_mut)
+        {
             (node.name, node.reason) = (spoil(&node.name).into(), spoil("reason").into());
         }
     }
@@ -95,10 +139,16 @@ fn with_escapes(mut app: App) -> App {
 
 #[test]
 fn random_keys_at_random_sizes_draw_no_escape() {
-    let keys: Vec<_> = Verb::VARIANTS.iter().flat_map(|verb| verb.default_keys()).collect();
+    let keys: Vec<_> = Verb::VARIANTS
+        .iter()
+        .flat_map(|verb| verb.default_keys())
+        .collect();
     for seed in 0..12 {
         let (mut random, mut app) = (fastrand::Rng::with_seed(seed), with_escapes(stage::app()));
-        assert!(shown(&mut app, (150, 30), "2").contains("]0;owned"), "the escapes have not reached the screen");
+        assert!(
+            shown(&mut app, (150, 30), "2").contains("]0;owned"),
+            "the escapes have not reached the screen"
+        );
 
         for _ in 0..80 {
             let size = if random.u8(..8) == 0 {
@@ -107,7 +157,10 @@ fn random_keys_at_random_sizes_draw_no_escape() {
                 (random.u16(50..150), random.u16(12..32))
             };
             let screen = shown(&mut app, size, keys[random.usize(..keys.len())]);
-            assert!(!screen.contains(|c: char| c.is_control() && c != '\n'), "seed {seed}");
+            assert!(
+                !screen.contains(|c: char| c.is_control() && c != '\n'),
+                "seed {seed}"
+            );
         }
     }
 }

@@ -27,7 +27,10 @@ static SNAPSHOTS: LazyLock<Vec<Arc<Snapshot>>> = LazyLock::new(|| {
     let mut context = Context::new(Connector::new(None, None));
     context.simulation = Some(Box::new(demo::connect));
     context.clock = || NOW.load(Ordering::Relaxed);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build();
     runtime.expect("a runtime").block_on(async {
         let visit = Visit::open(&demo::hosts(), context).await;
         for _ in 0..30 {
@@ -40,23 +43,37 @@ static SNAPSHOTS: LazyLock<Vec<Arc<Snapshot>>> = LazyLock::new(|| {
 });
 
 pub fn app() -> App {
-    let mut app = App::new(Config::default(), SNAPSHOTS.clone(), NOW.load(Ordering::Relaxed));
+    let mut app = App::new(
+        Config::default(),
+        SNAPSHOTS.clone(),
+        NOW.load(Ordering::Relaxed),
+    );
     app.demo = true;
     app
 }
 
 /// The screen after `keys`, which spaces part.
 pub fn screen(app: &mut App, theme: &str, (width, height): (u16, u16), keys: &str) -> Buffer {
-    let look = Look::new(&Theme::built_in(theme).expect("a built-in theme"), Colors::Full, false);
+    let look = Look::new(
+        &Theme::built_in(theme).expect("a built-in theme"),
+        Colors::Full,
+        false,
+    );
     let mut keys = keys.split_whitespace();
     loop {
         while app.needs_index() {
-            app.on_index(Arc::new(app.index.next(app.query.clone(), app.hosts.clone())));
+            app.on_index(Arc::new(
+                app.index.next(app.query.clone(), app.hosts.clone()),
+            ));
         }
         let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
         app.on_drawn(ui::render(app, &look, &mut buffer), Instant::now());
         match keys.next() {
-            Some(key) => app.on_key(KeyPress { key: key.parse().expect("a key"), at: Instant::now(), in_burst: false }),
+            Some(key) => app.on_key(KeyPress {
+                key: key.parse().expect("a key"),
+                at: Instant::now(),
+                in_burst: false,
+            }),
             None => return buffer,
         }
     }

@@ -5,8 +5,8 @@ use crate::{
     model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Quota, Scan, Target},
     poll::Context,
     source::{
-        About, ClusterId, Error, Gaps, LogChunk, LogPosition, Machine, Meter, Partial, Past, Result, Scheduler,
-        SchedulerInfo, Site, demo, slurm,
+        About, ClusterId, Error, Gaps, LogChunk, LogPosition, Machine, Meter, Partial, Past,
+        Result, Scheduler, SchedulerInfo, Site, demo, slurm,
     },
     transport::{ConnectError, Connector},
 };
@@ -52,7 +52,10 @@ pub fn job(id: &str, state: JobState) -> Job {
 
 impl Cluster {
     pub fn with(queue: impl Into<Vec<Job>>) -> Self {
-        Self(Arc::new(Mutex::new(State { queue: queue.into(), ..State::default() })))
+        Self(Arc::new(Mutex::new(State {
+            queue: queue.into(),
+            ..State::default()
+        })))
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -64,7 +67,12 @@ impl Cluster {
     }
 
     pub fn times_of(&self, call: &str) -> Vec<Instant> {
-        self.state().calls.iter().filter(|(made, _)| made == call).map(|(_, time)| *time).collect()
+        self.state()
+            .calls
+            .iter()
+            .filter(|(made, _)| made == call)
+            .map(|(_, time)| *time)
+            .collect()
     }
 
     /// Every host of it is a login to this cluster.
@@ -85,9 +93,17 @@ impl Cluster {
         let (link, alive) = watch::channel(());
         self.state().links.insert(host.to_owned(), link);
 
-        let login =
-            Login { cluster: self.clone(), host: host.to_owned(), info: about.scheduler.clone().unwrap(), alive };
-        Ok(Site::simulated(about, Some(Box::new(login.clone())), Box::new(login)))
+        let login = Login {
+            cluster: self.clone(),
+            host: host.to_owned(),
+            info: about.scheduler.clone().unwrap(),
+            alive,
+        };
+        Ok(Site::simulated(
+            about,
+            Some(Box::new(login.clone())),
+            Box::new(login),
+        ))
     }
 }
 
@@ -102,7 +118,9 @@ struct Login {
 impl Login {
     fn call(&self, what: &str) -> MutexGuard<'_, State> {
         let mut state = self.cluster.state();
-        state.calls.push((format!("{} {what}", self.host), Instant::now()));
+        state
+            .calls
+            .push((format!("{} {what}", self.host), Instant::now()));
         state
     }
 }
@@ -120,9 +138,21 @@ impl Scheduler for Login {
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         let (listing, takes) = {
             let state = self.call(if user.is_some() { "mine" } else { "everyone" });
-            let jobs = state.queue.iter().filter(|job| user.is_none_or(|user| job.user == user));
-            let gaps = Gaps { unparsed: state.unparsed, doubts: Vec::new() };
-            (Partial { value: jobs.cloned().map(Arc::new).collect(), gaps }, state.everyone_takes)
+            let jobs = state
+                .queue
+                .iter()
+                .filter(|job| user.is_none_or(|user| job.user == user));
+            let gaps = Gaps {
+                unparsed: state.unparsed,
+                doubts: Vec::new(),
+            };
+            (
+                Partial {
+                    value: jobs.cloned().map(Arc::new).collect(),
+                    gaps,
+                },
+                state.everyone_takes,
+            )
         };
 
         if user.is_none() {
@@ -140,7 +170,10 @@ impl Scheduler for Login {
     }
 
     async fn cluster(&self) -> Result<Option<ClusterId>> {
-        Ok(Some(ClusterId { name: "fake".to_owned(), instance: self.call("identity").controller_starts.to_string() }))
+        Ok(Some(ClusterId {
+            name: "fake".to_owned(),
+            instance: self.call("identity").controller_starts.to_string(),
+        }))
     }
 
     fn target(&self, id: &str) -> Option<Target> {
@@ -149,7 +182,9 @@ impl Scheduler for Login {
 
     async fn act(&self, _: Action, targets: &[Target]) -> Vec<Outcome> {
         let cancel = |target: &Target| {
-            self.call(&format!("cancel {}", target.id)).queue.retain(|job| !target.covers(job));
+            self.call(&format!("cancel {}", target.id))
+                .queue
+                .retain(|job| !target.covers(job));
             Outcome::Done
         };
         targets.iter().map(cancel).collect()
@@ -157,7 +192,10 @@ impl Scheduler for Login {
 
     async fn history(&self, _: Past<'_>) -> Result<Partial<Vec<Job>>> {
         let state = self.call("history");
-        state.accounting_fault.clone().map_or_else(|| Ok(Partial::whole(state.accounting.clone())), Err)
+        state
+            .accounting_fault
+            .clone()
+            .map_or_else(|| Ok(Partial::whole(state.accounting.clone())), Err)
     }
 
     async fn details(&self, _: &Job) -> Result<Details> {
@@ -200,7 +238,11 @@ impl Machine for Login {
         lacking()
     }
 
-    async fn scan(&self, _: &QuotaPath, _: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan> {
+    async fn scan(
+        &self,
+        _: &QuotaPath,
+        _: &mut (dyn for<'s> FnMut(&'s Scan) + Send),
+    ) -> Result<Scan> {
         lacking()
     }
 

@@ -25,7 +25,15 @@ struct Watcher {
 impl Watcher {
     async fn of(cluster: &Cluster, hosts: &[Host]) -> Self {
         let (sender, updates) = mpsc::unbounded_channel();
-        let hub = Hub::start(hosts, cluster.context(), Demand { mine: Need::Shown, ..Demand::default() }, &sender);
+        let hub = Hub::start(
+            hosts,
+            cluster.context(),
+            Demand {
+                mine: Need::Shown,
+                ..Demand::default()
+            },
+            &sender,
+        );
         pass(1).await;
         Self { hub, updates }
     }
@@ -33,7 +41,8 @@ impl Watcher {
     fn rows(&self, host: HostId) -> Vec<String> {
         let snapshot = self.hub.snapshot(host);
         let jobs = snapshot.mine.value.iter().flat_map(|jobs| jobs.iter());
-        jobs.map(|job| format!("{} {}", job.id, job.state.name())).collect()
+        jobs.map(|job| format!("{} {}", job.id, job.state.name()))
+            .collect()
     }
 
     fn news(&mut self) -> impl Iterator<Item = Update> {
@@ -42,7 +51,9 @@ impl Watcher {
 
     fn notices(&mut self) -> Vec<String> {
         let words = |update| match update {
-            Update::Notice(notice) => Some(format!("{}: {}", <&str>::from(notice.kind), notice.message)),
+            Update::Notice(notice) => {
+                Some(format!("{}: {}", <&str>::from(notice.kind), notice.message))
+            }
             _ => None,
         };
         self.news().filter_map(words).collect()
@@ -62,37 +73,59 @@ async fn twins_stay_one_when_the_controller_restarts_and_either_reconnects() {
         cluster.state().controller_starts += 1;
         cluster.cut_link(host);
         pass(120).await;
-        assert_eq!([watcher.rows(FIRST), watcher.rows(SECOND)].concat(), ["1 running"]);
+        assert_eq!(
+            [watcher.rows(FIRST), watcher.rows(SECOND)].concat(),
+            ["1 running"]
+        );
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_twin_that_first_logs_in_after_a_restart_is_found_too() {
     let cluster = Cluster::with([job("1", Running)]);
-    cluster.state().closed_doors.insert("b", ConnectError::Unreachable("down".to_owned()));
+    cluster
+        .state()
+        .closed_doors
+        .insert("b", ConnectError::Unreachable("down".to_owned()));
     let watcher = Watcher::of(&cluster, &twins()).await;
 
     cluster.state().controller_starts += 1;
     cluster.state().closed_doors.clear();
     pass(120).await;
-    assert_eq!([watcher.rows(FIRST), watcher.rows(SECOND)].concat(), ["1 running"]);
+    assert_eq!(
+        [watcher.rows(FIRST), watcher.rows(SECOND)].concat(),
+        ["1 running"]
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_twin_takes_over_and_misses_no_ending() {
     let cluster = Cluster::with([job("1", Running), job("2", Running)]);
     let mut watcher = Watcher::of(&cluster, &twins()).await;
-    let (shower, name, other) =
-        if watcher.rows(FIRST).is_empty() { (SECOND, "b", FIRST) } else { (FIRST, "a", SECOND) };
+    let (shower, name, other) = if watcher.rows(FIRST).is_empty() {
+        (SECOND, "b", FIRST)
+    } else {
+        (FIRST, "a", SECOND)
+    };
 
-    cluster.state().closed_doors.insert(name, ConnectError::Unreachable("down".to_owned()));
+    cluster
+        .state()
+        .closed_doors
+        .insert(name, ConnectError::Unreachable("down".to_owned()));
     cluster.cut_link(name);
     cluster.state().queue[0] = job("1", Completed);
     pass(10).await;
 
     assert_eq!(watcher.rows(shower), NOTHING);
     assert_eq!(watcher.rows(other), ["1 completed", "2 running"]);
-    assert_eq!(watcher.notices().iter().filter(|notice| *notice == "ended: 1 x completed").count(), 1);
+    assert_eq!(
+        watcher
+            .notices()
+            .iter()
+            .filter(|notice| *notice == "ended: 1 x completed")
+            .count(),
+        1
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -103,10 +136,16 @@ async fn a_link_that_stays_lost_is_announced_once_and_one_that_returns_is_not() 
     pass(60).await;
     assert_eq!(watcher.notices(), NOTHING);
 
-    cluster.state().closed_doors.insert("a", ConnectError::Refused("it needs a code".to_owned()));
+    cluster
+        .state()
+        .closed_doors
+        .insert("a", ConnectError::Refused("it needs a code".to_owned()));
     cluster.cut_link("a");
     pass(600).await;
-    assert_eq!(watcher.notices(), ["disconnected: disconnected, so no notices come from it: it needs a code"]);
+    assert_eq!(
+        watcher.notices(),
+        ["disconnected: disconnected, so no notices come from it: it needs a code"]
+    );
 
     let snapshot = watcher.hub.snapshot(FIRST);
     assert!(snapshot.is_old(&snapshot.mine.status(), 1030));
@@ -115,14 +154,27 @@ async fn a_link_that_stays_lost_is_announced_once_and_one_that_returns_is_not() 
 #[tokio::test(start_paused = true)]
 async fn the_sites_rule_on_pace_outlasts_a_connection() {
     let cluster = Cluster::with([job("1", Running)]);
-    let _watcher = Watcher::of(&cluster, &[Host { min_interval: Some(seconds(300)), ..Host::named("a") }]).await;
+    let _watcher = Watcher::of(
+        &cluster,
+        &[Host {
+            min_interval: Some(seconds(300)),
+            ..Host::named("a")
+        }],
+    )
+    .await;
     for _ in 0..20 {
         cluster.cut_link("a");
         pass(50).await;
     }
 
     let listings = cluster.times_of("a mine");
-    assert!(listings.len() >= 3 && listings.windows(2).all(|pair| pair[1] - pair[0] >= seconds(300)), "{listings:?}");
+    assert!(
+        listings.len() >= 3
+            && listings
+                .windows(2)
+                .all(|pair| pair[1] - pair[0] >= seconds(300)),
+        "{listings:?}"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -130,7 +182,11 @@ async fn a_slow_listing_of_everyones_jobs_neither_delays_mine_nor_brings_old_one
     let cluster = Cluster::with([job("1", Pending)]);
     cluster.state().everyone_takes = seconds(50);
     let watcher = Watcher::of(&cluster, &[Host::named("a")]).await;
-    watcher.hub.set_demand(Demand { mine: Need::Shown, everyone: Need::Background, ..Demand::default() });
+    watcher.hub.set_demand(Demand {
+        mine: Need::Shown,
+        everyone: Need::Background,
+        ..Demand::default()
+    });
     pass(1).await;
 
     cluster.state().queue = vec![job("1", Running)];
@@ -166,15 +222,18 @@ async fn an_id_that_has_passed_to_a_later_job_is_not_acted_on() {
     let mut watcher = Watcher::of(&cluster, &[Host::named("a")]).await;
     let mut selection = Selection::default();
     selection.add(FIRST, &shown);
-    let chosen = selection.resolve(Action::Cancel, FIRST, [&shown].into_iter(), |_| true).jobs;
+    let chosen = selection
+        .resolve(Action::Cancel, FIRST, [&shown].into_iter(), |_| true)
+        .jobs;
 
     cluster.state().queue[0].submitted = Some(1025);
     pass(10).await;
-    watcher.hub.send(FIRST, Request::Act(1, Action::Cancel, chosen));
+    watcher
+        .hub
+        .send(FIRST, Request::Act(1, Action::Cancel, chosen));
     pass(10).await;
 
-    let is_refusal =
-        |update| matches!(update, Update::Outcomes(_, all) if matches!(all[..], [(_, Outcome::Refused(_))]));
+    let is_refusal = |update| matches!(update, Update::Outcomes(_, all) if matches!(all[..], [(_, Outcome::Refused(_))]));
     assert!(watcher.news().any(is_refusal));
     assert_eq!(cluster.times_of("a cancel 1"), []);
 }
@@ -184,7 +243,10 @@ async fn questions_that_are_dropped_at_once_cost_the_host_nothing() {
     let cluster = Cluster::with([job("1", Running)]);
     let watcher = Watcher::of(&cluster, &[Host::named("a")]).await;
     for ticket in 0..300 {
-        watcher.hub.send(FIRST, Request::Ask(ticket, Question::Details(Arc::new(job("1", Running)))));
+        watcher.hub.send(
+            FIRST,
+            Request::Ask(ticket, Question::Details(Arc::new(job("1", Running)))),
+        );
         tokio::time::sleep(seconds(1) / 300).await;
         watcher.hub.send(FIRST, Request::Drop(ticket));
     }

@@ -13,12 +13,26 @@ use crate::{
 use tokio::time::Instant;
 
 /// The verdict on each of `ids`, while `meanwhile` changes the cluster.
-async fn verdicts(cluster: &Cluster, ids: &[&str], meanwhile: impl Future<Output = ()>) -> Vec<(bool, String)> {
+async fn verdicts(
+    cluster: &Cluster,
+    ids: &[&str],
+    meanwhile: impl Future<Output = ()>,
+) -> Vec<(bool, String)> {
     let mut visit = Visit::open(&[Host::named("a")], cluster.context()).await;
-    let mut jobs: Vec<_> = ids.iter().map(|id| Progress::new(target(id).unwrap())).collect();
+    let mut jobs: Vec<_> = ids
+        .iter()
+        .map(|id| Progress::new(target(id).unwrap()))
+        .collect();
 
-    tokio::join!(wait(&mut visit, &mut jobs, Owner::Usual, |_, _, _| {}), meanwhile).0.unwrap();
-    jobs.into_iter().map(|progress| progress.verdict.unwrap()).collect()
+    tokio::join!(
+        wait(&mut visit, &mut jobs, Owner::Usual, |_, _, _| {}),
+        meanwhile
+    )
+    .0
+    .unwrap();
+    jobs.into_iter()
+        .map(|progress| progress.verdict.unwrap())
+        .collect()
 }
 
 #[tokio::test(start_paused = true)]
@@ -31,7 +45,10 @@ async fn accounting_that_is_down_for_a_day_is_waited_for() {
         pass(86_400).await;
         cluster.state().accounting_fault = None;
     };
-    assert_eq!(verdicts(&cluster, &["5"], mend).await, [(false, "5_1: failed".to_owned())]);
+    assert_eq!(
+        verdicts(&cluster, &["5"], mend).await,
+        [(false, "5_1: failed".to_owned())]
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -40,14 +57,25 @@ async fn accounting_that_refuses_leaves_all_results_unknown_after_one_patience()
     cluster.state().accounting_fault = Some(Error::Refused("denied".to_owned()));
 
     let unknown = (false, "result unknown: denied".to_owned());
-    assert_eq!(verdicts(&cluster, &["1", "2", "3"], async {}).await, vec![unknown; 3]);
+    assert_eq!(
+        verdicts(&cluster, &["1", "2", "3"], async {}).await,
+        vec![unknown; 3]
+    );
     assert!((600..700).contains(&began.elapsed().as_secs()));
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_older_job_or_another_users_never_stands_in() {
-    let older = Job { submitted: Some(10), started: Some(20), ended: Some(30), ..job("7", Completed) };
-    let theirs = Job { user: "bob".into(), ..job("7", Completed) };
+    let older = Job {
+        submitted: Some(10),
+        started: Some(20),
+        ended: Some(30),
+        ..job("7", Completed)
+    };
+    let theirs = Job {
+        user: "bob".into(),
+        ..job("7", Completed)
+    };
 
     for record in [older, theirs] {
         let cluster = Cluster::with([job("7", Running)]);
@@ -56,7 +84,10 @@ async fn an_older_job_or_another_users_never_stands_in() {
             pass(5).await;
             cluster.state().queue.clear();
         };
-        assert_eq!(verdicts(&cluster, &["7"], leave).await, [(false, "left the queue; result unknown".to_owned())]);
+        assert_eq!(
+            verdicts(&cluster, &["7"], leave).await,
+            [(false, "left the queue; result unknown".to_owned())]
+        );
     }
 }
 
@@ -68,5 +99,8 @@ async fn a_lost_link_is_outlasted() {
         cluster.cut_link("a");
         cluster.state().queue = vec![job("7", Completed)];
     };
-    assert_eq!(verdicts(&cluster, &["7"], lose).await, [(true, "completed".to_owned())]);
+    assert_eq!(
+        verdicts(&cluster, &["7"], lose).await,
+        [(true, "completed".to_owned())]
+    );
 }

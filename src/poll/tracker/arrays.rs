@@ -51,16 +51,30 @@ impl Tally {
     }
 
     pub fn count(&self, state: JobState) -> u64 {
-        self.results.values().filter(|(own, _)| *own == state).map(|&(_, tasks)| u64::from(tasks)).sum()
+        self.results
+            .values()
+            .filter(|(own, _)| *own == state)
+            .map(|&(_, tasks)| u64::from(tasks))
+            .sum()
     }
 
     /// `2 completed, 1 failed`.
     pub fn summary(&self) -> String {
-        let (completed, failed) = (self.count(JobState::Completed), self.count(JobState::Failed));
+        let (completed, failed) = (
+            self.count(JobState::Completed),
+            self.count(JobState::Failed),
+        );
         let other = self.tasks.count().saturating_sub(completed + failed);
 
-        let counts = [(completed, "completed"), (failed, "failed"), (other, "cancelled or unknown")];
-        let words = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, how)| format!("{count} {how}"));
+        let counts = [
+            (completed, "completed"),
+            (failed, "failed"),
+            (other, "cancelled or unknown"),
+        ];
+        let words = counts
+            .into_iter()
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, how)| format!("{count} {how}"));
         words.collect::<Vec<_>>().join(", ")
     }
 }

@@ -27,7 +27,12 @@ impl Watcher {
                 ..identity(id).unwrap()
             })
         };
-        let (mine, _, notices) = self.0.update(&Arc::new(jobs.iter().map(job).collect()), Whose::Mine, &self.1, self.2);
+        let (mine, _, notices) = self.0.update(
+            &Arc::new(jobs.iter().map(job).collect()),
+            Whose::Mine,
+            &self.1,
+            self.2,
+        );
         self.1.mine.value = Some(mine);
         notices.into_iter().map(|notice| notice.message).collect()
     }
@@ -48,13 +53,19 @@ const NOTHING: [&str; 0] = [];
 #[test]
 fn a_jobs_life() {
     let mut watcher = Watcher::new();
-    assert_eq!(watcher.see(&[("1", Pending), ("2", Running), ("3", Failed)]), NOTHING);
+    assert_eq!(
+        watcher.see(&[("1", Pending), ("2", Running), ("3", Failed)]),
+        NOTHING
+    );
     assert_eq!(
         watcher.see(&[("1", Running), ("2", Pending), ("3", Failed)]),
         ["1 x started on n", "2 x was preempted or requeued"]
     );
     watcher.2 += 520;
-    assert_eq!(watcher.see(&[("1", Running)]), ["1 x reaches its time limit in 50s"]);
+    assert_eq!(
+        watcher.see(&[("1", Running)]),
+        ["1 x reaches its time limit in 50s"]
+    );
     assert_eq!(watcher.see(&[("1", Completed)]), ["1 x completed"]);
     assert_eq!(watcher.see(&[("1", Completed)]), NOTHING);
 }
@@ -63,8 +74,14 @@ fn a_jobs_life() {
 fn an_array_is_announced_once_at_each_end() {
     let mut watcher = Watcher::new();
     watcher.see(&[("7_[1-3]", Pending)]);
-    assert_eq!(watcher.see(&[("7_1", Running), ("7_2", Running), ("7_[3]", Pending)]), ["7 x started on n"]);
-    assert_eq!(watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Running)]), NOTHING);
+    assert_eq!(
+        watcher.see(&[("7_1", Running), ("7_2", Running), ("7_[3]", Pending)]),
+        ["7 x started on n"]
+    );
+    assert_eq!(
+        watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Running)]),
+        NOTHING
+    );
     assert_eq!(
         watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Completed)]),
         ["7 x ended: 2 completed, 1 failed"]
@@ -82,13 +99,27 @@ fn a_job_that_vanishes_lingers_and_is_never_called_a_success() {
     watcher.see(&[("1", Running), ("2", Running)]);
     assert_eq!(watcher.see(&[]), NOTHING);
     assert_eq!(watcher.shown(), ["1 unknown", "2 unknown"]);
-    let record =
-        Job { state: Failed, exit_code: Some(3), ended: Some(1015), name: "x".into(), ..identity("1").unwrap() };
-    assert_eq!(watcher.0.resolve(Ok(vec![record]), 1021)[0].message, "1 x failed: exit 3");
-    assert_eq!(watcher.0.resolve(Ok(vec![]), 1100)[0].message, "2 x left the queue; result unknown");
+    let record = Job {
+        state: Failed,
+        exit_code: Some(3),
+        ended: Some(1015),
+        name: "x".into(),
+        ..identity("1").unwrap()
+    };
+    assert_eq!(
+        watcher.0.resolve(Ok(vec![record]), 1021)[0].message,
+        "1 x failed: exit 3"
+    );
+    assert_eq!(
+        watcher.0.resolve(Ok(vec![]), 1100)[0].message,
+        "2 x left the queue; result unknown"
+    );
     watcher.2 += LINGER;
     watcher.see(&[]);
-    assert_eq!((watcher.shown().len(), watcher.0.finished(Whose::Mine).len()), (0, 2));
+    assert_eq!(
+        (watcher.shown().len(), watcher.0.finished(Whose::Mine).len()),
+        (0, 2)
+    );
 }
 
 #[test]
@@ -96,9 +127,17 @@ fn my_own_cancel_is_no_news_and_many_endings_are_one() {
     let mut watcher = Watcher::new();
     let all = |state| ["1", "2", "3", "4", "5", "6"].map(|id| (id, state));
     watcher.see(&[&all(Running)[..], &[("9_1", Running)]].concat());
-    let target = Target { id: "9_1".into(), number: 9, server: "".into(), tasks: Some(TaskSet::one(1)) };
+    let target = Target {
+        id: "9_1".into(),
+        number: 9,
+        server: "".into(),
+        tasks: Some(TaskSet::one(1)),
+    };
     watcher.0.expected.add(Action::Cancel, &target, 1010);
-    assert_eq!(watcher.see(&all(Completed)), ["1 x completed, and 5 more like it"]);
+    assert_eq!(
+        watcher.see(&all(Completed)),
+        ["1 x completed, and 5 more like it"]
+    );
     assert_eq!(watcher.shown()[6], "9_1 cancelled");
 }
 
@@ -115,10 +154,25 @@ fn an_unchanged_listing_is_the_same_list() {
 fn a_job_that_can_never_start_is_announced_once() {
     let (mut tracker, snapshot) = (Tracker::default(), Snapshot::new(Host::named("h")));
     let mut news = |wait| {
-        let job = Job { state: Pending, wait: Some(wait), ..identity("1").unwrap() };
-        tracker.update(&Arc::new(vec![Arc::new(job)]), Whose::Mine, &snapshot, 0).2.len()
+        let job = Job {
+            state: Pending,
+            wait: Some(wait),
+            ..identity("1").unwrap()
+        };
+        tracker
+            .update(&Arc::new(vec![Arc::new(job)]), Whose::Mine, &snapshot, 0)
+            .2
+            .len()
     };
-    assert_eq!([Wait::Dependency, Wait::DependencyFailed, Wait::DependencyFailed].map(&mut news), [0, 1, 0]);
+    assert_eq!(
+        [
+            Wait::Dependency,
+            Wait::DependencyFailed,
+            Wait::DependencyFailed
+        ]
+        .map(&mut news),
+        [0, 1, 0]
+    );
 }
 
 #[test]
@@ -139,18 +193,40 @@ fn every_task_near_its_limit_counts() {
 #[test]
 fn a_requeued_task_that_fails_again_counts_once_among_all_that_failed() {
     let mut watcher = Watcher::new();
-    let with_last = |state| [("7_1", Failed), ("7_2", Completed), ("7_3", Failed), ("7_4", state)];
+    let with_last = |state| {
+        [
+            ("7_1", Failed),
+            ("7_2", Completed),
+            ("7_3", Failed),
+            ("7_4", state),
+        ]
+    };
     watcher.see(&with_last(Running));
-    assert_eq!(watcher.see(&with_last(Failed)), ["7 x ended: 1 completed, 3 failed"]);
+    assert_eq!(
+        watcher.see(&with_last(Failed)),
+        ["7 x ended: 1 completed, 3 failed"]
+    );
 
     watcher.see(&[("7_4", Running)]);
-    assert_eq!(watcher.see(&[("7_4", Failed)]), ["7 x ended: 1 completed, 3 failed"]);
+    assert_eq!(
+        watcher.see(&[("7_4", Failed)]),
+        ["7 x ended: 1 completed, 3 failed"]
+    );
     watcher.see(&[("7_4", Running)]);
-    assert_eq!(watcher.see(&[("7_4", Completed)]), ["7 x ended: 2 completed, 2 failed"]);
+    assert_eq!(
+        watcher.see(&[("7_4", Completed)]),
+        ["7 x ended: 2 completed, 2 failed"]
+    );
 }
 
 fn record(id: &str, state: JobState, ended: Time) -> Job {
-    Job { state, name: "x".into(), submitted: Some(ended - 10), ended: Some(ended), ..identity(id).unwrap() }
+    Job {
+        state,
+        name: "x".into(),
+        submitted: Some(ended - 10),
+        ended: Some(ended),
+        ..identity(id).unwrap()
+    }
 }
 
 #[test]
@@ -161,8 +237,13 @@ fn tasks_that_come_and_go_between_two_listings_count() {
     watcher.see(&[]);
     assert_eq!(watcher.0.lookback(), Some(Lookback::Job("7".into())));
 
-    let records = (1..=6).map(|task| record(&format!("7_{task}"), Failed, 1005)).collect();
-    assert_eq!(watcher.0.resolve(Ok(records), 1031)[0].message, "7 x ended: 6 failed");
+    let records = (1..=6)
+        .map(|task| record(&format!("7_{task}"), Failed, 1005))
+        .collect();
+    assert_eq!(
+        watcher.0.resolve(Ok(records), 1031)[0].message,
+        "7 x ended: 6 failed"
+    );
 }
 
 #[test]
@@ -171,8 +252,24 @@ fn neither_an_older_record_nor_failing_accounting_settles_how_a_job_ended() {
     watcher.see(&[("1", Running)]);
     watcher.see(&[]);
 
-    let of_another = Job { user: "you".into(), ..record("1", Completed, 1015) };
-    assert_eq!(watcher.0.resolve(Ok(vec![record("1", Completed, 500), of_another]), 1021), []);
-    assert_eq!(watcher.0.resolve(Err(source::Error::Unreachable(String::new())), 1100), []);
-    assert_eq!(watcher.0.resolve(Ok(vec![record("1", Failed, 1015)]), 1110)[0].message, "1 x failed: failed");
+    let of_another = Job {
+        user: "you".into(),
+        ..record("1", Completed, 1015)
+    };
+    assert_eq!(
+        watcher
+            .0
+            .resolve(Ok(vec![record("1", Completed, 500), of_another]), 1021),
+        []
+    );
+    assert_eq!(
+        watcher
+            .0
+            .resolve(Err(source::Error::Unreachable(String::new())), 1100),
+        []
+    );
+    assert_eq!(
+        watcher.0.resolve(Ok(vec![record("1", Failed, 1015)]), 1110)[0].message,
+        "1 x failed: failed"
+    );
 }

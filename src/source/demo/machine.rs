@@ -19,9 +19,19 @@ fn load(seed: u64, now: Time) -> u8 {
 }
 
 /// A notebook holds its card and does nothing.
-fn card(node: &str, device: u32, (model, gib): (&str, u64), holder: Option<(&str, &str, u64)>, now: Time) -> Card {
+fn card(
+    node: &str,
+    device: u32,
+    (model, gib): (&str, u64),
+    holder: Option<(&str, &str, u64)>,
+    now: Time,
+) -> Card {
     let working = holder.is_some_and(|(_, name, _)| name != "notebook");
-    let load = if working { load(u64::from(device) * 7 + node.len() as u64, now) } else { 0 };
+    let load = if working {
+        load(u64::from(device) * 7 + node.len() as u64, now)
+    } else {
+        0
+    };
     let used = holder.map_or(0, |(_, _, number)| (gib << 30) / 10 * (5 + number % 5));
     let process = |(user, name, number): (&str, &str, u64)| Process {
         pid: 20_000 + number as u32,
@@ -55,11 +65,15 @@ impl Meter for Cards {
     async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
         let (now, world) = ((self.0.clock)(), self.0.world());
         let Some(name) = &self.1 else {
-            let holders =
-                [Some(("nlp2", "pretrain", 3)), Some((USER, "render", 7)), Some(("bio1", "notebook", 1)), None];
-            let cards = (0..)
-                .zip(holders)
-                .map(|(device, holder)| card(self.0.plan.name, device, ("Tesla P40", 24), holder, now));
+            let holders = [
+                Some(("nlp2", "pretrain", 3)),
+                Some((USER, "render", 7)),
+                Some(("bio1", "notebook", 1)),
+                None,
+            ];
+            let cards = (0..).zip(holders).map(|(device, holder)| {
+                card(self.0.plan.name, device, ("Tesla P40", 24), holder, now)
+            });
             return Ok(Partial::whole(cards.collect()));
         };
         let node = world
@@ -72,13 +86,26 @@ impl Meter for Cards {
         let holds = |job: &Job, device| {
             job.state == JobState::Running
                 && job.nodes == name
-                && job.placements.iter().any(|place| place.devices.contains(&device))
+                && job
+                    .placements
+                    .iter()
+                    .any(|place| place.devices.contains(&device))
         };
         let holder = |device| {
-            world.jobs().find(|job| holds(job, device)).map(|job| (job.user.as_str(), job.name.as_str(), job.number))
+            world
+                .jobs()
+                .find(|job| holds(job, device))
+                .map(|job| (job.user.as_str(), job.name.as_str(), job.number))
         };
-        let cards = (0..group.total)
-            .map(|device| card(name, device, (&model, if model == "A100" { 80 } else { 16 }), holder(device), now));
+        let cards = (0..group.total).map(|device| {
+            card(
+                name,
+                device,
+                (&model, if model == "A100" { 80 } else { 16 }),
+                holder(device),
+                now,
+            )
+        });
         Ok(Partial::whole(cards.collect()))
     }
 }
@@ -106,19 +133,30 @@ impl Machine for Demo {
     }
 
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
-        let purge_after =
-            |path: &str| path.to_lowercase().contains("scratch").then_some(Duration::from_secs(90 * 86_400));
+        let purge_after = |path: &str| {
+            path.to_lowercase()
+                .contains("scratch")
+                .then_some(Duration::from_secs(90 * 86_400))
+        };
         Ok(self
             .plan
             .storage
             .iter()
-            .map(|&(path, ..)| QuotaPath { path: path.to_owned(), purge_after: purge_after(path), command: None })
+            .map(|&(path, ..)| QuotaPath {
+                path: path.to_owned(),
+                purge_after: purge_after(path),
+                command: None,
+            })
             .collect())
     }
 
     async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
         let quota = |&(_, filesystem, used, limit): &(&str, &str, u64, u64)| {
-            let scope = if filesystem == "ext4" { Scope::Filesystem } else { Scope::User };
+            let scope = if filesystem == "ext4" {
+                Scope::Filesystem
+            } else {
+                Scope::User
+            };
             let bytes = Usage::new(
                 Some(used << 30),
                 Some(limit << 30).filter(|_| scope == Scope::User),
@@ -133,11 +171,28 @@ impl Machine for Demo {
                 ..Quota::default()
             }
         };
-        Ok(Partial::whole(self.plan.storage.iter().filter(|(known, ..)| *known == path.path).map(quota).collect()))
+        Ok(Partial::whole(
+            self.plan
+                .storage
+                .iter()
+                .filter(|(known, ..)| *known == path.path)
+                .map(quota)
+                .collect(),
+        ))
     }
 
-    async fn scan(&self, path: &QuotaPath, _: &mut (dyn for<'s> FnMut(&'s Scan) + Send)) -> Result<Scan> {
-        let bytes = self.quotas(path).await?.value.first().and_then(|quota| quota.bytes.used).unwrap_or(0);
+    async fn scan(
+        &self,
+        path: &QuotaPath,
+        _: &mut (dyn for<'s> FnMut(&'s Scan) + Send),
+    ) -> Result<Scan> {
+        let bytes = self
+            .quotas(path)
+            .await?
+            .value
+            .first()
+            .and_then(|quota| quota.bytes.used)
+            .unwrap_or(0);
         let entry = |name: &str, share, old| Entry {
             name: name.to_owned(),
             bytes: bytes / 100 * share,
@@ -163,7 +218,9 @@ impl Machine for Demo {
             .jobs()
             .find(|job| path.ends_with(&format!("/{}.log", job.id)))
             .and_then(|job| job.elapsed((self.clock)()));
-        let Some(elapsed) = elapsed else { return Ok(None) };
+        let Some(elapsed) = elapsed else {
+            return Ok(None);
+        };
         let line = |step: u64| match step % 20 {
             0 => format!("\x1b[1;32msaved\x1b[0m checkpoints/step-{step}.pt\n"),
             _ => format!(
@@ -172,9 +229,12 @@ impl Machine for Demo {
                 900 + u32::from(load(step, 0))
             ),
         };
-        let first = std::mem::replace(&mut position.offset, elapsed).max(elapsed.saturating_sub(300));
+        let first =
+            std::mem::replace(&mut position.offset, elapsed).max(elapsed.saturating_sub(300));
         Ok(Some(LogChunk {
-            bytes: (first..elapsed).flat_map(|step| line(step).into_bytes()).collect(),
+            bytes: (first..elapsed)
+                .flat_map(|step| line(step).into_bytes())
+                .collect(),
             ..LogChunk::default()
         }))
     }

@@ -8,7 +8,8 @@ use super::{About, ClusterId, Error, Partial, Past, Result, Scheduler, Scheduler
 use crate::{
     config::Host,
     model::{
-        Action, Details, Document, Job, JobState, Logs, Node, Outcome, Placement, Queues, Target, TaskSet, Time, Use,
+        Action, Details, Document, Job, JobState, Logs, Node, Outcome, Placement, Queues, Target,
+        TaskSet, Time, Use,
     },
     transport::{ConnectError, Route},
 };
@@ -22,15 +23,30 @@ pub const USER: &str = "demo";
 pub type Clock = fn() -> Time;
 
 pub fn hosts() -> Vec<Host> {
-    sites::ALL.iter().map(|site| Host { rates: site.rates(), ..Host::named(site.name) }).collect()
+    sites::ALL
+        .iter()
+        .map(|site| Host {
+            rates: site.rates(),
+            ..Host::named(site.name)
+        })
+        .collect()
 }
 
 pub fn connect(name: &str, clock: Clock) -> std::result::Result<Site, ConnectError> {
     let plan = sites::ALL.iter().find(|site| site.name == name);
     let plan = plan.ok_or_else(|| ConnectError::Refused("the demo has no such host".to_owned()))?;
-    let demo = Demo { world: Arc::new(Mutex::new(World::new(plan, clock()))), info: plan.info(), plan, clock };
+    let demo = Demo {
+        world: Arc::new(Mutex::new(World::new(plan, clock()))),
+        info: plan.info(),
+        plan,
+        clock,
+    };
     let about = About {
-        hostname: if plan.nodes.is_empty() { name.into() } else { format!("{name}-login1").into() },
+        hostname: if plan.nodes.is_empty() {
+            name.into()
+        } else {
+            format!("{name}-login1").into()
+        },
         user: USER.into(),
         route: Route::Local,
         destination: "simulation".to_owned(),
@@ -39,7 +55,10 @@ pub fn connect(name: &str, clock: Clock) -> std::result::Result<Site, ConnectErr
         scheduler_fault: None,
         has_nvidia_smi: plan.nodes.is_empty(),
     };
-    let scheduler = about.scheduler.is_some().then(|| Box::new(demo.clone()) as Box<dyn Scheduler>);
+    let scheduler = about
+        .scheduler
+        .is_some()
+        .then(|| Box::new(demo.clone()) as Box<dyn Scheduler>);
     Ok(Site::simulated(about, scheduler, Box::new(demo)))
 }
 
@@ -68,8 +87,12 @@ impl Scheduler for Demo {
 
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         let world = self.world();
-        let wanted = world.jobs().filter(|job| user.is_none_or(|user| job.user == user));
-        Ok(Partial::whole(wanted.map(|job| Arc::new(job.clone())).collect()))
+        let wanted = world
+            .jobs()
+            .filter(|job| user.is_none_or(|user| job.user == user));
+        Ok(Partial::whole(
+            wanted.map(|job| Arc::new(job.clone())).collect(),
+        ))
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
@@ -89,8 +112,14 @@ impl Scheduler for Demo {
     }
 
     fn target(&self, id: &str) -> Option<Target> {
-        let mut numbers = id.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
-        let number = numbers.next().filter(|first| id.starts_with(first))?.parse().ok()?;
+        let mut numbers = id
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|digits| !digits.is_empty());
+        let number = numbers
+            .next()
+            .filter(|first| id.starts_with(first))?
+            .parse()
+            .ok()?;
         Some(Target {
             id: id.into(),
             number,
@@ -101,7 +130,10 @@ impl Scheduler for Demo {
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
         let mut world = self.world();
-        targets.iter().map(|target| world.obey(action, target)).collect()
+        targets
+            .iter()
+            .map(|target| world.obey(action, target))
+            .collect()
     }
 
     async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
@@ -109,18 +141,31 @@ impl Scheduler for Demo {
             Past::Since(user, _) => user.is_none_or(|user| job.user == user),
             Past::Job(target) => target.covers(job),
         };
-        Ok(Partial::whole(self.world().jobs().filter(|job| job.is_over()).filter(wanted).cloned().collect()))
+        Ok(Partial::whole(
+            self.world()
+                .jobs()
+                .filter(|job| job.is_over())
+                .filter(wanted)
+                .cloned()
+                .collect(),
+        ))
     }
 
     async fn details(&self, job: &Job) -> Result<Details> {
         let directory = format!("/scratch/{}/{}", job.user, job.name);
-        let logs = Logs { stdout: format!("{directory}/{}.log", job.id), ..Logs::default() };
+        let logs = Logs {
+            stdout: format!("{directory}/{}.log", job.id),
+            ..Logs::default()
+        };
         let running = |elapsed| Use {
             cpu_seconds: Some(elapsed as f64 * f64::from(job.cpus.unwrap_or(1)) * 0.83),
             peak_memory: job.memory.map(|size| size / 5 * 3),
             memory_is_estimate: false,
         };
-        let usage = job.elapsed((self.clock)()).filter(|_| job.state == JobState::Running).map(running);
+        let usage = job
+            .elapsed((self.clock)())
+            .filter(|_| job.state == JobState::Running)
+            .map(running);
         let mut details = Details {
             directory: Some(directory),
             logs: Some(logs),
@@ -139,9 +184,10 @@ impl Scheduler for Demo {
                 "JobId={}\nJobName={}\nJobState={}\nPartition={}\nNodeList={}\n",
                 job.id, job.name, job.native_state, job.queue, job.nodes
             )),
-            Document::Script => {
-                Ok(format!("#!/bin/bash\n# A simulated job.\nmodule load python\npython {}.py --resume\n", job.name))
-            }
+            Document::Script => Ok(format!(
+                "#!/bin/bash\n# A simulated job.\nmodule load python\npython {}.py --resume\n",
+                job.name
+            )),
         }
     }
 }

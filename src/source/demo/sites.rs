@@ -10,7 +10,14 @@ use std::time::Duration;
 const HOUR: u64 = 3600;
 
 /// Nodes that are alike: the start of their names, how many, their queue, CPUs, GPUs and GPU model.
-pub struct Rack(pub &'static str, pub u32, pub &'static str, pub u32, pub u32, pub &'static str);
+pub struct Rack(
+    pub &'static str,
+    pub u32,
+    pub &'static str,
+    pub u32,
+    pub u32,
+    pub &'static str,
+);
 
 /// One of the user's own jobs at the start.
 pub struct Own {
@@ -24,7 +31,14 @@ pub struct Own {
 }
 
 const fn own(name: &'static str, rack: usize, gpus: u32, times: [u64; 3]) -> Own {
-    Own { name, rack, gpus, tasks: 1, times, wait: None }
+    Own {
+        name,
+        rack,
+        gpus,
+        tasks: 1,
+        times,
+        wait: None,
+    }
 }
 
 pub struct Plan {
@@ -50,10 +64,19 @@ pub const ALL: [Plan; 4] = [
         ],
         own: &[
             own("train-resnet", 2, 3, [51 * HOUR, 66 * HOUR, 72 * HOUR]),
-            Own { tasks: 20, ..own("lr-sweep", 0, 0, [30, 75, 600]) },
+            Own {
+                tasks: 20,
+                ..own("lr-sweep", 0, 0, [30, 75, 600])
+            },
             own("notebook", 3, 1, [3 * HOUR + 600, 8 * HOUR, 8 * HOUR]),
-            Own { wait: Some(Wait::Dependency), ..own("evaluate", 2, 1, [0, HOUR, 2 * HOUR]) },
-            Own { wait: Some(Wait::HeldByUser), ..own("ablation", 3, 2, [0, HOUR, 12 * HOUR]) },
+            Own {
+                wait: Some(Wait::Dependency),
+                ..own("evaluate", 2, 1, [0, HOUR, 2 * HOUR])
+            },
+            Own {
+                wait: Some(Wait::HeldByUser),
+                ..own("ablation", 3, 2, [0, HOUR, 12 * HOUR])
+            },
         ],
         storage: &[("~", "gpfs", 31, 50), ("$SCRATCH", "lustre", 5230, 5120)],
     },
@@ -61,10 +84,16 @@ pub const ALL: [Plan; 4] = [
         name: "ponyo",
         kind: SchedulerKind::Sge,
         first_id: 77,
-        nodes: &[Rack("node", 22, "all.q", 16, 0, ""), Rack("gpu", 3, "gpu.q", 16, 2, "t4")],
+        nodes: &[
+            Rack("node", 22, "all.q", 16, 0, ""),
+            Rack("gpu", 3, "gpu.q", 16, 2, "t4"),
+        ],
         own: &[
             own("align-reads", 0, 0, [5 * HOUR, 9 * HOUR, 24 * HOUR]),
-            Own { wait: Some(Wait::Resources), ..own("fold-proteins", 1, 2, [0, HOUR, 6 * HOUR]) },
+            Own {
+                wait: Some(Wait::Resources),
+                ..own("fold-proteins", 1, 2, [0, HOUR, 6 * HOUR])
+            },
         ],
         storage: &[("~/scratch", "moosefs", 212, 1024)],
     },
@@ -72,8 +101,14 @@ pub const ALL: [Plan; 4] = [
         name: "genius",
         kind: SchedulerKind::Torque,
         first_id: 50320,
-        nodes: &[Rack("r1n", 40, "q72h", 36, 0, ""), Rack("r2g", 4, "qgpu", 36, 4, "p100")],
-        own: &[own("md-run", 1, 2, [22 * HOUR, 23 * HOUR, 24 * HOUR]), own("mesh-check", 0, 0, [260, 300, 1800])],
+        nodes: &[
+            Rack("r1n", 40, "q72h", 36, 0, ""),
+            Rack("r2g", 4, "qgpu", 36, 4, "p100"),
+        ],
+        own: &[
+            own("md-run", 1, 2, [22 * HOUR, 23 * HOUR, 24 * HOUR]),
+            own("mesh-check", 0, 0, [260, 300, 1800]),
+        ],
         storage: &[("$DATA", "wekafs", 48, 75)],
     },
     Plan {
@@ -89,11 +124,21 @@ pub const ALL: [Plan; 4] = [
 impl Plan {
     pub fn info(&self) -> SchedulerInfo {
         let (name, version, template) = match self.kind {
-            SchedulerKind::Sge => ("Grid Engine", "SGE 8.1.9", "qsub -q {queue} -l gpu={gpus} job.sh"),
-            SchedulerKind::Torque => {
-                ("TORQUE with Moab", "6.1.3", "qsub -I -A {account} -l nodes=1:ppn={cores}:gpus={gpus}")
-            }
-            _ => ("Slurm", "24.11.5", "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash"),
+            SchedulerKind::Sge => (
+                "Grid Engine",
+                "SGE 8.1.9",
+                "qsub -q {queue} -l gpu={gpus} job.sh",
+            ),
+            SchedulerKind::Torque => (
+                "TORQUE with Moab",
+                "6.1.3",
+                "qsub -I -A {account} -l nodes=1:ppn={cores}:gpus={gpus}",
+            ),
+            _ => (
+                "Slurm",
+                "24.11.5",
+                "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash",
+            ),
         };
         SchedulerInfo {
             name,
@@ -110,7 +155,11 @@ impl Plan {
     }
 
     pub fn rates(&self) -> Option<Rates> {
-        (self.kind == SchedulerKind::Torque).then(|| Rates { node: 10.0, gpu: 5.0, ..Rates::default() })
+        (self.kind == SchedulerKind::Torque).then(|| Rates {
+            node: 10.0,
+            gpu: 5.0,
+            ..Rates::default()
+        })
     }
 
     pub fn id(&self, number: u64, task: Option<u32>) -> String {
@@ -140,9 +189,16 @@ impl Plan {
         };
         Queues {
             list: self.nodes.iter().map(queue).collect(),
-            reservations: (self.kind == SchedulerKind::Slurm).then_some(upgrade).into_iter().collect(),
+            reservations: (self.kind == SchedulerKind::Slurm)
+                .then_some(upgrade)
+                .into_iter()
+                .collect(),
             my_job_limit: None,
-            balances: self.rates().map(|_| ("lab".into(), 11_696.0)).into_iter().collect(),
+            balances: self
+                .rates()
+                .map(|_| ("lab".into(), 11_696.0))
+                .into_iter()
+                .collect(),
         }
     }
 }

@@ -5,14 +5,16 @@ use super::{
     sites::{Own, Plan, Rack},
 };
 use crate::model::{
-    Action, ArrayPart, GpuGroup, Job, JobState, Node, NodeState, Outcome, Placement, Target, TaskSet, Text, Time, Use,
-    Wait,
+    Action, ArrayPart, GpuGroup, Job, JobState, Node, NodeState, Outcome, Placement, Target,
+    TaskSet, Text, Time, Use, Wait,
 };
 use fastrand::Rng;
 
 const GROUPS: [&str; 6] = ["astro", "bio", "chem", "geo", "nlp", "phys"];
-const NAMES: [&str; 10] =
-    ["relax", "assembly", "nbody", "finetune", "docking", "cfd-wing", "seismic", "mcmc", "pretrain", "segment"];
+const NAMES: [&str; 10] = [
+    "relax", "assembly", "nbody", "finetune", "docking", "cfd-wing", "seismic", "mcmc", "pretrain",
+    "segment",
+];
 const ARRAY_LIMIT: usize = 3;
 const MAX_FINISHED: usize = 400;
 
@@ -82,9 +84,18 @@ impl World {
                 }),
                 name: own.name.into(),
                 user: user.into(),
-                account: if user == USER { "lab" } else { user.trim_end_matches(char::is_numeric) }.into(),
+                account: if user == USER {
+                    "lab"
+                } else {
+                    user.trim_end_matches(char::is_numeric)
+                }
+                .into(),
                 queue: queue.into(),
-                state: if own.wait == Some(Wait::HeldByUser) { JobState::Held } else { JobState::Pending },
+                state: if own.wait == Some(Wait::HeldByUser) {
+                    JobState::Held
+                } else {
+                    JobState::Pending
+                },
                 wait: own.wait,
                 cpus: Some(cpus),
                 gpus: Some(own.gpus),
@@ -96,20 +107,39 @@ impl World {
                 time_limit: Some(limit),
                 ..Job::default()
             };
-            self.jobs.push(Simulated { job, rack: own.rack, lasts: lasts + u64::from(task.unwrap_or(0)) * 7 });
+            self.jobs.push(Simulated {
+                job,
+                rack: own.rack,
+                lasts: lasts + u64::from(task.unwrap_or(0)) * 7,
+            });
             self.try_start(self.jobs.len() - 1, self.now - elapsed as Time);
         }
     }
 
     fn arrive(&mut self, rack: usize, under_way: bool) {
-        let user = format!("{}{}", GROUPS[self.random.usize(..GROUPS.len())], self.random.u8(1..4));
+        let user = format!(
+            "{}{}",
+            GROUPS[self.random.usize(..GROUPS.len())],
+            self.random.u8(1..4)
+        );
         let lasts = self.random.u64(120..40_000);
-        let elapsed = if under_way { lasts.saturating_sub(self.random.u64(20..2400)) } else { 0 };
+        let elapsed = if under_way {
+            lasts.saturating_sub(self.random.u64(20..2400))
+        } else {
+            0
+        };
         let gpus = self.plan.nodes[rack].4.min(self.random.u32(1..4));
         let name = NAMES[self.random.usize(..NAMES.len())];
         self.submit(
             &user,
-            &Own { name, rack, gpus, tasks: 1, times: [elapsed, lasts, lasts.div_ceil(14_400) * 14_400], wait: None },
+            &Own {
+                name,
+                rack,
+                gpus,
+                tasks: 1,
+                times: [elapsed, lasts, lasts.div_ceil(14_400) * 14_400],
+                wait: None,
+            },
         );
     }
 
@@ -134,20 +164,27 @@ impl World {
     }
 
     fn try_start(&mut self, place: usize, at: Time) {
-        let (job, rack) = (&self.jobs[place].job, &self.plan.nodes[self.jobs[place].rack]);
+        let (job, rack) = (
+            &self.jobs[place].job,
+            &self.plan.nodes[self.jobs[place].rack],
+        );
         let running = || self.jobs().filter(|other| other.state == JobState::Running);
-        let blocked = job.wait == Some(Wait::Dependency) && running().any(|other| other.number == self.plan.first_id);
+        let blocked = job.wait == Some(Wait::Dependency)
+            && running().any(|other| other.number == self.plan.first_id);
         if job.state != JobState::Pending || blocked || job.expected > Some(self.now) {
             return self.name_state(place);
         }
-        let throttled =
-            job.array.is_some() && running().filter(|other| other.number == job.number).count() >= ARRAY_LIMIT;
+        let throttled = job.array.is_some()
+            && running().filter(|other| other.number == job.number).count() >= ARRAY_LIMIT;
         // Other users leave the last node of each kind alone, so that there is something to find free.
-        let usable = (0..rack.1 - u32::from(job.user != USER)).filter(|&index| !throttled && outage(index).is_none());
+        let usable = (0..rack.1 - u32::from(job.user != USER))
+            .filter(|&index| !throttled && outage(index).is_none());
         let room = usable.map(|index| node_name(rack, index)).find_map(|node| {
             let (cpus, devices) = self.taken(&node);
-            let devices: Vec<_> =
-                (0..rack.4).filter(|device| !devices.contains(device)).take(job.gpus? as usize).collect();
+            let devices: Vec<_> = (0..rack.4)
+                .filter(|device| !devices.contains(device))
+                .take(job.gpus? as usize)
+                .collect();
             (cpus + job.cpus? <= rack.3 && devices.len() as u32 == job.gpus?).then_some(Placement {
                 node,
                 gpus: job.gpus?,
@@ -157,10 +194,29 @@ impl World {
         let job = &mut self.jobs[place].job;
         match room {
             Some(room) => {
-                (job.state, job.wait, job.expected, job.started, job.nodes, job.placements) =
-                    (JobState::Running, None, None, Some(at), room.node.clone(), [room].into())
+                (
+                    job.state,
+                    job.wait,
+                    job.expected,
+                    job.started,
+                    job.nodes,
+                    job.placements,
+                ) = (
+                    JobState::Running,
+                    None,
+                    None,
+                    Some(at),
+                    room.node.clone(),
+                    [room].into(),
+                )
             }
-            None => job.wait = Some(if throttled { Wait::ArrayLimit } else { Wait::Resources }),
+            None => {
+                job.wait = Some(if throttled {
+                    Wait::ArrayLimit
+                } else {
+                    Wait::Resources
+                })
+            }
         }
         self.name_state(place);
     }
@@ -172,10 +228,19 @@ impl World {
 
     /// The CPUs and devices in use on a node.
     fn taken(&self, node: &str) -> (u32, Vec<u32>) {
-        let here = || self.jobs().filter(|job| job.state == JobState::Running && job.nodes == node);
+        let here = || {
+            self.jobs()
+                .filter(|job| job.state == JobState::Running && job.nodes == node)
+        };
         (
             here().filter_map(|job| job.cpus).sum(),
-            here().flat_map(|job| job.placements.iter().flat_map(|place| place.devices.clone())).collect(),
+            here()
+                .flat_map(|job| {
+                    job.placements
+                        .iter()
+                        .flat_map(|place| place.devices.clone())
+                })
+                .collect(),
         )
     }
 
@@ -188,9 +253,13 @@ impl World {
             ..0.2 => (JobState::Failed, Text::default(), Some(1)),
             _ => (JobState::Completed, Text::default(), Some(0)),
         };
-        let peak_memory = job.memory.map(|size| (size as f64 * (1.05 - luck).min(1.0)) as u64);
+        let peak_memory = job
+            .memory
+            .map(|size| (size as f64 * (1.05 - luck).min(1.0)) as u64);
         job.usage = Some(Box::new(Use {
-            cpu_seconds: job.cpus.map(|cpus| f64::from(cpus) * elapsed as f64 * luck.sqrt()),
+            cpu_seconds: job
+                .cpus
+                .map(|cpus| f64::from(cpus) * elapsed as f64 * luck.sqrt()),
             peak_memory,
             memory_is_estimate: false,
         }));
@@ -205,7 +274,9 @@ impl World {
         for place in 0..self.jobs.len() {
             let Simulated { job, rack, lasts } = &self.jobs[place];
             let (rack, foreign) = (*rack, job.user != USER);
-            let end = job.started.map(|started| started + (*lasts).min(job.time_limit.unwrap_or(*lasts)) as Time);
+            let end = job
+                .started
+                .map(|started| started + (*lasts).min(job.time_limit.unwrap_or(*lasts)) as Time);
             match end.filter(|&end| job.state == JobState::Running && end <= now) {
                 Some(end) => {
                     self.finish(place, end);
@@ -214,29 +285,43 @@ impl World {
                 None => self.try_start(place, now),
             }
         }
-        let mut excess = self.jobs().filter(|job| job.is_over()).count().saturating_sub(MAX_FINISHED);
+        let mut excess = self
+            .jobs()
+            .filter(|job| job.is_over())
+            .count()
+            .saturating_sub(MAX_FINISHED);
         self.jobs.retain(|Simulated { job, .. }| {
-            !job.is_over() || job.user == USER || excess.checked_sub(1).map(|left| excess = left).is_none()
+            !job.is_over()
+                || job.user == USER
+                || excess.checked_sub(1).map(|left| excess = left).is_none()
         });
     }
 
     pub fn obey(&mut self, action: Action, target: &Target) -> Outcome {
         let mut outcome = Outcome::Refused("Invalid job id specified".to_owned());
-        for Simulated { job, .. } in
-            self.jobs.iter_mut().filter(|simulated| target.covers(&simulated.job) && action.applies_to(&simulated.job))
+        for Simulated { job, .. } in self
+            .jobs
+            .iter_mut()
+            .filter(|simulated| target.covers(&simulated.job) && action.applies_to(&simulated.job))
         {
             if job.user != USER {
                 return Outcome::Refused("Access/permission denied".to_owned());
             }
             match action {
-                Action::Cancel => (job.state, job.ended, job.wait) = (JobState::Cancelled, Some(self.now), None),
+                Action::Cancel => {
+                    (job.state, job.ended, job.wait) = (JobState::Cancelled, Some(self.now), None)
+                }
                 Action::Hold => (job.state, job.wait) = (JobState::Held, Some(Wait::HeldByUser)),
                 Action::Release | Action::ClearError => {
                     (job.state, job.wait) = (JobState::Pending, Some(Wait::Priority))
                 }
                 Action::Requeue => {
-                    (job.state, job.wait, job.started, job.nodes) =
-                        (JobState::Pending, Some(Wait::Priority), None, Text::default())
+                    (job.state, job.wait, job.started, job.nodes) = (
+                        JobState::Pending,
+                        Some(Wait::Priority),
+                        None,
+                        Text::default(),
+                    )
                 }
                 Action::TimeLimit(seconds) => job.time_limit = Some(seconds),
                 Action::Signal(_) => {}
@@ -249,7 +334,12 @@ impl World {
 
     pub fn dependencies(&self, job: &Job) -> Vec<(Text, Text)> {
         (job.wait == Some(Wait::Dependency))
-            .then(|| ("afterany".into(), self.plan.id(self.plan.first_id, None).into()))
+            .then(|| {
+                (
+                    "afterany".into(),
+                    self.plan.id(self.plan.first_id, None).into(),
+                )
+            })
             .into_iter()
             .collect()
     }
@@ -272,13 +362,22 @@ impl World {
                 memory_used: Some(u64::from(used) << 32),
                 load: Some(used as f32 * 0.94),
                 gpus: (gpus > 0)
-                    .then(|| GpuGroup { model: model.into(), total: gpus, used: Some(devices.len() as u32), devices })
+                    .then(|| GpuGroup {
+                        model: model.into(),
+                        total: gpus,
+                        used: Some(devices.len() as u32),
+                        devices,
+                    })
                     .into_iter()
                     .collect(),
                 ..Node::default()
             }
         };
-        self.plan.nodes.iter().flat_map(|rack| (0..rack.1).map(move |index| node(rack, index))).collect()
+        self.plan
+            .nodes
+            .iter()
+            .flat_map(|rack| (0..rack.1).map(move |index| node(rack, index)))
+            .collect()
     }
 }
 

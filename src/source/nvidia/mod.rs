@@ -42,7 +42,10 @@ impl NvidiaSmi {
     }
 
     pub fn on_node(relay: Relay) -> Self {
-        Self { had_cards: true, ..Self::new(Place::Node(relay)) }
+        Self {
+            had_cards: true,
+            ..Self::new(Place::Node(relay))
+        }
     }
 
     fn new(place: Place) -> Self {
@@ -66,11 +69,17 @@ impl NvidiaSmi {
     }
 
     fn card_query(&self, only: &str) -> String {
-        format!("nvidia-smi {only} --query-gpu={} {CSV}", self.fields.join(","))
+        format!(
+            "nvidia-smi {only} --query-gpu={} {CSV}",
+            self.fields.join(",")
+        )
     }
 
     fn selection(&self) -> String {
-        self.degraded.as_ref().map(|(only, _)| only.clone()).unwrap_or_default()
+        self.degraded
+            .as_ref()
+            .map(|(only, _)| only.clone())
+            .unwrap_or_default()
     }
 
     /// The cards, and the output of the query for their processes.
@@ -81,19 +90,32 @@ impl NvidiaSmi {
             let [output, processes] = self
                 .run([
                     &self.card_query(&only),
-                    &format!("nvidia-smi {only} --query-compute-apps=gpu_uuid,pid,used_memory {CSV}"),
+                    &format!(
+                        "nvidia-smi {only} --query-compute-apps=gpu_uuid,pid,used_memory {CSV}"
+                    ),
                 ])
                 .await?;
             let text = output.text();
             let mut cards = parse::cards(&text, &self.fields);
-            if let Some(place) =
-                self.fields.iter().position(|field| text.contains(&format!("Field \"{field}\" is not a valid")))
+            if let Some(place) = self
+                .fields
+                .iter()
+                .position(|field| text.contains(&format!("Field \"{field}\" is not a valid")))
             {
                 self.fields.remove(place);
-            } else if !cards.is_empty() && (output.status == 0 || !parse::lost(&text).is_empty() || has_fault(&cards)) {
-                let gaps =
-                    Gaps { unparsed: parse::count_records(&text).saturating_sub(cards.len()), doubts: Vec::new() };
-                cards.extend(self.degraded.iter().flat_map(|(_, lost)| lost.clone()).chain(parse::lost(&text)));
+            } else if !cards.is_empty()
+                && (output.status == 0 || !parse::lost(&text).is_empty() || has_fault(&cards))
+            {
+                let gaps = Gaps {
+                    unparsed: parse::count_records(&text).saturating_sub(cards.len()),
+                    doubts: Vec::new(),
+                };
+                cards.extend(
+                    self.degraded
+                        .iter()
+                        .flat_map(|(_, lost)| lost.clone())
+                        .chain(parse::lost(&text)),
+                );
                 return Ok((Partial { value: cards, gaps }, processes));
             } else if matches!(output.status, 6 | 9 | 12) && !self.had_cards {
                 // No devices, no driver or no library: a login node that only has the program.
@@ -106,35 +128,62 @@ impl NvidiaSmi {
     }
 
     async fn find_survivors(&mut self) -> Result<bool> {
-        let [output] =
-            self.run([&format!("for i in $(seq 0 {}); do {}; done", MAX_CARDS - 1, self.card_query("-i $i"))]).await?;
+        let [output] = self
+            .run([&format!(
+                "for i in $(seq 0 {}); do {}; done",
+                MAX_CARDS - 1,
+                self.card_query("-i $i")
+            )])
+            .await?;
         let indices: Vec<_> = parse::cards(&output.text(), &self.fields)
             .iter()
             .filter_map(|card| Some(card.index?.to_string()))
             .collect();
-        self.degraded =
-            (!indices.is_empty()).then(|| (format!("-i {}", indices.join(",")), parse::lost(&output.text())));
+        self.degraded = (!indices.is_empty()).then(|| {
+            (
+                format!("-i {}", indices.join(",")),
+                parse::lost(&output.text()),
+            )
+        });
         Ok(self.degraded.is_some())
     }
 
     async fn add_fixed(&mut self, cards: &mut [Card]) -> Result<()> {
-        if cards.iter().any(|card| !self.fixed.contains_key(&card.uuid)) {
+        if cards
+            .iter()
+            .any(|card| !self.fixed.contains_key(&card.uuid))
+        {
             let details = format!("nvidia-smi {} -q", self.selection());
             let [list, details] = self.run(["nvidia-smi -L", &details]).await?;
 
             // Without the list, a card that is cut into slices would pass for a free one.
-            let listed = list.text().lines().filter(|line| line.starts_with("GPU ")).count();
+            let listed = list
+                .text()
+                .lines()
+                .filter(|line| line.starts_with("GPU "))
+                .count();
             if !has_fault(cards) && (list.status != 0 || listed < cards.len()) {
                 return Err(Error::of("nvidia-smi -L", &list));
             }
 
             let is_answer = details.status == 0 && details.text().contains("Minor Number");
-            self.fixed_doubt =
-                (!is_answer).then(|| format!("device numbers are unknown: {}", Error::of("nvidia-smi -q", &details)));
+            self.fixed_doubt = (!is_answer).then(|| {
+                format!(
+                    "device numbers are unknown: {}",
+                    Error::of("nvidia-smi -q", &details)
+                )
+            });
 
             let mut found = parse::fixed(&list.text(), &details.text());
-            self.fixed =
-                cards.iter().map(|card| (card.uuid.clone(), found.remove(&card.uuid).unwrap_or_default())).collect();
+            self.fixed = cards
+                .iter()
+                .map(|card| {
+                    (
+                        card.uuid.clone(),
+                        found.remove(&card.uuid).unwrap_or_default(),
+                    )
+                })
+                .collect();
         }
         for card in cards {
             if let Some(fixed) = self.fixed.get(&card.uuid) {
@@ -152,8 +201,15 @@ impl NvidiaSmi {
             .take(2000)
             .collect();
         if pids.iter().any(|pid| !self.known.contains_key(pid)) {
-            let list = pids.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
-            let names = format!("nvidia-smi {} --query-compute-apps=pid,process_name {CSV}", self.selection());
+            let list = pids
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join(" ");
+            let names = format!(
+                "nvidia-smi {} --query-compute-apps=pid,process_name {CSV}",
+                self.selection()
+            );
             let [names, owners, cgroups] = self
                 .run([
                     &names,
@@ -164,16 +220,28 @@ impl NvidiaSmi {
             self.known = parse::identities(&pids, &names.text(), &owners.text(), &cgroups.text());
 
             // ps exits with 1, and says nothing, if it sees none of them.
-            let failed = |output: &Output| output.status > 1 || (output.status == 1 && !output.stdout.is_empty());
-            if let Some((tool, output)) =
-                [("nvidia-smi", names), ("ps", owners)].iter().find(|(_, output)| failed(output))
+            let failed = |output: &Output| {
+                output.status > 1 || (output.status == 1 && !output.stdout.is_empty())
+            };
+            if let Some((tool, output)) = [("nvidia-smi", names), ("ps", owners)]
+                .iter()
+                .find(|(_, output)| failed(output))
             {
-                gaps.doubts.push(format!("who runs on the cards is unknown: {}", Error::of(tool, output)));
+                gaps.doubts.push(format!(
+                    "who runs on the cards is unknown: {}",
+                    Error::of(tool, output)
+                ));
             }
         }
-        for process in cards.iter_mut().flat_map(|card| card.processes.iter_mut().flatten()) {
+        for process in cards
+            .iter_mut()
+            .flat_map(|card| card.processes.iter_mut().flatten())
+        {
             if let Some(known) = self.known.get(&process.pid) {
-                *process = Process { memory: process.memory, ..known.clone() };
+                *process = Process {
+                    memory: process.memory,
+                    ..known.clone()
+                };
             }
         }
 
@@ -192,7 +260,13 @@ fn has_fault(cards: &[Card]) -> bool {
 #[async_trait]
 impl Meter for NvidiaSmi {
     async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
-        let (Partial { value: mut cards, mut gaps }, processes) = self.query().await?;
+        let (
+            Partial {
+                value: mut cards,
+                mut gaps,
+            },
+            processes,
+        ) = self.query().await?;
         if cards.is_empty() {
             return Ok(Partial::default());
         }
@@ -201,7 +275,10 @@ impl Meter for NvidiaSmi {
         if processes.status == 0 {
             parse::add_processes(&mut cards, &processes.text());
         } else {
-            gaps.doubts.push(format!("the cards' processes are unknown: {}", Error::of("nvidia-smi", &processes)));
+            gaps.doubts.push(format!(
+                "the cards' processes are unknown: {}",
+                Error::of("nvidia-smi", &processes)
+            ));
         }
         self.add_fixed(&mut cards).await?;
         self.add_owners(&mut cards, &mut gaps).await?;

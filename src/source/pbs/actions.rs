@@ -9,7 +9,11 @@ use crate::{
 /// `123`, `123.server`, `123[].server` or `123[4].server`. TORQUE's `qdel all` would cancel everything.
 pub fn target(id: &str) -> Option<Target> {
     let (job, server) = id.split_once('.').unwrap_or((id, ""));
-    if id.ends_with('.') || !server.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) {
+    if id.ends_with('.')
+        || !server
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    {
         return None;
     }
     let (number, tasks) = match job.split_once('[') {
@@ -17,7 +21,12 @@ pub fn target(id: &str) -> Option<Target> {
         Some((number, task)) => (number, Some(TaskSet::one(digits(task.strip_suffix(']')?)?))),
         None => (job, None),
     };
-    Some(Target { id: id.into(), number: digits(number)?, server: server.into(), tasks })
+    Some(Target {
+        id: id.into(),
+        number: digits(number)?,
+        server: server.into(),
+        tasks,
+    })
 }
 
 /// One id a call: with several, the exit status is only the last one's.
@@ -40,7 +49,10 @@ pub fn refusal(output: &Output) -> Option<String> {
         // TORQUE's qhold and qrls say nothing here.
         153 if output.stdout.trim_ascii().is_empty() => Some("Unknown Job Id".to_owned()),
         70 => Some("it has no hold of yours".to_owned()),
-        156 => Some(format!("{} (hold the whole array instead)", output.complaint())),
+        156 => Some(format!(
+            "{} (hold the whole array instead)",
+            output.complaint()
+        )),
         _ => Some(output.complaint()),
     }
 }

@@ -31,14 +31,32 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(format: Format, flavour: Flavour, gpu_resource: &'a str) -> Self {
-        let records = Records::ending_with(if format == Format::Xml { "</Job>" } else { TEXT_BOUNDARY });
-        Self { records, format, flavour, gpu_resource, jobs: Vec::new(), parent: None, unparsed: 0, has_noise: false }
+        let records = Records::ending_with(if format == Format::Xml {
+            "</Job>"
+        } else {
+            TEXT_BOUNDARY
+        });
+        Self {
+            records,
+            format,
+            flavour,
+            gpu_resource,
+            jobs: Vec::new(),
+            parent: None,
+            unparsed: 0,
+            has_noise: false,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
         let mut parsed = Vec::new();
         self.records.push(chunk, |bytes| {
-            parsed.push(Piece::parse(bytes, self.format, self.flavour, self.gpu_resource));
+            parsed.push(Piece::parse(
+                bytes,
+                self.format,
+                self.flavour,
+                self.gpu_resource,
+            ));
             true
         });
         parsed.into_iter().for_each(|piece| self.add(piece));
@@ -52,18 +70,14 @@ impl<'a> Listing<'a> {
         };
 
         // The elements stand in for their parent, which alone shows a hold on them all.
-        if self
-            .jobs
-            .last()
-            .is_some_and(|last| last.id.contains("[]") && job.array.as_ref().is_some_and(|array| array.id == last.id))
-        {
+        if self.jobs.last().is_some_and(|last| {
+            last.id.contains("[]") && job.array.as_ref().is_some_and(|array| array.id == last.id)
+        }) {
             self.parent = self.jobs.pop();
         }
-        if let Some(parent) = self
-            .parent
-            .as_ref()
-            .filter(|parent| parent.order.0 == job.order.0 && parent.has_hold() && job.state == JobState::Pending)
-        {
+        if let Some(parent) = self.parent.as_ref().filter(|parent| {
+            parent.order.0 == job.order.0 && parent.has_hold() && job.state == JobState::Pending
+        }) {
             (job.state, job.wait) = (JobState::Held, parent.wait);
         }
         self.jobs.push(job);
@@ -75,9 +89,12 @@ impl<'a> Listing<'a> {
         match self.format {
             _ if rest.trim_ascii().is_empty() => {}
             Format::Xml if rest.contains_str("</Data>") && !rest.contains_str("<Job>") => {}
-            Format::Text if rest.ends_with(b"\n") => {
-                self.add(Piece::parse(&rest, Format::Text, self.flavour, self.gpu_resource))
-            }
+            Format::Text if rest.ends_with(b"\n") => self.add(Piece::parse(
+                &rest,
+                Format::Text,
+                self.flavour,
+                self.gpu_resource,
+            )),
             _ => return None,
         }
 
@@ -98,10 +115,12 @@ enum Piece {
 
 impl Piece {
     fn parse(bytes: &[u8], format: Format, flavour: Flavour, gpu_resource: &str) -> Self {
-        with_record(bytes, format, |record| match job(record, flavour, gpu_resource) {
-            Some(job) => Self::Job(job),
-            None if format == Format::Text && record.is_empty() => Self::Noise,
-            None => Self::Unparsed,
+        with_record(bytes, format, |record| {
+            match job(record, flavour, gpu_resource) {
+                Some(job) => Self::Job(job),
+                None if format == Format::Text && record.is_empty() => Self::Noise,
+                None => Self::Unparsed,
+            }
         })
     }
 }
@@ -115,7 +134,10 @@ pub fn with_record<T>(bytes: &[u8], format: Format, read: impl FnOnce(&Record) -
 
 fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
     let target = actions::target(&record.name)?;
-    let (letter, user) = (record.find("", "job_state")?, record.find("", "Job_Owner")?.split('@').next()?);
+    let (letter, user) = (
+        record.find("", "job_state")?,
+        record.find("", "Job_Owner")?.split('@').next()?,
+    );
     let resources = match flavour {
         Flavour::Torque => resources::torque(record),
         Flavour::Open => resources::open(record, gpu_resource),
@@ -155,10 +177,15 @@ fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
         _ => {}
     }
     if !job.state.is_waiting() {
-        job.started = record.time("", "start_time").or_else(|| record.time("", "stime"));
-        job.wait = (job.state.is_started() && record.get("Hold_Types").contains('u')).then_some(Wait::HeldByUser);
+        job.started = record
+            .time("", "start_time")
+            .or_else(|| record.time("", "stime"));
+        job.wait = (job.state.is_started() && record.get("Hold_Types").contains('u'))
+            .then_some(Wait::HeldByUser);
         let usage = Use {
-            cpu_seconds: record.seconds("resources_used", "cput").map(|seconds| seconds as f64),
+            cpu_seconds: record
+                .seconds("resources_used", "cput")
+                .map(|seconds| seconds as f64),
             peak_memory: record.size("resources_used", "mem"),
             memory_is_estimate: false,
         };
@@ -173,7 +200,11 @@ fn array(record: &Record, element: Option<TaskSet>) -> Option<Box<ArrayPart>> {
     let (number, rest) = record.name.split_once('[')?;
     let whole = || {
         TaskSet::parse(
-            record.find("", "array_indices_submitted").or(record.find("", "job_array_request"))?.split('%').next()?,
+            record
+                .find("", "array_indices_submitted")
+                .or(record.find("", "job_array_request"))?
+                .split('%')
+                .next()?,
         )
     };
     let tasks = element.or_else(whole).unwrap_or(TaskSet::one(0));
@@ -189,31 +220,54 @@ fn set_waiting(job: &mut Job, record: &Record) {
     let holds = record.get("Hold_Types");
     // A comment outlives its cause, and an element inherits its parent's.
     let comment = Some(record.get("comment"))
-        .filter(|comment| !comment.starts_with("Job Array Began") && !comment.starts_with("Job run at"))
+        .filter(|comment| {
+            !comment.starts_with("Job Array Began") && !comment.starts_with("Job run at")
+        })
         .unwrap_or_default();
     let said = |words| comment.contains(words);
     let held = job.native_state == "H";
     let (state, wait) = match job.native_state.as_str() {
         _ if held && holds.contains('u') => (JobState::Held, Some(Wait::HeldByUser)),
-        _ if held && record.get("depend").contains("after") => (JobState::Pending, Some(Wait::Dependency)),
+        _ if held && record.get("depend").contains("after") => {
+            (JobState::Pending, Some(Wait::Dependency))
+        }
         _ if held && holds.contains(['l', 'a']) => (JobState::Pending, Some(Wait::ArrayLimit)),
-        _ if held => (JobState::Held, Some(if holds.contains(['s', 'o']) { Wait::HeldByAdmin } else { Wait::Held })),
+        _ if held => (
+            JobState::Held,
+            Some(if holds.contains(['s', 'o']) {
+                Wait::HeldByAdmin
+            } else {
+                Wait::Held
+            }),
+        ),
         "W" => (JobState::Pending, Some(Wait::BeginTime)),
         _ if said("Can Never Run") => (JobState::Pending, Some(Wait::NeverFits)),
-        _ if said("Insufficient balance") || said("Insufficient funds") => (JobState::Pending, Some(Wait::Credits)),
-        _ if said("Insufficient amount") || said("Not enough free") => (JobState::Pending, Some(Wait::Resources)),
+        _ if said("Insufficient balance") || said("Insufficient funds") => {
+            (JobState::Pending, Some(Wait::Credits))
+        }
+        _ if said("Insufficient amount") || said("Not enough free") => {
+            (JobState::Pending, Some(Wait::Resources))
+        }
         _ if said("Queue not started") => (JobState::Pending, Some(Wait::QueueClosed)),
         _ if said("limit") => (JobState::Pending, Some(Wait::Limit)),
         _ => (JobState::Pending, None),
     };
-    (job.state, job.wait, job.reason) = (state, wait, comment.trim_start_matches("Not Running: ").into());
-    job.expected = record
-        .time("estimated", "start_time")
-        .or_else(|| record.time("", "Execution_Time").filter(|_| wait == Some(Wait::BeginTime)));
+    (job.state, job.wait, job.reason) = (
+        state,
+        wait,
+        comment.trim_start_matches("Not Running: ").into(),
+    );
+    job.expected = record.time("estimated", "start_time").or_else(|| {
+        record
+            .time("", "Execution_Time")
+            .filter(|_| wait == Some(Wait::BeginTime))
+    });
 }
 
 fn set_finished(job: &mut Job, record: &Record) {
-    let status: Option<i32> = record.number("", "exit_status").or_else(|| record.number("", "Exit_status"));
+    let status: Option<i32> = record
+        .number("", "exit_status")
+        .or_else(|| record.number("", "Exit_status"));
     let deleted = record.get("comment").contains("terminated") || record.get("substate") == "91";
     let (state, reason) = match status {
         Some(0) => (JobState::Completed, ""),
@@ -229,9 +283,14 @@ fn set_finished(job: &mut Job, record: &Record) {
     job.signal = status.and_then(|status| u8::try_from(status.checked_sub(256)?).ok());
     job.exit_code = status.filter(|_| job.signal.is_none());
     // The record can change long after the job has ended, so its own time comes last.
-    let by_use = || record.time("", "stime")?.checked_add_unsigned(record.seconds("resources_used", "walltime")?);
-    job.ended = record
-        .time("", "comp_time")
-        .or_else(by_use)
-        .or_else(|| ["obittime", "mtime"].iter().find_map(|key| record.time("", key)));
+    let by_use = || {
+        record
+            .time("", "stime")?
+            .checked_add_unsigned(record.seconds("resources_used", "walltime")?)
+    };
+    job.ended = record.time("", "comp_time").or_else(by_use).or_else(|| {
+        ["obittime", "mtime"]
+            .iter()
+            .find_map(|key| record.time("", key))
+    });
 }

@@ -9,7 +9,10 @@ pub mod queues;
 pub mod record;
 mod resources;
 
-use super::{ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded};
+use super::{
+    ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts,
+    succeeded,
+};
 use crate::{
     config::{Host, SchedulerKind},
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -47,14 +50,21 @@ impl Flavour {
     /// Best first. Older releases refuse the first with a usage error.
     fn ways(self) -> &'static [Way] {
         const fn way(qstat: &'static str, format: Format, by_user: bool) -> Way {
-            Way { qstat, format, by_user }
+            Way {
+                qstat,
+                format,
+                by_user,
+            }
         }
         const TORQUE: [Way; 3] = [
             way("qstat -f -x -t", Format::Xml, true),
             way("qstat -f -x -t", Format::Xml, false),
             way("qstat -f -t", Format::Text, false),
         ];
-        const OPEN: [Way; 2] = [way("qstat -f -w -t", Format::Text, false), way("qstat -f -t", Format::Text, false)];
+        const OPEN: [Way; 2] = [
+            way("qstat -f -w -t", Format::Text, false),
+            way("qstat -f -t", Format::Text, false),
+        ];
         if self == Self::Torque { &TORQUE } else { &OPEN }
     }
 }
@@ -88,11 +98,18 @@ pub struct Pbs {
 
 impl Pbs {
     pub fn new(shell: Shell, flavour: Flavour, version: Text, host: &Host, facts: &Facts) -> Self {
-        let gpu_resource = host.gpu_resource.clone().unwrap_or_else(|| "ngpus".to_owned());
+        let gpu_resource = host
+            .gpu_resource
+            .clone()
+            .unwrap_or_else(|| "ngpus".to_owned());
         let moab = moab::Moab::new(facts, flavour);
         let (name, kind, request) = match flavour {
             Flavour::Torque => (
-                if moab.is_there() { "TORQUE with Moab" } else { "TORQUE" },
+                if moab.is_there() {
+                    "TORQUE with Moab"
+                } else {
+                    "TORQUE"
+                },
                 SchedulerKind::Torque,
                 "nodes=1:ppn={cores}:gpus={gpus}".to_owned(),
             ),
@@ -115,7 +132,15 @@ impl Pbs {
             plain_template: "qsub -I -A {account} -q {queue}".to_owned(),
             accounting_lag: 0,
         };
-        Self { shell, info, flavour, gpu_resource, way: AtomicUsize::new(0), moab, held: Mutex::default() }
+        Self {
+            shell,
+            info,
+            flavour,
+            gpu_resource,
+            way: AtomicUsize::new(0),
+            moab,
+            held: Mutex::default(),
+        }
     }
 
     /// Times in text are in the client's zone, with no offset. Ids hold brackets, which are no patterns.
@@ -134,7 +159,11 @@ impl Pbs {
             Which::Queued(_) => (*qstat).to_owned(),
             Which::Finished => format!("{qstat} -x"),
             Which::Ids { ids, finished } => {
-                let history = if finished && self.flavour == Flavour::Open { " -x" } else { "" };
+                let history = if finished && self.flavour == Flavour::Open {
+                    " -x"
+                } else {
+                    ""
+                };
                 let words: Vec<_> = ids.iter().map(|id| quote(id)).collect();
                 format!("{qstat}{history} {}", words.join(" "))
             }
@@ -143,21 +172,34 @@ impl Pbs {
 
     /// On OpenPBS, `qstat -u` prints only a table.
     async fn list_selected(&self, user: &str, finished: bool) -> Result<Partial<Vec<Job>>> {
-        let script = format!("qselect {}-u {}", if finished { "-x " } else { "" }, quote(user));
-        let output = self.shell.run(Command::new(script).timeout(120).landmark(".")).await;
+        let script = format!(
+            "qselect {}-u {}",
+            if finished { "-x " } else { "" },
+            quote(user)
+        );
+        let output = self
+            .shell
+            .run(Command::new(script).timeout(120).landmark("."))
+            .await;
         let output = output.map_err(|error| Error::unanswered("qselect", error))?;
         if has_no_history(&output) {
             return Err(Error::Unsupported(output.complaint()));
         }
 
         let text = succeeded("qselect", Ok(output))?.text().into_owned();
-        let lines = text.lines().map(str::trim).filter(|line| line.starts_with(|c: char| c.is_ascii_digit()));
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with(|c: char| c.is_ascii_digit()));
         let ids = Partial::collect(lines.map(|line| Some(actions::target(line)?.id)));
         let ids = ids.filter(|ids| !ids.value.is_empty() || text.trim().is_empty());
         let ids = ids.ok_or_else(|| Error::unreadable("qselect", &self.info))?;
 
         // With no ids there is no call: qstat would list everyone.
-        let mut jobs = Partial { value: Vec::new(), gaps: ids.gaps };
+        let mut jobs = Partial {
+            value: Vec::new(),
+            gaps: ids.gaps,
+        };
         for ids in ids.value.chunks(IDS) {
             let more = self.list(Which::Ids { ids, finished }).await?;
             jobs.value.extend(more.value);
@@ -170,17 +212,25 @@ impl Pbs {
         loop {
             let at = self.way.load(Ordering::Relaxed);
             let mut listing = Listing::new(self.way().format, self.flavour, &self.gpu_resource);
-            let output =
-                self.shell.stream(Self::command(&self.listing_script(which)), |chunk| listing.push(chunk)).await;
+            let output = self
+                .shell
+                .stream(Self::command(&self.listing_script(which)), |chunk| {
+                    listing.push(chunk)
+                })
+                .await;
             let output = output.map_err(|error| Error::unanswered("qstat", error))?;
             match output.status {
-                2 if at + 1 < self.flavour.ways().len() => self.way.store(at + 1, Ordering::Relaxed),
+                2 if at + 1 < self.flavour.ways().len() => {
+                    self.way.store(at + 1, Ordering::Relaxed)
+                }
                 _ if has_no_history(&output) => return Err(Error::Unsupported(output.complaint())),
                 // Some of the jobs named have ended meanwhile.
                 0 | 35 | 153 => {
                     // It finds each job that it is given, or fails.
                     let must_find = output.status == 0 && matches!(which, Which::Ids { .. });
-                    let jobs = listing.finish().filter(|jobs| !must_find || !jobs.value.is_empty());
+                    let jobs = listing
+                        .finish()
+                        .filter(|jobs| !must_find || !jobs.value.is_empty());
                     return jobs.ok_or_else(|| Error::unreadable("qstat", &self.info));
                 }
                 _ => return Err(Error::of("qstat", &output)),
@@ -195,15 +245,28 @@ impl Pbs {
     /// Looks up the jobs that are new on GPU nodes since the last call.
     async fn add_torque_gpus(&self, nodes: &mut [nodes::TorqueNode], gaps: &mut Gaps) {
         let mut held = self.held.lock().await;
-        let wanted: foldhash::HashSet<_> = nodes.iter().flat_map(nodes::TorqueNode::jobs_to_look_up).cloned().collect();
+        let wanted: foldhash::HashSet<_> = nodes
+            .iter()
+            .flat_map(nodes::TorqueNode::jobs_to_look_up)
+            .cloned()
+            .collect();
         held.retain(|id, _| wanted.contains(id));
-        let mut new: Vec<_> =
-            wanted.into_iter().filter(|id| !held.contains_key(id) && actions::target(id).is_some()).collect();
+        let mut new: Vec<_> = wanted
+            .into_iter()
+            .filter(|id| !held.contains_key(id) && actions::target(id).is_some())
+            .collect();
         new.sort();
         for ids in new.chunks(IDS) {
             // A site may hide other users' jobs. Their nodes' use is then unknown.
-            let jobs = self.list(Which::Ids { ids, finished: false }).await;
-            let Some(jobs) = gaps.or_doubt(jobs, "the use of some GPUs is unknown") else { break };
+            let jobs = self
+                .list(Which::Ids {
+                    ids,
+                    finished: false,
+                })
+                .await;
+            let Some(jobs) = gaps.or_doubt(jobs, "the use of some GPUs is unknown") else {
+                break;
+            };
             held.extend(jobs.value.into_iter().map(|job| (job.id, job.placements)));
         }
         nodes.iter_mut().for_each(|node| node.count_gpus(&held));
@@ -212,7 +275,9 @@ impl Pbs {
 
 /// OpenPBS says so on stderr, and may exit with 0.
 fn has_no_history(output: &Output) -> bool {
-    output.stderr.contains("not configured to maintain job history")
+    output
+        .stderr
+        .contains("not configured to maintain job history")
 }
 
 #[async_trait]
@@ -226,56 +291,91 @@ impl Scheduler for Pbs {
             (Flavour::Open, Some(user)) => self.list_selected(user, false).await?,
             _ => self.list(Which::Queued(user)).await?,
         };
-        jobs.value.retain(|job| user.is_none_or(|user| job.user == user));
-        self.moab.mark_blocked(&self.shell, &mut jobs.value, &mut jobs.gaps).await;
+        jobs.value
+            .retain(|job| user.is_none_or(|user| job.user == user));
+        self.moab
+            .mark_blocked(&self.shell, &mut jobs.value, &mut jobs.gaps)
+            .await;
         Ok(jobs.map(|jobs| jobs.into_iter().map(Arc::new).collect()))
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
-        let script = if self.flavour == Flavour::Torque { "pbsnodes -a" } else { "pbsnodes -av" };
+        let script = if self.flavour == Flavour::Torque {
+            "pbsnodes -a"
+        } else {
+            "pbsnodes -av"
+        };
         let output = match self.run("pbsnodes", script).await {
-            Err(Error::Refused(why)) if why.contains("no node list") => return Ok(Partial::default()),
+            Err(Error::Refused(why)) if why.contains("no node list") => {
+                return Ok(Partial::default());
+            }
             result => result?,
         };
 
         let unreadable = || Error::unreadable("pbsnodes", &self.info);
         let nodes = match self.flavour {
-            Flavour::Open => nodes::parse_vnodes(&output.stdout, &self.gpu_resource).ok_or_else(unreadable)?,
+            Flavour::Open => {
+                nodes::parse_vnodes(&output.stdout, &self.gpu_resource).ok_or_else(unreadable)?
+            }
             Flavour::Torque => {
                 let mut nodes = nodes::parse_torque(&output.stdout).ok_or_else(unreadable)?;
-                self.add_torque_gpus(&mut nodes.value, &mut nodes.gaps).await;
+                self.add_torque_gpus(&mut nodes.value, &mut nodes.gaps)
+                    .await;
                 nodes.map(|nodes| nodes.into_iter().map(|node| node.node).collect())
             }
         };
-        if nodes.value.is_empty() { Err(unreadable()) } else { Ok(nodes) }
+        if nodes.value.is_empty() {
+            Err(unreadable())
+        } else {
+            Ok(nodes)
+        }
     }
 
     async fn queues(&self, user: &str) -> Result<Partial<Queues>> {
         let output = self.run("qstat", "qstat -f -Q").await?;
-        let Partial { value: list, mut gaps } =
-            queues::parse(&output.stdout, user).ok_or_else(|| Error::unreadable("qstat -Q", &self.info))?;
+        let Partial {
+            value: list,
+            mut gaps,
+        } = queues::parse(&output.stdout, user)
+            .ok_or_else(|| Error::unreadable("qstat -Q", &self.info))?;
 
         let mut reservations = Vec::new();
         if self.flavour == Flavour::Open {
-            let output = gaps.or_doubt(self.run("pbs_rstat", "pbs_rstat -f").await, "reservations are unknown");
+            let output = gaps.or_doubt(
+                self.run("pbs_rstat", "pbs_rstat -f").await,
+                "reservations are unknown",
+            );
             reservations = queues::reservations(&output.unwrap_or_default().stdout, user);
         }
 
         let balances = self.moab.balances(&self.shell, &mut gaps).await;
-        Ok(Partial { value: Queues { list, reservations, my_job_limit: None, balances }, gaps })
+        Ok(Partial {
+            value: Queues {
+                list,
+                reservations,
+                my_job_limit: None,
+                balances,
+            },
+            gaps,
+        })
     }
 
     async fn cluster(&self) -> Result<Option<ClusterId>> {
         let text = self.run("qstat", "qstat -B -f").await?.text().into_owned();
-        let name: String =
-            text.lines().filter(|line| line.starts_with("Server: ") || line.contains("server_host")).collect();
+        let name: String = text
+            .lines()
+            .filter(|line| line.starts_with("Server: ") || line.contains("server_host"))
+            .collect();
         if name.is_empty() {
             return Err(Error::unreadable("qstat -B", &self.info));
         }
 
         // Only a name with a domain tells one site's server from another's.
         let is_unique = name.contains('.') && !name.contains("local");
-        Ok(is_unique.then(|| ClusterId { name, instance: String::new() }))
+        Ok(is_unique.then(|| ClusterId {
+            name,
+            instance: String::new(),
+        }))
     }
 
     fn target(&self, id: &str) -> Option<Target> {
@@ -283,17 +383,27 @@ impl Scheduler for Pbs {
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
-        let orders = targets.iter().map(|target| actions::command(action, target));
+        let orders = targets
+            .iter()
+            .map(|target| actions::command(action, target));
         super::actions::send(&self.shell, orders.collect(), actions::refusal).await
     }
 
     async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
         let mut jobs = match (self.flavour, query) {
-            (Flavour::Torque, _) => return Err(Error::Unsupported("TORQUE shows users no accounting".to_owned())),
+            (Flavour::Torque, _) => {
+                return Err(Error::Unsupported(
+                    "TORQUE shows users no accounting".to_owned(),
+                ));
+            }
             (Flavour::Open, Past::Since(Some(user), _)) => self.list_selected(user, true).await?,
             (Flavour::Open, Past::Since(None, _)) => self.list(Which::Finished).await?,
             (Flavour::Open, Past::Job(target)) => {
-                self.list(Which::Ids { ids: std::slice::from_ref(&target.id), finished: true }).await?
+                self.list(Which::Ids {
+                    ids: std::slice::from_ref(&target.id),
+                    finished: true,
+                })
+                .await?
             }
         };
         jobs.value.retain(Job::is_over);

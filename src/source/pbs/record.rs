@@ -36,7 +36,9 @@ pub fn unfold(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The records of a listing of nodes or queues, which blank lines part.
 pub fn all(text: &str) -> impl Iterator<Item = Record<'_>> {
-    text.split("\n\n").map(Record::from_text).filter(|record| !record.is_empty())
+    text.split("\n\n")
+        .map(Record::from_text)
+        .filter(|record| !record.is_empty())
 }
 
 impl<'a> Record<'a> {
@@ -60,7 +62,9 @@ impl<'a> Record<'a> {
                 && let Some(value) = value.strip_prefix("= ")
             {
                 let (group, key) = name.split_once('.').unwrap_or(("", name));
-                record.attributes.push((group, key, value.trim_end().into()));
+                record
+                    .attributes
+                    .push((group, key, value.trim_end().into()));
             }
         }
         record
@@ -71,9 +75,22 @@ impl<'a> Record<'a> {
         let job = elements.0.iter().position(|element| element.name == "Job");
         let own = elements.0[job.map_or(elements.0.len(), |job| job + 1)..].iter();
         let attributes = own
-            .map(|element| (if element.parent == "Job" { "" } else { element.parent }, element.name, element.text()))
+            .map(|element| {
+                (
+                    if element.parent == "Job" {
+                        ""
+                    } else {
+                        element.parent
+                    },
+                    element.name,
+                    element.text(),
+                )
+            })
             .collect();
-        Self { name: elements.text("Job_Id"), attributes }
+        Self {
+            name: elements.text("Job_Id"),
+            attributes,
+        }
     }
 
     /// Text without attributes, such as a banner, is no record.
@@ -95,7 +112,10 @@ impl<'a> Record<'a> {
 
     /// For the limits that OpenPBS repeats.
     pub fn every(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.attributes.iter().filter(move |attribute| attribute.1 == key).map(|attribute| attribute.2.as_ref())
+        self.attributes
+            .iter()
+            .filter(move |attribute| attribute.1 == key)
+            .map(|attribute| attribute.2.as_ref())
     }
 
     pub fn number<T: std::str::FromStr>(&self, group: &str, key: &str) -> Option<T> {
@@ -114,16 +134,34 @@ impl<'a> Record<'a> {
     pub fn time(&self, group: &str, key: &str) -> Option<Time> {
         let text = self.find(group, key)?;
         text.parse().ok().or_else(|| {
-            Some(chrono::NaiveDateTime::parse_from_str(text.get(4..)?, "%b %e %H:%M:%S %Y").ok()?.and_utc().timestamp())
+            Some(
+                chrono::NaiveDateTime::parse_from_str(text.get(4..)?, "%b %e %H:%M:%S %Y")
+                    .ok()?
+                    .and_utc()
+                    .timestamp(),
+            )
         })
     }
 
     /// For people. What `qsub` was given can hold secrets as well as the environment can.
     pub fn without_secrets(&self) -> String {
-        const SECRET: [&str; 4] = ["Variable_List", "submit_args", "Submit_arguments", "argument_list"];
-        let shown = self.attributes.iter().filter(|(_, key, value)| !SECRET.contains(key) && !value.is_empty());
+        const SECRET: [&str; 4] = [
+            "Variable_List",
+            "submit_args",
+            "Submit_arguments",
+            "argument_list",
+        ];
+        let shown = self
+            .attributes
+            .iter()
+            .filter(|(_, key, value)| !SECRET.contains(key) && !value.is_empty());
         shown
-            .map(|(group, key, value)| format!("{group}{}{key} = {value}\n", if group.is_empty() { "" } else { "." }))
+            .map(|(group, key, value)| {
+                format!(
+                    "{group}{}{key} = {value}\n",
+                    if group.is_empty() { "" } else { "." }
+                )
+            })
             .collect()
     }
 }

@@ -25,20 +25,38 @@ pub fn probe(place: &Place) -> Probe {
     let scripts = vec![
         ask(&format!("-u {}", quote(&place.user))),
         ask(&format!("-g {}", quote(&place.group))),
-        format!("{fileset}; echo \"$set\"; [ -n \"$set\" ] || exit 0; {}", ask("-j \"$set\"")),
+        format!(
+            "{fileset}; echo \"$set\"; [ -n \"$set\" ] || exit 0; {}",
+            ask("-j \"$set\"")
+        ),
     ];
-    Probe { tool: "mmlsquota", scripts, parse }
+    Probe {
+        tool: "mmlsquota",
+        scripts,
+        parse,
+    }
 }
 
 fn parse(_: &Place, outputs: &[Output]) -> Vec<Quota> {
-    let fileset =
-        outputs.last().map(|output| output.text().lines().next().unwrap_or_default().to_owned()).unwrap_or_default();
+    let fileset = outputs
+        .last()
+        .map(|output| output.text().lines().next().unwrap_or_default().to_owned())
+        .unwrap_or_default();
     let applies = |(_, within): &Row| within.is_empty() || fileset.is_empty() || *within == fileset;
-    outputs.iter().flat_map(|output| rows(&output.text())).filter(applies).map(|(quota, _)| quota).collect()
+    outputs
+        .iter()
+        .flat_map(|output| rows(&output.text()))
+        .filter(applies)
+        .map(|(quota, _)| quota)
+        .collect()
 }
 
 pub fn rows(text: &str) -> Vec<Row> {
-    if text.contains(":HEADER:") { colon_rows(text) } else { table_rows(text) }
+    if text.contains(":HEADER:") {
+        colon_rows(text)
+    } else {
+        table_rows(text)
+    }
 }
 
 /// Columns are looked up by name, as some releases have more of them.
@@ -50,14 +68,28 @@ fn colon_rows(text: &str) -> Vec<Row> {
             continue;
         }
         let get = |name: &str| {
-            let cell =
-                header.iter().position(|heading| heading.eq_ignore_ascii_case(name)).and_then(|place| cells.get(place));
-            percent_encoding::percent_decode_str(cell.unwrap_or(&"")).decode_utf8_lossy().into_owned()
+            let cell = header
+                .iter()
+                .position(|heading| heading.eq_ignore_ascii_case(name))
+                .and_then(|place| cells.get(place));
+            percent_encoding::percent_decode_str(cell.unwrap_or(&""))
+                .decode_utf8_lossy()
+                .into_owned()
         };
         let side = |prefix, unit| {
-            usage(&["Usage", "Quota", "Limit", "InDoubt", "Grace"].map(|name| get(&format!("{prefix}{name}"))), unit)
+            usage(
+                &["Usage", "Quota", "Limit", "InDoubt", "Grace"]
+                    .map(|name| get(&format!("{prefix}{name}"))),
+                unit,
+            )
         };
-        rows.extend(quota(&get("quotaType"), &get("name"), &get("filesetname"), side("block", 1024), side("files", 1)));
+        rows.extend(quota(
+            &get("quotaType"),
+            &get("name"),
+            &get("filesetname"),
+            side("block", 1024),
+            side("files", 1),
+        ));
     }
     rows
 }
@@ -67,16 +99,37 @@ fn table_rows(text: &str) -> Vec<Row> {
     let unit = text
         .lines()
         .find_map(|line| {
-            units::parse_bytes(&format!("1{}", line.split_whitespace().skip_while(|&word| word != "type").nth(1)?), 1)
+            units::parse_bytes(
+                &format!(
+                    "1{}",
+                    line.split_whitespace()
+                        .skip_while(|&word| word != "type")
+                        .nth(1)?
+                ),
+                1,
+            )
         })
         .unwrap_or(1024);
     let row = |line: &str| {
-        let line = line.replace(" day", "day").replace(" hour", "hour").replace(" minute", "minute");
+        let line = line
+            .replace(" day", "day")
+            .replace(" hour", "hour")
+            .replace(" minute", "minute");
         let (left, right) = line.split_once('|')?;
-        let [left, right] = [left, right].map(|side| side.split_whitespace().map(str::to_owned).collect::<Vec<_>>());
+        let [left, right] = [left, right].map(|side| {
+            side.split_whitespace()
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        });
         let (names, bytes) = left.split_last_chunk()?;
         let fileset = if names.len() == 3 { &names[1] } else { "" };
-        quota(names.last()?, "", fileset, usage(bytes, unit), usage(right.first_chunk()?, 1))
+        quota(
+            names.last()?,
+            "",
+            fileset,
+            usage(bytes, unit),
+            usage(right.first_chunk()?, 1),
+        )
     };
     text.lines().filter_map(row).collect()
 }
@@ -87,7 +140,9 @@ fn usage([used, soft, hard, in_doubt, grace]: &[String; 5], unit: u64) -> Option
     let grace = if grace == "expired" {
         Some(Grace::Spent)
     } else {
-        humantime::parse_duration(&grace.replace(' ', "")).ok().map(|left| Grace::Left(left.as_secs()))
+        humantime::parse_duration(&grace.replace(' ', ""))
+            .ok()
+            .map(|left| Grace::Left(left.as_secs()))
     };
     Some(Usage {
         in_doubt: size(in_doubt).unwrap_or(0),
@@ -96,13 +151,32 @@ fn usage([used, soft, hard, in_doubt, grace]: &[String; 5], unit: u64) -> Option
     })
 }
 
-fn quota(kind: &str, name: &str, fileset: &str, bytes: Option<Usage>, files: Option<Usage>) -> Option<Row> {
+fn quota(
+    kind: &str,
+    name: &str,
+    fileset: &str,
+    bytes: Option<Usage>,
+    files: Option<Usage>,
+) -> Option<Row> {
     let (scope, within) = match kind {
         "USR" => (Scope::User, fileset),
         "GRP" => (Scope::Group, fileset),
         "FILESET" => (Scope::Directory, ""),
         _ => return None,
     };
-    let owner = [name, within].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" in ");
-    Some((Quota { scope, owner: owner.into(), bytes: bytes?, files: files?, ..Quota::default() }, within.to_owned()))
+    let owner = [name, within]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" in ");
+    Some((
+        Quota {
+            scope,
+            owner: owner.into(),
+            bytes: bytes?,
+            files: files?,
+            ..Quota::default()
+        },
+        within.to_owned(),
+    ))
 }

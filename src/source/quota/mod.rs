@@ -24,7 +24,12 @@ use tokio::sync::Mutex;
 const SECONDS: u64 = 20;
 /// What the tools say where there is no limit to show.
 const QUOTAS_ARE_OFF: [&str; 2] = ["not enabled", "has no quota enabled"];
-const NONE_IS_SET: [&str; 4] = [": none", "no limited resources", "No such attribute", "name,id,size"];
+const NONE_IS_SET: [&str; 4] = [
+    ": none",
+    "no limited resources",
+    "No such attribute",
+    "name,id,size",
+];
 /// The tools that print a line even where there is none.
 const NEVER_SILENT: [&str; 1] = ["lfs"];
 
@@ -42,9 +47,13 @@ pub struct Place {
 impl Place {
     /// The directory and its parents on the same mount, as a quota above it applies too.
     fn upwards(&self) -> Vec<String> {
-        let paths =
-            std::path::Path::new(&self.directory).ancestors().take_while(|path| path.starts_with(&self.mount.point));
-        paths.take(32).map(|path| path.to_string_lossy().into_owned()).collect()
+        let paths = std::path::Path::new(&self.directory)
+            .ancestors()
+            .take_while(|path| path.starts_with(&self.mount.point));
+        paths
+            .take(32)
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect()
     }
 }
 
@@ -78,7 +87,10 @@ pub struct Storage {
 
 impl Storage {
     pub fn new(shell: Shell) -> Self {
-        Self { shell, turns: Mutex::default() }
+        Self {
+            shell,
+            turns: Mutex::default(),
+        }
     }
 
     pub async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
@@ -87,7 +99,10 @@ impl Storage {
 
     pub async fn read(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
         if let Some(command) = &path.command {
-            let script = format!("HPCTOP_PATH={}; export HPCTOP_PATH\n{command}", paths::word(&path.path));
+            let script = format!(
+                "HPCTOP_PATH={}; export HPCTOP_PATH\n{command}",
+                paths::word(&path.path)
+            );
             let output = self.shell.run(Command::new(script).timeout(60)).await?;
             let quotas = others::parse_script(&output.text());
             return if output.was_killed() {
@@ -102,30 +117,58 @@ impl Storage {
             };
         }
         let place = paths::locate(&self.shell, &path.path).await?;
-        let turn = self.turns.lock().await.entry(place.mount.point.clone()).or_default().clone();
+        let turn = self
+            .turns
+            .lock()
+            .await
+            .entry(place.mount.point.clone())
+            .or_default()
+            .clone();
         let _turn = turn.lock().await;
         let probe = probe(&place);
         let (directory, point) = (quote(&place.directory), quote(&place.mount.point));
-        let df = [format!("df -Pk {directory} {point}"), format!("df -Pi {directory} {point}")];
-        let batch = Batch::new(df.iter().chain(probe.iter().flat_map(|probe| &probe.scripts)), self.shell.token());
-        let output = self.shell.run(Command::new(&batch.script).timeout(SECONDS)).await.map_err(hung)?;
+        let df = [
+            format!("df -Pk {directory} {point}"),
+            format!("df -Pi {directory} {point}"),
+        ];
+        let batch = Batch::new(
+            df.iter()
+                .chain(probe.iter().flat_map(|probe| &probe.scripts)),
+            self.shell.token(),
+        );
+        let output = self
+            .shell
+            .run(Command::new(&batch.script).timeout(SECONDS))
+            .await
+            .map_err(hung)?;
         let outputs = batch.split(&output.stdout);
         let asked = probe.as_ref().map_or(0, |probe| probe.scripts.len());
-        let Some(([bytes, files], answers)) = outputs.split_first_chunk().filter(|(_, answers)| answers.len() == asked)
+        let Some(([bytes, files], answers)) = outputs
+            .split_first_chunk()
+            .filter(|(_, answers)| answers.len() == asked)
         else {
             return Err(crate::transport::Error::Cut.into());
         };
 
         let quotas = combine(&place, [bytes, files], probe.as_ref(), answers)?;
         let mut gaps = Gaps::default();
-        if let Some(df) = [bytes, files].into_iter().find(|df| df.status != 0 || df.stdout.is_empty()) {
-            gaps.doubts.push(format!("there may be another limit: {}", Error::of("df", df)));
+        if let Some(df) = [bytes, files]
+            .into_iter()
+            .find(|df| df.status != 0 || df.stdout.is_empty())
+        {
+            gaps.doubts.push(format!(
+                "there may be another limit: {}",
+                Error::of("df", df)
+            ));
         }
         if let Some(probe) = probe.filter(|_| quotas.iter().all(|quota| !quota.tool_failed)) {
             let failure = first_failure(&place, &probe, answers);
             gaps.or_doubt(failure.map_or(Ok(()), Err), "there may be another limit");
         }
-        Ok(Partial { value: quotas, gaps })
+        Ok(Partial {
+            value: quotas,
+            gaps,
+        })
     }
 }
 
@@ -139,10 +182,15 @@ fn first_failure(place: &Place, probe: &Probe, answers: &[Output]) -> Option<Err
     let failed = |&(number, answer): &(usize, &Output)| {
         let complains = answer.status != 0 && !answer.stdout.trim_ascii().is_empty();
         let is_harmless = says(answer, &QUOTAS_ARE_OFF) || says(answer, &NONE_IS_SET);
-        let is_mute = answer.status == 0 && answer.stdout.is_empty() && NEVER_SILENT.contains(&probe.tool);
+        let is_mute =
+            answer.status == 0 && answer.stdout.is_empty() && NEVER_SILENT.contains(&probe.tool);
         answer.was_killed() || is_mute || (complains && !is_harmless && !yields_a_quota(number))
     };
-    answers.iter().enumerate().find(failed).map(|(_, answer)| Error::of(probe.tool, answer))
+    answers
+        .iter()
+        .enumerate()
+        .find(failed)
+        .map(|(_, answer)| Error::of(probe.tool, answer))
 }
 
 fn says(answer: &Output, signs: &[&str]) -> bool {
@@ -162,12 +210,20 @@ pub fn combine(
     answers: &[Output],
 ) -> Result<Vec<Quota>> {
     // Output is read whatever the exit status: `quota` exits with 1 when over quota.
-    let mut quotas = probe.map(|probe| (probe.parse)(place, answers)).unwrap_or_default();
+    let mut quotas = probe
+        .map(|probe| (probe.parse)(place, answers))
+        .unwrap_or_default();
     let answered = !quotas.is_empty();
-    let own_use = quotas.iter().find(|quota| quota.scope == Scope::User).cloned();
+    let own_use = quotas
+        .iter()
+        .find(|quota| quota.scope == Scope::User)
+        .cloned();
     quotas.retain(Quota::is_limited);
     let invented_inodes = place.mount.kind == "moosefs";
-    match tables::df(&bytes.text(), Some(files.text()).filter(|_| !invented_inodes).as_deref()) {
+    match tables::df(
+        &bytes.text(),
+        Some(files.text()).filter(|_| !invented_inodes).as_deref(),
+    ) {
         Some(df) if quotas.is_empty() && df.scope == Scope::Filesystem => {
             let excuse = probe.map_or(Ok(String::new()), |probe| excuse(probe, answers, answered));
             quotas.push(Quota {
@@ -186,16 +242,23 @@ pub fn combine(
         None if quotas.is_empty() => return Err(Error::of("df", bytes)),
         _ => {}
     }
-    quotas.iter_mut().for_each(|quota| quota.filesystem = place.mount.kind.as_str().into());
+    quotas
+        .iter_mut()
+        .for_each(|quota| quota.filesystem = place.mount.kind.as_str().into());
     Ok(quotas)
 }
 
 /// Why `df` is all there is. An error if that is the tool's fault.
 fn excuse(probe: &Probe, answers: &[Output], answered: bool) -> Result<String> {
     let said = |signs: &[&str]| answers.iter().any(|answer| says(answer, signs));
-    match answers.iter().find(|answer| !answer.stdout.trim_ascii().is_empty()) {
+    match answers
+        .iter()
+        .find(|answer| !answer.stdout.trim_ascii().is_empty())
+    {
         _ if answered => Ok("no quota is set".to_owned()),
-        _ if answers.iter().any(|answer| answer.status == 127) => Ok(format!("{} is not installed", probe.tool)),
+        _ if answers.iter().any(|answer| answer.status == 127) => {
+            Ok(format!("{} is not installed", probe.tool))
+        }
         _ if said(&QUOTAS_ARE_OFF) => Ok("quotas are off".to_owned()),
         _ if said(&NONE_IS_SET) => Ok("no quota is set".to_owned()),
         Some(answer) => Err(Error::of(probe.tool, answer)),

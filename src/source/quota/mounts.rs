@@ -14,7 +14,10 @@ fn unescape(field: &str) -> String {
     let mut parts = field.split('\\');
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.split_at_checked(3).and_then(|(octal, rest)| Some((u8::from_str_radix(octal, 8).ok()?, rest))) {
+        match part
+            .split_at_checked(3)
+            .and_then(|(octal, rest)| Some((u8::from_str_radix(octal, 8).ok()?, rest)))
+        {
             Some((byte, rest)) => text.extend([char::from(byte)].into_iter().chain(rest.chars())),
             None => text.extend(["\\", part]),
         }
@@ -34,7 +37,16 @@ pub fn find(table: &str, path: &str) -> Option<Mount> {
             "nfs4" => "nfs",
             other => other,
         };
-        std::path::Path::new(path).starts_with(&point).then(|| Mount { kind: kind.to_owned(), source, point })
+        std::path::Path::new(path)
+            .starts_with(&point)
+            .then(|| Mount {
+                kind: kind.to_owned(),
+                source,
+                point,
+            })
     };
-    table.lines().filter_map(mount).max_by_key(|mount| mount.point.len())
+    table
+        .lines()
+        .filter_map(mount)
+        .max_by_key(|mount| mount.point.len())
 }

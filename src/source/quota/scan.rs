@@ -30,7 +30,9 @@ pub async fn scan(
     path: &QuotaPath,
     progress: &mut (dyn for<'s> FnMut(&'s Scan) + Send),
 ) -> Result<Scan> {
-    let before = path.purge_after.map_or("0".to_owned(), |age| format!("$(($(date +%s) - {}))", age.as_secs()));
+    let before = path.purge_after.map_or("0".to_owned(), |age| {
+        format!("$(($(date +%s) - {}))", age.as_secs())
+    });
     let script = format!(
         r#"{}; ionice -c 3 -p $$ 2>/dev/null
 {{ nice -n 19 find "$p" -xdev -mindepth 1 -printf '%k %A@ %T@ %y %P\0' 2>/dev/null || echo partial >&2; }} | tr '\n\0' '?\n' | awk -v before={before} -v most={MAX_FILES} '{SUM}'"#,
@@ -47,17 +49,32 @@ pub async fn scan(
             line.clear();
         }
     };
-    let command = Command::feed(script).timeout(MAX_SECONDS).cap(16 << 20).landmark(" ");
+    let command = Command::feed(script)
+        .timeout(MAX_SECONDS)
+        .cap(16 << 20)
+        .landmark(" ");
     scan.partial = match shell.stream(command, take).await {
         Ok(output) if output.status != 0 => {
-            return Err(Error::Refused(format!("cannot scan {}: {}", path.path, output.complaint())));
+            return Err(Error::Refused(format!(
+                "cannot scan {}: {}",
+                path.path,
+                output.complaint()
+            )));
         }
         Ok(_) if !has_report => {
-            return Err(Error::Unparsable(format!("cannot scan {}: nothing was reported", path.path)));
+            return Err(Error::Unparsable(format!(
+                "cannot scan {}: nothing was reported",
+                path.path
+            )));
         }
         Ok(output) => !output.stderr.is_empty() || scan.files >= MAX_FILES,
         Err(transport::Error::Timeout(_)) if has_report => true,
-        Err(error) => return Err(Error::unanswered(&format!("cannot scan {}", path.path), error)),
+        Err(error) => {
+            return Err(Error::unanswered(
+                &format!("cannot scan {}", path.path),
+                error,
+            ));
+        }
     };
     Ok(scan)
 }
@@ -76,11 +93,17 @@ fn add(scan: &mut Scan, line: &str) -> Option<()> {
     };
     let (total, entry) = (entry()?, entry()?);
     scan.total = total;
-    let Some(name) = words.next().filter(|name| !name.is_empty()) else { return Some(()) };
+    let Some(name) = words.next().filter(|name| !name.is_empty()) else {
+        return Some(());
+    };
     scan.largest.retain(|known| known.name != name);
     scan.largest.insert(
-        scan.largest.partition_point(|known| known.bytes >= entry.bytes),
-        Entry { name: name.to_owned(), ..entry },
+        scan.largest
+            .partition_point(|known| known.bytes >= entry.bytes),
+        Entry {
+            name: name.to_owned(),
+            ..entry
+        },
     );
     scan.largest.truncate(ENTRIES);
     Some(())

@@ -27,16 +27,33 @@ pub fn df(bytes: &str, files: Option<&str>) -> Option<Quota> {
     let (bytes, files) = (df_rows(bytes), df_rows(files.unwrap_or_default()));
     // The sizes of some filesystems drift between two calls.
     let smaller = |rows: &[[u64; 3]]| matches!(rows, [[own, ..], [whole, ..]] if (*own as f64) < *whole as f64 * 0.99);
-    let scope = if smaller(&bytes) || smaller(&files) { Scope::Directory } else { Scope::Filesystem };
+    let scope = if smaller(&bytes) || smaller(&files) {
+        Scope::Directory
+    } else {
+        Scope::Filesystem
+    };
     // Blocks reserved for root are in the total, but a user's writes stop without them.
     let usage = |&[total, used, left]: &[u64; 3], unit: u64| {
-        let limit = if scope == Scope::Directory { total } else { used.saturating_add(left) };
-        (total > 0).then(|| Usage::new(Some(used.saturating_mul(unit)), None, Some(limit.saturating_mul(unit))))
+        let limit = if scope == Scope::Directory {
+            total
+        } else {
+            used.saturating_add(left)
+        };
+        (total > 0).then(|| {
+            Usage::new(
+                Some(used.saturating_mul(unit)),
+                None,
+                Some(limit.saturating_mul(unit)),
+            )
+        })
     };
     Some(Quota {
         scope,
         bytes: usage(bytes.first()?, 1024)?,
-        files: files.first().and_then(|row| usage(row, 1)).unwrap_or_default(),
+        files: files
+            .first()
+            .and_then(|row| usage(row, 1))
+            .unwrap_or_default(),
         ..Quota::default()
     })
 }
@@ -47,10 +64,16 @@ fn row(words: &[&str], grace: impl Fn(&str) -> Option<Grace>) -> Option<Quota> {
         let number = |word: &str| units::parse_bytes(word.trim_matches(['*', '[', ']']), unit);
         Some(Usage {
             grace: grace(words[3]),
-            ..Usage::new(Some(number(words[0])?), Some(number(words[1])?), Some(number(words[2])?))
+            ..Usage::new(
+                Some(number(words[0])?),
+                Some(number(words[1])?),
+                Some(number(words[2])?),
+            )
         })
     };
-    let (bytes, files) = words.split_at_checked(4).filter(|(_, files)| files.len() == 4)?;
+    let (bytes, files) = words
+        .split_at_checked(4)
+        .filter(|(_, files)| files.len() == 4)?;
     Some(Quota {
         bytes: usage(bytes, 1024)?,
         files: usage(files, 1)?,
@@ -70,17 +93,25 @@ pub fn quota_tool(place: &Place) -> Probe {
     Probe {
         tool: "quota",
         scripts: vec![command(""), command("-g")],
-        parse: |place, outputs| outputs.iter().flat_map(|output| parse_quota_tool(&output.text(), place)).collect(),
+        parse: |place, outputs| {
+            outputs
+                .iter()
+                .flat_map(|output| parse_quota_tool(&output.text(), place))
+                .collect()
+        },
     }
 }
 
 /// With `-p`, grace is the time at which it ends, or 0.
 pub fn parse_quota_tool(text: &str, place: &Place) -> Vec<Quota> {
     let grace = |word: &str| {
-        word.parse()
-            .ok()
-            .filter(|&end| end > 0)
-            .map(|end| if end > place.now { Grace::Left(units::between(place.now, end)) } else { Grace::Spent })
+        word.parse().ok().filter(|&end| end > 0).map(|end| {
+            if end > place.now {
+                Grace::Left(units::between(place.now, end))
+            } else {
+                Grace::Spent
+            }
+        })
     };
     let (mut quotas, mut whose) = (Vec::new(), None);
     for line in text.lines() {
@@ -91,8 +122,11 @@ pub fn parse_quota_tool(text: &str, place: &Place) -> Vec<Quota> {
                 whose = (*name == place.group).then_some((Scope::Group, *name))
             }
             _ => {
-                let found =
-                    words.len().checked_sub(8).filter(|&start| start > 0).and_then(|start| row(&words[start..], grace));
+                let found = words
+                    .len()
+                    .checked_sub(8)
+                    .filter(|&start| start > 0)
+                    .and_then(|start| row(&words[start..], grace));
                 quotas.extend(found.zip(whose).map(|(quota, (scope, name))| Quota {
                     scope,
                     owner: name.into(),
@@ -114,16 +148,28 @@ pub fn lustre(place: &Place) -> Probe {
         ),
     ];
     let parse = |place: &Place, outputs: &[crate::transport::Output]| {
-        let whose = [(Scope::User, place.user.as_str()), (Scope::Group, &place.group), (Scope::Directory, "project")];
+        let whose = [
+            (Scope::User, place.user.as_str()),
+            (Scope::Group, &place.group),
+            (Scope::Directory, "project"),
+        ];
         outputs
             .iter()
             .zip(whose)
             .filter_map(|(output, (scope, owner))| {
-                Some(Quota { scope, owner: owner.into(), ..parse_lustre(&output.text())? })
+                Some(Quota {
+                    scope,
+                    owner: owner.into(),
+                    ..parse_lustre(&output.text())?
+                })
             })
             .collect()
     };
-    Probe { tool: "lfs", scripts, parse }
+    Probe {
+        tool: "lfs",
+        scripts,
+        parse,
+    }
 }
 
 /// A long path gets a line of its own, so words are read across lines.
@@ -131,7 +177,12 @@ pub fn parse_lustre(text: &str) -> Option<Quota> {
     // A spent grace is `none` up to 2.15.
     let grace = |word: &str| match word {
         "none" | "expired" => Some(Grace::Spent),
-        _ => humantime::parse_duration(word).ok().map(|left| Grace::Left(left.as_secs())),
+        _ => humantime::parse_duration(word)
+            .ok()
+            .map(|left| Grace::Left(left.as_secs())),
     };
-    text.split_whitespace().collect::<Vec<_>>().windows(8).find_map(|words| row(words, grace))
+    text.split_whitespace()
+        .collect::<Vec<_>>()
+        .windows(8)
+        .find_map(|words| row(words, grace))
 }

@@ -15,14 +15,23 @@ pub fn target(id: &str) -> Option<Target> {
         Some((number, tasks)) => (number, Some(TaskSet::parse(tasks)?)),
         None => (id, None),
     };
-    Some(Target { id: id.into(), number: digits(number)?, server: Default::default(), tasks })
+    Some(Target {
+        id: id.into(),
+        number: digits(number)?,
+        server: Default::default(),
+        tasks,
+    })
 }
 
 /// A time limit for a whole job goes by [`time_limit_command`].
 pub fn command(action: Action, target: &Target) -> Order {
     // `qdel 16.12,13` would delete task 16.12 and job 13, so each part is an argument of its own.
     let ids = match target.id.split_once('.') {
-        Some((number, tasks)) => tasks.split(',').map(|part| format!("{number}.{part}")).collect::<Vec<_>>().join(" "),
+        Some((number, tasks)) => tasks
+            .split(',')
+            .map(|part| format!("{number}.{part}"))
+            .collect::<Vec<_>>()
+            .join(" "),
         None => target.id.to_string(),
     };
     let tool = match action {
@@ -31,15 +40,20 @@ pub fn command(action: Action, target: &Target) -> Order {
         Action::Release => "qrls",
         Action::Requeue => "qmod -rj",
         Action::ClearError => "qmod -cj",
-        Action::Signal(_) => return Err("Grid Engine has no command that sends a signal".to_owned()),
-        Action::TimeLimit(_) => return Err("Grid Engine has one time limit for a whole array".to_owned()),
+        Action::Signal(_) => {
+            return Err("Grid Engine has no command that sends a signal".to_owned());
+        }
+        Action::TimeLimit(_) => {
+            return Err("Grid Engine has one time limit for a whole array".to_owned());
+        }
     };
     Ok(format!("{tool} {ids}"))
 }
 
 /// `qalter -l` replaces the whole list of requests, so the others are given again. `record` is from `qstat -xml -j`.
 pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> Order {
-    let mut requests = hard_requests(number, record).ok_or("its other requests cannot be read, and would be lost")?;
+    let mut requests = hard_requests(number, record)
+        .ok_or("its other requests cannot be read, and would be lost")?;
     requests.retain(|request| !request.starts_with("h_rt="));
     requests.push(format!("h_rt={seconds}"));
     Ok(format!("qalter -l {} {number}", quote(&requests.join(","))))
@@ -49,7 +63,9 @@ pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> Order {
 fn hard_requests(number: u64, record: &str) -> Option<Vec<String>> {
     let elements = Elements::parse(record);
     let names = elements.named("CE_name").count();
-    if elements.text("JB_job_number") != number.to_string() || names != record.matches("<CE_name>").count() {
+    if elements.text("JB_job_number") != number.to_string()
+        || names != record.matches("<CE_name>").count()
+    {
         return None;
     }
 
@@ -65,7 +81,9 @@ fn hard_requests(number: u64, record: &str) -> Option<Vec<String>> {
         if element.name.starts_with("JB_") || element.name.starts_with("JRS_") {
             list = element.name;
         } else if element.name == "CE_name" && is_hard(list) {
-            let mut own = elements.0[place + 1..].iter().take_while(|next| next.name != "CE_name");
+            let mut own = elements.0[place + 1..]
+                .iter()
+                .take_while(|next| next.name != "CE_name");
             let value = own.find(|next| next.name == "CE_stringval")?.text();
             if value.is_empty() || value.contains([',', ' ']) {
                 return None;
@@ -80,7 +98,11 @@ fn hard_requests(number: u64, record: &str) -> Option<Vec<String>> {
 
 /// `qmod` exits with 1 when it succeeds.
 pub fn refusal(output: &Output) -> Option<String> {
-    let succeeded = ["cleared error state", "Pushed rescheduling"].iter().any(|sign| output.text().contains(sign));
-    let refused = ["not rerunable", "denied"].iter().any(|sign| output.text().contains(sign));
+    let succeeded = ["cleared error state", "Pushed rescheduling"]
+        .iter()
+        .any(|sign| output.text().contains(sign));
+    let refused = ["not rerunable", "denied"]
+        .iter()
+        .any(|sign| output.text().contains(sign));
     (refused || (output.status != 0 && !succeeded)).then(|| output.complaint())
 }

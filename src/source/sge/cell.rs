@@ -18,7 +18,8 @@ pub struct Cell {
 /// The `name value` lines of qconf, with its folded lines joined.
 fn settings(text: &str) -> Vec<(String, String)> {
     let pair = |line: &str| {
-        line.split_once(char::is_whitespace).map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
+        line.split_once(char::is_whitespace)
+            .map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
     };
     text.replace("\\\n", "").lines().filter_map(pair).collect()
 }
@@ -26,15 +27,24 @@ fn settings(text: &str) -> Vec<(String, String)> {
 impl Cell {
     pub fn parse(complexes: &str, queues: &str, global: &str, gpu_resource: Option<&str>) -> Self {
         // name, shortcut, type, relation, requestable, consumable
-        let complexes: Vec<Vec<_>> = complexes.lines().map(|line| line.split_whitespace().collect()).collect();
+        let complexes: Vec<Vec<_>> = complexes
+            .lines()
+            .map(|line| line.split_whitespace().collect())
+            .collect();
         let find = |name: &str| {
             complexes.iter().find(|words| {
-                words.len() > 5 && words[5] != "NO" && words[..2].iter().any(|word| word.eq_ignore_ascii_case(name))
+                words.len() > 5
+                    && words[5] != "NO"
+                    && words[..2]
+                        .iter()
+                        .any(|word| word.eq_ignore_ascii_case(name))
             })
         };
         let complex = match gpu_resource {
             Some(name) => find(name),
-            None => ["gpu", "gpus", "ngpus", "gpu_card"].into_iter().find_map(find),
+            None => ["gpu", "gpus", "ngpus", "gpu_card"]
+                .into_iter()
+                .find_map(find),
         };
         let global = settings(global);
         let limit = |key| {
@@ -47,20 +57,29 @@ impl Cell {
         let (mut list, mut subordinates) = (Vec::<Queue>::new(), Vec::new());
         for (name, value) in settings(queues) {
             match (name.as_str(), list.last_mut()) {
-                ("qname", _) => {
-                    list.push(Queue { name: value.into(), my_running_limit: limit("maxujobs"), ..Queue::default() })
-                }
+                ("qname", _) => list.push(Queue {
+                    name: value.into(),
+                    my_running_limit: limit("maxujobs"),
+                    ..Queue::default()
+                }),
                 // What follows a comma overrides it for some hosts.
-                ("h_rt", Some(queue)) if !value.contains('[') => queue.time_limit = units::parse_seconds(&value),
+                ("h_rt", Some(queue)) if !value.contains('[') => {
+                    queue.time_limit = units::parse_seconds(&value)
+                }
                 ("subordinate_list", _) => {
                     subordinates.extend(value.split([',', ' ', '=', '(', ')', ':']).map(Text::from))
                 }
                 _ => {}
             }
         }
-        list.iter_mut().for_each(|queue| queue.preemptible = Some(subordinates.contains(&queue.name)));
+        list.iter_mut()
+            .for_each(|queue| queue.preemptible = Some(subordinates.contains(&queue.name)));
         Self {
-            gpu_resource: complex.map(|words| words[0]).or(gpu_resource).unwrap_or("gpu").to_owned(),
+            gpu_resource: complex
+                .map(|words| words[0])
+                .or(gpu_resource)
+                .unwrap_or("gpu")
+                .to_owned(),
             gpus_per_slot: complex.is_none_or(|words| words[5] == "YES"),
             queues: list,
             max_jobs: limit("max_u_jobs"),
@@ -76,18 +95,34 @@ impl Cell {
         let queue = |piece: &str| {
             let elements = Elements::parse(piece);
             let name = elements.named("name").next()?.text();
-            let open = ["used", "available"]
-                .iter()
-                .any(|count| elements.text(count).parse().is_ok_and(|count: u32| count > 0));
-            Some(Queue { name: name.as_ref().into(), open, ..self.queue(&name).cloned().unwrap_or_default() })
+            let open = ["used", "available"].iter().any(|count| {
+                elements
+                    .text(count)
+                    .parse()
+                    .is_ok_and(|count: u32| count > 0)
+            });
+            Some(Queue {
+                name: name.as_ref().into(),
+                open,
+                ..self.queue(&name).cloned().unwrap_or_default()
+            })
         };
         if !summary.contains("</job_info>") {
             return None;
         }
 
         const END: &str = "</cluster_queue_summary>";
-        let list = Partial::collect(summary.split_inclusive(END).filter(|piece| piece.ends_with(END)).map(queue))?;
-        Some(list.map(|list| Queues { list, my_job_limit: self.max_jobs, ..Queues::default() }))
+        let list = Partial::collect(
+            summary
+                .split_inclusive(END)
+                .filter(|piece| piece.ends_with(END))
+                .map(queue),
+        )?;
+        Some(list.map(|list| Queues {
+            list,
+            my_job_limit: self.max_jobs,
+            ..Queues::default()
+        }))
     }
 }
 
@@ -98,9 +133,12 @@ pub fn capacities(text: &str, resource: &str) -> HashMap<Text, u32> {
         if name == "hostname" {
             host = value.split('.').next().unwrap_or_default().into();
         } else if name == "complex_values" {
-            let count = value
-                .split([',', ' ', '('])
-                .find_map(|pair| pair.strip_prefix(resource)?.strip_prefix('=')?.parse::<f64>().ok());
+            let count = value.split([',', ' ', '(']).find_map(|pair| {
+                pair.strip_prefix(resource)?
+                    .strip_prefix('=')?
+                    .parse::<f64>()
+                    .ok()
+            });
             found.extend(count.map(|count| (host.clone(), count as u32)));
         }
     }

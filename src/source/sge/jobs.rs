@@ -9,7 +9,10 @@ use bstr::ByteSlice;
 use compact_str::format_compact;
 use foldhash::HashMap;
 
-const NOTATION: Notation = Notation { one: ".{}", several: ".{}" };
+const NOTATION: Notation = Notation {
+    one: ".{}",
+    several: ".{}",
+};
 
 /// Parses a listing as it arrives.
 pub struct Listing<'a> {
@@ -38,10 +41,20 @@ impl<'a> Listing<'a> {
         self.records.push(chunk, |record| {
             let text = record.to_str_lossy();
             let mut elements = Elements::parse(&text);
-            if let Some(queue) = elements.named("name").filter(|name| name.parent == "Queue-List").last() {
+            if let Some(queue) = elements
+                .named("name")
+                .filter(|name| name.parent == "Queue-List")
+                .last()
+            {
                 self.enclosing_queue = queue.text().into_owned();
             }
-            elements.0.drain(..elements.0.iter().rposition(|element| element.name == "job_list").unwrap_or(0));
+            elements.0.drain(
+                ..elements
+                    .0
+                    .iter()
+                    .rposition(|element| element.name == "job_list")
+                    .unwrap_or(0),
+            );
             match job(&elements, self.cell, &self.enclosing_queue) {
                 None => self.unparsed += 1,
                 // With `-f` or `-g t`, a parallel job has a row for each host or slot.
@@ -79,13 +92,24 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
     let number: u64 = digits(&text("JB_job_number"))?;
     let (native, tasks) = (text("state"), text("tasks"));
     let array = TaskSet::parse(&tasks).map(|tasks| {
-        Box::new(ArrayPart { id: format_compact!("{number}"), tasks, limit: None, notation: Some(&NOTATION) })
+        Box::new(ArrayPart {
+            id: format_compact!("{number}"),
+            tasks,
+            limit: None,
+            notation: Some(&NOTATION),
+        })
     });
     let (state, wait) = state(
         &native,
-        elements.named("predecessor_jobs").chain(elements.named("ad_predecessor_jobs")).next().is_some(),
+        elements
+            .named("predecessor_jobs")
+            .chain(elements.named("ad_predecessor_jobs"))
+            .next()
+            .is_some(),
     );
-    let instance = Some(text("queue_name")).filter(|name| !name.is_empty()).unwrap_or(enclosing_queue.into());
+    let instance = Some(text("queue_name"))
+        .filter(|name| !name.is_empty())
+        .unwrap_or(enclosing_queue.into());
     let (queue, host) = match instance.split_once('@') {
         Some((queue, host)) if state.is_started() => (Text::from(queue), host),
         _ => (
@@ -99,17 +123,31 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
         ),
     };
     let request = |name: &str| {
-        elements.named("hard_request").find(|request| request.attribute("name") == name).map(|request| request.text())
+        elements
+            .named("hard_request")
+            .find(|request| request.attribute("name") == name)
+            .map(|request| request.text())
     };
     let slots: Option<u32> = digits(&text("granted_pe")).or_else(|| digits(&text("slots")));
-    let gpus =
-        request(&cell.gpu_resource).and_then(|count| count.split('(').next()?.parse::<f64>().ok()).unwrap_or(0.0);
-    let memory =
-        ["h_vmem", "m_mem_free", "mem_free"].into_iter().find_map(|name| units::parse_bytes(&request(name)?, 1));
-    let name = Some(text("full_job_name")).filter(|name| !name.is_empty()).unwrap_or_else(|| text("JB_name"));
+    let gpus = request(&cell.gpu_resource)
+        .and_then(|count| count.split('(').next()?.parse::<f64>().ok())
+        .unwrap_or(0.0);
+    let memory = ["h_vmem", "m_mem_free", "mem_free"]
+        .into_iter()
+        .find_map(|name| units::parse_bytes(&request(name)?, 1));
+    let name = Some(text("full_job_name"))
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| text("JB_name"));
     Some(Job {
-        id: if array.is_some() { format_compact!("{number}.{tasks}") } else { format_compact!("{number}") },
-        order: (number, array.as_ref().map_or(0, |array| array.tasks.first())),
+        id: if array.is_some() {
+            format_compact!("{number}.{tasks}")
+        } else {
+            format_compact!("{number}")
+        },
+        order: (
+            number,
+            array.as_ref().map_or(0, |array| array.tasks.first()),
+        ),
         number,
         array,
         // 8.1.9 misspells this one entity in its lists.
@@ -120,11 +158,16 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
         native_state: native.as_ref().into(),
         wait,
         cpus: slots,
-        gpus: Some((gpus * f64::from(slots.filter(|_| cell.gpus_per_slot).unwrap_or(1))).ceil() as u32),
+        gpus: Some(
+            (gpus * f64::from(slots.filter(|_| cell.gpus_per_slot).unwrap_or(1))).ceil() as u32,
+        ),
         memory: memory.and_then(|size| size.checked_mul(slots?.into())),
         nodes: host.into(),
         node_count: (!host.is_empty()).then_some(1),
-        priority: text("JAT_prio").parse::<f64>().ok().map(|priority| (priority * 1e5) as i64),
+        priority: text("JAT_prio")
+            .parse::<f64>()
+            .ok()
+            .map(|priority| (priority * 1e5) as i64),
         submitted: time(&text("JB_submission_time")).or_else(|| time(&text("JAT_submission_time"))),
         started: time(&text("JAT_start_time")).filter(|_| state.is_started()),
         time_limit: request("h_rt")
@@ -138,7 +181,11 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
 /// A state is a set of letters, and the order of these tests is their rank.
 fn state(letters: &str, depends: bool) -> (JobState, Option<Wait>) {
     let has = |set: &[char]| letters.contains(set);
-    let hold = has(&['h']).then_some(if depends { Wait::Dependency } else { Wait::Held });
+    let hold = has(&['h']).then_some(if depends {
+        Wait::Dependency
+    } else {
+        Wait::Held
+    });
     match hold {
         _ if has(&['E']) => (JobState::Error, Some(Wait::Error)),
         _ if has(&['d']) => (JobState::Ending, None),
@@ -154,7 +201,17 @@ fn state(letters: &str, depends: bool) -> (JobState, Option<Wait>) {
 pub fn time(text: &str) -> Option<Time> {
     match digits::<i64>(text) {
         Some(0) => None,
-        Some(epoch) => Some(if epoch > 100_000_000_000 { epoch / 1000 } else { epoch }),
-        None => Some(text.replace(' ', "T").parse::<chrono::NaiveDateTime>().ok()?.and_utc().timestamp()),
+        Some(epoch) => Some(if epoch > 100_000_000_000 {
+            epoch / 1000
+        } else {
+            epoch
+        }),
+        None => Some(
+            text.replace(' ', "T")
+                .parse::<chrono::NaiveDateTime>()
+                .ok()?
+                .and_utc()
+                .timestamp(),
+        ),
     }
 }

@@ -12,7 +12,8 @@ use crate::{
 
 pub fn target(id: &str) -> Option<Target> {
     let job = jobs::identity(id)?;
-    let component = (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.order.1));
+    let component =
+        (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.order.1));
     Some(Target {
         id: id.into(),
         number: job.order.0,
@@ -29,7 +30,9 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> Order {
         (Some(tasks), true) => format!(
             "{}_[{}]",
             target.number,
-            tasks.without_steps().ok_or("too many tasks to name; act on the whole array")?
+            tasks
+                .without_steps()
+                .ok_or("too many tasks to name; act on the whole array")?
         ),
         _ => target.id.to_string(),
     };
@@ -42,7 +45,9 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> Order {
         Action::Requeue => format!("scontrol requeue {id}"),
         // Without --full, the batch script itself gets no signal.
         Action::Signal(signal) => format!("scancel{cluster} -v --full --signal={signal} {id}"),
-        Action::TimeLimit(seconds) => format!("scontrol update JobId={id} TimeLimit={}", clock(seconds)),
+        Action::TimeLimit(seconds) => {
+            format!("scontrol update JobId={id} TimeLimit={}", clock(seconds))
+        }
         Action::ClearError => return Err("Slurm has no error state".to_owned()),
     })
 }
@@ -50,7 +55,10 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> Order {
 pub fn refusal(output: &Output) -> Option<String> {
     let text = output.text();
     match text.lines().rev().find(|line| line.contains("error:")) {
-        Some(line) => line.rsplit(": ").next().map(|reason| reason.trim().to_owned()),
+        Some(line) => line
+            .rsplit(": ")
+            .next()
+            .map(|reason| reason.trim().to_owned()),
         None => (output.status != 0).then(|| output.complaint()),
     }
 }
@@ -58,7 +66,12 @@ pub fn refusal(output: &Output) -> Option<String> {
 impl Slurm {
     /// One word that names `job` to `scontrol show` and `squeue -j`. Waiting tasks share their array's record.
     pub(super) fn address(&self, job: &Job) -> Result<String> {
-        let target = target(&job.id).ok_or_else(|| Error::Unparsable(format!("{:?} is not a Slurm job id", job.id)))?;
-        Ok(if job.id.contains(['[', '+']) { job.number.max(target.number).to_string() } else { quote(&job.id) })
+        let target = target(&job.id)
+            .ok_or_else(|| Error::Unparsable(format!("{:?} is not a Slurm job id", job.id)))?;
+        Ok(if job.id.contains(['[', '+']) {
+            job.number.max(target.number).to_string()
+        } else {
+            quote(&job.id)
+        })
     }
 }

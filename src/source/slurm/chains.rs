@@ -31,7 +31,9 @@ struct Dependency {
 
 impl Dependency {
     fn parse(text: &str) -> Self {
-        let clauses = text.split([',', '?']).map(|clause| clause.split_once(':').unwrap_or((clause, "")));
+        let clauses = text
+            .split([',', '?'])
+            .map(|clause| clause.split_once(':').unwrap_or((clause, "")));
         let mut on = Vec::new();
         let mut has_other_ways = false;
         for (condition, ids) in clauses {
@@ -40,7 +42,8 @@ impl Dependency {
                 has_other_ways = true;
                 continue;
             }
-            let id = |word: &str| actions::target(word.split(['(', '+']).next()?.trim_end_matches("_*"));
+            let id =
+                |word: &str| actions::target(word.split(['(', '+']).next()?.trim_end_matches("_*"));
             on.extend(ids.split(':').filter_map(id));
         }
 
@@ -64,22 +67,39 @@ pub fn stuck(jobs: &[Arc<Job>], dependencies: &str) -> HashSet<Text> {
 
     let mut dependants = HashMap::<u64, Vec<(&Job, &Dependency)>>::default();
     for job in jobs.iter().filter(|job| job.wait == Some(Wait::Dependency)) {
-        let Some(dependency) = dependencies.get(job.id.as_str()) else { continue };
+        let Some(dependency) = dependencies.get(job.id.as_str()) else {
+            continue;
+        };
         for target in &dependency.on {
-            dependants.entry(target.number).or_default().push((job, dependency));
+            dependants
+                .entry(target.number)
+                .or_default()
+                .push((job, dependency));
         }
     }
 
     let has_failed = |job: &Job| job.wait == Some(Wait::DependencyFailed);
     let mut stuck = HashSet::<Text>::default();
-    let mut to_visit: HashSet<u64> = jobs.iter().filter(|job| has_failed(job)).map(|job| job.order.0).collect();
+    let mut to_visit: HashSet<u64> = jobs
+        .iter()
+        .filter(|job| has_failed(job))
+        .map(|job| job.order.0)
+        .collect();
     while !to_visit.is_empty() {
         for number in std::mem::take(&mut to_visit) {
             for (job, dependency) in dependants.get(&number).into_iter().flatten() {
-                let never_ends =
-                    |target| index.covered(target).iter().any(|other| has_failed(other) || stuck.contains(&other.id));
+                let never_ends = |target| {
+                    index
+                        .covered(target)
+                        .iter()
+                        .any(|other| has_failed(other) || stuck.contains(&other.id))
+                };
                 let mut targets = dependency.on.iter();
-                let is_stuck = if dependency.needs_all { targets.any(never_ends) } else { targets.all(never_ends) };
+                let is_stuck = if dependency.needs_all {
+                    targets.any(never_ends)
+                } else {
+                    targets.all(never_ends)
+                };
                 if is_stuck && stuck.insert(job.id.clone()) {
                     to_visit.insert(job.order.0);
                 }
@@ -91,19 +111,42 @@ pub fn stuck(jobs: &[Arc<Job>], dependencies: &str) -> HashSet<Text> {
 
 impl Slurm {
     /// `whose` is the option that chose `jobs`.
-    pub(super) async fn mark_stuck(&self, whose: &str, jobs: &mut Partial<Vec<Arc<Job>>>, chains: &mut Chains) {
-        if !jobs.value.iter().any(|job| job.wait == Some(Wait::DependencyFailed)) {
+    pub(super) async fn mark_stuck(
+        &self,
+        whose: &str,
+        jobs: &mut Partial<Vec<Arc<Job>>>,
+        chains: &mut Chains,
+    ) {
+        if !jobs
+            .value
+            .iter()
+            .any(|job| job.wait == Some(Wait::DependencyFailed))
+        {
             return;
         }
 
-        let held_back =
-            jobs.value.iter().filter(|job| matches!(job.wait, Some(Wait::Dependency | Wait::DependencyFailed)));
+        let held_back = jobs
+            .value
+            .iter()
+            .filter(|job| matches!(job.wait, Some(Wait::Dependency | Wait::DependencyFailed)));
         let waiting: Vec<_> = held_back.map(|job| (job.id.clone(), job.wait)).collect();
-        let is_current = waiting == chains.waiting && chains.read.is_some_and(|read| read.elapsed() < CHAINS_LAST);
-        if !is_current && waiting.iter().any(|(_, wait)| *wait == Some(Wait::Dependency)) {
+        let is_current = waiting == chains.waiting
+            && chains.read.is_some_and(|read| read.elapsed() < CHAINS_LAST);
+        if !is_current
+            && waiting
+                .iter()
+                .any(|(_, wait)| *wait == Some(Wait::Dependency))
+        {
             let dependencies = self.read_dependencies(whose).await;
-            let Some(dependencies) = jobs.gaps.or_doubt(dependencies, "more jobs may be stuck") else { return };
-            *chains = Chains { read: Some(Instant::now()), waiting, stuck: stuck(&jobs.value, &dependencies) };
+            let Some(dependencies) = jobs.gaps.or_doubt(dependencies, "more jobs may be stuck")
+            else {
+                return;
+            };
+            *chains = Chains {
+                read: Some(Instant::now()),
+                waiting,
+                stuck: stuck(&jobs.value, &dependencies),
+            };
         }
 
         for job in &mut jobs.value {
@@ -114,7 +157,10 @@ impl Slurm {
     }
 
     async fn read_dependencies(&self, whose: &str) -> Result<String> {
-        let command = Command::listing(self.script(&format!("squeue --local -h -a -t PD{whose} -o '%i %E'")), " ");
+        let command = Command::listing(
+            self.script(&format!("squeue --local -h -a -t PD{whose} -o '%i %E'")),
+            " ",
+        );
         let output = succeeded("squeue", self.shell.run(command).await)?;
         if !output.text().contains("after") && !output.text().contains("singleton") {
             return Err(Error::unreadable("squeue", &self.info));
@@ -139,11 +185,25 @@ mod tests {
             ("8", "afterok:9"),
             ("9", "singleton"),
         ];
-        let job = |id, wait| Arc::new(Job { wait: Some(wait), ..identity(id).unwrap() });
-        let mut jobs: Vec<_> = waits.iter().map(|(id, _)| job(id, Wait::Dependency)).collect();
+        let job = |id, wait| {
+            Arc::new(Job {
+                wait: Some(wait),
+                ..identity(id).unwrap()
+            })
+        };
+        let mut jobs: Vec<_> = waits
+            .iter()
+            .map(|(id, _)| job(id, Wait::Dependency))
+            .collect();
         jobs.push(job("2", Wait::DependencyFailed));
 
-        let dependencies: String = waits.iter().map(|(id, text)| format!("{id} {text}\n")).collect();
-        assert_eq!(stuck(&jobs, &dependencies), ["3", "4_[1-9]", "5"].into_iter().map(Text::from).collect());
+        let dependencies: String = waits
+            .iter()
+            .map(|(id, text)| format!("{id} {text}\n"))
+            .collect();
+        assert_eq!(
+            stuck(&jobs, &dependencies),
+            ["3", "4_[1-9]", "5"].into_iter().map(Text::from).collect()
+        );
     }
 }

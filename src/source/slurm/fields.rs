@@ -8,7 +8,11 @@ use bstr::ByteSlice;
 
 /// A `-O` format with no widths, in which `token` ends every field.
 pub fn format(fields: &[&str], token: &str) -> String {
-    fields.iter().map(|field| format!("{field}:0{token}")).collect::<Vec<_>>().join(",")
+    fields
+        .iter()
+        .map(|field| format!("{field}:0{token}"))
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 /// What the text up to a token and a newline holds.
@@ -25,7 +29,9 @@ pub fn cut<'a, const N: usize>(record: &'a str, token: &str) -> Cut<'a, N> {
     // The token starts with a rare byte, which is quicker to find than the whole of it.
     for at in memchr::memchr_iter(token.as_bytes()[0], record.as_bytes()) {
         if at >= start && record[at..].starts_with(token) {
-            let Some(field) = fields.get_mut(count) else { return Cut::Damaged };
+            let Some(field) = fields.get_mut(count) else {
+                return Cut::Damaged;
+            };
             (*field, start, count) = (&record[start..at], at + token.len(), count + 1);
         }
     }
@@ -40,7 +46,9 @@ pub fn cut<'a, const N: usize>(record: &'a str, token: &str) -> Cut<'a, N> {
 
 /// Before 20.02, a listing of another cluster starts with that cluster's name, even under `-h`.
 fn without_heading(listing: &[u8]) -> &[u8] {
-    let heading = listing.strip_prefix(b"CLUSTER: ").and_then(|rest| rest.split_once_str("\n"));
+    let heading = listing
+        .strip_prefix(b"CLUSTER: ")
+        .and_then(|rest| rest.split_once_str("\n"));
     heading.map_or(listing, |(_, rows)| rows)
 }
 
@@ -83,16 +91,25 @@ pub fn value(field: &str) -> &str {
 }
 
 pub fn list(field: &str) -> Vec<Text> {
-    value(field).split(',').filter(|item| !item.is_empty()).map(Text::from).collect()
+    value(field)
+        .split(',')
+        .filter(|item| !item.is_empty())
+        .map(Text::from)
+        .collect()
 }
 
 pub fn time(field: &str) -> Option<Time> {
-    field.parse().ok().filter(|&time| time > 0 && time < i64::from(u32::MAX - 1))
+    field
+        .parse()
+        .ok()
+        .filter(|&time| time > 0 && time < i64::from(u32::MAX - 1))
 }
 
 /// The value of `key` among `key=value` pairs that `separator` parts.
 pub fn lookup<'a>(pairs: &'a str, separator: char, key: &str) -> Option<&'a str> {
-    pairs.split(separator).find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
+    pairs
+        .split(separator)
+        .find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
 }
 
 /// A value in a line of `scontrol -o`, or nothing.

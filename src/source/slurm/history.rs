@@ -40,21 +40,25 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Job>>> {
             match id.split_once('.') {
                 Some((id, _)) => {
                     // A step's state is not its job's: the batch step of a job that timed out reads CANCELLED.
-                    let Some(usage) = jobs.last_mut().filter(|job| job.id == id).and_then(|job| job.usage.as_mut())
+                    let Some(usage) = jobs
+                        .last_mut()
+                        .filter(|job| job.id == id)
+                        .and_then(|job| job.usage.as_mut())
                     else {
                         return Some(());
                     };
                     let tasks = tasks.parse().unwrap_or(1u64);
-                    let peak =
-                        units::parse_bytes(peak, 1).and_then(|peak| peak.checked_mul(tasks)).filter(|&peak| peak > 0);
+                    let peak = units::parse_bytes(peak, 1)
+                        .and_then(|peak| peak.checked_mul(tasks))
+                        .filter(|&peak| peak > 0);
                     if peak > usage.peak_memory {
                         (usage.peak_memory, usage.memory_is_estimate) = (peak, tasks > 1);
                     }
                 }
                 None => {
                     let job = jobs::job([
-                        number, id, queue, user, account, "", state, "", "", submit, start, end, limit, node_count,
-                        nodes, "", tres, "", "", "", exit, name,
+                        number, id, queue, user, account, "", state, "", "", submit, start, end,
+                        limit, node_count, nodes, "", tres, "", "", "", exit, name,
                     ])?;
                     let cpus = cpus.parse().ok().filter(|&cpus| cpus > 0);
                     // A site that gathers no figures reports no time at all.
@@ -64,7 +68,9 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Job>>> {
                     };
                     jobs.push(Job {
                         cpus,
-                        memory: job.memory.or_else(|| requested_memory(asked, cpus, job.node_count)),
+                        memory: job
+                            .memory
+                            .or_else(|| requested_memory(asked, cpus, job.node_count)),
                         usage: Some(Box::new(usage)),
                         ..job
                     });
@@ -84,13 +90,23 @@ fn requested_memory(text: &str, cpus: Option<u32>, nodes: Option<u32>) -> Option
         (_, Some(size)) => (size, nodes?),
         _ => (text, 1),
     };
-    units::parse_bytes(size, 1 << 20)?.checked_mul(times.into()).filter(|&size| size > 0)
+    units::parse_bytes(size, 1 << 20)?
+        .checked_mul(times.into())
+        .filter(|&size| size > 0)
 }
 
 impl Slurm {
     pub(super) async fn sacct(&self, options: &str) -> Result<Output> {
-        match self.run("sacct", &format!("sacct{} {options}", self.cluster_option())).await {
-            Err(Error::Refused(why)) if why.contains("storage is disabled") => Err(Error::Unsupported(why)),
+        match self
+            .run(
+                "sacct",
+                &format!("sacct{} {options}", self.cluster_option()),
+            )
+            .await
+        {
+            Err(Error::Refused(why)) if why.contains("storage is disabled") => {
+                Err(Error::Unsupported(why))
+            }
             Ok(output) if output.stdout.is_empty() && output.stderr.contains("error:") => {
                 Err(Error::of("sacct", &output))
             }
@@ -109,7 +125,12 @@ impl Slurm {
         };
         // The delimiter shows in ps, so it is used only once.
         let token = format!("~{}", &random_token()[..8]);
-        let output = self.sacct(&format!("-n -p --delimiter={} {which} -o {FORMAT}", quote(&token))).await?;
+        let output = self
+            .sacct(&format!(
+                "-n -p --delimiter={} {which} -o {FORMAT}",
+                quote(&token)
+            ))
+            .await?;
         parse(&output.stdout, &token).ok_or_else(|| Error::unreadable("sacct", &self.info))
     }
 }
@@ -127,7 +148,10 @@ mod tests {
                 "{id}~9~{state}~0:0~1~1000~{end}~~n1~p~ana~~Partition_Limit~{cpus}~{nodes}~{asked}~{cpu}~{peak}~{tasks}~x~\n"
             )
         };
-        parse(rows.iter().map(row).collect::<String>().as_bytes(), "~").unwrap().value.remove(0)
+        parse(rows.iter().map(row).collect::<String>().as_bytes(), "~")
+            .unwrap()
+            .value
+            .remove(0)
     }
 
     fn efficiency(job: &Job) -> Efficiency {
@@ -136,9 +160,16 @@ mod tests {
 
     #[test]
     fn requested_memory_in_every_form() {
-        let memory = |asked, cpus, nodes| job(&[["9", "COMPLETED", "60", cpus, nodes, asked, "", "", ""]]).memory;
+        let memory = |asked, cpus, nodes| {
+            job(&[["9", "COMPLETED", "60", cpus, nodes, asked, "", "", ""]]).memory
+        };
         assert_eq!(
-            [memory("7Gc", "4", "1"), memory("3Gn", "4", "2"), memory("0n", "4", "1"), memory("8G", "20", "1")],
+            [
+                memory("7Gc", "4", "1"),
+                memory("3Gn", "4", "2"),
+                memory("0n", "4", "1"),
+                memory("8G", "20", "1")
+            ],
             [Some(28 << 30), Some(6 << 30), None, Some(8 << 30)]
         );
     }
@@ -146,7 +177,17 @@ mod tests {
     #[test]
     fn nothing_run_gives_no_efficiency() {
         for (seconds, cpus) in [("0", "4"), ("60", "0")] {
-            let job = job(&[["9", "CANCELLED by 1001", seconds, cpus, "1", "0n", "00:01", "", ""]]);
+            let job = job(&[[
+                "9",
+                "CANCELLED by 1001",
+                seconds,
+                cpus,
+                "1",
+                "0n",
+                "00:01",
+                "",
+                "",
+            ]]);
             assert_eq!(
                 (job.state, job.time_limit, efficiency(&job)),
                 (JobState::Cancelled, None, Efficiency::default())
@@ -174,18 +215,55 @@ mod tests {
     #[test]
     fn cpu_efficiency_counts_the_jobs_cpus() {
         let job = job(&[
-            ["9", "COMPLETED", "1088199", "720", "20", "", "451-06:00:24", "", ""],
-            ["9.batch", "COMPLETED", "1088199", "36", "1", "", "1:00", "", "1"],
+            [
+                "9",
+                "COMPLETED",
+                "1088199",
+                "720",
+                "20",
+                "",
+                "451-06:00:24",
+                "",
+                "",
+            ],
+            [
+                "9.batch",
+                "COMPLETED",
+                "1088199",
+                "36",
+                "1",
+                "",
+                "1:00",
+                "",
+                "1",
+            ],
         ]);
         let efficiency = efficiency(&job);
         assert_eq!(
-            (format!("{:.1}", efficiency.cpu.unwrap() * 100.0).as_str(), efficiency.hint(&job, 0).unwrap().as_str()),
+            (
+                format!("{:.1}", efficiency.cpu.unwrap() * 100.0).as_str(),
+                efficiency.hint(&job, 0).unwrap().as_str()
+            ),
             ("5.0", "43 CPUs would do")
         );
     }
 
     #[test]
     fn cancelled_tasks_count_one_by_one() {
-        assert_eq!(job(&[["77_[9201-10000%500]", "CANCELLED by 0", "0", "0", "1", "", "", "", ""]]).tasks(), 800);
+        assert_eq!(
+            job(&[[
+                "77_[9201-10000%500]",
+                "CANCELLED by 0",
+                "0",
+                "0",
+                "1",
+                "",
+                "",
+                "",
+                ""
+            ]])
+            .tasks(),
+            800
+        );
     }
 }

@@ -41,7 +41,10 @@ pub const OLD_FORMAT: &str = "%A§%i§%P§%u§%a§%q§%T§%r§%Q§%V§%S§%e§%l
 /// What the old format lacks, cut at byte offsets.
 pub const TOTALS_FORMAT: &str = "jobid:12,exit_code:8,numtasks:8,tres:0";
 
-const NOTATION: Notation = Notation { one: "_{}", several: "_[{}]" };
+const NOTATION: Notation = Notation {
+    one: "_{}",
+    several: "_[{}]",
+};
 
 /// The jobs of the last listing, by the hash of their records. Few change between two polls.
 #[derive(Default)]
@@ -58,7 +61,9 @@ pub struct Known {
 
 impl Known {
     fn find(&mut self, hash: u64, expected: usize) -> Option<usize> {
-        if let Some(near) = (expected..expected + 2).find(|&place| self.hashes.get(place) == Some(&hash)) {
+        if let Some(near) =
+            (expected..expected + 2).find(|&place| self.hashes.get(place) == Some(&hash))
+        {
             return Some(near);
         }
         if self.places.is_empty() {
@@ -96,8 +101,19 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(token: &'a str, known: &'a mut Known) -> Self {
-        let (hashes, jobs) = (Vec::with_capacity(known.jobs.len()), Vec::with_capacity(known.jobs.len()));
-        Self { token, records: Records::ending_with(&format!("{token}\n")), known, next: 0, hashes, jobs, unparsed: 0 }
+        let (hashes, jobs) = (
+            Vec::with_capacity(known.jobs.len()),
+            Vec::with_capacity(known.jobs.len()),
+        );
+        Self {
+            token,
+            records: Records::ending_with(&format!("{token}\n")),
+            known,
+            next: 0,
+            hashes,
+            jobs,
+            unparsed: 0,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
@@ -140,7 +156,12 @@ pub fn parse_old(listing: &[u8], totals: &str, token: &str) -> Option<Partial<Ve
     let column = |line: &'_ str, from, to| line.get(from..to).unwrap_or_default().trim().to_owned();
     let totals: HashMap<_, _> = totals
         .lines()
-        .map(|line| (column(line, 0, 12), [column(line, 12, 20), column(line, 28, line.len())]))
+        .map(|line| {
+            (
+                column(line, 0, 12),
+                [column(line, 12, 20), column(line, 28, line.len())],
+            )
+        })
         .collect();
     fields::table(
         listing,
@@ -166,13 +187,18 @@ pub fn parse_old(listing: &[u8], totals: &str, token: &str) -> Option<Partial<Ve
             gres,
             name,
         ]| {
-            let [exit, tres] = totals.get(number).map_or(["", ""], |[exit, tres]| [exit, tres]);
+            let [exit, tres] = totals
+                .get(number)
+                .map_or(["", ""], |[exit, tres]| [exit, tres]);
             let gres = gres.get(..gres.len().saturating_sub(1)).unwrap_or_default();
             let job = job([
-                number, id, queue, user, account, qos, state, reason, priority, submit, start, end, limit, node_count,
-                nodes, "", tres, gres, "", "", exit, name,
+                number, id, queue, user, account, qos, state, reason, priority, submit, start, end,
+                limit, node_count, nodes, "", tres, gres, "", "", exit, name,
             ])?;
-            Some(Arc::new(Job { cpus: cpus.parse().ok(), ..job }))
+            Some(Arc::new(Job {
+                cpus: cpus.parse().ok(),
+                ..job
+            }))
         },
     )
 }
@@ -204,8 +230,17 @@ pub fn job(record: [&str; 22]) -> Option<Job> {
     ] = record;
     // A range such as `2-4` asks for at least the first.
     let node_count = node_count.split('-').next().and_then(digits);
-    let tasks = digits(tasks).filter(|&tasks| tasks < u32::MAX - 1).unwrap_or(1);
-    let (gpus, gpu_type) = gres::of_job(tres, &[(per_node, node_count.unwrap_or(1)), (per_job, 1), (per_task, tasks)]);
+    let tasks = digits(tasks)
+        .filter(|&tasks| tasks < u32::MAX - 1)
+        .unwrap_or(1);
+    let (gpus, gpu_type) = gres::of_job(
+        tres,
+        &[
+            (per_node, node_count.unwrap_or(1)),
+            (per_job, 1),
+            (per_task, tasks),
+        ],
+    );
     let mut job = Job {
         name: name.into(),
         user: user.into(),
@@ -235,7 +270,11 @@ pub fn job(record: [&str; 22]) -> Option<Job> {
     }
     if job.state.is_final() {
         job.ended = fields::time(end);
-        (job.exit_code, job.signal) = if job.started.is_some() { exit_status(exit) } else { (None, None) };
+        (job.exit_code, job.signal) = if job.started.is_some() {
+            exit_status(exit)
+        } else {
+            (None, None)
+        };
     }
     Some(job)
 }
@@ -243,7 +282,11 @@ pub fn job(record: [&str; 22]) -> Option<Job> {
 /// A job with only its id filled in: `5`, `11_3`, `11_[4-20%3]` or `15+1`.
 pub fn identity(id: &str) -> Option<Job> {
     let (number, rest) = id.split_at(id.find(['_', '+']).unwrap_or(id.len()));
-    let mut job = Job { id: id.into(), order: (digits(number)?, 0), ..Job::default() };
+    let mut job = Job {
+        id: id.into(),
+        order: (digits(number)?, 0),
+        ..Job::default()
+    };
     if let Some(component) = rest.strip_prefix('+') {
         job.order.1 = digits(component)?;
         job.leads = job.order.1 == 0;
@@ -253,13 +296,20 @@ pub fn identity(id: &str) -> Option<Job> {
                 let list = list.strip_suffix(']')?;
                 let (list, limit) = list
                     .split_once('%')
-                    .map_or(Some((list, None)), |(list, limit)| Some((list, Some(digits(limit)?))))?;
+                    .map_or(Some((list, None)), |(list, limit)| {
+                        Some((list, Some(digits(limit)?)))
+                    })?;
                 (TaskSet::parse(list)?, limit)
             }
             None => (TaskSet::one(digits(tasks)?), None),
         };
         job.order.1 = tasks.first();
-        job.array = Some(Box::new(ArrayPart { id: number.into(), tasks, limit, notation: Some(&NOTATION) }));
+        job.array = Some(Box::new(ArrayPart {
+            id: number.into(),
+            tasks,
+            limit,
+            notation: Some(&NOTATION),
+        }));
     }
     Some(job)
 }
@@ -288,7 +338,12 @@ pub fn set_state(job: &mut Job, native: &str, reason: &str) {
     if !state.is_final() {
         // squeue joins the reasons of the tasks that it merges: `None,JobHeldUser`.
         let waits = || reason.split(',').map(wait);
-        let is_hold = |wait: &Option<Wait>| matches!(wait, Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin));
+        let is_hold = |wait: &Option<Wait>| {
+            matches!(
+                wait,
+                Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin)
+            )
+        };
         job.wait = waits().find(is_hold).or_else(|| waits().next()).flatten();
         if state == Pending && waits().all(|wait| is_hold(&wait)) {
             job.state = Held;
@@ -308,14 +363,24 @@ fn wait(reason: &str) -> Option<Wait> {
         "BeginTime" => Wait::BeginTime,
         "Reservation" => Wait::Reservation,
         "PartitionDown" | "PartitionInactive" => Wait::QueueClosed,
-        "PartitionTimeLimit" | "PartitionNodeLimit" | "PartitionConfig" | "BadConstraints" | "InvalidAccount"
-        | "InvalidQOS" => Wait::NeverFits,
+        "PartitionTimeLimit" | "PartitionNodeLimit" | "PartitionConfig" | "BadConstraints"
+        | "InvalidAccount" | "InvalidQOS" => Wait::NeverFits,
         _ if reason.contains("held") || reason == "JobHoldMaxRequeue" => Wait::Held,
-        _ if ["ReqNodeNotAvail", "NodeDown", "Nodes required"].iter().any(|start| reason.starts_with(start)) => {
+        _ if ["ReqNodeNotAvail", "NodeDown", "Nodes required"]
+            .iter()
+            .any(|start| reason.starts_with(start)) =>
+        {
             Wait::NodesUnavailable
         }
-        _ if reason.contains("Grp") && reason.contains("Minutes") && !reason.contains("Run") => Wait::Credits,
-        _ if ["QOS", "Assoc", "Max"].iter().any(|start| reason.starts_with(start)) => Wait::Limit,
+        _ if reason.contains("Grp") && reason.contains("Minutes") && !reason.contains("Run") => {
+            Wait::Credits
+        }
+        _ if ["QOS", "Assoc", "Max"]
+            .iter()
+            .any(|start| reason.starts_with(start)) =>
+        {
+            Wait::Limit
+        }
         _ => return None,
     })
 }
@@ -324,11 +389,16 @@ fn wait(reason: &str) -> Option<Wait> {
 pub fn exit_status(text: &str) -> (Option<i32>, Option<u8>) {
     let parts = match text.split_once(':') {
         Some((code, signal)) => digits(code).zip(digits::<u32>(signal)),
-        None => digits::<u16>(text).map(|status| (i32::from(status >> 8), u32::from(status & 0x7f))),
+        None => {
+            digits::<u16>(text).map(|status| (i32::from(status >> 8), u32::from(status & 0x7f)))
+        }
     };
     match parts {
         Some((code, 0)) => (Some(code), None),
-        Some((_, signal)) => (None, u8::try_from(signal).ok().filter(|&signal| signal <= 64)),
+        Some((_, signal)) => (
+            None,
+            u8::try_from(signal).ok().filter(|&signal| signal <= 64),
+        ),
         None => (None, None),
     }
 }

@@ -11,7 +11,9 @@ pub mod jobs;
 pub mod nodes;
 pub mod queues;
 
-use super::{ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded};
+use super::{
+    ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded,
+};
 use crate::{
     config::SchedulerKind,
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -30,7 +32,8 @@ use std::{
 use tokio::sync::Mutex;
 
 /// Variables such as `SQUEUE_USERS` filter silently, and `SCANCEL_PARTITION` makes a cancel miss with exit 0.
-const FIND_VARIABLES: &str = r"env | sed -n 's/^\(S\(QUEUE\|INFO\|CANCEL\|CONTROL\|ACCT\|PRIO\)_[A-Z0-9_]*\)=.*/\1/p'";
+const FIND_VARIABLES: &str =
+    r"env | sed -n 's/^\(S\(QUEUE\|INFO\|CANCEL\|CONTROL\|ACCT\|PRIO\)_[A-Z0-9_]*\)=.*/\1/p'";
 /// Without the second, long array ids are cut.
 const SETTINGS: &str = "export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0";
 
@@ -55,11 +58,15 @@ pub struct Slurm {
 impl Slurm {
     /// Prints facts for [`Self::open`].
     pub fn probe() -> String {
-        format!(r#"echo slurm_variables $({FIND_VARIABLES}); echo "slurm_clusters $SLURM_CLUSTERS""#)
+        format!(
+            r#"echo slurm_variables $({FIND_VARIABLES}); echo "slurm_clusters $SLURM_CLUSTERS""#
+        )
     }
 
     pub async fn open(shell: Shell, version: Text, facts: &Facts) -> Result<Self> {
-        let mut numbers = version.split(['.', '-']).map_while(|number| number.parse().ok());
+        let mut numbers = version
+            .split(['.', '-'])
+            .map_while(|number| number.parse().ok());
         let release = numbers.next().zip(numbers.next());
         let is_modern = release.is_none_or(|release| release >= (20, 2));
 
@@ -76,7 +83,11 @@ impl Slurm {
             )
         });
 
-        let variables: Vec<_> = facts.get("slurm_variables").split_whitespace().map(quote).collect();
+        let variables: Vec<_> = facts
+            .get("slurm_variables")
+            .split_whitespace()
+            .map(quote)
+            .collect();
         let info = SchedulerInfo {
             name: "Slurm",
             kind: SchedulerKind::Slurm,
@@ -85,7 +96,9 @@ impl Slurm {
             caveat,
             pace: Duration::from_secs(2),
             free_is_upper_bound: false,
-            gpu_template: "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash".to_owned(),
+            gpu_template:
+                "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash"
+                    .to_owned(),
             plain_template: "srun -A {account} -p {queue} --pty bash".to_owned(),
             accounting_lag: 0,
         };
@@ -94,8 +107,15 @@ impl Slurm {
             cluster,
             info,
             release,
-            groups: facts.get("groups").split_whitespace().map(str::to_owned).collect(),
-            preamble: format!("unset SQUEUE_FORMAT {}; {choice}; {SETTINGS}", variables.join(" ")),
+            groups: facts
+                .get("groups")
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect(),
+            preamble: format!(
+                "unset SQUEUE_FORMAT {}; {choice}; {SETTINGS}",
+                variables.join(" ")
+            ),
             modern_squeue: AtomicBool::new(is_modern),
             modern_sinfo: AtomicBool::new(is_modern),
             known: Default::default(),
@@ -110,7 +130,11 @@ impl Slurm {
 
     /// For the tools that ignore `SLURM_CLUSTERS`.
     fn cluster_option(&self) -> String {
-        if self.cluster.is_remote { format!(" -M {}", quote(&self.cluster.name)) } else { String::new() }
+        if self.cluster.is_remote {
+            format!(" -M {}", quote(&self.cluster.name))
+        } else {
+            String::new()
+        }
     }
 
     fn is_before(&self, release: (u32, u32)) -> bool {
@@ -118,7 +142,12 @@ impl Slurm {
     }
 
     async fn run(&self, tool: &str, body: &str) -> Result<Output> {
-        succeeded(tool, self.shell.run(Command::listing(self.script(body), "~")).await)
+        succeeded(
+            tool,
+            self.shell
+                .run(Command::listing(self.script(body), "~"))
+                .await,
+        )
     }
 
     /// For a reply that does not grow with the cluster.
@@ -133,7 +162,13 @@ impl Slurm {
             // The token shows in ps here, so it is not the one that frames job names.
             let token = format!("~{}", &crate::transport::random_token()[..6]);
             let output = self
-                .run("sinfo", &format!("sinfo -h -a -N -O {}", quote(&fields::format(&nodes::FIELDS, &token))))
+                .run(
+                    "sinfo",
+                    &format!(
+                        "sinfo -h -a -N -O {}",
+                        quote(&fields::format(&nodes::FIELDS, &token))
+                    ),
+                )
                 .await?;
             if !refuses_a_field(&output) {
                 check("sinfo", &output)?;
@@ -142,7 +177,12 @@ impl Slurm {
             self.modern_sinfo.store(false, Ordering::Relaxed);
         }
         let format = nodes::OLD_FORMAT.replace('§', token);
-        let output = self.run("sinfo", &format!("SINFO_FORMAT={} sinfo -h -a -N", quote(&format))).await?;
+        let output = self
+            .run(
+                "sinfo",
+                &format!("SINFO_FORMAT={} sinfo -h -a -N", quote(&format)),
+            )
+            .await?;
         check("sinfo", &output)?;
 
         let usage = Command::listing(self.script("scontrol -a -d -o show node"), "NodeName=");
@@ -154,13 +194,22 @@ impl Slurm {
     }
 
     /// `None` if a field was refused.
-    async fn modern_jobs(&self, squeue: &str, known: &mut Known) -> Result<Option<Partial<Vec<Arc<Job>>>>> {
+    async fn modern_jobs(
+        &self,
+        squeue: &str,
+        known: &mut Known,
+    ) -> Result<Option<Partial<Vec<Arc<Job>>>>> {
         let token = self.shell.token();
         // In the environment, as ps would show the token in an argument.
-        let script =
-            self.script(&format!("SQUEUE_FORMAT2={} exec {squeue}", quote(&fields::format(&jobs::FIELDS, token))));
+        let script = self.script(&format!(
+            "SQUEUE_FORMAT2={} exec {squeue}",
+            quote(&fields::format(&jobs::FIELDS, token))
+        ));
         let mut listing = Listing::new(token, known);
-        let output = self.shell.stream(Command::listing(script, token), |chunk| listing.push(chunk)).await;
+        let output = self
+            .shell
+            .stream(Command::listing(script, token), |chunk| listing.push(chunk))
+            .await;
         let output = output.map_err(|error| Error::unanswered("squeue", error))?;
         if refuses_a_field(&output) {
             self.modern_squeue.store(false, Ordering::Relaxed);
@@ -168,25 +217,38 @@ impl Slurm {
         }
 
         check("squeue", &output)?;
-        listing.finish().map(Some).ok_or_else(|| Error::unreadable("squeue", &self.info))
+        listing
+            .finish()
+            .map(Some)
+            .ok_or_else(|| Error::unreadable("squeue", &self.info))
     }
 
     async fn old_jobs(&self, squeue: &str, known: &mut Known) -> Result<Partial<Vec<Arc<Job>>>> {
         let token = self.shell.token();
         let format = jobs::OLD_FORMAT.replace('§', token);
-        let output = self.run("squeue", &format!("SQUEUE_FORMAT={} exec {squeue}", quote(&format))).await?;
+        let output = self
+            .run(
+                "squeue",
+                &format!("SQUEUE_FORMAT={} exec {squeue}", quote(&format)),
+            )
+            .await?;
         check("squeue", &output)?;
         if let Some(jobs) = known.same_as_last(&output.stdout) {
             return Ok(jobs);
         }
 
-        let totals = Command::listing(self.script(&format!("{squeue} -O {}", jobs::TOTALS_FORMAT)), "cpu=");
+        let totals = Command::listing(
+            self.script(&format!("{squeue} -O {}", jobs::TOTALS_FORMAT)),
+            "cpu=",
+        );
         let totals = succeeded("squeue", self.shell.run(totals).await)?;
         let mut jobs = jobs::parse_old(&output.stdout, &totals.text(), token)
             .ok_or_else(|| Error::unreadable("squeue", &self.info))?;
 
         if totals.stdout.trim_ascii().is_empty() && !jobs.value.is_empty() {
-            jobs.gaps.doubts.push("memory and exit codes are unknown: squeue -O printed nothing".to_owned());
+            jobs.gaps
+                .doubts
+                .push("memory and exit codes are unknown: squeue -O printed nothing".to_owned());
         } else {
             known.remember(&output.stdout, &jobs);
         }
@@ -201,8 +263,14 @@ fn refuses_a_field(output: &Output) -> bool {
 
 /// It does the same for an unknown user, and sometimes for a controller that does not answer.
 fn check(tool: &str, output: &Output) -> Result<()> {
-    let failed = ["Invalid user", "timed out", "Unable to contact"].iter().any(|sign| output.stderr.contains(sign));
-    if output.status != 0 || failed { Err(Error::of(tool, output)) } else { Ok(()) }
+    let failed = ["Invalid user", "timed out", "Unable to contact"]
+        .iter()
+        .any(|sign| output.stderr.contains(sign));
+    if output.status != 0 || failed {
+        Err(Error::of(tool, output))
+    } else {
+        Ok(())
+    }
 }
 
 #[async_trait]
@@ -213,7 +281,9 @@ impl Scheduler for Slurm {
 
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         // Only a single -u is filtered by the controller. --local saves it a call; -a shows hidden partitions.
-        let whose = user.map(|user| format!(" -u {}", quote(user))).unwrap_or_default();
+        let whose = user
+            .map(|user| format!(" -u {}", quote(user)))
+            .unwrap_or_default();
         let squeue = format!("squeue --local -h -a -t all{whose}");
         let which = usize::from(user.is_none());
 
@@ -227,7 +297,8 @@ impl Scheduler for Slurm {
             None => self.old_jobs(&squeue, &mut known).await?,
         };
 
-        self.mark_stuck(&whose, &mut jobs, &mut *self.chains[which].lock().await).await;
+        self.mark_stuck(&whose, &mut jobs, &mut *self.chains[which].lock().await)
+            .await;
         Ok(jobs)
     }
 
@@ -248,7 +319,12 @@ impl Scheduler for Slurm {
     }
 
     async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {
-        let output = self.ask("scontrol", &format!("scontrol -d show job {}", self.address(job)?)).await?;
+        let output = self
+            .ask(
+                "scontrol",
+                &format!("scontrol -d show job {}", self.address(job)?),
+            )
+            .await?;
         if !output.text().contains("JobId=") {
             return Err(Error::unreadable("scontrol", &self.info));
         }
@@ -260,9 +336,16 @@ impl Scheduler for Slurm {
     }
 
     fn way_into(&self, job: &Job, node: &str) -> Option<String> {
-        let here = if self.cluster.name.is_empty() { "" } else { "env -u SLURM_CLUSTERS " };
-        let srun =
-            format!("{here}srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh", job.number, quote(node));
+        let here = if self.cluster.name.is_empty() {
+            ""
+        } else {
+            "env -u SLURM_CLUSTERS "
+        };
+        let srun = format!(
+            "{here}srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh",
+            job.number,
+            quote(node)
+        );
 
         // Before 22.05, --overlap shares only CPUs: the job's own next step would wait for ours to give back its GPUs.
         (self.release >= Some((22, 5))).then_some(srun)
@@ -274,9 +357,9 @@ impl Scheduler for Slurm {
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
         let cluster = self.cluster_option();
-        let orders = targets
-            .iter()
-            .map(|target| actions::command(action, target, &cluster).map(|command| self.script(&command)));
+        let orders = targets.iter().map(|target| {
+            actions::command(action, target, &cluster).map(|command| self.script(&command))
+        });
         super::actions::send(&self.shell, orders.collect(), actions::refusal).await
     }
 
@@ -300,7 +383,11 @@ impl Scheduler for Slurm {
             Document::Script => format!("scontrol write batch_script {id} -"),
         };
         let output = self.ask("scontrol", &command).await?;
-        if output.stdout.is_empty() { Err(Error::of("scontrol", &output)) } else { Ok(output.text().into_owned()) }
+        if output.stdout.is_empty() {
+            Err(Error::of("scontrol", &output))
+        } else {
+            Ok(output.text().into_owned())
+        }
     }
 }
 

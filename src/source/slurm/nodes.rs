@@ -28,8 +28,26 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Node>>> {
     let rows = fields::table(
         listing,
         token,
-        |[name, queue, state, cpus, memory, allocated, load, gres, used, features, _, reason]| {
-            node([name, queue, state, cpus, memory, allocated, load, gres, features, reason], Some(used))
+        |[
+            name,
+            queue,
+            state,
+            cpus,
+            memory,
+            allocated,
+            load,
+            gres,
+            used,
+            features,
+            _,
+            reason,
+        ]| {
+            node(
+                [
+                    name, queue, state, cpus, memory, allocated, load, gres, features, reason,
+                ],
+                Some(used),
+            )
         },
     );
     Some(rows?.map(merge))
@@ -37,24 +55,66 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Node>>> {
 
 /// Before 20.02 only `scontrol show node` says what is in use.
 pub fn parse_old(listing: &[u8], usage: &str, token: &str) -> Option<Partial<Vec<Node>>> {
-    let usage: HashMap<_, _> = usage.lines().map(|line| (fields::setting(line, "NodeName"), line)).collect();
-    let rows = fields::table(listing, token, |[name, queue, state, cpus, memory, load, gres, features, _, reason]| {
-        let line = usage.get(name).copied().unwrap_or_default();
-        node(
-            [name, queue, state, cpus, memory, fields::setting(line, "AllocMem"), load, gres, features, reason],
-            fields::lookup(line, ' ', "GresUsed"),
-        )
-    });
+    let usage: HashMap<_, _> = usage
+        .lines()
+        .map(|line| (fields::setting(line, "NodeName"), line))
+        .collect();
+    let rows = fields::table(
+        listing,
+        token,
+        |[
+            name,
+            queue,
+            state,
+            cpus,
+            memory,
+            load,
+            gres,
+            features,
+            _,
+            reason,
+        ]| {
+            let line = usage.get(name).copied().unwrap_or_default();
+            node(
+                [
+                    name,
+                    queue,
+                    state,
+                    cpus,
+                    memory,
+                    fields::setting(line, "AllocMem"),
+                    load,
+                    gres,
+                    features,
+                    reason,
+                ],
+                fields::lookup(line, ' ', "GresUsed"),
+            )
+        },
+    );
     Some(rows?.map(merge))
 }
 
 fn node(
-    [name, queue, native, cpus, memory, allocated, load, gres, features, reason]: [&str; 10],
+    [
+        name,
+        queue,
+        native,
+        cpus,
+        memory,
+        allocated,
+        load,
+        gres,
+        features,
+        reason,
+    ]: [&str; 10],
     gres_used: Option<&str>,
 ) -> Option<Node> {
     // Allocated, idle, other, total.
     let cpus: Vec<Option<u32>> = cpus.split('/').map(|count| count.parse().ok()).collect();
-    let &[cpus_used, _, _, cpus_total] = cpus.as_slice() else { return None };
+    let &[cpus_used, _, _, cpus_total] = cpus.as_slice() else {
+        return None;
+    };
     // A node with no RealMemory set reads as 1 MiB.
     let memory_total = units::parse_bytes(memory, 1 << 20).filter(|&size| size > 1 << 20);
     Some(Node {
@@ -76,8 +136,11 @@ fn node(
 }
 
 fn state(native: &str) -> NodeState {
-    let (word, flags) =
-        native.split_at(native.find(|c: char| !c.is_ascii_alphabetic() && c != '_').unwrap_or(native.len()));
+    let (word, flags) = native.split_at(
+        native
+            .find(|c: char| !c.is_ascii_alphabetic() && c != '_')
+            .unwrap_or(native.len()),
+    );
     match word {
         "down" | "fail" | "inval" | "error" => NodeState::Down,
         "drained" => NodeState::Drained,
@@ -118,7 +181,22 @@ mod tests {
 
     #[test]
     fn suffixes_override_the_word() {
-        let words = ["mixed$", "idle*", "idle~", "mixed#", "mixed-", "allocated+", "drained*", "idle@", "quantum"];
-        assert_eq!(words.map(state), [Reserved, Down, Off, Mixed, Mixed, Full, Drained, Draining, Unknown]);
+        let words = [
+            "mixed$",
+            "idle*",
+            "idle~",
+            "mixed#",
+            "mixed-",
+            "allocated+",
+            "drained*",
+            "idle@",
+            "quantum",
+        ];
+        assert_eq!(
+            words.map(state),
+            [
+                Reserved, Down, Off, Mixed, Mixed, Full, Drained, Draining, Unknown
+            ]
+        );
     }
 }
