@@ -11,8 +11,8 @@ use hpctop::{
     model::{GpuGroup, Inventory, Job, Node, NodeState, Survey},
     poll::{Link, Snapshot},
     source::{
-        pbs::{self, Flavour, record::Format},
-        slurm::jobs::{Known, Listing},
+        scheduler::pbs::{self, Flavour, record::Format},
+        scheduler::slurm::jobs::{Known, Listing},
     },
     ui::{self, Look},
 };

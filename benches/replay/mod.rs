@@ -9,7 +9,9 @@ use hpctop::{
         self, Context, Owner, Progress, Whose,
         once::{Topic, Visit},
     },
-    source::{ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, demo, slurm},
+    source::{
+        ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, demo, scheduler::slurm,
+    },
     transport::Connector,
 };
 use std::{

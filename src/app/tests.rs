@@ -3,7 +3,7 @@ use crate::{
     config::Host,
     model::{Gpu, GpuStatus, Inventory, Job, JobState, Node, Outcome, SelectedJob},
     poll::Link,
-    source::slurm::jobs::identity,
+    source::scheduler::slurm::jobs::identity,
 };
 use JobState::*;
 use std::{

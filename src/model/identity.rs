@@ -170,7 +170,7 @@ impl Origin {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{model::JobState, source::slurm::jobs::identity};
+    use crate::{model::JobState, source::scheduler::slurm::jobs::identity};
 
     fn job(id: &str, user: &str, submitted: Time, ended: Option<Time>) -> Job {
         let state = if ended.is_some() {

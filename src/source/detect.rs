@@ -4,10 +4,10 @@ use super::{
     About, Error, Result, Scheduler, Site,
     facts::Facts,
     host::RemoteHost,
-    pbs::{Flavour, Pbs},
-    sge::GridEngine,
-    slurm::Slurm,
-    version::{Tool, Version},
+    scheduler::pbs::{Flavour, Pbs},
+    scheduler::sge::GridEngine,
+    scheduler::slurm::Slurm,
+    scheduler::version::{Tool, Version},
 };
 use crate::{
     config::{Host, SchedulerKind},

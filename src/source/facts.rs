@@ -1,6 +1,6 @@
 //! What a login says of itself, before any scheduler is asked.
 
-use super::{Error, Result, slurm::Slurm, succeeded};
+use super::{Error, Result, scheduler::slurm::Slurm, succeeded};
 use crate::transport::{Command, Shell};
 
 const SCRIPT: &str = r#"

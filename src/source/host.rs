@@ -1,8 +1,9 @@
 //! A real host's services that need no scheduler.
 
 use super::{
-    Error, LogChunk, LogPosition, Machine, Meter, Partial, Result, logs,
-    nvidia::NvidiaSmi,
+    Error, LogChunk, LogPosition, Machine, Meter, Partial, Result,
+    gpu::nvidia::NvidiaSmi,
+    logs,
     quota::{self, Storage},
 };
 use crate::{

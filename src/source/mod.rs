@@ -1,21 +1,17 @@
 //! Which commands to run on a host, and parsers from their output to the model.
 //! Nothing outside this module knows one scheduler from another.
 
-mod actions;
 pub mod demo;
 mod detect;
 mod error;
 mod facts;
+pub mod gpu;
 mod host;
 mod logs;
-pub mod nvidia;
 mod partial;
-pub mod pbs;
 pub mod quota;
 mod records;
-pub mod sge;
-pub mod slurm;
-mod version;
+pub mod scheduler;
 mod xml;
 
 pub use detect::Detection;

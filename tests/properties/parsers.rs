@@ -10,9 +10,12 @@ use hpctop::{
     },
     source::{
         Partial,
-        nvidia::parse as nvidia,
-        pbs::{self, Flavour, record::Format},
-        quota, sge, slurm,
+        gpu::nvidia::parse as nvidia,
+        quota,
+        scheduler::{
+            pbs::{self, Flavour, record::Format},
+            sge, slurm,
+        },
     },
     transport::{self, Batch, frames},
 };

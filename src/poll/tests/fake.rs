@@ -6,7 +6,7 @@ use crate::{
     poll::Context,
     source::{
         About, ClusterId, Error, Gaps, LogChunk, LogPosition, Machine, Meter, Partial, Past,
-        Result, Scheduler, SchedulerInfo, Site, demo, slurm,
+        Result, Scheduler, SchedulerInfo, Site, demo, scheduler::slurm,
     },
     transport::{ConnectError, Connector},
 };

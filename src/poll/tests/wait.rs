@@ -8,7 +8,7 @@ use crate::{
     config::Host,
     model::{Job, JobState::*},
     poll::{Owner, Progress, once::Visit, wait},
-    source::{Error, slurm::actions::target},
+    source::{Error, scheduler::slurm::actions::target},
 };
 use tokio::time::Instant;
 

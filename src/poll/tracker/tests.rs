@@ -2,7 +2,7 @@ use super::*;
 use crate::{
     config::Host,
     model::{Target, TaskSet},
-    source::slurm::jobs::identity,
+    source::scheduler::slurm::jobs::identity,
 };
 use JobState::*;
 

@@ -1,6 +1,6 @@
 //! Asks `squeue` and `qstat` whose they are. `qstat` is five different programs.
 
-use super::Error;
+use crate::source::Error;
 use crate::{
     config::SchedulerKind,
     model::Text,

@@ -3,7 +3,7 @@
 use super::{Cell, GridEngine};
 use crate::{
     model::{ArrayPart, Job, JobState, TaskSet, Time, Use, units},
-    source::{Error, Partial, Past, Result, actions::digits},
+    source::{Error, Partial, Past, Result, scheduler::actions::digits},
     transport::{Command, quote},
 };
 use chrono::NaiveDateTime;

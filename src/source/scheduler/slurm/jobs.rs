@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Wait, units},
-    source::{Partial, actions::digits, records::Records},
+    source::{Partial, records::Records, scheduler::actions::digits},
 };
 use bstr::ByteSlice;
 use foldhash::{HashMap, quality::RandomState};

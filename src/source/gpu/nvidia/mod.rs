@@ -2,7 +2,7 @@
 
 pub mod parse;
 
-use super::{Error, Gaps, Meter, Partial, Result};
+use crate::source::{Error, Gaps, Meter, Partial, Result};
 use crate::{
     model::{Card, Process, Text},
     transport::{Output, Relay, Shell},

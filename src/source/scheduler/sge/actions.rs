@@ -3,7 +3,7 @@
 use crate::{
     model::{Action, Target, TaskSet},
     source::{
-        actions::{Order, digits},
+        scheduler::actions::{Order, digits},
         xml::Elements,
     },
     transport::{Output, quote},

@@ -9,7 +9,7 @@ pub mod queues;
 pub mod record;
 mod resources;
 
-use super::{
+use crate::source::{
     ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts,
     succeeded,
 };

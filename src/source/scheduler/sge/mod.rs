@@ -7,7 +7,9 @@ pub mod history;
 pub mod hosts;
 pub mod jobs;
 
-use super::{ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, succeeded};
+use crate::source::{
+    ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, succeeded,
+};
 use crate::{
     config::{Host, SchedulerKind},
     model::{

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Action, Target, TaskSet},
-    source::actions::{Order, clock, digits},
+    source::scheduler::actions::{Order, clock, digits},
     transport::{Output, quote},
 };
 

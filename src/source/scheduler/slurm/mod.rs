@@ -11,7 +11,7 @@ pub mod jobs;
 pub mod nodes;
 pub mod queues;
 
-use super::{
+use crate::source::{
     ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded,
 };
 use crate::{

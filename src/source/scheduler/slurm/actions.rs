@@ -5,7 +5,7 @@ use crate::{
     model::{Action, Job, Target},
     source::{
         Error, Result,
-        actions::{Order, clock},
+        scheduler::actions::{Order, clock},
     },
     transport::{Output, quote},
 };

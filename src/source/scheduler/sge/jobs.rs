@@ -3,7 +3,7 @@
 use super::Cell;
 use crate::{
     model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Time, Wait, units},
-    source::{Partial, actions::digits, records::Records, xml::Elements},
+    source::{Partial, records::Records, scheduler::actions::digits, xml::Elements},
 };
 use bstr::ByteSlice;
 use compact_str::format_compact;

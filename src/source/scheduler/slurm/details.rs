@@ -291,7 +291,7 @@ impl Slurm {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::slurm::jobs::identity;
+    use crate::source::scheduler::slurm::jobs::identity;
 
     fn path(id: &str, number: u64, pattern: &str) -> String {
         logs(

@@ -172,7 +172,7 @@ impl Slurm {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::slurm::jobs::identity;
+    use crate::source::scheduler::slurm::jobs::identity;
 
     #[test]
     fn a_chain_is_stuck_to_its_end_unless_it_has_another_way() {

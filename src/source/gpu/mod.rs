@@ -1,0 +1,3 @@
+//! The GPU vendors, a folder each.
+
+pub mod nvidia;
