@@ -1,11 +1,13 @@
 //! The rows of every table, as a pure function of the snapshots and the query. A worker runs it.
 
 use super::{
-    Filter, Id, Pane, PerPane, RowId,
+    Id, Pane, PerPane, RowId,
     job_table::{Grouping, JobTable, Sort},
 };
 use crate::{
-    model::{Gpu, GpuStatus, HostId, Inventory, Job, Node, Stock, Text, text},
+    model::{
+        Filter, Gpu, GpuStatus, HostId, Inventory, Job, Node, Stock, Text, filter::Subject, text,
+    },
     poll::Snapshot,
 };
 use foldhash::{HashMap, HashSet};
@@ -37,7 +39,7 @@ impl Default for Checked {
 }
 
 impl Checked {
-    pub fn accepts(&self, host: &str, subject: &impl super::filter::Subject) -> bool {
+    pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
         self.0
             .as_ref()
             .is_some_and(|filter| filter.accepts(host, subject))

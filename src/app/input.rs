@@ -1,10 +1,12 @@
 //! Who gets a key, a paste or a click.
 
 use super::{
-    App, Drawn, Effect, Filter, KeyPress, Overlay, Pane, Sort, View, Zone, index::Checked,
-    overlay::edit,
+    App, Drawn, Effect, KeyPress, Overlay, Pane, Sort, View, Zone, index::Checked, overlay::edit,
 };
-use crate::config::{Key, Role, Section, Verb};
+use crate::{
+    config::{Key, Role, Section, Verb},
+    model::Filter,
+};
 use crossterm::event::{KeyCode, MouseButton, MouseEvent, MouseEventKind};
 use std::time::Instant;
 use tui_input::InputRequest;

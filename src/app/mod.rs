@@ -2,7 +2,6 @@
 
 mod alerts;
 mod cursor;
-mod filter;
 mod haste;
 mod index;
 mod input;
@@ -17,7 +16,6 @@ mod verbs;
 mod view;
 
 pub use cursor::Cursor;
-pub use filter::Filter;
 pub use haste::KeyPress;
 pub use index::{Index, NodeGroup, Query};
 pub use job_table::{Fold, Grouping, JobTable, Row, Sort};

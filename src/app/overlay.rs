@@ -3,7 +3,7 @@
 use super::{App, CardId, Confirm, LogPane, cursor::step};
 use crate::{
     config::{self, Key, Role, Verb},
-    model::{Action, HostId, Job, Scan, Signal, units},
+    model::{Action, HostId, Job, Scan, Signal, one_of, units},
     poll::{Dossier, Request, Ticket},
 };
 use crossterm::event::KeyCode;
@@ -74,7 +74,7 @@ pub enum Question {
 impl Question {
     fn read(self, text: &str) -> Result<Action, String> {
         match self {
-            Self::Signal => config::one_of(
+            Self::Signal => one_of(
                 "signal",
                 text.trim().to_uppercase().trim_start_matches("SIG"),
                 Signal::VARIANTS,

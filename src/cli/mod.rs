@@ -18,10 +18,9 @@ pub mod terminal;
 mod wait;
 
 use crate::{
-    app::Filter,
     clock::now,
     config::{self, Config, Connect, Host, Theme},
-    model::{Action, text},
+    model::{Action, Filter, one_of, text},
     poll::{Context, Whose, once::Topic},
     source::demo,
     transport::{Connector, Prompter, askpass},
@@ -228,7 +227,7 @@ impl Setup {
 
         for host in &mut hosts {
             if self.options.demo {
-                config::one_of("demo host", &host.name, &self.config.hosts, |host| {
+                one_of("demo host", &host.name, &self.config.hosts, |host| {
                     &host.name
                 })
                 .map_err(Stop::Usage)?;

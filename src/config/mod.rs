@@ -8,7 +8,7 @@ mod theme;
 mod verb;
 
 pub use column::Column;
-pub use document::{Error, one_of, parse_duration};
+pub use document::{Error, parse_duration};
 pub use host::{Connect, GpuNodes, Host, QuotaPath, Rates, SchedulerKind};
 pub use keys::{Key, Keymap};
 pub use theme::{Colors, Role, Theme};

@@ -1,6 +1,7 @@
 //! Themes: a style for each role, from a built-in file or from the user's on top of one.
 
-use super::document::{Document, Error, one_of};
+use super::document::{Document, Error};
+use crate::model::one_of;
 use ratatui::style::{Color, Modifier, Style};
 use std::path::{Path, PathBuf};
 use strum::{EnumCount, VariantArray};

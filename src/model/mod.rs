@@ -1,8 +1,10 @@
 //! What hpctop knows about a cluster, and the rules on it. Depends on no other module.
 
 mod action;
+mod choice;
 mod details;
 mod efficiency;
+pub mod filter;
 mod gpu;
 pub mod hostlist;
 mod identity;
@@ -22,8 +24,10 @@ pub mod units;
 mod wait;
 
 pub use action::{Action, Outcome, Signal, Target};
+pub use choice::one_of;
 pub use details::{Details, Document, Logs};
 pub use efficiency::{Efficiency, Use};
+pub use filter::Filter;
 pub use gpu::{Card, Gpu, GpuStatus, Process, Sample};
 pub use identity::{HostId, JobKey, Origin};
 pub use inventory::{Inventory, Stock};

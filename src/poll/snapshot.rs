@@ -4,7 +4,9 @@ use crate::{
     config::{Connect, Host, QuotaPath},
     model::{
         Card, Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad,
-        Queues, Quota, Text, Time, text, units,
+        Queues, Quota, Text, Time,
+        filter::{Field, Subject},
+        text, units,
     },
     source::{self, About, Gaps, Partial, SchedulerInfo},
 };
@@ -177,6 +179,21 @@ impl Storage {
                 .filter(|_| steady)
                 .map(|limit| ((limit - last) as f64 / rate) as u64),
         ))
+    }
+}
+
+impl Subject for Storage {
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
+        match field {
+            Field::Name => {
+                test(&self.path.path)
+                    || self.tightest().is_some_and(|quota| test(&quota.filesystem))
+            }
+            Field::State => self
+                .tightest()
+                .is_some_and(|quota| test(quota.state().into())),
+            _ => false,
+        }
     }
 }
 

@@ -2,8 +2,7 @@
 
 use super::{Report, Row, failures, gpus, jobs, nodes, queues, quotas};
 use crate::{
-    app::Filter,
-    model::{Gpu, Time},
+    model::{Filter, Gpu, Time},
     poll::Snapshot,
 };
 use std::sync::Arc;

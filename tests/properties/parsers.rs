@@ -2,11 +2,10 @@
 //! What parses goes on through the model's rules, where a wild number would overflow.
 
 use hpctop::{
-    app::Filter,
     config::{Config, Key},
     model::{
-        self, Card, Efficiency, Inventory, Job, Node, Queues, Quota, Scope, Survey, TaskSet,
-        hostlist, log::LogText, text, units,
+        self, Card, Efficiency, Filter, Inventory, Job, Node, Queues, Quota, Scope, Survey,
+        TaskSet, hostlist, log::LogText, text, units,
     },
     source::{
         Partial,

@@ -1,10 +1,6 @@
 //! The filter language: `train state:pending,held user:ana !gpu:v100`.
 
-use crate::{
-    config::one_of,
-    model::{Gpu, GpuStatus, Job, JobState, Node, NodeState, Queue},
-    poll::Storage,
-};
+use super::{Gpu, GpuStatus, Job, JobState, Node, NodeState, Queue, one_of};
 use strum::VariantArray;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
@@ -272,21 +268,6 @@ impl Subject for Queue {
         match field {
             Field::Name | Field::Queue => test(&self.name),
             Field::State => test(if self.open { "open" } else { "closed" }),
-            _ => false,
-        }
-    }
-}
-
-impl Subject for Storage {
-    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
-        match field {
-            Field::Name => {
-                test(&self.path.path)
-                    || self.tightest().is_some_and(|quota| test(&quota.filesystem))
-            }
-            Field::State => self
-                .tightest()
-                .is_some_and(|quota| test(quota.state().into())),
             _ => false,
         }
     }
