@@ -10,7 +10,8 @@ use hpctop::{
         once::{Topic, Visit},
     },
     source::{
-        ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, demo, scheduler::slurm,
+        ClusterId, Error, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, demo,
+        scheduler::slurm,
     },
     transport::Connector,
 };
@@ -66,7 +67,7 @@ impl Scheduler for Replay {
         vec![Outcome::unsent(); targets.len()]
     }
 
-    async fn history(&self, _: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    async fn history(&self, _: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         lacking()
     }
 

@@ -86,8 +86,8 @@ impl App {
             .inventory
             .by_model
             .iter()
-            .filter(|stock| stock.label == label)
-            .map(|stock| stock.count(GpuStatus::Free))
+            .filter(|pool| pool.label == label)
+            .map(|pool| pool.count(GpuStatus::Free))
             .sum()
     }
 

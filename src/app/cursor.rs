@@ -76,7 +76,7 @@ impl App {
         match pane {
             Pane::Jobs | Pane::History => self.job_table(pane).rows.len(),
             Pane::Nodes => self.node_list().nodes.len(),
-            Pane::Stock => self.index.gpus.stock.len(),
+            Pane::Pools => self.index.gpus.pool.len(),
             Pane::Gpus => self.index.gpus.devices.len(),
             Pane::Quotas => self.index.quotas.len(),
             Pane::Queues => self.index.queues.len(),
@@ -92,9 +92,9 @@ impl App {
                 let (host, node) = self.node_list().nodes.get(row)?;
                 RowId::Named(*host, node.name.clone())
             }
-            Pane::Stock => {
-                let (host, stock, _) = index.gpus.stock(row)?;
-                RowId::Named(host, format_compact!("{} {}", stock.queue, stock.label))
+            Pane::Pools => {
+                let (host, pool, _) = index.gpus.pool(row)?;
+                RowId::Named(host, format_compact!("{} {}", pool.queue, pool.label))
             }
             Pane::Gpus => {
                 let (host, gpu) = index.gpus.device(row)?;
@@ -175,11 +175,11 @@ impl App {
         let to = match (pane, verb) {
             (Pane::Nodes, _) if !self.node_table => self.step_on_map(verb, from),
             // The two tables of the GPUs view read as one.
-            (Pane::Stock, Verb::Down) if from + 1 >= count && !self.zoomed => {
+            (Pane::Pools, Verb::Down) if from + 1 >= count && !self.zoomed => {
                 return self.cross_to(Pane::Gpus);
             }
             (Pane::Gpus, Verb::Up) if from == 0 && !self.zoomed && self.view == View::Gpus => {
-                return self.cross_to(Pane::Stock);
+                return self.cross_to(Pane::Pools);
             }
             _ => step(verb, from, self.drawn.windows[pane].1, count),
         };

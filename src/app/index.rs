@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     model::{
-        Filter, Gpu, GpuStatus, HostId, Inventory, Job, Node, Stock, Text, filter::Subject, text,
+        Filter, Gpu, GpuPool, GpuStatus, HostId, Inventory, Job, Node, Text, filter::Subject, text,
     },
     poll::Snapshot,
 };
@@ -95,7 +95,7 @@ pub struct GpuTables {
     inventories: Vec<Arc<Inventory>>,
     /// Each is a host, and a place in its inventory.
     pub devices: Vec<(HostId, usize)>,
-    pub stock: Vec<(HostId, usize)>,
+    pub pool: Vec<(HostId, usize)>,
 }
 
 impl GpuTables {
@@ -106,10 +106,10 @@ impl GpuTables {
     }
 
     /// With a GPU of the node that has the most free.
-    pub fn stock(&self, row: usize) -> Option<(HostId, &Stock, &Gpu)> {
-        let &(host, place) = self.stock.get(row)?;
-        let stock = &self.inventories[host].by_queue[place];
-        Some((host, stock, &self.inventories[host].gpus[stock.best.1]))
+    pub fn pool(&self, row: usize) -> Option<(HostId, &GpuPool, &Gpu)> {
+        let &(host, place) = self.pool.get(row)?;
+        let pool = &self.inventories[host].by_queue[place];
+        Some((host, pool, &self.inventories[host].gpus[pool.best.1]))
     }
 }
 
@@ -251,15 +251,15 @@ fn gpus(hosts: &[Arc<Snapshot>], query: &Query) -> GpuTables {
         let shown: Vec<_> = (0..inventory.gpus.len())
             .filter(|&place| query.filters[Pane::Gpus].accepts(host.name(), &inventory.gpus[place]))
             .collect();
-        let has_match = |stock: &Stock| {
+        let has_match = |pool: &GpuPool| {
             let belongs = |gpu: &Gpu| {
-                gpu.label() == stock.label
-                    && (stock.queue.is_empty() || gpu.node.queues.contains(&stock.queue))
+                gpu.label() == pool.label
+                    && (pool.queue.is_empty() || gpu.node.queues.contains(&pool.queue))
             };
             shown.len() == inventory.gpus.len()
                 || shown.iter().any(|&place| belongs(&inventory.gpus[place]))
         };
-        tables.stock.extend(
+        tables.pool.extend(
             (0..inventory.by_queue.len())
                 .filter(|&place| has_match(&inventory.by_queue[place]))
                 .map(|place| (number, place)),
@@ -273,7 +273,7 @@ fn gpus(hosts: &[Arc<Snapshot>], query: &Query) -> GpuTables {
                 .map(|place| (number, place)),
         );
     }
-    tables.stock.sort_by_key(|&(host, place)| {
+    tables.pool.sort_by_key(|&(host, place)| {
         hosts[host].inventory.by_queue[place].count(GpuStatus::Free) == 0
     });
     if query.idle_only {

@@ -302,12 +302,12 @@ struct Sorter<'a> {
     /// `None` puts the latest end first.
     sort: Option<Sort>,
     rows: Vec<Option<Row>>,
-    keys: Vec<Key>,
+    keys: Vec<SortKey>,
     /// What of the text keys does not fit in a `Key`.
     tails: Vec<u8>,
 }
 
-struct Key {
+struct SortKey {
     head: u128,
     tail: std::ops::Range<u32>,
     /// Host, job and task.
@@ -371,7 +371,7 @@ impl<'a> Sorter<'a> {
                     .map(|(cost, _)| (cost * 100.0) as u64),
             ),
         };
-        self.keys.push(Key {
+        self.keys.push(SortKey {
             head,
             tail: start as u32..self.tails.len() as u32,
             tie: (host, job.order.0, job.order.1),
@@ -381,8 +381,8 @@ impl<'a> Sorter<'a> {
     }
 
     fn finish(mut self) -> impl Iterator<Item = Row> {
-        let tail = |key: &Key| &self.tails[key.tail.start as usize..key.tail.end as usize];
-        let by_tail = |a: &Key, b: &Key| {
+        let tail = |key: &SortKey| &self.tails[key.tail.start as usize..key.tail.end as usize];
+        let by_tail = |a: &SortKey, b: &SortKey| {
             if a.tail.is_empty() && b.tail.is_empty() {
                 std::cmp::Ordering::Equal
             } else {

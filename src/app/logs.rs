@@ -4,7 +4,7 @@ use super::{App, Overlay, Pane, View, cursor::step};
 use crate::{
     config::{Role, Verb},
     model::{HostId, Job},
-    poll::{LogView, Question, Request, Ticket},
+    poll::{Inquiry, LogView, Request, Ticket},
 };
 use std::{sync::Arc, time::Duration};
 use tui_input::Input;
@@ -56,7 +56,7 @@ impl App {
     ) -> LogPane {
         let ticket = self.ask(
             host,
-            Question::Log {
+            Inquiry::Log {
                 job: job.clone(),
                 stderr,
                 delay,

@@ -20,7 +20,7 @@ pub use haste::KeyPress;
 pub use index::{Index, NodeGroup, Query};
 pub use job_table::{Fold, Grouping, JobTable, Row, Sort};
 pub use logs::LogPane;
-pub use overlay::{Overlay, Page, Question, palette};
+pub use overlay::{Overlay, Page, Parameter, palette};
 pub use row_id::{CardId, RowId};
 pub use selection::Confirm;
 pub use underway::{Report, Underway};
@@ -62,7 +62,7 @@ pub struct Toast {
     until: Time,
 }
 
-struct Detour {
+struct DrillDown {
     from: View,
     everyone: bool,
     filter: String,
@@ -103,9 +103,9 @@ pub struct App {
     /// Jobs whose idle GPUs have been announced.
     told_idle: HashSet<Id>,
     /// A verb that waits for a job's details.
-    errand: Option<(Ticket, Verb)>,
+    pending_verb: Option<(Ticket, Verb)>,
     /// While the job table shows the jobs of a node or a queue: what to return to.
-    detour: Option<Detour>,
+    drill_down: Option<DrillDown>,
     /// Keys typed ahead of the rows that they are meant for.
     deferred: VecDeque<KeyPress>,
     haste: haste::Haste,
@@ -143,8 +143,8 @@ impl App {
             drawn: Drawn::default(),
             effects: Vec::new(),
             told_idle: HashSet::default(),
-            errand: None,
-            detour: None,
+            pending_verb: None,
+            drill_down: None,
             deferred: VecDeque::new(),
             haste: haste::Haste::default(),
             last_ticket: 0,
@@ -218,9 +218,9 @@ impl App {
         self.last_ticket
     }
 
-    fn ask(&mut self, host: HostId, question: crate::poll::Question) -> Ticket {
+    fn ask(&mut self, host: HostId, inquiry: crate::poll::Inquiry) -> Ticket {
         let ticket = self.ticket();
-        self.request(host, Request::Ask(ticket, question));
+        self.request(host, Request::Ask(ticket, inquiry));
         ticket
     }
 

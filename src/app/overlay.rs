@@ -4,7 +4,7 @@ use super::{App, CardId, Confirm, LogPane, cursor::step};
 use crate::{
     config::{self, Key, Role, Verb},
     model::{Action, HostId, Job, Scan, Signal, one_of, units},
-    poll::{Dossier, Request, Ticket},
+    poll::{JobInfo, Request, Ticket},
 };
 use crossterm::event::KeyCode;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ pub enum Overlay {
     },
     /// The value that an action needs. Its jobs are fixed already.
     Ask {
-        question: Question,
+        parameter: Parameter,
         confirm: Confirm,
         input: Input,
         error: Option<String>,
@@ -48,7 +48,7 @@ pub enum Page {
     Job {
         host: HostId,
         job: Arc<Job>,
-        dossier: Fetched<Box<Dossier>>,
+        job_info: Fetched<Box<JobInfo>>,
         /// It was opened from a folded array, which `job` speaks for.
         is_array: bool,
     },
@@ -66,12 +66,12 @@ pub enum Page {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Question {
+pub enum Parameter {
     Signal,
     TimeLimit,
 }
 
-impl Question {
+impl Parameter {
     fn read(self, text: &str) -> Result<Action, String> {
         match self {
             Self::Signal => one_of(
@@ -188,16 +188,16 @@ impl App {
             }
             (
                 Some(Overlay::Ask {
-                    question,
+                    parameter,
                     confirm,
                     input,
                     ..
                 }),
                 KeyCode::Enter,
-            ) => match question.read(input.value()) {
+            ) => match parameter.read(input.value()) {
                 Ok(action) => self.open_confirm(Confirm { action, ..confirm }),
                 Err(why) => self.overlays.push(Overlay::Ask {
-                    question,
+                    parameter,
                     confirm,
                     input,
                     error: Some(why),
@@ -205,7 +205,7 @@ impl App {
             },
             (
                 Some(Overlay::Ask {
-                    question,
+                    parameter,
                     confirm,
                     mut input,
                     ..
@@ -214,7 +214,7 @@ impl App {
             ) => {
                 edit(&mut input, key);
                 self.overlays.push(Overlay::Ask {
-                    question,
+                    parameter,
                     confirm,
                     input,
                     error: None,

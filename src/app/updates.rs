@@ -145,8 +145,8 @@ impl App {
     }
 
     fn on_answer(&mut self, host: HostId, ticket: Ticket, answer: Answer) {
-        if let Some((_, verb)) = self.errand.take_if(|(waiting, _)| *waiting == ticket) {
-            return self.finish_errand(host, verb, answer);
+        if let Some((_, verb)) = self.pending_verb.take_if(|(waiting, _)| *waiting == ticket) {
+            return self.finish_pending_verb(host, verb, answer);
         }
         let logs = self.overlays.iter_mut().filter_map(|overlay| {
             if let Overlay::Log(log) = overlay {
@@ -177,7 +177,7 @@ impl App {
             return;
         };
         match (page, answer) {
-            (Page::Job { dossier, .. }, Answer::Details(found)) => *dossier = Some(Ok(found)),
+            (Page::Job { job_info, .. }, Answer::Details(found)) => *job_info = Some(Ok(found)),
             (Page::Text { text, .. }, Answer::Document(found)) => *text = Some(Ok(found)),
             (
                 Page::Scan { scan, done, .. },
@@ -186,16 +186,16 @@ impl App {
                     done: ended,
                 },
             ) => (*scan, *done) = (Some(Ok(found)), ended),
-            (Page::Job { dossier, .. }, Answer::Failed(why)) => *dossier = Some(Err(why)),
+            (Page::Job { job_info, .. }, Answer::Failed(why)) => *job_info = Some(Err(why)),
             (Page::Text { text, .. }, Answer::Failed(why)) => *text = Some(Err(why)),
             (Page::Scan { scan, .. }, Answer::Failed(why)) => *scan = Some(Err(why)),
             _ => {}
         }
     }
 
-    fn finish_errand(&mut self, host: HostId, verb: Verb, answer: Answer) {
+    fn finish_pending_verb(&mut self, host: HostId, verb: Verb, answer: Answer) {
         let details = match answer {
-            Answer::Details(dossier) => dossier.details,
+            Answer::Details(job_info) => job_info.details,
             Answer::Failed(why) => {
                 return self.say(Role::Bad, format!("{}: {why}", self.hosts[host].name()));
             }

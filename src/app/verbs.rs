@@ -1,7 +1,7 @@
 //! What each verb does.
 
 use super::{
-    App, CardId, Detour, Effect, Grouping, Overlay, Page, Pane, Question, Row, Sort, View,
+    App, CardId, DrillDown, Effect, Grouping, Overlay, Page, Pane, Parameter, Row, Sort, View,
 };
 use crate::{
     config::{Role, Section, Verb},
@@ -56,9 +56,9 @@ impl App {
         while !self.overlays.is_empty() {
             self.close_overlay();
         }
-        if let Some(Detour {
+        if let Some(DrillDown {
             everyone, filter, ..
-        }) = self.detour.take_if(|_| view != View::Jobs)
+        }) = self.drill_down.take_if(|_| view != View::Jobs)
         {
             self.query.everyone = everyone;
             self.set_filter(Pane::Jobs, filter);
@@ -123,7 +123,7 @@ impl App {
         let pane = self.focus.filtered_as();
         match verb {
             Verb::NextPane if self.view == View::Overview && self.focus == Pane::Gpus => {
-                self.focus = Pane::Stock
+                self.focus = Pane::Pools
             }
             Verb::NextPane => self.focus = after(self.view.panes(), self.focus, 1),
             Verb::Zoom if self.view == View::Overview => self.show(self.focus.home()),
@@ -161,10 +161,10 @@ impl App {
             Verb::Back if pane == Pane::Jobs && !self.marks.is_empty() => {
                 self.marks = Selection::default()
             }
-            Verb::Back if self.detour.is_some() => self.show(
-                self.detour
+            Verb::Back if self.drill_down.is_some() => self.show(
+                self.drill_down
                     .as_ref()
-                    .map_or(View::Overview, |detour| detour.from),
+                    .map_or(View::Overview, |drill_down| drill_down.from),
             ),
             Verb::Back if !self.filter_texts[pane].0.is_empty() => {
                 self.set_filter(pane, String::new())
@@ -238,7 +238,7 @@ impl App {
             (Verb::Details, pane) if self.view == View::Overview && pane != self.main_pane() => {
                 self.show(pane.home())
             }
-            (Verb::Details, Pane::Stock) => self.on_resource(Verb::Take),
+            (Verb::Details, Pane::Pools) => self.on_resource(Verb::Take),
             (Verb::Details, Pane::Gpus) => {
                 if let Some((host, gpu)) = self.index.gpus.device(row) {
                     self.open_page(Page::Card(CardId::of(host, gpu)), None);
@@ -282,7 +282,7 @@ impl App {
                 std::mem::replace(&mut self.query.everyone, true),
                 self.filter_texts[Pane::Jobs].0.clone(),
             );
-            self.detour = Some(Detour {
+            self.drill_down = Some(DrillDown {
                 from: self.view,
                 everyone,
                 filter,
@@ -304,14 +304,14 @@ impl App {
 
     fn on_job(&mut self, verb: Verb) {
         let asking = match verb {
-            Verb::Signal => Some((Question::Signal, Action::Signal(Signal::Usr1))),
-            Verb::TimeLimit => Some((Question::TimeLimit, Action::TimeLimit(0))),
+            Verb::Signal => Some((Parameter::Signal, Action::Signal(Signal::Usr1))),
+            Verb::TimeLimit => Some((Parameter::TimeLimit, Action::TimeLimit(0))),
             _ => None,
         };
         if let Some(action) = verb.action().or(asking.map(|(_, action)| action)) {
             return match (self.prepare(action), asking) {
-                (Some(confirm), Some((question, _))) => self.overlays.push(Overlay::Ask {
-                    question,
+                (Some(confirm), Some((parameter, _))) => self.overlays.push(Overlay::Ask {
+                    parameter,
                     confirm,
                     input: Input::default(),
                     error: None,
@@ -325,13 +325,13 @@ impl App {
         };
         match verb {
             Verb::Details => {
-                let ticket = self.ask(host, poll::Question::Details(job.clone()));
+                let ticket = self.ask(host, poll::Inquiry::Details(job.clone()));
                 let is_array = self.table_row().is_some_and(Row::is_whole_array);
                 self.open_page(
                     Page::Job {
                         host,
                         job,
-                        dossier: None,
+                        job_info: None,
                         is_array,
                     },
                     Some((host, ticket)),
@@ -343,7 +343,7 @@ impl App {
                 } else {
                     (Document::Script, "Script")
                 };
-                let ticket = self.ask(host, poll::Question::Document(job.clone(), which));
+                let ticket = self.ask(host, poll::Inquiry::Document(job.clone(), which));
                 self.open_page(
                     Page::Text {
                         title: format!("{what} of {} on {}", job.id, self.hosts[host].name()),
@@ -364,7 +364,7 @@ impl App {
                 self.say(Role::Waiting, "the demo has no machine to open a shell on")
             }
             Verb::CopyPath | Verb::Shell => {
-                self.errand = Some((self.ask(host, poll::Question::Details(job)), verb))
+                self.pending_verb = Some((self.ask(host, poll::Inquiry::Details(job)), verb))
             }
             _ => {}
         }
@@ -379,11 +379,10 @@ impl App {
     fn on_resource(&mut self, verb: Verb) {
         let (index, row) = (self.index.clone(), self.cursors[self.focus].row);
         let gpu = match self.focus {
-            Pane::Stock if self.view == View::Gpus => {
-                index.gpus.stock(row).map(|(host, stock, gpu)| {
-                    (host, gpu, Some(stock.queue.as_str()), stock.best.0 > 0)
-                })
-            }
+            Pane::Pools if self.view == View::Gpus => index
+                .gpus
+                .pool(row)
+                .map(|(host, pool, gpu)| (host, gpu, Some(pool.queue.as_str()), pool.best.0 > 0)),
             Pane::Gpus => index
                 .gpus
                 .device(row)
@@ -430,7 +429,7 @@ impl App {
                     scan: None,
                     done: false,
                 };
-                let ticket = self.ask(host, poll::Question::Scan(path));
+                let ticket = self.ask(host, poll::Inquiry::Scan(path));
                 self.open_page(page, Some((host, ticket)));
             }
             (Verb::Scan, ..) => self.say(Role::Waiting, "select a path in the Quotas view first"),

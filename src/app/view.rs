@@ -32,10 +32,10 @@ impl View {
     /// The first has the focus at first.
     pub fn panes(self) -> &'static [Pane] {
         match self {
-            Self::Overview => &[Pane::Jobs, Pane::Nodes, Pane::Stock, Pane::Quotas],
+            Self::Overview => &[Pane::Jobs, Pane::Nodes, Pane::Pools, Pane::Quotas],
             Self::Jobs => &[Pane::Jobs],
             Self::Nodes => &[Pane::Nodes],
-            Self::Gpus => &[Pane::Stock, Pane::Gpus],
+            Self::Gpus => &[Pane::Pools, Pane::Gpus],
             Self::Quotas => &[Pane::Quotas],
             Self::Queues => &[Pane::Queues],
             Self::History => &[Pane::History],
@@ -48,7 +48,7 @@ pub enum Pane {
     Jobs,
     Nodes,
     /// Free GPUs by queue and model.
-    Stock,
+    Pools,
     Gpus,
     Quotas,
     Queues,
@@ -67,7 +67,7 @@ impl Pane {
 
     /// The two panes of the GPUs view share a filter.
     pub fn filtered_as(self) -> Self {
-        if self == Self::Stock {
+        if self == Self::Pools {
             Self::Gpus
         } else {
             self

@@ -153,21 +153,21 @@ fn ask(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
     ))
 }
 
-pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
-    let host = &order.jobs.host;
+pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Outcome {
+    let host = &arguments.jobs.host;
     if setup.config.read_only {
         return Err(Stop::Usage(format!(
             "cannot {} in read-only mode. Drop --read-only, or `read_only` in the config",
             action.verb()
         )));
     }
-    if !(order.yes || std::io::stdin().is_terminal() && prompt::has_terminal()) {
+    if !(arguments.yes || std::io::stdin().is_terminal() && prompt::has_terminal()) {
         return Err(Stop::Usage(
             "there is no terminal to ask on. Add --yes".to_owned(),
         ));
     }
 
-    let (visit, targets) = open(setup, &order.jobs).await?;
+    let (visit, targets) = open(setup, &arguments.jobs).await?;
     let Some(session) = visit.sessions().next() else {
         return Ok(false);
     };
@@ -218,7 +218,7 @@ pub async fn run(setup: &Setup, action: Action, order: &Act) -> Outcome {
     if jobs.is_empty() {
         return Ok(false);
     }
-    if !order.yes && !ask(action, host, &jobs) {
+    if !arguments.yes && !ask(action, host, &jobs) {
         return Err(Stop::Failed("nothing was changed".to_owned()));
     }
 

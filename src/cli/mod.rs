@@ -150,9 +150,9 @@ async fn run(
         Some(Command::History { listing, since }) => {
             list::run(&setup, &listing, Topic::History(since.as_secs(), whose)).await
         }
-        Some(Command::Cancel(order)) => act::run(&setup, Action::Cancel, &order).await,
-        Some(Command::Hold(order)) => act::run(&setup, Action::Hold, &order).await,
-        Some(Command::Release(order)) => act::run(&setup, Action::Release, &order).await,
+        Some(Command::Cancel(arguments)) => act::run(&setup, Action::Cancel, &arguments).await,
+        Some(Command::Hold(arguments)) => act::run(&setup, Action::Hold, &arguments).await,
+        Some(Command::Release(arguments)) => act::run(&setup, Action::Release, &arguments).await,
         Some(Command::Wait { jobs, timeout }) => wait::run(&setup, &jobs, timeout).await,
         Some(Command::Doctor(hosts)) => doctor::run(&setup, &hosts.names).await,
         Some(Command::Init(hosts)) => init::run(&setup, &hosts.names).await,

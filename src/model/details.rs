@@ -1,20 +1,20 @@
 //! What is fetched about one job when it is opened.
 
-use super::{Text, Use, Wait};
+use super::{JobUsage, Text, WaitReason};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Details {
     /// Labelled facts, in the order to show them.
     pub facts: Vec<(&'static str, String)>,
     /// Why it waits, if that is known better now than from the listing.
-    pub wait: Option<Wait>,
+    pub wait: Option<WaitReason>,
     /// The scheduler's own remarks on that.
     pub remarks: Vec<String>,
     /// The condition, such as `afterok`, and the job.
     pub dependencies: Vec<(Text, Text)>,
     pub directory: Option<String>,
     pub logs: Option<Logs>,
-    pub usage: Option<Use>,
+    pub usage: Option<JobUsage>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

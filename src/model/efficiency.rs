@@ -3,7 +3,7 @@
 use super::{Job, JobState, Time, units};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Use {
+pub struct JobUsage {
     pub cpu_seconds: Option<f64>,
     pub peak_memory: Option<u64>,
     /// The peak is that of one task, times the number of tasks.
@@ -19,7 +19,7 @@ pub struct Efficiency {
 }
 
 impl Efficiency {
-    pub fn of(job: &Job, usage: Option<&Use>, now: Time) -> Self {
+    pub fn of(job: &Job, usage: Option<&JobUsage>, now: Time) -> Self {
         let share = |used: Option<f64>, asked: Option<f64>| {
             Some(used? / asked?).filter(|share| share.is_finite())
         };

@@ -1,13 +1,13 @@
 //! A host's GPUs summed up: where a job could run now, and what stands in the way.
 
-use super::{Gpu, GpuStatus, Job, JobState, Queues, Text, Time, Wait, text};
+use super::{Gpu, GpuStatus, Job, JobState, Queues, Text, Time, WaitReason, text};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 use strum::VariantArray;
 
 /// The GPUs of one model, on a whole host or in one of its queues.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Stock {
+pub struct GpuPool {
     pub queue: Text,
     pub label: Text,
     counts: [u32; GpuStatus::VARIANTS.len()],
@@ -22,7 +22,7 @@ pub struct Stock {
     pub next_limit: Option<Time>,
 }
 
-impl Stock {
+impl GpuPool {
     pub fn count(&self, status: GpuStatus) -> u32 {
         self.counts[status as usize]
     }
@@ -35,9 +35,9 @@ impl Stock {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Inventory {
     pub gpus: Vec<Gpu>,
-    pub by_model: Vec<Stock>,
+    pub by_model: Vec<GpuPool>,
     /// Only queues that this user may use. A node in two queues counts in both.
-    pub by_queue: Vec<Stock>,
+    pub by_queue: Vec<GpuPool>,
     /// Where in `gpus` those with readings are.
     pub measured: Vec<usize>,
 }
@@ -57,7 +57,7 @@ impl Inventory {
             demand(jobs)
         };
         let queue = |name: &str| queues.and_then(|queues| queues.get(name));
-        let mut stocks = HashMap::<(Option<&str>, &str), Stock>::default();
+        let mut pools = HashMap::<(Option<&str>, &str), GpuPool>::default();
         let kinds: HashSet<_> = gpus
             .chunk_by(|a, b| a.kind == b.kind)
             .map(|alike| alike[0].kind.as_str())
@@ -94,9 +94,9 @@ impl Inventory {
                 let claims = || claimed.iter().filter(fits);
                 for &name in &names {
                     let own = name.and_then(queue);
-                    let stock = stocks
+                    let pool = pools
                         .entry((name, first.label()))
-                        .or_insert_with(|| Stock {
+                        .or_insert_with(|| GpuPool {
                             queue: name.unwrap_or_default().into(),
                             label: first.label().into(),
                             best: (0, start + place),
@@ -104,15 +104,14 @@ impl Inventory {
                             waiting: (complete && first.scheduled).then(|| {
                                 waiting_for(&waiting, name.unwrap_or_default(), &first.kind, &kinds)
                             }),
-                            ..Stock::default()
+                            ..GpuPool::default()
                         });
-                    stock
-                        .counts
+                    pool.counts
                         .iter_mut()
                         .zip(counts)
                         .for_each(|(sum, count)| *sum += count);
-                    if counts[GpuStatus::Free as usize] > stock.best.0 {
-                        stock.best = (counts[GpuStatus::Free as usize], start + place);
+                    if counts[GpuStatus::Free as usize] > pool.best.0 {
+                        pool.best = (counts[GpuStatus::Free as usize], start + place);
                     }
                     let yields = |claim: &&Claim| {
                         queue(&claim.job.queue).is_some_and(|theirs| {
@@ -121,30 +120,28 @@ impl Inventory {
                                 && theirs.tier < own.and_then(|own| own.tier)
                         })
                     };
-                    stock.by_preempting = claims()
+                    pool.by_preempting = claims()
                         .filter(yields)
                         .map(|claim| claim.gpus)
-                        .fold(stock.by_preempting, u32::saturating_add);
-                    stock.next_limit = claims()
+                        .fold(pool.by_preempting, u32::saturating_add);
+                    pool.next_limit = claims()
                         .filter_map(|claim| claim.job.deadline())
-                        .chain(stock.next_limit)
+                        .chain(pool.next_limit)
                         .min();
                 }
             }
             start += on_node.len();
         }
-        let mut stocks: Vec<_> = stocks
+        let mut pools: Vec<_> = pools
             .into_iter()
-            .map(|((queue, _), stock)| (queue.is_some(), stock))
+            .map(|((queue, _), pool)| (queue.is_some(), pool))
             .collect();
-        stocks.sort_by_cached_key(|(_, stock)| {
-            (text::natural_key(&stock.label), stock.queue.clone())
-        });
+        pools.sort_by_cached_key(|(_, pool)| (text::natural_key(&pool.label), pool.queue.clone()));
         let of = |in_queue: bool| {
-            stocks
+            pools
                 .iter()
                 .filter(|(queued, _)| *queued == in_queue)
-                .map(|(_, stock)| stock.clone())
+                .map(|(_, pool)| pool.clone())
                 .collect()
         };
         let measured = (0..gpus.len())
@@ -159,7 +156,7 @@ impl Inventory {
     }
 
     pub fn count(&self, status: GpuStatus) -> u32 {
-        self.by_model.iter().map(|stock| stock.count(status)).sum()
+        self.by_model.iter().map(|pool| pool.count(status)).sum()
     }
 
     pub fn with_readings(&self) -> impl Iterator<Item = &Gpu> {
@@ -195,7 +192,8 @@ fn demand(jobs: &[Arc<Job>]) -> (HashMap<Text, Vec<Claim<'_>>>, Waiting<'_>) {
             nodes
                 .into_iter()
                 .for_each(|node| claims.entry(node).or_default().push(Claim { job, gpus }));
-        } else if job.state == JobState::Pending && job.wait.is_none_or(Wait::is_competition) {
+        } else if job.state == JobState::Pending && job.wait.is_none_or(WaitReason::is_competition)
+        {
             let count = waiting.entry((&job.queue, &job.gpu_type)).or_default();
             *count = count.saturating_add(job.tasks());
         }
@@ -299,15 +297,15 @@ mod tests {
         let seen: Vec<_> = inventory
             .by_queue
             .iter()
-            .map(|stock| {
+            .map(|pool| {
                 (
-                    stock.queue.as_str(),
-                    stock.count(GpuStatus::Free),
-                    stock.best.0,
-                    stock.preemptible,
-                    stock.by_preempting,
-                    stock.waiting,
-                    stock.next_limit,
+                    pool.queue.as_str(),
+                    pool.count(GpuStatus::Free),
+                    pool.best.0,
+                    pool.preemptible,
+                    pool.by_preempting,
+                    pool.waiting,
+                    pool.next_limit,
                 )
             })
             .collect();

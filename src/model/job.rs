@@ -1,6 +1,6 @@
 //! One entry of a scheduler's queue.
 
-use super::{TaskSet, Text, Time, Use, Wait, hostlist, units};
+use super::{JobUsage, TaskSet, Text, Time, WaitReason, hostlist, units};
 use std::sync::Arc;
 
 /// A listing. Jobs are shared, so that one that did not change is neither parsed nor stored twice.
@@ -110,7 +110,7 @@ pub struct Job {
     pub native_state: Text,
     /// Why it waits or how it ended, in the scheduler's words.
     pub reason: Text,
-    pub wait: Option<Wait>,
+    pub wait: Option<WaitReason>,
     pub cpus: Option<u32>,
     pub gpus: Option<u32>,
     pub gpu_type: Text,
@@ -131,7 +131,7 @@ pub struct Job {
     pub time_limit: Option<u64>,
     pub exit_code: Option<i32>,
     pub signal: Option<u8>,
-    pub usage: Option<Box<Use>>,
+    pub usage: Option<Box<JobUsage>>,
     /// An action on it reaches the other components of its heterogeneous job.
     pub leads: bool,
     /// It left the queue without saying how it ended.
@@ -163,7 +163,7 @@ impl Job {
         self.state == JobState::Held
             || matches!(
                 self.wait,
-                Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin)
+                Some(WaitReason::Held | WaitReason::HeldByUser | WaitReason::HeldByAdmin)
             )
     }
 

@@ -26,11 +26,11 @@ mod wait;
 pub use action::{Action, Outcome, Signal, Target};
 pub use choice::one_of;
 pub use details::{Details, Document, Logs};
-pub use efficiency::{Efficiency, Use};
+pub use efficiency::{Efficiency, JobUsage};
 pub use filter::Filter;
 pub use gpu::{Card, Gpu, GpuStatus, Process, Sample};
 pub use identity::{HostId, JobKey, Origin};
-pub use inventory::{Inventory, Stock};
+pub use inventory::{GpuPool, Inventory};
 pub use job::{ArrayPart, Job, JobState, Jobs, Notation, Placement};
 pub use job_index::JobIndex;
 pub use node::{GpuGroup, Node, NodeState, Nodes};
@@ -40,7 +40,7 @@ pub use quota::{Entry, Grace, Quota, QuotaState, Scan, Scope, Usage};
 pub use selection::{Resolved, SelectedJob, Selection};
 pub use survey::Survey;
 pub use tasks::{TaskMask, TaskSet};
-pub use wait::Wait;
+pub use wait::WaitReason;
 
 /// A short string from a host, stored inline. Empty means unknown.
 pub type Text = compact_str::CompactString;

@@ -3,7 +3,7 @@
 use super::Job;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wait {
+pub enum WaitReason {
     Resources,
     Priority,
     Dependency,
@@ -27,7 +27,7 @@ pub enum Wait {
     Error,
 }
 
-impl Wait {
+impl WaitReason {
     /// Whether the job would start if its turn came.
     pub fn is_competition(self) -> bool {
         matches!(

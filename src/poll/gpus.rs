@@ -8,7 +8,7 @@ use super::{
 use crate::{
     config::GpuNodes,
     model::{Card, Job, JobState, NodeState, Text},
-    source::{self, Meter, Partial},
+    source::{self, GpuReader, Partial},
 };
 use foldhash::{HashMap, HashSet};
 use std::{sync::Arc, time::Duration};
@@ -70,12 +70,12 @@ impl Session {
     }
 
     /// A refusal is recorded, and leaves the node unmeasured.
-    pub(super) async fn enter(&self, (node, job): &Visit) -> Option<Box<dyn Meter>> {
+    pub(super) async fn enter(&self, (node, job): &Visit) -> Option<Box<dyn GpuReader>> {
         let fallback = job
             .as_ref()
             .and_then(|job| self.scheduler().ok()?.way_into(job, node));
-        let meter = self.site.machine.node_meter(node, fallback).await;
-        meter
+        let reader = self.site.machine.node_gpu_reader(node, fallback).await;
+        reader
             .map_err(|error| self.record_cards(Some(node), Err(error)))
             .ok()
     }
@@ -83,10 +83,10 @@ impl Session {
     /// Says whether the machine answered with cards. `node` is `None` for the host's own.
     pub(super) async fn read_cards(
         &self,
-        meter: &mut dyn Meter,
+        reader: &mut dyn GpuReader,
         node: Option<&Text>,
     ) -> source::Result<bool> {
-        let result = meter.read().await;
+        let result = reader.read().await;
         let found = result
             .as_ref()
             .map(|cards| !cards.value.is_empty())
@@ -145,7 +145,7 @@ fn pace(demand: Demand, held_by_me: bool, hosts: usize) -> Option<Duration> {
 
 impl Sources {
     /// Reads one machine until it turns out to have no cards or, for a compute node, until it fails.
-    async fn measure(&self, mut meter: Box<dyn Meter>, node: Option<&Text>) {
+    async fn measure(&self, mut reader: Box<dyn GpuReader>, node: Option<&Text>) {
         let (mut timer, store) = (self.timer(Some(Duration::ZERO)), &self.session.store);
         let held = || {
             let snapshot = self.snapshot();
@@ -169,7 +169,7 @@ impl Sources {
             timer
                 .next(|demand| pace(demand, held(), store.context.hosts), show)
                 .await;
-            match self.session.read_cards(meter.as_mut(), node).await {
+            match self.session.read_cards(reader.as_mut(), node).await {
                 Ok(true) => {}
                 Err(_) if node.is_none() => {}
                 _ => return show(None),
@@ -179,15 +179,16 @@ impl Sources {
 
     pub(super) async fn own_cards(&self) {
         if self.session.site.about.has_nvidia_smi {
-            self.measure(self.session.site.machine.meter(), None).await;
+            self.measure(self.session.site.machine.gpu_reader(), None)
+                .await;
         }
     }
 
     /// A node that refuses is asked once. One that has answered is entered again after a pause.
     async fn stay_on(self, visit: Visit) {
-        while let Some(meter) = self.session.enter(&visit).await {
+        while let Some(reader) = self.session.enter(&visit).await {
             let entered = self.session.store.now();
-            self.measure(meter, Some(&visit.0)).await;
+            self.measure(reader, Some(&visit.0)).await;
             if self
                 .snapshot()
                 .node_cards

@@ -3,7 +3,7 @@
 use super::{Session, Store, Ticket, Update, Whose, link::Current, pace::seconds};
 use crate::{
     config::QuotaPath,
-    model::{Details, Document, Job, JobState, Scan, Text, Wait, log::LogText, units},
+    model::{Details, Document, Job, JobState, Scan, Text, WaitReason, log::LogText, units},
     source::{self, Error, LogPosition},
 };
 use std::{
@@ -12,7 +12,7 @@ use std::{
 };
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Question {
+pub enum Inquiry {
     Details(Arc<Job>),
     Document(Arc<Job>, Document),
     /// Answered again whenever the log changes. It begins after `delay`, so that a moving cursor asks nothing.
@@ -27,7 +27,7 @@ pub enum Question {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Answer {
-    Details(Box<Dossier>),
+    Details(Box<JobInfo>),
     Document(String),
     Log(LogView),
     Scan { scan: Scan, done: bool },
@@ -36,7 +36,7 @@ pub enum Answer {
 
 /// The scheduler's details, and what the rest of the queue adds to them.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Dossier {
+pub struct JobInfo {
     pub details: Details,
     /// The state of each dependency, in words.
     pub dependencies: Vec<String>,
@@ -54,7 +54,7 @@ pub struct LogView {
     pub trouble: Option<String>,
 }
 
-pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, question: Question) {
+pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, inquiry: Inquiry) {
     let say = |answer| store.tell(Update::Answer(ticket, answer));
     let session = || {
         current
@@ -63,22 +63,22 @@ pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, questio
             .ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()))
     };
     let result = async {
-        if let Question::Log { delay, .. } = question {
+        if let Inquiry::Log { delay, .. } = inquiry {
             tokio::time::sleep(delay).await;
         }
         store.wait_for_inquiry_turn().await;
 
-        match question {
-            Question::Details(job) => {
-                Ok(Answer::Details(Box::new(session()?.dossier(&job).await?)))
+        match inquiry {
+            Inquiry::Details(job) => {
+                Ok(Answer::Details(Box::new(session()?.job_info(&job).await?)))
             }
-            Question::Document(job, which) => Ok(Answer::Document(
+            Inquiry::Document(job, which) => Ok(Answer::Document(
                 session()?.scheduler()?.document(&job, which).await?,
             )),
-            Question::Log { job, stderr, .. } => {
+            Inquiry::Log { job, stderr, .. } => {
                 follow(&session, job, stderr, |view| say(Answer::Log(view))).await
             }
-            Question::Scan(path) => {
+            Inquiry::Scan(path) => {
                 let mut told = Instant::now();
                 let mut progress = |scan: &Scan| {
                     if told.elapsed() > Duration::from_millis(200) {
@@ -194,7 +194,7 @@ impl Session {
         details
     }
 
-    async fn dossier(&self, job: &Job) -> source::Result<Dossier> {
+    async fn job_info(&self, job: &Job) -> source::Result<JobInfo> {
         let details = self.details(job).await?;
         let competes = |job: &Job| {
             job.state == JobState::Pending && job.wait.is_none_or(|wait| wait.is_competition())
@@ -240,7 +240,9 @@ impl Session {
                 {
                     "; it can no longer succeed"
                 }
-                Some(other) if other.wait.is_some_and(Wait::is_hopeless) => "; it can never start",
+                Some(other) if other.wait.is_some_and(WaitReason::is_hopeless) => {
+                    "; it can never start"
+                }
                 Some(other) if condition == "afterok" && !other.is_over() => {
                     "; it can still succeed"
                 }
@@ -274,7 +276,7 @@ impl Session {
             let count = tasks.entry(task.state).or_default();
             *count = count.saturating_add(task.tasks());
         }
-        Ok(Dossier {
+        Ok(JobInfo {
             dependencies: details.dependencies.iter().map(dependency).collect(),
             place: has_place.then(|| (ahead + 1, rivals().count() as u32 + 1)),
             tasks: tasks.into_iter().collect(),

@@ -91,13 +91,13 @@ pub async fn serve(
                         .collect(),
                 )),
             },
-            Some(Request::Ask(ticket, question)) => drop(inquiries.insert(
+            Some(Request::Ask(ticket, inquiry)) => drop(inquiries.insert(
                 ticket,
                 tasks.spawn(inquiry::answer(
                     store.clone(),
                     current.subscribe(),
                     ticket,
-                    question,
+                    inquiry,
                 )),
             )),
             Some(Request::Drop(ticket)) => inquiries

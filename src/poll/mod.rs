@@ -16,7 +16,7 @@ mod tracker;
 mod twins;
 mod wait;
 
-pub use inquiry::{Answer, Dossier, LogView, Question};
+pub use inquiry::{Answer, Inquiry, JobInfo, LogView};
 pub use notice::{Notice, NoticeKind};
 pub use pace::{Demand, Need};
 pub use session::{Session, Whose};
@@ -40,7 +40,7 @@ pub enum Request {
     Connect,
     Disconnect,
     Act(Ticket, Action, Vec<SelectedJob>),
-    Ask(Ticket, Question),
+    Ask(Ticket, Inquiry),
     /// Nobody wants that answer any more.
     Drop(Ticket),
 }

@@ -177,25 +177,25 @@ pub async fn measure(session: &Session, thorough: bool, scheduled: bool) {
         .site
         .about
         .has_nvidia_smi
-        .then(|| (None, session.site.machine.meter()));
-    let mut meters: Vec<_> = entered.into_iter().flatten().chain(own).collect();
+        .then(|| (None, session.site.machine.gpu_reader()));
+    let mut readers: Vec<_> = entered.into_iter().flatten().chain(own).collect();
     for round in 0..3 {
         tokio::time::sleep(Duration::from_millis(if round > 0 { 700 } else { 0 })).await;
         let mut answers = join_all(
-            meters
+            readers
                 .iter_mut()
-                .map(|(node, meter)| session.read_cards(meter.as_mut(), *node)),
+                .map(|(node, reader)| session.read_cards(reader.as_mut(), *node)),
         )
         .await
         .into_iter();
-        meters.retain(|_| answers.next() == Some(Ok(true)));
+        readers.retain(|_| answers.next() == Some(Ok(true)));
         let undecided = session
             .store
             .snapshot()
             .inventory
             .with_readings()
             .any(|gpu| gpu.status == GpuStatus::Allocated && gpu.load().is_some());
-        if !thorough || !undecided || meters.is_empty() {
+        if !thorough || !undecided || readers.is_empty() {
             break;
         }
     }

@@ -4,7 +4,7 @@ use super::{Lookup, Reading, Snapshot, Storage, Store, Update, tracker::Lookback
 use crate::{
     config::QuotaPath,
     model::{Job, JobState, Text, Time, text},
-    source::{self, Error, Partial, Past, Scheduler, Site},
+    source::{self, Error, HistoryQuery, Partial, Scheduler, Site},
 };
 use std::sync::Arc;
 use tokio::sync::Mutex;
@@ -168,7 +168,7 @@ impl Session {
             .filter(|&(from, _)| from <= start)
             .map_or(start, |(_, until)| until - OVERLAP);
         let user = (whose == Whose::Mine).then_some(snapshot.user.as_str());
-        let answer = scheduler.history(Past::Since(user, since)).await;
+        let answer = scheduler.history(HistoryQuery::Since(user, since)).await;
         let failure = answer.as_ref().err().cloned();
         let Partial {
             value: mut fresh,
@@ -229,10 +229,14 @@ impl Session {
         let user = self.store.snapshot().user.clone();
         let found = match lookback {
             Lookback::Job(id) => match scheduler.target(&id) {
-                Some(target) => scheduler.history(Past::Job(&target)).await,
+                Some(target) => scheduler.history(HistoryQuery::Job(&target)).await,
                 None => Ok(Partial::default()),
             },
-            Lookback::Since(time) => scheduler.history(Past::Since(Some(&user), time)).await,
+            Lookback::Since(time) => {
+                scheduler
+                    .history(HistoryQuery::Since(Some(&user), time))
+                    .await
+            }
         };
 
         let notices = self

@@ -8,7 +8,7 @@ use crate::{
         filter::{Field, Subject},
         text, units,
     },
-    source::{self, About, Gaps, Partial, SchedulerInfo},
+    source::{self, Gaps, HostInfo, Partial, SchedulerInfo},
 };
 use foldhash::HashMap;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -209,7 +209,7 @@ pub enum Lookup {
 pub struct Snapshot {
     pub host: Arc<Host>,
     pub link: Link,
-    pub about: Option<Arc<About>>,
+    pub about: Option<Arc<HostInfo>>,
     /// The user whose jobs count as "mine".
     pub user: Text,
     /// The host that already shows this cluster for this user.

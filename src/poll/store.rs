@@ -7,7 +7,7 @@ use super::{
 use crate::{
     config::Host,
     model::{Details, HostId, Inventory, Job, Survey, Text, Time},
-    source::{About, Detection, Site, demo},
+    source::{Detection, HostInfo, Site, demo},
     transport::{ConnectError, Connector},
 };
 use foldhash::HashMap;
@@ -62,7 +62,7 @@ pub struct Store {
     /// When the user's next question may go to the host.
     next_inquiry: tokio::sync::Mutex<tokio::time::Instant>,
     /// The last connection that found a scheduler.
-    scheduled: Mutex<Option<Arc<About>>>,
+    scheduled: Mutex<Option<Arc<HostInfo>>>,
     listener: Option<(HostId, Updates)>,
 }
 

@@ -6,7 +6,7 @@ mod expected;
 
 use super::{Notice, NoticeKind, Snapshot, Whose};
 use crate::{
-    model::{Action, Job, JobIndex, JobState, Jobs, Origin, Text, Time, Wait, units},
+    model::{Action, Job, JobIndex, JobState, Jobs, Origin, Text, Time, WaitReason, units},
     source::{self, Error},
 };
 use arrays::Tally;
@@ -264,7 +264,7 @@ impl Tracker {
                 (was, JobState::Error) if was.is_none_or(|(state, _)| state != JobState::Error) => {
                     notices.push(Notice::about(job, NoticeKind::Failed, "could not start"))
                 }
-                _ if job.wait.is_some_and(Wait::is_hopeless)
+                _ if job.wait.is_some_and(WaitReason::is_hopeless)
                     && was.is_none_or(|was| was.wait != job.wait) =>
                 {
                     notices.push(Notice::about(

@@ -6,8 +6,8 @@ use super::{
     pace::{interval, seconds},
 };
 use crate::{
-    model::{Job, JobIndex, Origin, Target, Time, Wait},
-    source::{self, Error, Past},
+    model::{Job, JobIndex, Origin, Target, Time, WaitReason},
+    source::{self, Error, HistoryQuery},
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tokio::time::Instant;
@@ -151,7 +151,7 @@ impl Progress {
     async fn read_records(&self, session: &Session) -> source::Result<Vec<Job>> {
         let mut records = session
             .scheduler()?
-            .history(Past::Job(&self.target))
+            .history(HistoryQuery::Job(&self.target))
             .await?;
         if let Some(failure) = records.gaps.failure() {
             return Err(Error::Unparsable(format!("accounting: {failure}")));
@@ -332,7 +332,7 @@ async fn round(
     let never_starts = |job: &Arc<Job>| {
         matches!(
             job.wait,
-            Some(Wait::DependencyFailed | Wait::DependencyStuck)
+            Some(WaitReason::DependencyFailed | WaitReason::DependencyStuck)
         )
     };
     for progress in jobs

@@ -1,7 +1,7 @@
 //! Connects to a host and finds out what it runs.
 
 use super::{
-    About, Error, Result, Scheduler, Site,
+    Error, HostInfo, Result, Scheduler, Site,
     facts::Facts,
     host::RemoteHost,
     scheduler::pbs::{Flavour, Pbs},
@@ -33,7 +33,7 @@ pub struct Detection<'a> {
     /// When the user asked for this connection, if they did.
     pub asked: Option<Instant>,
     /// An earlier connection that found a scheduler. Its jobs are on screen, so no other will do.
-    pub earlier: Option<&'a About>,
+    pub earlier: Option<&'a HostInfo>,
 }
 
 impl Detection<'_> {
@@ -86,7 +86,7 @@ impl Detection<'_> {
         let scheduler_fault = opened.as_ref().err().cloned();
         let scheduler = opened.unwrap_or_default();
 
-        let about = About {
+        let about = HostInfo {
             hostname: facts.get("hostname").into(),
             user: facts.get("user").into(),
             route: login.route.clone(),

@@ -1,7 +1,7 @@
 //! A real host's services that need no scheduler.
 
 use super::{
-    Error, LogChunk, LogPosition, Machine, Meter, Partial, Result,
+    Error, GpuReader, LogChunk, LogPosition, Machine, Partial, Result,
     gpu::nvidia::NvidiaSmi,
     logs,
     quota::{self, Storage},
@@ -42,11 +42,15 @@ impl Machine for RemoteHost {
         self.shell.skew()
     }
 
-    fn meter(&self) -> Box<dyn Meter> {
+    fn gpu_reader(&self) -> Box<dyn GpuReader> {
         Box::new(NvidiaSmi::on_host(self.shell.clone()))
     }
 
-    async fn node_meter(&self, node: &str, fallback: Option<String>) -> Result<Box<dyn Meter>> {
+    async fn node_gpu_reader(
+        &self,
+        node: &str,
+        fallback: Option<String>,
+    ) -> Result<Box<dyn GpuReader>> {
         check_destination(node).map_err(Error::Refused)?;
         let options = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 -o ClearAllForwardings=yes -o ControlMaster=no";
         let by_ssh = Relay::open(

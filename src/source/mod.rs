@@ -33,7 +33,7 @@ use std::{sync::Arc, time::Duration};
 
 /// A connected host.
 pub struct Site {
-    pub about: Arc<About>,
+    pub about: Arc<HostInfo>,
     pub scheduler: Option<Box<dyn Scheduler>>,
     pub machine: Box<dyn Machine>,
     /// `None` in a simulation.
@@ -42,7 +42,7 @@ pub struct Site {
 
 impl Site {
     pub fn simulated(
-        about: About,
+        about: HostInfo,
         scheduler: Option<Box<dyn Scheduler>>,
         machine: Box<dyn Machine>,
     ) -> Self {
@@ -57,7 +57,7 @@ impl Site {
 
 /// What is learnt of a host on connecting.
 #[derive(Debug, Clone, PartialEq)]
-pub struct About {
+pub struct HostInfo {
     /// The machine that answered, as it calls itself.
     pub hostname: Text,
     pub user: Text,
@@ -105,7 +105,7 @@ pub struct ClusterId {
 
 /// Which finished jobs to look up.
 #[derive(Debug, Clone, Copy)]
-pub enum Past<'a> {
+pub enum HistoryQuery<'a> {
     /// Those of a user, or everyone's, that ended after a time.
     Since(Option<&'a str>, Time),
     Job(&'a Target),
@@ -147,7 +147,7 @@ pub trait Scheduler: Send + Sync {
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
 
     /// Finished jobs, from accounting. [`Error::Unsupported`] where the site has none.
-    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>>;
+    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>>;
 
     async fn details(&self, job: &Job) -> Result<Details>;
 
@@ -166,10 +166,14 @@ pub trait Machine: Send + Sync {
     fn skew(&self) -> i64;
 
     /// For the host's own cards.
-    fn meter(&self) -> Box<dyn Meter>;
+    fn gpu_reader(&self) -> Box<dyn GpuReader>;
 
     /// For a compute node's cards: by SSH, or else by `fallback`, from [`Scheduler::way_into`].
-    async fn node_meter(&self, node: &str, fallback: Option<String>) -> Result<Box<dyn Meter>>;
+    async fn node_gpu_reader(
+        &self,
+        node: &str,
+        fallback: Option<String>,
+    ) -> Result<Box<dyn GpuReader>>;
 
     /// The usual places that exist here.
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>>;
@@ -189,7 +193,7 @@ pub trait Machine: Send + Sync {
 
 /// Reads one machine's cards, again and again.
 #[async_trait]
-pub trait Meter: Send {
+pub trait GpuReader: Send {
     /// Empty on a machine that has the program but no cards.
     async fn read(&mut self) -> Result<Partial<Vec<Card>>>;
 }

@@ -80,10 +80,10 @@ pub struct Connector {
     /// By socket: hosts of this process wait here for a login, for as long as its questions take.
     queues: tokio::sync::Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>,
     /// By socket: what the last login taught us.
-    lessons: Mutex<HashMap<PathBuf, Lesson>>,
+    last_logins: Mutex<HashMap<PathBuf, LastLogin>>,
 }
 
-enum Lesson {
+enum LastLogin {
     NeedsAnswers,
     Failed(Instant, ConnectError),
 }
@@ -98,7 +98,7 @@ impl Connector {
             prompter,
             turns: Semaphore::new(LOGINS_IN_FLIGHT),
             queues: Default::default(),
-            lessons: Mutex::default(),
+            last_logins: Mutex::default(),
         }
     }
 
@@ -201,15 +201,15 @@ impl Connector {
             if master::is_alive(socket).await {
                 return Ok(());
             }
-            match self.lessons().get(socket) {
+            match self.last_logins().get(socket) {
                 // Hosts behind one gateway share its failure: each must not cost another attempt.
-                Some(Lesson::Failed(at, error @ ConnectError::Refused(_)))
+                Some(LastLogin::Failed(at, error @ ConnectError::Refused(_)))
                     if asked.is_none_or(|asked| asked < *at) =>
                 {
                     return Err(error.clone());
                 }
-                Some(Lesson::Failed(at, error)) if began < *at => return Err(error.clone()),
-                Some(Lesson::NeedsAnswers) if asked.is_none() => {
+                Some(LastLogin::Failed(at, error)) if began < *at => return Err(error.clone()),
+                Some(LastLogin::NeedsAnswers) if asked.is_none() => {
                     return Err(ConnectError::Refused(
                         "the connection was lost, and a new login needs your answer".to_owned(),
                     ));
@@ -232,12 +232,12 @@ impl Connector {
             tracing::debug!(hop.destination, ?result, "login");
             match &result {
                 Ok(true) => self
-                    .lessons()
-                    .insert(socket.to_owned(), Lesson::NeedsAnswers),
-                Ok(false) => self.lessons().remove(socket),
-                Err(error) => self.lessons().insert(
+                    .last_logins()
+                    .insert(socket.to_owned(), LastLogin::NeedsAnswers),
+                Ok(false) => self.last_logins().remove(socket),
+                Err(error) => self.last_logins().insert(
                     socket.to_owned(),
-                    Lesson::Failed(Instant::now(), error.clone()),
+                    LastLogin::Failed(Instant::now(), error.clone()),
                 ),
             };
             result.map(drop)
@@ -268,8 +268,10 @@ impl Connector {
         }
     }
 
-    fn lessons(&self) -> MutexGuard<'_, HashMap<PathBuf, Lesson>> {
-        self.lessons.lock().unwrap_or_else(PoisonError::into_inner)
+    fn last_logins(&self) -> MutexGuard<'_, HashMap<PathBuf, LastLogin>> {
+        self.last_logins
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

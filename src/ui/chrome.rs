@@ -298,7 +298,7 @@ fn hints(canvas: &Canvas) -> &'static [(Verb, &'static str)] {
             (Zoom, "zoom"),
             (Quit, "quit"),
         ],
-        (None, Pane::Stock) => &[
+        (None, Pane::Pools) => &[
             (Take, "take one"),
             (Watch, "watch"),
             (Layout, "idle only"),

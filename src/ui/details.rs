@@ -8,7 +8,7 @@ use super::{
 use crate::{
     config::Role,
     model::{Efficiency, HostId, Job, text, units},
-    poll::Dossier,
+    poll::JobInfo,
 };
 use std::sync::Arc;
 
@@ -26,12 +26,12 @@ pub fn lines(
     canvas: &Canvas,
     number: HostId,
     job: &Arc<Job>,
-    fetched: Option<&Result<Box<Dossier>, String>>,
+    fetched: Option<&Result<Box<JobInfo>, String>>,
     cells: usize,
 ) -> Vec<Spans> {
-    let (app, empty) = (canvas.app, Dossier::default());
+    let (app, empty) = (canvas.app, JobInfo::default());
     let (host, job) = (&app.hosts[number], &app.current(number, job));
-    let (dossier, now) = (
+    let (job_info, now) = (
         fetched
             .and_then(|fetched| fetched.as_deref().ok())
             .unwrap_or(&empty),
@@ -57,7 +57,7 @@ pub fn lines(
         jobs::role(job.state),
     );
     if job.state.is_waiting() {
-        why(&mut sheet, job, dossier);
+        why(&mut sheet, job, job_info);
         sheet.plain(
             "Expected",
             &moment(job.expected.filter(|&start| start > now))
@@ -65,14 +65,14 @@ pub fn lines(
                 .unwrap_or_default(),
         );
     }
-    dossier
+    job_info
         .dependencies
         .iter()
         .for_each(|dependency| sheet.plain("Depends on", dependency));
     sheet.plain(
         "Array",
         &listed(
-            dossier
+            job_info
                 .tasks
                 .iter()
                 .map(|(state, count)| Some(format!("{count} {}", state.name()))),
@@ -125,7 +125,7 @@ pub fn lines(
             left,
         ]),
     );
-    let usage = dossier.details.usage.as_ref().or(job.usage.as_deref());
+    let usage = job_info.details.usage.as_ref().or(job.usage.as_deref());
     let used = Efficiency::of(job, usage, now);
     let peak = usage.and_then(|usage| {
         Some(format!(
@@ -185,7 +185,7 @@ pub fn lines(
     match fetched {
         None => sheet.fact("", "Asking the scheduler…", Role::Muted),
         Some(Err(why)) => sheet.fact("Not read", why, Role::Bad),
-        Some(Ok(_)) => dossier
+        Some(Ok(_)) => job_info
             .details
             .facts
             .iter()
@@ -193,17 +193,17 @@ pub fn lines(
     }
     sheet.plain(
         "Directory",
-        dossier.details.directory.as_deref().unwrap_or_default(),
+        job_info.details.directory.as_deref().unwrap_or_default(),
     );
-    if let Some(logs) = &dossier.details.logs {
+    if let Some(logs) = &job_info.details.logs {
         sheet.plain("Log", &logs.stdout);
         sheet.plain("Errors", logs.stderr.as_deref().unwrap_or_default());
     }
     sheet.lines
 }
 
-fn why(sheet: &mut Sheet, job: &Job, dossier: &Dossier) {
-    let sentence = match dossier.details.wait.or(job.wait) {
+fn why(sheet: &mut Sheet, job: &Job, job_info: &JobInfo) {
+    let sentence = match job_info.details.wait.or(job.wait) {
         Some(wait) => wait.advice(),
         None if job.reason.is_empty() => {
             "The scheduler gives no reason; it may not have looked at the job yet."
@@ -212,14 +212,14 @@ fn why(sheet: &mut Sheet, job: &Job, dossier: &Dossier) {
     };
     sheet.fact("Why it waits", sentence, Role::Title);
     sheet.plain("Reason given", &job.reason);
-    dossier
+    job_info
         .details
         .remarks
         .iter()
         .for_each(|remark| sheet.fact("", remark, Role::Muted));
     sheet.plain(
         "Place",
-        &dossier
+        &job_info
             .place
             .map(|(place, all)| format!("{place} of {all} that wait for their turn in its queue"))
             .unwrap_or_default(),

@@ -5,7 +5,7 @@ use super::{
     hosts, jobs, log, pages,
 };
 use crate::{
-    app::{Confirm, Overlay, Question, palette},
+    app::{Confirm, Overlay, Parameter, palette},
     config::Role,
     model::{Action, SelectedJob, text},
     transport::Prompt,
@@ -67,14 +67,14 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             scroll,
         }) => confirm(canvas, area, asked, *scroll),
         Some(Overlay::Ask {
-            question,
+            parameter,
             confirm,
             input,
             error,
         }) => ask(
             canvas,
             area,
-            *question,
+            *parameter,
             &confirm.jobs,
             input,
             error.as_deref(),
@@ -240,14 +240,14 @@ fn confirm(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
 fn ask(
     canvas: &mut Canvas,
     area: Rect,
-    question: Question,
+    parameter: Parameter,
     selected: &[SelectedJob],
     input: &Input,
     error: Option<&str>,
 ) {
-    let (title, help) = match question {
-        Question::Signal => ("Signal", "USR1, USR2, TERM, INT, HUP or QUIT"),
-        Question::TimeLimit => (
+    let (title, help) = match parameter {
+        Parameter::Signal => ("Signal", "USR1, USR2, TERM, INT, HUP or QUIT"),
+        Parameter::TimeLimit => (
             "New time limit",
             "The whole limit, such as 90m, 12h or 2d. Most sites allow only a lower one.",
         ),

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     app::Pane,
     config::Role,
-    model::{Card, Gpu, GpuStatus, HostId, Stock, memory_of, units},
+    model::{Card, Gpu, GpuPool, GpuStatus, HostId, memory_of, units},
     poll::Snapshot,
 };
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -27,14 +27,14 @@ pub fn glyph(status: GpuStatus) -> (&'static str, Role) {
 }
 
 /// One glyph for each GPU, or for each share of them if there are many. No status that occurs is lost.
-pub fn strip(canvas: &Canvas, stock: &Stock, cells: usize) -> Spans {
-    let scale = (cells as f64 / f64::from(stock.total().max(1))).min(1.0);
+pub fn strip(canvas: &Canvas, pool: &GpuPool, cells: usize) -> Spans {
+    let scale = (cells as f64 / f64::from(pool.total().max(1))).min(1.0);
     let mut sizes: Vec<_> = GpuStatus::VARIANTS
         .iter()
         .map(|&status| {
             (
                 status,
-                (f64::from(stock.count(status)) * scale).ceil() as usize,
+                (f64::from(pool.count(status)) * scale).ceil() as usize,
             )
         })
         .collect();
@@ -72,7 +72,7 @@ pub fn totals(canvas: &Canvas) -> Spans {
             .app
             .hosts
             .iter()
-            .filter(|host| !canvas.is_old(host, Pane::Stock))
+            .filter(|host| !canvas.is_old(host, Pane::Pools))
     };
     let sum = |status| {
         fresh()
@@ -97,11 +97,11 @@ pub fn totals(canvas: &Canvas) -> Spans {
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
     let lines = match (app.zoomed, app.focus) {
-        _ if app.row_count(Pane::Stock) == 0 => area.height,
-        (true, Pane::Stock) => area.height,
+        _ if app.row_count(Pane::Pools) == 0 => area.height,
+        (true, Pane::Pools) => area.height,
         (true, _) => 0,
         (false, _) => {
-            (app.row_count(Pane::Stock) + 3).min(usize::from(area.height) * 11 / 20) as u16
+            (app.row_count(Pane::Pools) + 3).min(usize::from(area.height) * 11 / 20) as u16
         }
     };
     let [top, bottom] =
@@ -114,28 +114,22 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     }
 }
 
-fn outlook(canvas: &Canvas, number: HostId, stock: &Stock) -> Spans {
-    let (app, free) = (canvas.app, stock.count(GpuStatus::Free));
+fn outlook(canvas: &Canvas, number: HostId, pool: &GpuPool) -> Spans {
+    let (app, free) = (canvas.app, pool.count(GpuStatus::Free));
     let now = app.hosts[number].clock(app.now);
     let remarks = [
         app.watched
-            .contains(&(number, stock.label.clone()))
+            .contains(&(number, pool.label.clone()))
             .then(|| ("watching".to_owned(), Role::Mark)),
-        stock
-            .next_limit
+        pool.next_limit
             .filter(|_| free == 0)
             .map(|limit| (format!("next by {}", units::moment(limit, now)), Role::Text)),
-        (stock.preemptible == Some(true)).then(|| ("preemptible".to_owned(), Role::Held)),
-        stock
-            .waiting
+        (pool.preemptible == Some(true)).then(|| ("preemptible".to_owned(), Role::Held)),
+        pool.waiting
             .filter(|&jobs| jobs > 0)
             .map(|jobs| (format!("{jobs} waiting"), Role::Waiting)),
-        (stock.by_preempting > 0).then(|| {
-            (
-                format!("+{} by preempting", stock.by_preempting),
-                Role::Good,
-            )
-        }),
+        (pool.by_preempting > 0)
+            .then(|| (format!("+{} by preempting", pool.by_preempting), Role::Good)),
     ];
     remarks
         .into_iter()
@@ -166,40 +160,40 @@ fn host_column(canvas: &Canvas) -> Option<Column<&'static str>> {
 
 fn free_now(canvas: &mut Canvas, area: Rect) {
     let (app, tables) = (canvas.app, &canvas.app.index.gpus);
-    let inner = canvas.pane(area, Pane::Stock, "Free now", totals(canvas));
-    let Some(inner) = canvas.explain(inner, Pane::Stock, NONE) else {
+    let inner = canvas.pane(area, Pane::Pools, "Free now", totals(canvas));
+    let Some(inner) = canvas.explain(inner, Pane::Pools, NONE) else {
         return;
     };
-    let widest = |size: fn(&Stock) -> usize| {
-        (0..tables.stock.len())
-            .filter_map(|row| tables.stock(row))
-            .map(|(_, stock, _)| size(stock))
+    let widest = |size: fn(&GpuPool) -> usize| {
+        (0..tables.pool.len())
+            .filter_map(|row| tables.pool(row))
+            .map(|(_, pool, _)| size(pool))
             .max()
             .unwrap_or(0)
     };
     let text = |title, sizes, rank| Column::new(title, title, sizes, rank);
     let columns = [
-        text("QUEUE", (11, widest(|stock| stock.queue.len())), 1),
-        text("MODEL", (8, widest(|stock| stock.label.len())), 0),
+        text("QUEUE", (11, widest(|pool| pool.queue.len())), 1),
+        text("MODEL", (8, widest(|pool| pool.label.len())), 0),
         Column::number("MEM", "MEM", 4, 4),
         Column::number("FREE", "FREE", 6, 0),
         text("MOST ON A NODE", (14, 22), 2),
-        text("", (6, widest(|stock| stock.total() as usize).min(40)), 3),
+        text("", (6, widest(|pool| pool.total() as usize).min(40)), 3),
         text("OUTLOOK", (18, 70), 1),
     ];
     canvas.table(
         inner,
-        Pane::Stock,
+        Pane::Pools,
         host_column(canvas).into_iter().chain(columns).collect(),
         |canvas, row, key, cells| {
-            let Some((host, stock, gpu)) = tables.stock(row) else {
+            let Some((host, pool, gpu)) = tables.pool(row) else {
                 return Vec::new();
             };
-            let free = stock.count(GpuStatus::Free);
+            let free = pool.count(GpuStatus::Free);
             match key {
                 "HOST" => vec![canvas.host(host)],
-                "QUEUE" => canvas.text(&stock.queue, Role::Muted),
-                "MODEL" => canvas.text(&stock.label, Role::Title),
+                "QUEUE" => canvas.text(&pool.queue, Role::Muted),
+                "MODEL" => canvas.text(&pool.label, Role::Title),
                 "MEM" => canvas.text(
                     memory_of(gpu, &app.config.gpu_memory)
                         .map(units::bytes)
@@ -211,18 +205,18 @@ fn free_now(canvas: &mut Canvas, area: Rect) {
                         app.hosts[host].free_count(free),
                         if free > 0 { Role::Good } else { Role::Muted },
                     ),
-                    canvas.span(format!("/{}", stock.total()), Role::Muted),
+                    canvas.span(format!("/{}", pool.total()), Role::Muted),
                 ],
                 "MOST ON A NODE" => canvas.text(
                     if free > 0 {
-                        format!("{} on {}", stock.best.0, gpu.node.name)
+                        format!("{} on {}", pool.best.0, gpu.node.name)
                     } else {
                         String::new()
                     },
                     Role::Text,
                 ),
-                "OUTLOOK" => outlook(canvas, host, stock),
-                _ => strip(canvas, stock, cells),
+                "OUTLOOK" => outlook(canvas, host, pool),
+                _ => strip(canvas, pool, cells),
             }
         },
     );

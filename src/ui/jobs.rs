@@ -13,7 +13,7 @@ use crate::{
 use ratatui::layout::Rect;
 
 #[derive(Debug, Clone, Copy)]
-enum Key {
+enum JobColumn {
     Plain(Column),
     Ended,
     Used(fn(&Efficiency) -> Option<f64>),
@@ -30,7 +30,12 @@ pub fn role(state: JobState) -> Role {
     }
 }
 
-fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table::Column<Key> {
+fn column(
+    canvas: &Canvas,
+    jobs: &JobTable,
+    column: Column,
+    pane: Pane,
+) -> table::Column<JobColumn> {
     let (app, widest, history) = (canvas.app, jobs.width(column), pane == Pane::History);
     let sort = if history {
         app.query.history_sort
@@ -48,7 +53,7 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
         other => other.name(),
     };
     let (key, title) = (
-        Key::Plain(column),
+        JobColumn::Plain(column),
         format!("{}{arrow}", name.to_uppercase()),
     );
     let measured = !history
@@ -128,7 +133,7 @@ fn column(canvas: &Canvas, jobs: &JobTable, column: Column, pane: Pane) -> table
     }
 }
 
-fn columns(canvas: &Canvas, jobs: &JobTable, pane: Pane) -> Vec<table::Column<Key>> {
+fn columns(canvas: &Canvas, jobs: &JobTable, pane: Pane) -> Vec<table::Column<JobColumn>> {
     use Column::*;
     let app = canvas.app;
     let useful = |column: &Column| match column {
@@ -157,13 +162,14 @@ fn columns(canvas: &Canvas, jobs: &JobTable, pane: Pane) -> Vec<table::Column<Ke
         .map(|key| column(canvas, jobs, key, pane))
         .collect();
     if pane == Pane::History {
-        let used = |title, share, rank| table::Column::number(Key::Used(share), title, 4, rank);
+        let used =
+            |title, share, rank| table::Column::number(JobColumn::Used(share), title, 4, rank);
         columns.extend([
-            table::Column::new(Key::Ended, "ENDED", (9, 12), 1),
+            table::Column::new(JobColumn::Ended, "ENDED", (9, 12), 1),
             used("CPU", |used| used.cpu, 2),
             used("MEM", |used| used.memory, 2),
             used("TIME", |used| used.time, 5),
-            table::Column::new(Key::Hint, "NEXT TIME", (22, 44), 5),
+            table::Column::new(JobColumn::Hint, "NEXT TIME", (22, 44), 5),
         ]);
     }
     columns
@@ -251,7 +257,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, pane: Pane) {
         |canvas, row, key, cells| cell(canvas, &jobs.rows[row], key, cells, pane),
     );
     for (key, heading) in places {
-        if let Key::Plain(column) = key {
+        if let JobColumn::Plain(column) = key {
             canvas.drawn.columns.push(column);
             canvas.drawn.zones.push((heading, Zone::Heading(column)));
         }
@@ -285,7 +291,7 @@ fn margin(canvas: &mut Canvas, area: Rect, rows: &[Row]) {
     }
 }
 
-fn cell(canvas: &Canvas, row: &Row, key: Key, cells: usize, pane: Pane) -> Spans {
+fn cell(canvas: &Canvas, row: &Row, key: JobColumn, cells: usize, pane: Pane) -> Spans {
     let (app, (number, job)) = (canvas.app, row.lead());
     let host = &app.hosts[number];
     let stale = pane == Pane::Jobs && is_stale(canvas, host);
@@ -297,23 +303,23 @@ fn cell(canvas: &Canvas, row: &Row, key: Key, cells: usize, pane: Pane) -> Spans
     });
     let used = || Efficiency::of(job, job.usage.as_deref(), now);
     let mut spans = match (key, row) {
-        (Key::Plain(column), Row::Fold(fold)) => fold_cell(canvas, fold, column)
+        (JobColumn::Plain(column), Row::Fold(fold)) => fold_cell(canvas, fold, column)
             .unwrap_or_else(|| job_cell(canvas, number, job, column, cells, now)),
-        (Key::Plain(Column::Id), Row::Job { nested: true, .. }) => {
+        (JobColumn::Plain(Column::Id), Row::Job { nested: true, .. }) => {
             vec![
                 canvas.span("└ ", Role::Border),
                 canvas.span(&job.id, Role::Text),
             ]
         }
-        (Key::Plain(column), _) => job_cell(canvas, number, job, column, cells, now),
-        (Key::Ended, _) => canvas.text(
+        (JobColumn::Plain(column), _) => job_cell(canvas, number, job, column, cells, now),
+        (JobColumn::Ended, _) => canvas.text(
             job.ended
                 .map(|end| units::moment(end, now))
                 .unwrap_or_default(),
             Role::Muted,
         ),
         (_, Row::Fold(_)) => Vec::new(),
-        (Key::Used(share), _) => share(&used())
+        (JobColumn::Used(share), _) => share(&used())
             .map(|share| {
                 canvas.span(
                     units::percent(share),
@@ -326,12 +332,12 @@ fn cell(canvas: &Canvas, row: &Row, key: Key, cells: usize, pane: Pane) -> Spans
             })
             .into_iter()
             .collect(),
-        (Key::Hint, _) => canvas.text(used().hint(job, now).unwrap_or_default(), Role::Muted),
+        (JobColumn::Hint, _) => canvas.text(used().hint(job, now).unwrap_or_default(), Role::Muted),
     };
     if stale
         || (pane == Pane::Jobs
             && job.is_over()
-            && !(job.state == JobState::Failed && matches!(key, Key::Plain(Column::State))))
+            && !(job.state == JobState::Failed && matches!(key, JobColumn::Plain(Column::State))))
     {
         spans
             .iter_mut()

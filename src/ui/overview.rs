@@ -22,7 +22,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         .sum::<usize>();
     let wanted = [
         (Pane::Nodes, app.index.nodes.by_host.groups.len() * 2 + 1),
-        (Pane::Stock, models + app.wasted().take(3).count()),
+        (Pane::Pools, models + app.wasted().take(3).count()),
         (Pane::Quotas, app.index.quotas.len() + 1),
     ];
     // A pane with nothing to report gives its room to the others.
@@ -62,7 +62,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     for ((pane, _), &place) in panes.into_iter().zip(places.iter()) {
         let (title, mut notes, nothing, content): (_, _, _, fn(&mut Canvas, Rect)) = match pane {
             Pane::Nodes => ("Nodes", canvas.text("CPU use", Role::Muted), "", nodes),
-            Pane::Stock => ("GPUs", gpus::totals(canvas), gpus::NONE, stock),
+            Pane::Pools => ("GPUs", gpus::totals(canvas), gpus::NONE, pool),
             _ => ("Quotas", Vec::new(), quotas::NONE, storage),
         };
         notes.splice(..0, canvas.age_note(pane));
@@ -203,7 +203,7 @@ fn nodes(canvas: &mut Canvas, area: Rect) {
     }
 }
 
-fn stock(canvas: &mut Canvas, area: Rect) {
+fn pool(canvas: &mut Canvas, area: Rect) {
     let (app, names) = (canvas.app, name_cells(canvas, area));
     let wasted = |(_, gpu, seconds): (HostId, &crate::model::Gpu, u64)| {
         canvas.text(
@@ -233,29 +233,24 @@ fn stock(canvas: &mut Canvas, area: Rect) {
             host.inventory
                 .by_model
                 .iter()
-                .map(move |stock| (number, host, stock))
+                .map(move |pool| (number, host, pool))
         })
         .collect();
     let labels = rows
         .iter()
-        .map(|(.., stock)| stock.label.len())
+        .map(|(.., pool)| pool.label.len())
         .max()
         .unwrap_or(0)
         .min(usize::from(area.width) / 4)
         + 1;
-    for (index, (number, host, stock)) in rows[..room_for(canvas, above, rows.len())]
+    for (index, (number, host, pool)) in rows[..room_for(canvas, above, rows.len())]
         .iter()
         .enumerate()
     {
         let rest = lead(canvas, line(area, index), names, &[canvas.host(*number)]);
-        let rest = lead(
-            canvas,
-            rest,
-            labels,
-            &canvas.text(&stock.label, Role::Title),
-        );
+        let rest = lead(canvas, rest, labels, &canvas.text(&pool.label, Role::Title));
         let (free, word) = (
-            stock.count(GpuStatus::Free),
+            pool.count(GpuStatus::Free),
             if rest.width >= 16 { " free" } else { "" },
         );
         canvas.put_right(
@@ -269,11 +264,11 @@ fn stock(canvas: &mut Canvas, area: Rect) {
             rest,
             &gpus::strip(
                 canvas,
-                stock,
+                pool,
                 usize::from(rest.width).saturating_sub(word.len() + 4),
             ),
         );
-        canvas.fade_if_old(line(area, index), *number, Pane::Stock);
+        canvas.fade_if_old(line(area, index), *number, Pane::Pools);
     }
 }
 

@@ -112,7 +112,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, page: &Page, scroll: usize) {
         Page::Job {
             host,
             job,
-            dossier,
+            job_info,
             is_array,
         } => (
             match (
@@ -125,7 +125,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, page: &Page, scroll: usize) {
                 ),
                 (None, host) => format!("{} {} on {host}", job.id, job.name),
             },
-            details::lines(canvas, *host, job, dossier.as_ref(), cells),
+            details::lines(canvas, *host, job, job_info.as_ref(), cells),
         ),
         Page::Text { title, text } => (
             title.clone(),

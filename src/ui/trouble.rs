@@ -24,8 +24,8 @@ fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
         Pane::History => scheduled(host.history.status()),
         Pane::Nodes => scheduled(host.nodes.status()),
         Pane::Queues => scheduled(host.queues.status()),
-        Pane::Stock | Pane::Gpus if host.cards.error.is_some() => Some(host.cards.status()),
-        Pane::Stock | Pane::Gpus => scheduled(host.nodes.status()).or_else(|| {
+        Pane::Pools | Pane::Gpus if host.cards.error.is_some() => Some(host.cards.status()),
+        Pane::Pools | Pane::Gpus => scheduled(host.nodes.status()).or_else(|| {
             host.about
                 .as_ref()?
                 .has_nvidia_smi
@@ -45,7 +45,7 @@ fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
     match pane {
         Pane::Jobs => own.or_else(|| host.scheduler()?.caveat.clone()),
         // Whether a GPU is free rests on the queues too, and whose it is on the jobs.
-        Pane::Stock | Pane::Gpus => own
+        Pane::Pools | Pane::Gpus => own
             .or_else(|| host.queues.error.clone())
             .or_else(|| host.everyone.error.clone())
             .or_else(|| host.queues.gaps.all().chain(host.cards.gaps.all()).next())
@@ -117,7 +117,7 @@ impl Canvas<'_> {
     /// Whether what `pane` has of `host` may have changed unseen.
     pub fn is_old(&self, host: &Snapshot, pane: Pane) -> bool {
         match pane {
-            Pane::Stock | Pane::Gpus => host.are_gpus_old(self.app.now),
+            Pane::Pools | Pane::Gpus => host.are_gpus_old(self.app.now),
             Pane::Queues => host
                 .queue_sources()
                 .any(|reading| host.is_old(&reading, self.app.now)),
@@ -163,7 +163,7 @@ impl Canvas<'_> {
                 .queue_sources()
                 .filter_map(|reading| reading.age(self.app.now))
                 .max(),
-            Pane::Stock if host.inventory.gpus.is_empty() => None,
+            Pane::Pools if host.inventory.gpus.is_empty() => None,
             _ => source(self, host, pane)?.age(self.app.now),
         };
         let old = self.app.hosts.iter().filter(|host| self.is_old(host, pane));
@@ -206,7 +206,7 @@ impl Canvas<'_> {
         let verdict = match &self.app.filter_texts[pane.filtered_as()] {
             (_, Some(why)) => Some((why.clone(), Role::Warning)),
             (filter, None) if !filter.is_empty() => Some((format!("Nothing matches the filter. {} clears it.", self.key(Verb::Back)), Role::Text)),
-            _ if answered || (lines.is_empty() && matches!(pane, Pane::Stock | Pane::Gpus)) => Some((nothing.to_owned(), Role::Text)),
+            _ if answered || (lines.is_empty() && matches!(pane, Pane::Pools | Pane::Gpus)) => Some((nothing.to_owned(), Role::Text)),
             _ if lines.is_empty() => Some(("No scheduler was found here. To watch a cluster, run `hpctop HOST` with any host that ssh knows, or `hpctop init` to save your hosts. `hpctop --demo` shows simulated ones.".to_owned(), Role::Text)),
             _ => None,
         };

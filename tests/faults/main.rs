@@ -47,7 +47,7 @@ fn may_be_silent(command: &Command) -> bool {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Use {
+enum JobUsage {
     Subcommand(&'static str),
     Dashboard(Tour),
 }
@@ -55,18 +55,18 @@ enum Use {
 /// A use on a healthy site.
 struct Baseline<'a> {
     stage: &'a Stage,
-    of: Use,
+    of: JobUsage,
     run: Option<Run>,
     acted: String,
     commands: Vec<Command>,
 }
 
 impl<'a> Baseline<'a> {
-    fn record(stage: &'a Stage, of: Use) -> Self {
+    fn record(stage: &'a Stage, of: JobUsage) -> Self {
         let home = stage.user(None);
         let run = match of {
-            Use::Subcommand(arguments) => Some(subcommands::run(&home, arguments)),
-            Use::Dashboard(tour) => {
+            JobUsage::Subcommand(arguments) => Some(subcommands::run(&home, arguments)),
+            JobUsage::Dashboard(tour) => {
                 tour.take(&home, stage.site, false)
                     .unwrap_or_else(|why| panic!("{:?} {of:?}: {why}", stage.site));
                 None
@@ -74,7 +74,7 @@ impl<'a> Baseline<'a> {
         };
 
         let must_fail =
-            matches!(of, Use::Subcommand(arguments) if arguments.starts_with("wait local 6"));
+            matches!(of, JobUsage::Subcommand(arguments) if arguments.starts_with("wait local 6"));
         assert!(
             run.iter().all(|run| run.status == i32::from(must_fail)),
             "{:?} {of:?}: {run:#?}",
@@ -100,7 +100,7 @@ impl<'a> Baseline<'a> {
         let is_an_answer = fault == Fault::Nothing && may_be_silent(command);
 
         match (self.of, &self.run) {
-            (Use::Subcommand(arguments), Some(clean)) => {
+            (JobUsage::Subcommand(arguments), Some(clean)) => {
                 let run = subcommands::run(&home, arguments);
                 subcommands::judge(&run, clean, is_an_answer)?;
                 if run.status == 0 && home.read("acted") != self.acted {
@@ -112,7 +112,7 @@ impl<'a> Baseline<'a> {
                     return Err("the command was not sent again".to_owned());
                 }
             }
-            (Use::Dashboard(tour), _) if !is_an_answer => {
+            (JobUsage::Dashboard(tour), _) if !is_an_answer => {
                 tour.take(&home, self.stage.site, true)?
             }
             _ => {}
@@ -173,13 +173,13 @@ fn in_parallel<T: Send, U: Send>(
 fn cases<'a>(baselines: &'a [Baseline]) -> Vec<(&'a Baseline<'a>, &'a Command)> {
     let mut cases: Vec<(&Baseline, &Command)> = Vec::new();
     for baseline in baselines {
-        let is_dashboard = matches!(baseline.of, Use::Dashboard(_));
+        let is_dashboard = matches!(baseline.of, JobUsage::Dashboard(_));
         for command in &baseline.commands {
             let is_covered = cases.iter().any(|(other, known)| {
                 let is_same = known.words == command.words && (is_dashboard || known == &command);
                 let is_alike = other.stage.site == baseline.stage.site
                     || !baseline.stage.site.has_tool(command.tool());
-                is_same && is_alike && matches!(other.of, Use::Dashboard(_)) == is_dashboard
+                is_same && is_alike && matches!(other.of, JobUsage::Dashboard(_)) == is_dashboard
             });
             if !is_covered || (baseline.stage.site == SITES[0] && !is_dashboard) {
                 cases.push((baseline, command));
@@ -196,8 +196,8 @@ fn every_command_may_fail_in_every_way() {
         let runs = subcommands::RUNS
             .into_iter()
             .filter(|arguments| subcommands::applies(arguments, stage.site));
-        runs.map(Use::Subcommand)
-            .chain(Tour::all(stage.site).into_iter().map(Use::Dashboard))
+        runs.map(JobUsage::Subcommand)
+            .chain(Tour::all(stage.site).into_iter().map(JobUsage::Dashboard))
             .map(move |of| (stage, of))
     });
     let baselines = in_parallel(4, uses.collect(), |(stage, of)| Baseline::record(stage, of));

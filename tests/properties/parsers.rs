@@ -85,7 +85,7 @@ fn judge(
         inventory
             .by_model
             .iter()
-            .map(|stock| stock.total() as usize)
+            .map(|pool| pool.total() as usize)
             .sum::<usize>(),
         inventory.gpus.len()
     );

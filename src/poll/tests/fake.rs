@@ -5,8 +5,8 @@ use crate::{
     model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Quota, Scan, Target},
     poll::Context,
     source::{
-        About, ClusterId, Error, Gaps, LogChunk, LogPosition, Machine, Meter, Partial, Past,
-        Result, Scheduler, SchedulerInfo, Site, demo, scheduler::slurm,
+        ClusterId, Error, Gaps, GpuReader, HistoryQuery, HostInfo, LogChunk, LogPosition, Machine,
+        Partial, Result, Scheduler, SchedulerInfo, Site, demo, scheduler::slurm,
     },
     transport::{ConnectError, Connector},
 };
@@ -89,7 +89,7 @@ impl Cluster {
             return Err(refusal.clone());
         }
 
-        let about = About::clone(&demo::connect("teton", || 0)?.about);
+        let about = HostInfo::clone(&demo::connect("teton", || 0)?.about);
         let (link, alive) = watch::channel(());
         self.state().links.insert(host.to_owned(), link);
 
@@ -190,7 +190,7 @@ impl Scheduler for Login {
         targets.iter().map(cancel).collect()
     }
 
-    async fn history(&self, _: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    async fn history(&self, _: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         let state = self.call("history");
         state
             .accounting_fault
@@ -222,11 +222,11 @@ impl Machine for Login {
         0
     }
 
-    fn meter(&self) -> Box<dyn Meter> {
+    fn gpu_reader(&self) -> Box<dyn GpuReader> {
         unreachable!("the host has no nvidia-smi")
     }
 
-    async fn node_meter(&self, _: &str, _: Option<String>) -> Result<Box<dyn Meter>> {
+    async fn node_gpu_reader(&self, _: &str, _: Option<String>) -> Result<Box<dyn GpuReader>> {
         lacking()
     }
 

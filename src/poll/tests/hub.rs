@@ -7,7 +7,7 @@ use super::{
 use crate::{
     config::Host,
     model::{Action, HostId, Job, JobState::*, Outcome, Selection},
-    poll::{Demand, Hub, Need, Question, Request, Update, pace::seconds},
+    poll::{Demand, Hub, Inquiry, Need, Request, Update, pace::seconds},
     transport::ConnectError,
 };
 use std::sync::Arc;
@@ -245,7 +245,7 @@ async fn questions_that_are_dropped_at_once_cost_the_host_nothing() {
     for ticket in 0..300 {
         watcher.hub.send(
             FIRST,
-            Request::Ask(ticket, Question::Details(Arc::new(job("1", Running)))),
+            Request::Ask(ticket, Inquiry::Details(Arc::new(job("1", Running)))),
         );
         tokio::time::sleep(seconds(1) / 300).await;
         watcher.hub.send(FIRST, Request::Drop(ticket));

@@ -166,9 +166,9 @@ fn a_job_that_can_never_start_is_announced_once() {
     };
     assert_eq!(
         [
-            Wait::Dependency,
-            Wait::DependencyFailed,
-            Wait::DependencyFailed
+            WaitReason::Dependency,
+            WaitReason::DependencyFailed,
+            WaitReason::DependencyFailed
         ]
         .map(&mut news),
         [0, 1, 0]

@@ -4,7 +4,7 @@ use super::{Demo, USER};
 use crate::{
     config::QuotaPath,
     model::{Card, Entry, Grace, Job, JobState, Process, Quota, Scan, Scope, Time, Usage},
-    source::{Error, LogChunk, LogPosition, Machine, Meter, Partial, Result},
+    source::{Error, GpuReader, LogChunk, LogPosition, Machine, Partial, Result},
 };
 use async_trait::async_trait;
 use std::time::Duration;
@@ -61,7 +61,7 @@ fn card(
 }
 
 #[async_trait]
-impl Meter for Cards {
+impl GpuReader for Cards {
     async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
         let (now, world) = ((self.0.clock)(), self.0.world());
         let Some(name) = &self.1 else {
@@ -124,11 +124,11 @@ impl Machine for Demo {
         0
     }
 
-    fn meter(&self) -> Box<dyn Meter> {
+    fn gpu_reader(&self) -> Box<dyn GpuReader> {
         Box::new(Cards(self.clone(), None))
     }
 
-    async fn node_meter(&self, node: &str, _: Option<String>) -> Result<Box<dyn Meter>> {
+    async fn node_gpu_reader(&self, node: &str, _: Option<String>) -> Result<Box<dyn GpuReader>> {
         Ok(Box::new(Cards(self.clone(), Some(node.to_owned()))))
     }
 

@@ -4,12 +4,14 @@ mod machine;
 mod sites;
 mod world;
 
-use super::{About, ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, Site};
+use super::{
+    ClusterId, Error, HistoryQuery, HostInfo, Partial, Result, Scheduler, SchedulerInfo, Site,
+};
 use crate::{
     config::Host,
     model::{
-        Action, Details, Document, Job, JobState, Logs, Node, Outcome, Placement, Queues, Target,
-        TaskSet, Time, Use,
+        Action, Details, Document, Job, JobState, JobUsage, Logs, Node, Outcome, Placement, Queues,
+        Target, TaskSet, Time,
     },
     transport::{ConnectError, Route},
 };
@@ -41,7 +43,7 @@ pub fn connect(name: &str, clock: Clock) -> std::result::Result<Site, ConnectErr
         plan,
         clock,
     };
-    let about = About {
+    let about = HostInfo {
         hostname: if plan.nodes.is_empty() {
             name.into()
         } else {
@@ -136,10 +138,10 @@ impl Scheduler for Demo {
             .collect()
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         let wanted = |job: &&Job| match query {
-            Past::Since(user, _) => user.is_none_or(|user| job.user == user),
-            Past::Job(target) => target.covers(job),
+            HistoryQuery::Since(user, _) => user.is_none_or(|user| job.user == user),
+            HistoryQuery::Job(target) => target.covers(job),
         };
         Ok(Partial::whole(
             self.world()
@@ -157,7 +159,7 @@ impl Scheduler for Demo {
             stdout: format!("{directory}/{}.log", job.id),
             ..Logs::default()
         };
-        let running = |elapsed| Use {
+        let running = |elapsed| JobUsage {
             cpu_seconds: Some(elapsed as f64 * f64::from(job.cpus.unwrap_or(1)) * 0.83),
             peak_memory: job.memory.map(|size| size / 5 * 3),
             memory_is_estimate: false,

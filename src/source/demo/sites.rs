@@ -2,7 +2,7 @@
 
 use crate::{
     config::{Rates, SchedulerKind},
-    model::{Queue, Queues, Reservation, Time, Wait},
+    model::{Queue, Queues, Reservation, Time, WaitReason},
     source::SchedulerInfo,
 };
 use std::time::Duration;
@@ -27,7 +27,7 @@ pub struct Own {
     pub tasks: u32,
     /// Seconds: how long it has run, how long it will in all, and its limit.
     pub times: [u64; 3],
-    pub wait: Option<Wait>,
+    pub wait: Option<WaitReason>,
 }
 
 const fn own(name: &'static str, rack: usize, gpus: u32, times: [u64; 3]) -> Own {
@@ -70,11 +70,11 @@ pub const ALL: [Plan; 4] = [
             },
             own("notebook", 3, 1, [3 * HOUR + 600, 8 * HOUR, 8 * HOUR]),
             Own {
-                wait: Some(Wait::Dependency),
+                wait: Some(WaitReason::Dependency),
                 ..own("evaluate", 2, 1, [0, HOUR, 2 * HOUR])
             },
             Own {
-                wait: Some(Wait::HeldByUser),
+                wait: Some(WaitReason::HeldByUser),
                 ..own("ablation", 3, 2, [0, HOUR, 12 * HOUR])
             },
         ],
@@ -91,7 +91,7 @@ pub const ALL: [Plan; 4] = [
         own: &[
             own("align-reads", 0, 0, [5 * HOUR, 9 * HOUR, 24 * HOUR]),
             Own {
-                wait: Some(Wait::Resources),
+                wait: Some(WaitReason::Resources),
                 ..own("fold-proteins", 1, 2, [0, HOUR, 6 * HOUR])
             },
         ],

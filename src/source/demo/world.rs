@@ -5,8 +5,8 @@ use super::{
     sites::{Own, Plan, Rack},
 };
 use crate::model::{
-    Action, ArrayPart, GpuGroup, Job, JobState, Node, NodeState, Outcome, Placement, Target,
-    TaskSet, Text, Time, Use, Wait,
+    Action, ArrayPart, GpuGroup, Job, JobState, JobUsage, Node, NodeState, Outcome, Placement,
+    Target, TaskSet, Text, Time, WaitReason,
 };
 use fastrand::Rng;
 
@@ -91,7 +91,7 @@ impl World {
                 }
                 .into(),
                 queue: queue.into(),
-                state: if own.wait == Some(Wait::HeldByUser) {
+                state: if own.wait == Some(WaitReason::HeldByUser) {
                     JobState::Held
                 } else {
                     JobState::Pending
@@ -103,7 +103,7 @@ impl World {
                 memory: Some(u64::from(cpus) << 32),
                 node_count: Some(1),
                 submitted: Some(self.now - elapsed as Time - 240),
-                expected: (own.wait == Some(Wait::Resources)).then_some(self.now + 90),
+                expected: (own.wait == Some(WaitReason::Resources)).then_some(self.now + 90),
                 time_limit: Some(limit),
                 ..Job::default()
             };
@@ -150,7 +150,7 @@ impl World {
             USER,
             &Own {
                 tasks: 1,
-                wait: Some(Wait::HeldByUser),
+                wait: Some(WaitReason::HeldByUser),
                 times: [lasts + (age + 1) * 31_000, lasts, own.times[2]],
                 ..*own
             },
@@ -169,7 +169,7 @@ impl World {
             &self.plan.nodes[self.jobs[place].rack],
         );
         let running = || self.jobs().filter(|other| other.state == JobState::Running);
-        let blocked = job.wait == Some(Wait::Dependency)
+        let blocked = job.wait == Some(WaitReason::Dependency)
             && running().any(|other| other.number == self.plan.first_id);
         if job.state != JobState::Pending || blocked || job.expected > Some(self.now) {
             return self.name_state(place);
@@ -212,9 +212,9 @@ impl World {
             }
             None => {
                 job.wait = Some(if throttled {
-                    Wait::ArrayLimit
+                    WaitReason::ArrayLimit
                 } else {
-                    Wait::Resources
+                    WaitReason::Resources
                 })
             }
         }
@@ -256,7 +256,7 @@ impl World {
         let peak_memory = job
             .memory
             .map(|size| (size as f64 * (1.05 - luck).min(1.0)) as u64);
-        job.usage = Some(Box::new(Use {
+        job.usage = Some(Box::new(JobUsage {
             cpu_seconds: job
                 .cpus
                 .map(|cpus| f64::from(cpus) * elapsed as f64 * luck.sqrt()),
@@ -311,14 +311,16 @@ impl World {
                 Action::Cancel => {
                     (job.state, job.ended, job.wait) = (JobState::Cancelled, Some(self.now), None)
                 }
-                Action::Hold => (job.state, job.wait) = (JobState::Held, Some(Wait::HeldByUser)),
+                Action::Hold => {
+                    (job.state, job.wait) = (JobState::Held, Some(WaitReason::HeldByUser))
+                }
                 Action::Release | Action::ClearError => {
-                    (job.state, job.wait) = (JobState::Pending, Some(Wait::Priority))
+                    (job.state, job.wait) = (JobState::Pending, Some(WaitReason::Priority))
                 }
                 Action::Requeue => {
                     (job.state, job.wait, job.started, job.nodes) = (
                         JobState::Pending,
-                        Some(Wait::Priority),
+                        Some(WaitReason::Priority),
                         None,
                         Text::default(),
                     )
@@ -333,7 +335,7 @@ impl World {
     }
 
     pub fn dependencies(&self, job: &Job) -> Vec<(Text, Text)> {
-        (job.wait == Some(Wait::Dependency))
+        (job.wait == Some(WaitReason::Dependency))
             .then(|| {
                 (
                     "afterany".into(),

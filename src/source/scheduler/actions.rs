@@ -6,14 +6,18 @@ use crate::{
 };
 
 /// A command for one job, or why there is none.
-pub type Order = Result<String, String>;
+pub type ActionCommand = Result<String, String>;
 
 /// Reads a finished command's reason for changing nothing.
 type Refusal = fn(&Output) -> Option<String>;
 
 /// One outcome for each order.
-pub async fn send(shell: &Shell, orders: Vec<Order>, refusal: Refusal) -> Vec<Outcome> {
-    let commands: Vec<_> = orders.iter().flatten().collect();
+pub async fn send(
+    shell: &Shell,
+    action_commands: Vec<ActionCommand>,
+    refusal: Refusal,
+) -> Vec<Outcome> {
+    let commands: Vec<_> = action_commands.iter().flatten().collect();
     let mut answers = Vec::new();
     for commands in calls(&commands, shell.token()) {
         answers.extend(send_call(shell, commands, refusal).await);
@@ -24,9 +28,9 @@ pub async fn send(shell: &Shell, orders: Vec<Order>, refusal: Refusal) -> Vec<Ou
 
     let mut answers = answers.into_iter();
     let mut next = || answers.next().unwrap_or_else(Outcome::unsent);
-    orders
+    action_commands
         .into_iter()
-        .map(|order| order.map_or_else(Outcome::Refused, |_| next()))
+        .map(|command| command.map_or_else(Outcome::Refused, |_| next()))
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 pub mod parse;
 
-use crate::source::{Error, Gaps, Meter, Partial, Result};
+use crate::source::{Error, Gaps, GpuReader, Partial, Result};
 use crate::{
     model::{Card, Process, Text},
     transport::{Output, Relay, Shell},
@@ -258,7 +258,7 @@ fn has_fault(cards: &[Card]) -> bool {
 }
 
 #[async_trait]
-impl Meter for NvidiaSmi {
+impl GpuReader for NvidiaSmi {
     async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
         let (
             Partial {

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Action, Target, TaskSet},
-    source::scheduler::actions::{Order, clock, digits},
+    source::scheduler::actions::{ActionCommand, clock, digits},
     transport::{Output, quote},
 };
 
@@ -30,7 +30,7 @@ pub fn target(id: &str) -> Option<Target> {
 }
 
 /// One id a call: with several, the exit status is only the last one's.
-pub fn command(action: Action, target: &Target) -> Order {
+pub fn command(action: Action, target: &Target) -> ActionCommand {
     let tool = match action {
         Action::Cancel => "qdel".to_owned(),
         Action::Hold => "qhold".to_owned(),

@@ -131,7 +131,7 @@ impl Pbs {
         } else {
             output.stdout
         };
-        jobs::with_record(&bytes, self.way().format, |record| {
+        jobs::with_record(&bytes, self.qstat_form().format, |record| {
             if record.is_empty() {
                 Err(Error::unreadable("qstat", &self.info))
             } else {

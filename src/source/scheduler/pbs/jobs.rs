@@ -6,7 +6,7 @@ use super::{
     resources,
 };
 use crate::{
-    model::{ArrayPart, Job, JobState, TaskSet, Use, Wait},
+    model::{ArrayPart, Job, JobState, JobUsage, TaskSet, WaitReason},
     source::{Partial, records::Records},
 };
 use bstr::ByteSlice;
@@ -181,15 +181,15 @@ fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
             .time("", "start_time")
             .or_else(|| record.time("", "stime"));
         job.wait = (job.state.is_started() && record.get("Hold_Types").contains('u'))
-            .then_some(Wait::HeldByUser);
-        let usage = Use {
+            .then_some(WaitReason::HeldByUser);
+        let usage = JobUsage {
             cpu_seconds: record
                 .seconds("resources_used", "cput")
                 .map(|seconds| seconds as f64),
             peak_memory: record.size("resources_used", "mem"),
             memory_is_estimate: false,
         };
-        job.usage = (usage != Use::default()).then(|| Box::new(usage));
+        job.usage = (usage != JobUsage::default()).then(|| Box::new(usage));
         (job.nodes, job.placements) = (resources.nodes(), resources.placements.into());
     }
     Some(job)
@@ -227,29 +227,31 @@ fn set_waiting(job: &mut Job, record: &Record) {
     let said = |words| comment.contains(words);
     let held = job.native_state == "H";
     let (state, wait) = match job.native_state.as_str() {
-        _ if held && holds.contains('u') => (JobState::Held, Some(Wait::HeldByUser)),
+        _ if held && holds.contains('u') => (JobState::Held, Some(WaitReason::HeldByUser)),
         _ if held && record.get("depend").contains("after") => {
-            (JobState::Pending, Some(Wait::Dependency))
+            (JobState::Pending, Some(WaitReason::Dependency))
         }
-        _ if held && holds.contains(['l', 'a']) => (JobState::Pending, Some(Wait::ArrayLimit)),
+        _ if held && holds.contains(['l', 'a']) => {
+            (JobState::Pending, Some(WaitReason::ArrayLimit))
+        }
         _ if held => (
             JobState::Held,
             Some(if holds.contains(['s', 'o']) {
-                Wait::HeldByAdmin
+                WaitReason::HeldByAdmin
             } else {
-                Wait::Held
+                WaitReason::Held
             }),
         ),
-        "W" => (JobState::Pending, Some(Wait::BeginTime)),
-        _ if said("Can Never Run") => (JobState::Pending, Some(Wait::NeverFits)),
+        "W" => (JobState::Pending, Some(WaitReason::BeginTime)),
+        _ if said("Can Never Run") => (JobState::Pending, Some(WaitReason::NeverFits)),
         _ if said("Insufficient balance") || said("Insufficient funds") => {
-            (JobState::Pending, Some(Wait::Credits))
+            (JobState::Pending, Some(WaitReason::Credits))
         }
         _ if said("Insufficient amount") || said("Not enough free") => {
-            (JobState::Pending, Some(Wait::Resources))
+            (JobState::Pending, Some(WaitReason::Resources))
         }
-        _ if said("Queue not started") => (JobState::Pending, Some(Wait::QueueClosed)),
-        _ if said("limit") => (JobState::Pending, Some(Wait::Limit)),
+        _ if said("Queue not started") => (JobState::Pending, Some(WaitReason::QueueClosed)),
+        _ if said("limit") => (JobState::Pending, Some(WaitReason::Limit)),
         _ => (JobState::Pending, None),
     };
     (job.state, job.wait, job.reason) = (
@@ -260,7 +262,7 @@ fn set_waiting(job: &mut Job, record: &Record) {
     job.expected = record.time("estimated", "start_time").or_else(|| {
         record
             .time("", "Execution_Time")
-            .filter(|_| wait == Some(Wait::BeginTime))
+            .filter(|_| wait == Some(WaitReason::BeginTime))
     });
 }
 

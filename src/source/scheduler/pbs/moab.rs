@@ -2,7 +2,7 @@
 
 use super::Flavour;
 use crate::{
-    model::{Job, JobState, Text, Wait},
+    model::{Job, JobState, Text, WaitReason},
     source::{Error, Gaps, Result, facts::Facts, succeeded},
     transport::{Command, Shell},
 };
@@ -11,13 +11,13 @@ use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 
 /// Moab answers between its scheduling cycles, so it is asked rarely, and its silence only leaves a doubt.
-struct Question {
+struct CachedCommand {
     command: Option<&'static str>,
     lasts: Duration,
     answer: Mutex<Option<(Instant, Result<String>)>>,
 }
 
-impl Question {
+impl CachedCommand {
     fn new(command: Option<&'static str>, seconds: u64) -> Self {
         Self {
             command,
@@ -52,16 +52,16 @@ impl Question {
 }
 
 pub struct Moab {
-    blocked: Question,
-    balance: Question,
+    blocked: CachedCommand,
+    balance: CachedCommand,
 }
 
 impl Moab {
     pub fn new(facts: &Facts, flavour: Flavour) -> Self {
         let showq = (flavour == Flavour::Torque && facts.has("showq")).then_some("showq -b");
         Self {
-            blocked: Question::new(showq, 60),
-            balance: Question::new(
+            blocked: CachedCommand::new(showq, 60),
+            balance: CachedCommand::new(
                 ["mam-balance", "gbalance"]
                     .into_iter()
                     .find(|tool| facts.has(tool)),
@@ -104,14 +104,14 @@ pub fn mark(showq: &str, jobs: &mut [Job]) {
         .collect();
     for job in jobs
         .iter_mut()
-        .filter(|job| job.native_state == "Q" && job.wait != Some(Wait::Credits))
+        .filter(|job| job.native_state == "Q" && job.wait != Some(WaitReason::Credits))
     {
         let Some(&state) = job.id.split('.').next().and_then(|id| blocked.get(id)) else {
             continue;
         };
         (job.state, job.wait) = match state {
-            "SystemHold" | "BatchHold" => (JobState::Held, Some(Wait::HeldByAdmin)),
-            _ => (JobState::Pending, Some(Wait::Blocked)),
+            "SystemHold" | "BatchHold" => (JobState::Held, Some(WaitReason::HeldByAdmin)),
+            _ => (JobState::Pending, Some(WaitReason::Blocked)),
         };
         job.reason = if state == "Idle" {
             "Moab policy".into()

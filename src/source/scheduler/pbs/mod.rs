@@ -10,7 +10,7 @@ pub mod record;
 mod resources;
 
 use crate::source::{
-    ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts,
+    ClusterId, Error, Gaps, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, facts::Facts,
     succeeded,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub enum Flavour {
 }
 
 /// One way to ask for full records. `-x` means XML on TORQUE and finished jobs on OpenPBS.
-struct Way {
+struct QstatForm {
     qstat: &'static str,
     format: Format,
     /// It takes `-u` without turning into a table.
@@ -48,22 +48,22 @@ struct Way {
 
 impl Flavour {
     /// Best first. Older releases refuse the first with a usage error.
-    fn ways(self) -> &'static [Way] {
-        const fn way(qstat: &'static str, format: Format, by_user: bool) -> Way {
-            Way {
+    fn qstat_forms(self) -> &'static [QstatForm] {
+        const fn qstat_form(qstat: &'static str, format: Format, by_user: bool) -> QstatForm {
+            QstatForm {
                 qstat,
                 format,
                 by_user,
             }
         }
-        const TORQUE: [Way; 3] = [
-            way("qstat -f -x -t", Format::Xml, true),
-            way("qstat -f -x -t", Format::Xml, false),
-            way("qstat -f -t", Format::Text, false),
+        const TORQUE: [QstatForm; 3] = [
+            qstat_form("qstat -f -x -t", Format::Xml, true),
+            qstat_form("qstat -f -x -t", Format::Xml, false),
+            qstat_form("qstat -f -t", Format::Text, false),
         ];
-        const OPEN: [Way; 2] = [
-            way("qstat -f -w -t", Format::Text, false),
-            way("qstat -f -t", Format::Text, false),
+        const OPEN: [QstatForm; 2] = [
+            qstat_form("qstat -f -w -t", Format::Text, false),
+            qstat_form("qstat -f -t", Format::Text, false),
         ];
         if self == Self::Torque { &TORQUE } else { &OPEN }
     }
@@ -89,8 +89,8 @@ pub struct Pbs {
     info: SchedulerInfo,
     flavour: Flavour,
     gpu_resource: String,
-    /// Which of [`Flavour::ways`] this release accepts.
-    way: AtomicUsize,
+    /// Which of [`Flavour::qstat_forms`] this release accepts.
+    qstat_form: AtomicUsize,
     moab: moab::Moab,
     /// What the jobs on TORQUE's GPU nodes hold, as its node list does not say.
     held: Mutex<HashMap<Text, Box<[Placement]>>>,
@@ -137,7 +137,7 @@ impl Pbs {
             info,
             flavour,
             gpu_resource,
-            way: AtomicUsize::new(0),
+            qstat_form: AtomicUsize::new(0),
             moab,
             held: Mutex::default(),
         }
@@ -148,12 +148,12 @@ impl Pbs {
         Command::listing(format!("export TZ=UTC; set -f; {script}"), "state")
     }
 
-    fn way(&self) -> &'static Way {
-        &self.flavour.ways()[self.way.load(Ordering::Relaxed)]
+    fn qstat_form(&self) -> &'static QstatForm {
+        &self.flavour.qstat_forms()[self.qstat_form.load(Ordering::Relaxed)]
     }
 
     fn listing_script(&self, which: Which) -> String {
-        let Way { qstat, by_user, .. } = self.way();
+        let QstatForm { qstat, by_user, .. } = self.qstat_form();
         match which {
             Which::Queued(Some(user)) if *by_user => format!("{qstat} -u {}", quote(user)),
             Which::Queued(_) => (*qstat).to_owned(),
@@ -210,8 +210,9 @@ impl Pbs {
 
     async fn list(&self, which: Which<'_>) -> Result<Partial<Vec<Job>>> {
         loop {
-            let at = self.way.load(Ordering::Relaxed);
-            let mut listing = Listing::new(self.way().format, self.flavour, &self.gpu_resource);
+            let at = self.qstat_form.load(Ordering::Relaxed);
+            let mut listing =
+                Listing::new(self.qstat_form().format, self.flavour, &self.gpu_resource);
             let output = self
                 .shell
                 .stream(Self::command(&self.listing_script(which)), |chunk| {
@@ -220,8 +221,8 @@ impl Pbs {
                 .await;
             let output = output.map_err(|error| Error::unanswered("qstat", error))?;
             match output.status {
-                2 if at + 1 < self.flavour.ways().len() => {
-                    self.way.store(at + 1, Ordering::Relaxed)
+                2 if at + 1 < self.flavour.qstat_forms().len() => {
+                    self.qstat_form.store(at + 1, Ordering::Relaxed)
                 }
                 _ if has_no_history(&output) => return Err(Error::Unsupported(output.complaint())),
                 // Some of the jobs named have ended meanwhile.
@@ -383,22 +384,24 @@ impl Scheduler for Pbs {
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
-        let orders = targets
+        let action_commands = targets
             .iter()
             .map(|target| actions::command(action, target));
-        super::actions::send(&self.shell, orders.collect(), actions::refusal).await
+        super::actions::send(&self.shell, action_commands.collect(), actions::refusal).await
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         let mut jobs = match (self.flavour, query) {
             (Flavour::Torque, _) => {
                 return Err(Error::Unsupported(
                     "TORQUE shows users no accounting".to_owned(),
                 ));
             }
-            (Flavour::Open, Past::Since(Some(user), _)) => self.list_selected(user, true).await?,
-            (Flavour::Open, Past::Since(None, _)) => self.list(Which::Finished).await?,
-            (Flavour::Open, Past::Job(target)) => {
+            (Flavour::Open, HistoryQuery::Since(Some(user), _)) => {
+                self.list_selected(user, true).await?
+            }
+            (Flavour::Open, HistoryQuery::Since(None, _)) => self.list(Which::Finished).await?,
+            (Flavour::Open, HistoryQuery::Job(target)) => {
                 self.list(Which::Ids {
                     ids: std::slice::from_ref(&target.id),
                     finished: true,

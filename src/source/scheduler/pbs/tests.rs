@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    model::{JobState::*, NodeState, Wait},
+    model::{JobState::*, NodeState, WaitReason},
     source::sample,
 };
 
@@ -70,10 +70,10 @@ fn torque_jobs_read_alike_from_xml_and_text() {
         assert_eq!(
             waits,
             [
-                (Pending, Wait::ArrayLimit),
-                (Held, Wait::HeldByUser),
-                (Pending, Wait::Dependency),
-                (Pending, Wait::BeginTime)
+                (Pending, WaitReason::ArrayLimit),
+                (Held, WaitReason::HeldByUser),
+                (Pending, WaitReason::Dependency),
+                (Pending, WaitReason::BeginTime)
             ]
         );
         assert_eq!(
@@ -133,12 +133,12 @@ fn openpbs_jobs() {
     assert_eq!(
         ["10", "11", "12", "13", "14", "15"].map(|id| find(&jobs, id).wait.unwrap()),
         [
-            Wait::Resources,
-            Wait::Limit,
-            Wait::NeverFits,
-            Wait::HeldByUser,
-            Wait::Dependency,
-            Wait::BeginTime
+            WaitReason::Resources,
+            WaitReason::Limit,
+            WaitReason::NeverFits,
+            WaitReason::HeldByUser,
+            WaitReason::Dependency,
+            WaitReason::BeginTime
         ]
     );
     assert_eq!(

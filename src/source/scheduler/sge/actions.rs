@@ -3,7 +3,7 @@
 use crate::{
     model::{Action, Target, TaskSet},
     source::{
-        scheduler::actions::{Order, digits},
+        scheduler::actions::{ActionCommand, digits},
         xml::Elements,
     },
     transport::{Output, quote},
@@ -24,7 +24,7 @@ pub fn target(id: &str) -> Option<Target> {
 }
 
 /// A time limit for a whole job goes by [`time_limit_command`].
-pub fn command(action: Action, target: &Target) -> Order {
+pub fn command(action: Action, target: &Target) -> ActionCommand {
     // `qdel 16.12,13` would delete task 16.12 and job 13, so each part is an argument of its own.
     let ids = match target.id.split_once('.') {
         Some((number, tasks)) => tasks
@@ -51,7 +51,7 @@ pub fn command(action: Action, target: &Target) -> Order {
 }
 
 /// `qalter -l` replaces the whole list of requests, so the others are given again. `record` is from `qstat -xml -j`.
-pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> Order {
+pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> ActionCommand {
     let mut requests = hard_requests(number, record)
         .ok_or("its other requests cannot be read, and would be lost")?;
     requests.retain(|request| !request.starts_with("h_rt="));

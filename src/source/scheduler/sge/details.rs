@@ -2,7 +2,7 @@
 
 use super::{GridEngine, jobs};
 use crate::{
-    model::{Details, Document, Job, JobState, Logs, Use, Wait, units},
+    model::{Details, Document, Job, JobState, JobUsage, Logs, WaitReason, units},
     source::{
         Error, Result,
         logs::{self, resolve},
@@ -78,7 +78,7 @@ fn log_paths(elements: &Elements, job: &Job) -> Logs {
     }
 }
 
-fn usage(elements: &Elements, job: &Job) -> Option<Use> {
+fn usage(elements: &Elements, job: &Job) -> Option<JobUsage> {
     let task = job.order.1.max(1).to_string();
     let own = elements
         .0
@@ -95,7 +95,7 @@ fn usage(elements: &Elements, job: &Job) -> Option<Use> {
             .parse::<f64>()
             .ok()
     };
-    Some(Use {
+    Some(JobUsage {
         cpu_seconds: Some(value("cpu")?),
         peak_memory: value("maxvmem").map(|peak| peak as u64),
         memory_is_estimate: false,
@@ -168,13 +168,15 @@ pub fn parse(text: &str, job: &Job, now: i64) -> Details {
         let said = |words| details.remarks.iter().any(|remark| remark.contains(words));
         details.wait = match job.state {
             JobState::Pending if job.wait.is_some() => None,
-            JobState::Pending if begins.is_some() => Some(Wait::BeginTime),
-            JobState::Pending if said("max_aj_instances") => Some(Wait::ArrayLimit),
-            JobState::Pending if said("exceeds limit") || said("limitation") => Some(Wait::Limit),
+            JobState::Pending if begins.is_some() => Some(WaitReason::BeginTime),
+            JobState::Pending if said("max_aj_instances") => Some(WaitReason::ArrayLimit),
+            JobState::Pending if said("exceeds limit") || said("limitation") => {
+                Some(WaitReason::Limit)
+            }
             JobState::Pending
                 if said("offers only") || said("only offers") || said("because it is full") =>
             {
-                Some(Wait::Resources)
+                Some(WaitReason::Resources)
             }
             _ => None,
         };
@@ -223,7 +225,7 @@ impl GridEngine {
             job,
             crate::clock::now().saturating_add(self.shell.skew()),
         );
-        if job.wait == Some(Wait::Held) {
+        if job.wait == Some(WaitReason::Held) {
             let by_user = self
                 .list(Some(&job.user), "-s hu")
                 .await?
@@ -231,9 +233,9 @@ impl GridEngine {
                 .iter()
                 .any(|held| held.id == job.id);
             details.wait = Some(if by_user {
-                Wait::HeldByUser
+                WaitReason::HeldByUser
             } else {
-                Wait::HeldByAdmin
+                WaitReason::HeldByAdmin
             });
         }
         // `-o DIR` without a final slash puts the default name inside it.

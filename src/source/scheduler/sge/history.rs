@@ -2,8 +2,8 @@
 
 use super::{Cell, GridEngine};
 use crate::{
-    model::{ArrayPart, Job, JobState, TaskSet, Time, Use, units},
-    source::{Error, Partial, Past, Result, scheduler::actions::digits},
+    model::{ArrayPart, Job, JobState, JobUsage, TaskSet, Time, units},
+    source::{Error, HistoryQuery, Partial, Result, scheduler::actions::digits},
     transport::{Command, quote},
 };
 use chrono::NaiveDateTime;
@@ -72,7 +72,7 @@ fn job(record: &str, cell: &Cell) -> Option<Job> {
         .ok()
         .filter(|signal| (1..=64).contains(signal));
     let times = slots.filter(|_| cell.gpus_per_slot).unwrap_or(1);
-    let usage = Use {
+    let usage = JobUsage {
         cpu_seconds: get("cpu").trim_end_matches('s').parse().ok(),
         peak_memory: units::parse_bytes(get("maxvmem"), 1).filter(|&peak| peak > 0),
         memory_is_estimate: false,
@@ -132,11 +132,11 @@ pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
 }
 
 impl GridEngine {
-    pub(super) async fn read_history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    pub(super) async fn read_history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         let command = match query {
-            Past::Job(target) => format!("qacct -j {}", target.number),
+            HistoryQuery::Job(target) => format!("qacct -j {}", target.number),
             // -E goes by the end of a job, where a release has it. Otherwise the window goes by its start.
-            Past::Since(user, time) => {
+            HistoryQuery::Since(user, time) => {
                 let owner = user
                     .map(|user| format!("-o {}", quote(user)))
                     .unwrap_or_default();

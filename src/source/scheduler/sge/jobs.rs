@@ -2,7 +2,7 @@
 
 use super::Cell;
 use crate::{
-    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Time, Wait, units},
+    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Time, WaitReason, units},
     source::{Partial, records::Records, scheduler::actions::digits, xml::Elements},
 };
 use bstr::ByteSlice;
@@ -179,19 +179,19 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
 }
 
 /// A state is a set of letters, and the order of these tests is their rank.
-fn state(letters: &str, depends: bool) -> (JobState, Option<Wait>) {
+fn state(letters: &str, depends: bool) -> (JobState, Option<WaitReason>) {
     let has = |set: &[char]| letters.contains(set);
     let hold = has(&['h']).then_some(if depends {
-        Wait::Dependency
+        WaitReason::Dependency
     } else {
-        Wait::Held
+        WaitReason::Held
     });
     match hold {
-        _ if has(&['E']) => (JobState::Error, Some(Wait::Error)),
+        _ if has(&['E']) => (JobState::Error, Some(WaitReason::Error)),
         _ if has(&['d']) => (JobState::Ending, None),
         _ if has(&['s', 'S', 'T']) => (JobState::Suspended, hold),
         _ if has(&['r', 't']) => (JobState::Running, hold),
-        Some(Wait::Held) => (JobState::Held, hold),
+        Some(WaitReason::Held) => (JobState::Held, hold),
         _ if has(&['q', 'w', 'h']) => (JobState::Pending, hold),
         _ => (JobState::Unknown, None),
     }

@@ -8,12 +8,13 @@ pub mod hosts;
 pub mod jobs;
 
 use crate::source::{
-    ClusterId, Error, Gaps, Partial, Past, Result, Scheduler, SchedulerInfo, succeeded,
+    ClusterId, Error, Gaps, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, succeeded,
 };
 use crate::{
     config::{Host, SchedulerKind},
     model::{
-        Action, Details, Document, Job, JobState, Node, Outcome, Queues, Target, Text, Time, Wait,
+        Action, Details, Document, Job, JobState, Node, Outcome, Queues, Target, Text, Time,
+        WaitReason,
     },
     transport::{Command, Output, Shell, quote},
 };
@@ -175,7 +176,10 @@ impl GridEngine {
 
     /// A dependency reads `hqw` too, and hides a hold by the user.
     async fn add_holds(&self, jobs: &mut [Job], user: Option<&str>) -> Result<()> {
-        if jobs.iter().any(|job| job.wait == Some(Wait::Dependency)) {
+        if jobs
+            .iter()
+            .any(|job| job.wait == Some(WaitReason::Dependency))
+        {
             let held: foldhash::HashSet<_> = self
                 .list(user, "-s hu")
                 .await?
@@ -185,9 +189,9 @@ impl GridEngine {
                 .collect();
             for job in jobs
                 .iter_mut()
-                .filter(|job| job.wait == Some(Wait::Dependency) && held.contains(&job.id))
+                .filter(|job| job.wait == Some(WaitReason::Dependency) && held.contains(&job.id))
             {
-                (job.state, job.wait) = (JobState::Held, Some(Wait::HeldByUser));
+                (job.state, job.wait) = (JobState::Held, Some(WaitReason::HeldByUser));
             }
         }
         Ok(())
@@ -301,9 +305,9 @@ impl Scheduler for GridEngine {
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
-        let mut orders = Vec::new();
+        let mut action_commands = Vec::new();
         for target in targets {
-            orders.push(match action {
+            action_commands.push(match action {
                 Action::TimeLimit(seconds) if target.tasks.is_none() => {
                     match self.record(target.number).await {
                         Ok(Some(record)) => {
@@ -318,10 +322,10 @@ impl Scheduler for GridEngine {
                 _ => actions::command(action, target),
             });
         }
-        super::actions::send(&self.shell, orders, actions::refusal).await
+        super::actions::send(&self.shell, action_commands, actions::refusal).await
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         self.read_history(query).await
     }
 

@@ -5,7 +5,7 @@ use crate::{
     model::{Action, Job, Target},
     source::{
         Error, Result,
-        scheduler::actions::{Order, clock},
+        scheduler::actions::{ActionCommand, clock},
     },
     transport::{Output, quote},
 };
@@ -24,7 +24,7 @@ pub fn target(id: &str) -> Option<Target> {
 
 /// Never the raw id of a task: that of the last one to start names the whole array.
 /// `cluster` is the option that names another cluster, if any: before 20.02.4, scancel ignores `SLURM_CLUSTERS`.
-pub fn command(action: Action, target: &Target, cluster: &str) -> Order {
+pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand {
     let id = match (&target.tasks, target.id.contains('[')) {
         // Slurm prints a throttle and steps in a range, and reads neither.
         (Some(tasks), true) => format!(

@@ -2,7 +2,7 @@
 
 use super::{Slurm, actions};
 use crate::{
-    model::{Job, JobIndex, Target, Text, Wait},
+    model::{Job, JobIndex, Target, Text, WaitReason},
     source::{Error, Partial, Result, succeeded},
     transport::Command,
 };
@@ -19,7 +19,7 @@ const CHAINS_LAST: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub struct Chains {
     read: Option<Instant>,
-    waiting: Vec<(Text, Option<Wait>)>,
+    waiting: Vec<(Text, Option<WaitReason>)>,
     stuck: HashSet<Text>,
 }
 
@@ -66,7 +66,10 @@ pub fn stuck(jobs: &[Arc<Job>], dependencies: &str) -> HashSet<Text> {
         .collect();
 
     let mut dependants = HashMap::<u64, Vec<(&Job, &Dependency)>>::default();
-    for job in jobs.iter().filter(|job| job.wait == Some(Wait::Dependency)) {
+    for job in jobs
+        .iter()
+        .filter(|job| job.wait == Some(WaitReason::Dependency))
+    {
         let Some(dependency) = dependencies.get(job.id.as_str()) else {
             continue;
         };
@@ -78,7 +81,7 @@ pub fn stuck(jobs: &[Arc<Job>], dependencies: &str) -> HashSet<Text> {
         }
     }
 
-    let has_failed = |job: &Job| job.wait == Some(Wait::DependencyFailed);
+    let has_failed = |job: &Job| job.wait == Some(WaitReason::DependencyFailed);
     let mut stuck = HashSet::<Text>::default();
     let mut to_visit: HashSet<u64> = jobs
         .iter()
@@ -120,22 +123,24 @@ impl Slurm {
         if !jobs
             .value
             .iter()
-            .any(|job| job.wait == Some(Wait::DependencyFailed))
+            .any(|job| job.wait == Some(WaitReason::DependencyFailed))
         {
             return;
         }
 
-        let held_back = jobs
-            .value
-            .iter()
-            .filter(|job| matches!(job.wait, Some(Wait::Dependency | Wait::DependencyFailed)));
+        let held_back = jobs.value.iter().filter(|job| {
+            matches!(
+                job.wait,
+                Some(WaitReason::Dependency | WaitReason::DependencyFailed)
+            )
+        });
         let waiting: Vec<_> = held_back.map(|job| (job.id.clone(), job.wait)).collect();
         let is_current = waiting == chains.waiting
             && chains.read.is_some_and(|read| read.elapsed() < CHAINS_LAST);
         if !is_current
             && waiting
                 .iter()
-                .any(|(_, wait)| *wait == Some(Wait::Dependency))
+                .any(|(_, wait)| *wait == Some(WaitReason::Dependency))
         {
             let dependencies = self.read_dependencies(whose).await;
             let Some(dependencies) = jobs.gaps.or_doubt(dependencies, "more jobs may be stuck")
@@ -150,8 +155,8 @@ impl Slurm {
         }
 
         for job in &mut jobs.value {
-            if job.wait == Some(Wait::Dependency) && chains.stuck.contains(&job.id) {
-                Arc::make_mut(job).wait = Some(Wait::DependencyStuck);
+            if job.wait == Some(WaitReason::Dependency) && chains.stuck.contains(&job.id) {
+                Arc::make_mut(job).wait = Some(WaitReason::DependencyStuck);
             }
         }
     }
@@ -193,9 +198,9 @@ mod tests {
         };
         let mut jobs: Vec<_> = waits
             .iter()
-            .map(|(id, _)| job(id, Wait::Dependency))
+            .map(|(id, _)| job(id, WaitReason::Dependency))
             .collect();
-        jobs.push(job("2", Wait::DependencyFailed));
+        jobs.push(job("2", WaitReason::DependencyFailed));
 
         let dependencies: String = waits
             .iter()

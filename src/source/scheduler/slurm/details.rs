@@ -2,7 +2,7 @@
 
 use super::{Slurm, fields};
 use crate::{
-    model::{Details, Job, JobState, Logs, Text, Use, units},
+    model::{Details, Job, JobState, JobUsage, Logs, Text, units},
     source::{Error, Result, logs::resolve},
     transport::{quote, random_token},
 };
@@ -114,8 +114,8 @@ fn dependencies(text: &str) -> Vec<(Text, Text)> {
 }
 
 /// From `sstat -o AveCPU,MaxRSS,NTasks`. With no plugin that gathers them, the figures are empty or absurd.
-fn usage(text: &str) -> Option<Use> {
-    let mut usage = Use::default();
+fn usage(text: &str) -> Option<JobUsage> {
+    let mut usage = JobUsage::default();
     for line in text.lines() {
         let &[cpu, memory, tasks] = line.split('|').collect::<Vec<_>>().as_slice() else {
             continue;
@@ -133,7 +133,7 @@ fn usage(text: &str) -> Option<Use> {
         usage.peak_memory = usage.peak_memory.max(memory.checked_mul(tasks.into()));
         usage.memory_is_estimate |= tasks > 1;
     }
-    (usage != Use::default()).then_some(usage)
+    (usage != JobUsage::default()).then_some(usage)
 }
 
 /// The value of an option in the command line that submitted a job.
@@ -340,7 +340,7 @@ mod tests {
         assert_eq!(usage("213503982334-14:25:51||0"), None);
         assert_eq!(
             usage("01:00.000|1024K|2").unwrap(),
-            Use {
+            JobUsage {
                 cpu_seconds: Some(120.0),
                 peak_memory: Some(2 << 20),
                 memory_is_estimate: true

@@ -2,8 +2,8 @@
 
 use super::{Slurm, fields, jobs};
 use crate::{
-    model::{Job, Use, units},
-    source::{Error, Partial, Past, Result},
+    model::{Job, JobUsage, units},
+    source::{Error, HistoryQuery, Partial, Result},
     transport::{Output, quote, random_token},
 };
 
@@ -62,9 +62,9 @@ pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Job>>> {
                     ])?;
                     let cpus = cpus.parse().ok().filter(|&cpus| cpus > 0);
                     // A site that gathers no figures reports no time at all.
-                    let usage = Use {
+                    let usage = JobUsage {
                         cpu_seconds: units::parse_clock(cpu_time).filter(|&seconds| seconds > 0.0),
-                        ..Use::default()
+                        ..JobUsage::default()
                     };
                     jobs.push(Job {
                         cpus,
@@ -114,14 +114,14 @@ impl Slurm {
         }
     }
 
-    pub(super) async fn read_history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    pub(super) async fn read_history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         let which = match query {
             // The oldest releases read no relative time, and all read local time.
-            Past::Since(user, time) => format!(
+            HistoryQuery::Since(user, time) => format!(
                 "-S \"$(date -d @{time} +%Y-%m-%dT%H:%M:%S)\" {}",
                 user.map_or("-a".to_owned(), |user| format!("-u {}", quote(user)))
             ),
-            Past::Job(target) => format!("-j {}", target.number),
+            HistoryQuery::Job(target) => format!("-j {}", target.number),
         };
         // The delimiter shows in ps, so it is used only once.
         let token = format!("~{}", &random_token()[..8]);

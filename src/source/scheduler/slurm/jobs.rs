@@ -5,7 +5,7 @@ use super::{
     gres,
 };
 use crate::{
-    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Wait, units},
+    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, WaitReason, units},
     source::{Partial, records::Records, scheduler::actions::digits},
 };
 use bstr::ByteSlice;
@@ -338,10 +338,10 @@ pub fn set_state(job: &mut Job, native: &str, reason: &str) {
     if !state.is_final() {
         // squeue joins the reasons of the tasks that it merges: `None,JobHeldUser`.
         let waits = || reason.split(',').map(wait);
-        let is_hold = |wait: &Option<Wait>| {
+        let is_hold = |wait: &Option<WaitReason>| {
             matches!(
                 wait,
-                Some(Wait::Held | Wait::HeldByUser | Wait::HeldByAdmin)
+                Some(WaitReason::Held | WaitReason::HeldByUser | WaitReason::HeldByAdmin)
             )
         };
         job.wait = waits().find(is_hold).or_else(|| waits().next()).flatten();
@@ -351,35 +351,35 @@ pub fn set_state(job: &mut Job, native: &str, reason: &str) {
     }
 }
 
-fn wait(reason: &str) -> Option<Wait> {
+fn wait(reason: &str) -> Option<WaitReason> {
     Some(match reason {
-        "Resources" | "Licenses" => Wait::Resources,
-        "Priority" => Wait::Priority,
-        "Dependency" => Wait::Dependency,
-        "DependencyNeverSatisfied" => Wait::DependencyFailed,
-        "JobHeldUser" => Wait::HeldByUser,
-        "JobHeldAdmin" => Wait::HeldByAdmin,
-        "JobArrayTaskLimit" => Wait::ArrayLimit,
-        "BeginTime" => Wait::BeginTime,
-        "Reservation" => Wait::Reservation,
-        "PartitionDown" | "PartitionInactive" => Wait::QueueClosed,
+        "Resources" | "Licenses" => WaitReason::Resources,
+        "Priority" => WaitReason::Priority,
+        "Dependency" => WaitReason::Dependency,
+        "DependencyNeverSatisfied" => WaitReason::DependencyFailed,
+        "JobHeldUser" => WaitReason::HeldByUser,
+        "JobHeldAdmin" => WaitReason::HeldByAdmin,
+        "JobArrayTaskLimit" => WaitReason::ArrayLimit,
+        "BeginTime" => WaitReason::BeginTime,
+        "Reservation" => WaitReason::Reservation,
+        "PartitionDown" | "PartitionInactive" => WaitReason::QueueClosed,
         "PartitionTimeLimit" | "PartitionNodeLimit" | "PartitionConfig" | "BadConstraints"
-        | "InvalidAccount" | "InvalidQOS" => Wait::NeverFits,
-        _ if reason.contains("held") || reason == "JobHoldMaxRequeue" => Wait::Held,
+        | "InvalidAccount" | "InvalidQOS" => WaitReason::NeverFits,
+        _ if reason.contains("held") || reason == "JobHoldMaxRequeue" => WaitReason::Held,
         _ if ["ReqNodeNotAvail", "NodeDown", "Nodes required"]
             .iter()
             .any(|start| reason.starts_with(start)) =>
         {
-            Wait::NodesUnavailable
+            WaitReason::NodesUnavailable
         }
         _ if reason.contains("Grp") && reason.contains("Minutes") && !reason.contains("Run") => {
-            Wait::Credits
+            WaitReason::Credits
         }
         _ if ["QOS", "Assoc", "Max"]
             .iter()
             .any(|start| reason.starts_with(start)) =>
         {
-            Wait::Limit
+            WaitReason::Limit
         }
         _ => return None,
     })

@@ -12,7 +12,8 @@ pub mod nodes;
 pub mod queues;
 
 use crate::source::{
-    ClusterId, Error, Partial, Past, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded,
+    ClusterId, Error, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, facts::Facts,
+    succeeded,
 };
 use crate::{
     config::SchedulerKind,
@@ -357,13 +358,13 @@ impl Scheduler for Slurm {
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {
         let cluster = self.cluster_option();
-        let orders = targets.iter().map(|target| {
+        let action_commands = targets.iter().map(|target| {
             actions::command(action, target, &cluster).map(|command| self.script(&command))
         });
-        super::actions::send(&self.shell, orders.collect(), actions::refusal).await
+        super::actions::send(&self.shell, action_commands.collect(), actions::refusal).await
     }
 
-    async fn history(&self, query: Past<'_>) -> Result<Partial<Vec<Job>>> {
+    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         self.read_history(query).await
     }
 

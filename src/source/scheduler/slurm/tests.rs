@@ -6,7 +6,7 @@ use super::{
     *,
 };
 use crate::{
-    model::{JobState::*, NodeState, Wait},
+    model::{JobState::*, NodeState, WaitReason},
     source::sample,
 };
 
@@ -64,9 +64,9 @@ fn the_queue_of_22_05() {
     assert_eq!(
         ["23", "25", "26"].map(|id| (find(&jobs, id).state, find(&jobs, id).wait.unwrap())),
         [
-            (Pending, Wait::Dependency),
-            (Held, Wait::HeldByUser),
-            (Held, Wait::HeldByAdmin)
+            (Pending, WaitReason::Dependency),
+            (Held, WaitReason::HeldByUser),
+            (Held, WaitReason::HeldByAdmin)
         ]
     );
     assert_eq!(
