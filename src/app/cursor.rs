@@ -1,6 +1,6 @@
 //! Cursors: each stays on its thing, wherever a refresh puts that.
 
-use super::{App, CardId, Pane, Row, RowId, View, index::NodeList, job_table::JobTable};
+use super::{App, GpuId, Pane, Row, RowId, View, index::NodeList, job_table::JobTable};
 use crate::{
     config::Verb,
     model::{HostId, Node, Text},
@@ -98,7 +98,7 @@ impl App {
             }
             Pane::Gpus => {
                 let (host, gpu) = index.gpus.device(row)?;
-                RowId::Card(CardId::of(host, gpu))
+                RowId::Gpu(GpuId::of(host, gpu))
             }
             Pane::Quotas => {
                 let &(host, place) = index.quotas.get(row)?;
@@ -123,7 +123,7 @@ impl App {
     pub fn host_of(&self, pane: Pane, row: usize) -> Option<HostId> {
         match self.identity(pane, row)? {
             RowId::Named(host, _) => Some(host),
-            RowId::Card(card) => Some(card.host),
+            RowId::Gpu(card) => Some(card.host),
             RowId::Group(_) => None,
         }
     }

@@ -21,7 +21,7 @@ pub use index::{Index, NodeGroup, Query};
 pub use job_table::{Fold, Grouping, JobTable, Row, Sort};
 pub use logs::LogPane;
 pub use overlay::{Overlay, Page, Parameter, palette};
-pub use row_id::{CardId, RowId};
+pub use row_id::{GpuId, RowId};
 pub use selection::Confirm;
 pub use underway::{Report, Underway};
 pub use view::{Drawn, Pane, PerPane, View, Zone};

@@ -1,6 +1,6 @@
 //! What can lie over a view, and the keys that each takes.
 
-use super::{App, CardId, Confirm, LogPane, cursor::step};
+use super::{App, Confirm, GpuId, LogPane, cursor::step};
 use crate::{
     config::{self, Key, Role, Verb},
     model::{Action, HostId, Job, Scan, Signal, one_of, units},
@@ -56,7 +56,7 @@ pub enum Page {
         title: String,
         text: Fetched<String>,
     },
-    Card(CardId),
+    Gpu(GpuId),
     Scan {
         title: String,
         purges: bool,

@@ -8,20 +8,20 @@ pub enum RowId {
     Named(HostId, Text),
     /// Jobs that have this in common, on any host.
     Group(Text),
-    Card(CardId),
+    Gpu(GpuId),
 }
 
 impl RowId {
     pub fn name(&self) -> &str {
         match self {
             Self::Named(_, name) | Self::Group(name) => name,
-            Self::Card(card) => &card.node,
+            Self::Gpu(card) => &card.node,
         }
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Card(ours), Self::Card(theirs)) => ours.is_same(theirs),
+            (Self::Gpu(ours), Self::Gpu(theirs)) => ours.is_same(theirs),
             _ => self == other,
         }
     }
@@ -29,7 +29,7 @@ impl RowId {
 
 /// One GPU, by the best that is known of it. Readings come and go, and some schedulers number no devices.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct CardId {
+pub struct GpuId {
     pub host: HostId,
     node: Text,
     kind: Text,
@@ -39,14 +39,14 @@ pub struct CardId {
     holder: Option<Text>,
 }
 
-impl CardId {
+impl GpuId {
     pub fn of(host: HostId, gpu: &Gpu) -> Self {
         Self {
             host,
             node: gpu.node.name.clone(),
             kind: gpu.kind.clone(),
             uuid: gpu
-                .card
+                .telemetry
                 .as_ref()
                 .map(|card| card.uuid.clone())
                 .unwrap_or_default(),

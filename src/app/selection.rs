@@ -1,6 +1,6 @@
 //! From the cursor or the marks to the exact jobs that a dialog shows, and from there to requests.
 
-use super::{App, CardId, Overlay, Page, Pane, Row, Underway, View};
+use super::{App, GpuId, Overlay, Page, Pane, Row, Underway, View};
 use crate::{
     config::{Role, Verb},
     model::{Action, Gpu, HostId, Job, JobKey, SelectedJob, Selection},
@@ -47,7 +47,7 @@ impl App {
             ) => Some((*host, self.current(*host, job))),
             (
                 Some(Overlay::Page {
-                    page: Page::Card(card),
+                    page: Page::Gpu(card),
                     ..
                 }),
                 _,
@@ -68,12 +68,12 @@ impl App {
     }
 
     /// It is found whether or not the table still shows it.
-    pub fn card(&self, card: &CardId) -> Option<&Gpu> {
+    pub fn card(&self, card: &GpuId) -> Option<&Gpu> {
         self.hosts[card.host]
             .inventory
             .gpus
             .iter()
-            .find(|gpu| card.is_same(&CardId::of(card.host, gpu)))
+            .find(|gpu| card.is_same(&GpuId::of(card.host, gpu)))
     }
 
     /// The newest record of a job that is still going.

@@ -459,7 +459,7 @@ fn with_gpus(holders: &[Option<&Arc<Job>>], is_numbered: bool) -> Arc<Snapshot> 
             GpuStatus::Free
         },
         obstacle: None,
-        card: None,
+        telemetry: None,
         jobs: holder.iter().map(|&job| job.clone()).collect(),
         scheduled: true,
         preemptible: None,

@@ -1,7 +1,7 @@
 //! What each verb does.
 
 use super::{
-    App, CardId, DrillDown, Effect, Grouping, Overlay, Page, Pane, Parameter, Row, Sort, View,
+    App, DrillDown, Effect, GpuId, Grouping, Overlay, Page, Pane, Parameter, Row, Sort, View,
 };
 use crate::{
     config::{Role, Section, Verb},
@@ -34,7 +34,7 @@ impl App {
             Some(
                 Overlay::Log(_)
                     | Overlay::Page {
-                        page: Page::Job { .. } | Page::Card(_),
+                        page: Page::Job { .. } | Page::Gpu(_),
                         ..
                     }
             )
@@ -241,7 +241,7 @@ impl App {
             (Verb::Details, Pane::Pools) => self.on_resource(Verb::Take),
             (Verb::Details, Pane::Gpus) => {
                 if let Some((host, gpu)) = self.index.gpus.device(row) {
-                    self.open_page(Page::Card(CardId::of(host, gpu)), None);
+                    self.open_page(Page::Gpu(GpuId::of(host, gpu)), None);
                 }
             }
             (Verb::Details, Pane::Nodes) => self.list_jobs(

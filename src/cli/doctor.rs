@@ -141,13 +141,13 @@ async fn check_gpus(checkup: &mut Checkup, session: &Session) {
     once::measure(session, true, session.site.scheduler.is_some()).await;
     let snapshot = session.store.snapshot();
 
-    let own = verdict(&snapshot.cards, |_| String::new()).map_err(|why| {
+    let own = verdict(&snapshot.telemetry, |_| String::new()).map_err(|why| {
         (
             why,
             "Run nvidia-smi there, and show its administrator what it says.",
         )
     });
-    let unreadable = snapshot.node_cards.iter().find_map(|(node, cards)| {
+    let unreadable = snapshot.node_telemetry.iter().find_map(|(node, cards)| {
         let why = verdict(cards, |_| String::new()).err()?;
         let remedy = "Try `ssh NODE nvidia-smi` on the host. If the site forbids that, set: gpu_nodes = \"none\"";
         Some((format!("{node} cannot be read: {why}"), remedy))

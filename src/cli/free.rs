@@ -16,7 +16,7 @@ fn has_answered(snapshot: &Snapshot) -> bool {
     let decisive = if snapshot.may_be_scheduled() {
         &snapshot.nodes.error
     } else {
-        &snapshot.cards.error
+        &snapshot.telemetry.error
     };
     snapshot.link == Link::Up && decisive.is_none() && snapshot.scheduler_fault().is_none()
 }
@@ -39,7 +39,7 @@ fn search<'a>(
             let named = |gpu: &Gpu| {
                 gpu.kind.to_lowercase().contains(&model)
                     || gpu
-                        .card
+                        .telemetry
                         .as_ref()
                         .is_some_and(|card| card.model.to_lowercase().contains(&model))
             };

@@ -99,7 +99,7 @@ fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
         remarks.extend(snapshot.scheduler().and_then(|info| info.caveat.clone()));
     }
     match list {
-        List::Gpus => remarks.extend(snapshot.node_cards.iter().filter_map(|(node, cards)| {
+        List::Gpus => remarks.extend(snapshot.node_telemetry.iter().filter_map(|(node, cards)| {
             Some(format!("{node} is unmeasured: {}", cards.error.as_ref()?))
         })),
         List::Quotas => {}

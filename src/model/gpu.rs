@@ -30,7 +30,7 @@ pub struct Sample {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Card {
+pub struct Telemetry {
     pub uuid: Text,
     /// As this login sees it. Inside a job it restarts at 0.
     pub index: Option<u32>,
@@ -54,7 +54,7 @@ pub struct Card {
     pub quiet: Option<(u32, Time)>,
 }
 
-impl Card {
+impl Telemetry {
     /// Takes over what was learnt of this card from `earlier` readings.
     pub fn continue_from(&mut self, earlier: Option<&Self>, now: Time) {
         let percent = |(used, total): (u64, u64)| (used as f64 / total.max(1) as f64 * 100.0) as u8;
@@ -154,7 +154,7 @@ pub struct Gpu {
     pub status: GpuStatus,
     /// Why it is unavailable.
     pub obstacle: Option<&'static str>,
-    pub card: Option<Arc<Card>>,
+    pub telemetry: Option<Arc<Telemetry>>,
     /// Only jobs that provably hold it.
     pub jobs: Vec<Arc<Job>>,
     /// A scheduler hands it out.
@@ -166,7 +166,7 @@ pub struct Gpu {
 impl Gpu {
     /// The scheduler's name for it, else the driver's.
     pub fn model(&self) -> &str {
-        match &self.card {
+        match &self.telemetry {
             Some(card) if self.kind.is_empty() => &card.model,
             _ => &self.kind,
         }
@@ -183,11 +183,11 @@ impl Gpu {
     }
 
     pub fn load(&self) -> Option<u8> {
-        self.card.as_ref()?.load
+        self.telemetry.as_ref()?.load
     }
 
     pub fn processes(&self) -> &[Process] {
-        self.card
+        self.telemetry
             .as_ref()
             .and_then(|card| card.processes.as_deref())
             .unwrap_or_default()
@@ -210,7 +210,7 @@ impl Gpu {
     /// For how long it has been seen idle in its present hands.
     pub fn idle_seconds(&self, now: Time) -> Option<u64> {
         let (_, quiet_since) = self
-            .card
+            .telemetry
             .as_ref()?
             .quiet
             .filter(|_| self.status == GpuStatus::Idle)?;

@@ -145,7 +145,7 @@ impl Inventory {
                 .collect()
         };
         let measured = (0..gpus.len())
-            .filter(|&place| gpus[place].card.is_some())
+            .filter(|&place| gpus[place].telemetry.is_some())
             .collect();
         Self {
             by_model: of(false),

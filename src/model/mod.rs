@@ -28,7 +28,7 @@ pub use choice::one_of;
 pub use details::{Details, Document, Logs};
 pub use efficiency::{Efficiency, JobUsage};
 pub use filter::Filter;
-pub use gpu::{Card, Gpu, GpuStatus, Process, Sample};
+pub use gpu::{Gpu, GpuStatus, Process, Sample, Telemetry};
 pub use identity::{HostId, JobKey, Origin};
 pub use inventory::{GpuPool, Inventory};
 pub use job::{ArrayPart, Job, JobState, Jobs, Notation, Placement};

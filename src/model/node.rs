@@ -1,6 +1,6 @@
 //! One machine of a cluster.
 
-use super::{Card, Text, units};
+use super::{Telemetry, Text, units};
 use std::sync::Arc;
 
 pub type Nodes = Arc<Vec<Arc<Node>>>;
@@ -65,7 +65,7 @@ pub struct Node {
     pub load: Option<f32>,
     pub gpus: Vec<GpuGroup>,
     /// Readings that the scheduler itself reports.
-    pub cards: Vec<Arc<Card>>,
+    pub telemetry: Vec<Arc<Telemetry>>,
     /// What is left on it is promised to a waiting job.
     pub promised: bool,
 }

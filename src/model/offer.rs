@@ -60,7 +60,7 @@ pub fn memory_of(gpu: &Gpu, configured: &[(String, u64)]) -> Option<u64> {
             .find(|(model, _)| is(model))
             .map(|(_, gib)| gib << 30)
     };
-    gpu.card
+    gpu.telemetry
         .as_ref()
         .and_then(|card| card.memory_total)
         .or_else(own)
@@ -155,7 +155,7 @@ mod tests {
                 kind: kind.into(),
                 status: GpuStatus::Free,
                 obstacle: None,
-                card: None,
+                telemetry: None,
                 jobs: vec![],
                 scheduled: true,
                 preemptible: None,

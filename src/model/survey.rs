@@ -1,7 +1,9 @@
 //! Joins a scheduler's GPU counts with the readings of the cards. The scheduler decides what is
 //! free; readings only tell busy from idle.
 
-use super::{Card, Gpu, GpuGroup, GpuStatus, Job, Node, NodeState, Placement, Queues, Text, Time};
+use super::{
+    Gpu, GpuGroup, GpuStatus, Job, Node, NodeState, Placement, Queues, Telemetry, Text, Time,
+};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -13,7 +15,7 @@ pub struct Survey<'a> {
     /// By job id, for jobs whose listing does not say which devices they hold.
     pub placements: Option<&'a HashMap<Text, Vec<Placement>>>,
     /// By the name of the machine that was read.
-    pub readings: Vec<(&'a str, &'a [Arc<Card>])>,
+    pub readings: Vec<(&'a str, &'a [Arc<Telemetry>])>,
     pub queues: Option<&'a Queues>,
     pub now: Time,
 }
@@ -30,7 +32,7 @@ struct Slot<'a> {
     kind: &'a str,
     device: Option<u32>,
     held: Option<bool>,
-    card: Option<&'a Arc<Card>>,
+    telemetry: Option<&'a Arc<Telemetry>>,
     jobs: Vec<Arc<Job>>,
 }
 
@@ -57,7 +59,7 @@ impl<'a> Survey<'a> {
         for node in self.nodes {
             let cards = readings
                 .remove(short_name(&node.name))
-                .unwrap_or(&node.cards);
+                .unwrap_or(&node.telemetry);
             let slots = if !node.gpus.is_empty() {
                 scheduled_slots(
                     node,
@@ -94,7 +96,7 @@ impl<'a> Survey<'a> {
                     kind: "",
                     device: card.index,
                     held: card.in_use(),
-                    card: Some(card),
+                    telemetry: Some(card),
                     jobs: Vec::new(),
                 };
                 gpus.push(Gpu {
@@ -155,7 +157,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Where the scheduler defines no GPUs, any job on the node holds all of its cards.
-    fn uncounted_slots(&self, node: &Node, cards: &'a [Arc<Card>]) -> Vec<Slot<'a>> {
+    fn uncounted_slots(&self, node: &Node, cards: &'a [Arc<Telemetry>]) -> Vec<Slot<'a>> {
         let here = |job: &&Arc<Job>| {
             job.state.is_started() && !job.is_over() && job.node_names().contains(&node.name)
         };
@@ -171,7 +173,7 @@ impl<'a> Survey<'a> {
                 kind: "",
                 device: card.index,
                 held,
-                card: Some(card),
+                telemetry: Some(card),
                 jobs: jobs.clone(),
             })
             .collect()
@@ -184,7 +186,7 @@ fn short_name(name: &str) -> &str {
 
 fn scheduled_slots<'a>(
     node: &'a Node,
-    cards: &'a [Arc<Card>],
+    cards: &'a [Arc<Telemetry>],
     holders: &[Holder],
 ) -> Vec<Slot<'a>> {
     let mut slots = counted_slots(node);
@@ -195,9 +197,9 @@ fn scheduled_slots<'a>(
         let by_device = |slot: &Slot| slot.device.is_some() && slot.device == card.device;
         match slots
             .iter_mut()
-            .find(|slot| slot.card.is_none() && by_device(slot))
+            .find(|slot| slot.telemetry.is_none() && by_device(slot))
         {
-            Some(slot) => slot.card = Some(card),
+            Some(slot) => slot.telemetry = Some(card),
             None => unmatched.push(card),
         }
     }
@@ -209,12 +211,12 @@ fn scheduled_slots<'a>(
         let fit = |slot: &&mut Slot| (!model.contains(slot.kind), slot.held != Some(true));
         let Some(slot) = slots
             .iter_mut()
-            .filter(|slot| slot.card.is_none())
+            .filter(|slot| slot.telemetry.is_none())
             .min_by_key(fit)
         else {
             break;
         };
-        (slot.card, slot.device) = (Some(card), card.device);
+        (slot.telemetry, slot.device) = (Some(card), card.device);
         slot.jobs = sole_holder
             .map(|holder| holder.job.clone())
             .into_iter()
@@ -222,7 +224,7 @@ fn scheduled_slots<'a>(
     }
     for slot in &mut slots {
         let processes = slot
-            .card
+            .telemetry
             .and_then(|card| card.processes.as_deref())
             .unwrap_or_default();
         for holder in holders {
@@ -265,7 +267,7 @@ fn counted_slots(node: &Node) -> Vec<Slot<'_>> {
                 kind: &group.model,
                 device,
                 held,
-                card: None,
+                telemetry: None,
                 jobs: Vec::new(),
             });
         }
@@ -308,19 +310,19 @@ fn tie_jobs(slots: &mut [Slot], holders: &[Holder]) {
 
 fn judge(slot: Slot, node: &Arc<Node>, obstacle: Option<&'static str>) -> Gpu {
     let stray = || {
-        slot.card?
+        slot.telemetry?
             .in_use()?
             .then_some("in use outside the scheduler")
     };
     let obstacle = slot
-        .card
+        .telemetry
         .and_then(|card| card.obstacle())
         .or_else(stray)
         .or(obstacle);
     let status = match slot.held {
-        _ if slot.card.is_some_and(|card| card.fault.is_some()) => GpuStatus::Unavailable,
+        _ if slot.telemetry.is_some_and(|card| card.fault.is_some()) => GpuStatus::Unavailable,
         Some(true) => slot
-            .card
+            .telemetry
             .map_or(GpuStatus::Allocated, |card| card.status_when_held()),
         Some(false) if obstacle.is_none() => GpuStatus::Free,
         Some(false) => GpuStatus::Unavailable,
@@ -332,7 +334,7 @@ fn judge(slot: Slot, node: &Arc<Node>, obstacle: Option<&'static str>) -> Gpu {
         kind: slot.kind.into(),
         status,
         obstacle: obstacle.filter(|_| status == GpuStatus::Unavailable),
-        card: slot.card.cloned(),
+        telemetry: slot.telemetry.cloned(),
         jobs: slot.jobs,
         scheduled: true,
         preemptible: None,

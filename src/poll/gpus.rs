@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     config::GpuNodes,
-    model::{Card, Job, JobState, NodeState, Text},
+    model::{Job, JobState, NodeState, Telemetry, Text},
     source::{self, GpuReader, Partial},
 };
 use foldhash::{HashMap, HashSet};
@@ -95,15 +95,17 @@ impl Session {
         found
     }
 
-    fn record_cards(&self, node: Option<&Text>, result: source::Result<Partial<Vec<Card>>>) {
+    fn record_cards(&self, node: Option<&Text>, result: source::Result<Partial<Vec<Telemetry>>>) {
         let (snapshot, now) = (self.store.snapshot(), self.host_time());
-        let last = node.map_or(Some(&snapshot.cards), |node| snapshot.node_cards.get(node));
+        let last = node.map_or(Some(&snapshot.telemetry), |node| {
+            snapshot.node_telemetry.get(node)
+        });
         // Nobody knows what a card did while it was not watched.
         let earlier = last
             .filter(|last| last.age(self.store.now()) < Some(120))
             .and_then(|last| last.value.as_deref())
             .unwrap_or_default();
-        let carry_on = |mut card: Card| {
+        let carry_on = |mut card: Telemetry| {
             card.continue_from(
                 earlier
                     .iter()
@@ -123,10 +125,10 @@ impl Session {
 fn cards_of<'a>(
     snapshot: &'a mut Snapshot,
     node: Option<&Text>,
-) -> &'a mut Reading<Vec<Arc<Card>>> {
+) -> &'a mut Reading<Vec<Arc<Telemetry>>> {
     match node {
-        Some(node) => snapshot.node_cards.entry(node.clone()).or_default(),
-        None => &mut snapshot.cards,
+        Some(node) => snapshot.node_telemetry.entry(node.clone()).or_default(),
+        None => &mut snapshot.telemetry,
     }
 }
 
@@ -150,7 +152,7 @@ impl Sources {
         let held = || {
             let snapshot = self.snapshot();
             node.is_some()
-                || snapshot.cards.value.is_none()
+                || snapshot.telemetry.value.is_none()
                 || snapshot
                     .inventory
                     .with_readings()
@@ -159,7 +161,9 @@ impl Sources {
         let show = |pace| {
             let snapshot = self.snapshot();
             if node
-                .map_or(Some(&snapshot.cards), |node| snapshot.node_cards.get(node))
+                .map_or(Some(&snapshot.telemetry), |node| {
+                    snapshot.node_telemetry.get(node)
+                })
                 .is_none_or(|cards| cards.pace != pace)
             {
                 store.change(|snapshot| cards_of(snapshot, node).pace = pace);
@@ -191,7 +195,7 @@ impl Sources {
             self.measure(reader, Some(&visit.0)).await;
             if self
                 .snapshot()
-                .node_cards
+                .node_telemetry
                 .get(&visit.0)
                 .is_none_or(|cards| cards.at < entered)
             {
@@ -225,13 +229,13 @@ impl Sources {
             });
             if self
                 .snapshot()
-                .node_cards
+                .node_telemetry
                 .keys()
                 .any(|node| !staying.contains_key(node))
             {
                 self.session.store.change(|snapshot| {
                     snapshot
-                        .node_cards
+                        .node_telemetry
                         .retain(|node, _| staying.contains_key(node))
                 });
                 self.session.store.derive();

@@ -3,8 +3,8 @@
 use crate::{
     config::{Connect, Host, QuotaPath},
     model::{
-        Card, Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad,
-        Queues, Quota, Text, Time,
+        Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad, Queues,
+        Quota, Telemetry, Text, Time,
         filter::{Field, Subject},
         text, units,
     },
@@ -226,8 +226,8 @@ pub struct Snapshot {
     /// One for each queue.
     pub loads: Arc<Vec<QueueLoad>>,
     /// The host's own.
-    pub cards: Reading<Vec<Arc<Card>>>,
-    pub node_cards: BTreeMap<Text, Reading<Vec<Arc<Card>>>>,
+    pub telemetry: Reading<Vec<Arc<Telemetry>>>,
+    pub node_telemetry: BTreeMap<Text, Reading<Vec<Arc<Telemetry>>>>,
     pub placements: Arc<HashMap<Text, Vec<Placement>>>,
     pub inventory: Arc<Inventory>,
     /// `None` until the paths are known.
@@ -259,8 +259,8 @@ impl Snapshot {
             nodes: Reading::default(),
             queues: Reading::default(),
             loads: Arc::default(),
-            cards: Reading::default(),
-            node_cards: BTreeMap::new(),
+            telemetry: Reading::default(),
+            node_telemetry: BTreeMap::new(),
             placements: Arc::default(),
             inventory: Arc::default(),
             storage: None,
@@ -321,7 +321,7 @@ impl Snapshot {
         let reading = if self.may_be_scheduled() {
             self.nodes.status()
         } else {
-            self.cards.status()
+            self.telemetry.status()
         };
         self.is_old(&reading, now) || self.scheduler_fault().is_some()
     }
@@ -356,7 +356,7 @@ impl Snapshot {
             ("all jobs", self.everyone.status()),
             ("nodes", self.nodes.status()),
             ("queues", self.queues.status()),
-            ("gpus", self.cards.status()),
+            ("gpus", self.telemetry.status()),
             ("history", self.history.status()),
             (
                 "quotas",
@@ -405,7 +405,7 @@ impl Snapshot {
                     .map(|doubt| format!("{path}{doubt}")),
             );
         }
-        for (node, cards) in &self.node_cards {
+        for (node, cards) in &self.node_telemetry {
             doubts.extend(cards.gaps.all().map(|gap| format!("{node}: {gap}")));
         }
 
@@ -463,7 +463,7 @@ impl Snapshot {
                 .into_iter()
                 .filter(|gpu| gpu.status == GpuStatus::Free)
                 .chain(others)
-                .filter_map(|gpu| gpu.card.as_ref());
+                .filter_map(|gpu| gpu.telemetry.as_ref());
             let uuids: Vec<_> = cards
                 .take(count as usize)
                 .map(|card| {

@@ -176,9 +176,9 @@ impl Sources {
         // My cards are judged against the nodes, shown or not.
         let measuring = |snapshot: &Snapshot| {
             if snapshot
-                .node_cards
+                .node_telemetry
                 .values()
-                .chain([&snapshot.cards])
+                .chain([&snapshot.telemetry])
                 .any(|cards| {
                     cards.pace.is_some()
                         && cards.value.as_ref().is_some_and(|cards| !cards.is_empty())

@@ -160,7 +160,7 @@ impl Store {
                 user,
                 skew,
                 round_trip,
-                cards,
+                telemetry,
                 storage,
                 host,
                 ..
@@ -174,7 +174,7 @@ impl Store {
                 user,
                 skew,
                 round_trip,
-                cards,
+                telemetry,
                 storage,
                 same_as: Some(first),
                 ..Snapshot::new((*host).clone())
@@ -318,7 +318,7 @@ impl Store {
 }
 
 /// A cluster's cards mean nothing without its nodes: they would pass for those of a bare server.
-fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Card>])> {
+fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Telemetry>])> {
     let Some(about) = &snapshot.about else {
         return Vec::new();
     };
@@ -333,12 +333,12 @@ fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Card>])> {
     };
     let placed = !snapshot.may_be_scheduled() || snapshot.nodes.value.is_some();
     let own = snapshot
-        .cards
+        .telemetry
         .value
         .as_deref()
         .filter(|cards| placed && !cards.is_empty())
         .map(|cards| (own_name.as_str(), cards));
-    let listed = snapshot.node_cards.iter().filter(|(name, reading)| {
+    let listed = snapshot.node_telemetry.iter().filter(|(name, reading)| {
         reading.error.is_none() && nodes.iter().any(|node| node.name == **name)
     });
     listed

@@ -41,7 +41,10 @@ pub const SHAPE: Shape = Shape {
 };
 
 pub fn row(snapshot: &Snapshot, gpu: &Gpu, sizes: &[(String, u64)], now: Time) -> Row {
-    let (card, idle) = (gpu.card.as_deref(), gpu.idle_seconds(snapshot.clock(now)));
+    let (card, idle) = (
+        gpu.telemetry.as_deref(),
+        gpu.idle_seconds(snapshot.clock(now)),
+    );
     let (used, total) = (
         card.and_then(|card| card.memory_used),
         card.and_then(|card| card.memory_total),

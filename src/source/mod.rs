@@ -22,8 +22,8 @@ pub use partial::{Gaps, Partial};
 use crate::{
     config::QuotaPath,
     model::{
-        Action, Card, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan,
-        Target, Text, Time,
+        Action, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan, Target,
+        Telemetry, Text, Time,
     },
     transport::{Login, Route},
 };
@@ -195,7 +195,7 @@ pub trait Machine: Send + Sync {
 #[async_trait]
 pub trait GpuReader: Send {
     /// Empty on a machine that has the program but no cards.
-    async fn read(&mut self) -> Result<Partial<Vec<Card>>>;
+    async fn read(&mut self) -> Result<Partial<Vec<Telemetry>>>;
 }
 
 #[cfg(test)]

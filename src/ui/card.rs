@@ -6,7 +6,7 @@ use super::{
     pages::Sheet,
 };
 use crate::{
-    app::CardId,
+    app::GpuId,
     config::Role,
     model::{Sample, units},
 };
@@ -15,7 +15,7 @@ use ratatui::{
     widgets::{Sparkline, Widget},
 };
 
-pub fn draw(canvas: &mut Canvas, area: Rect, card: &CardId, scroll: usize) {
+pub fn draw(canvas: &mut Canvas, area: Rect, card: &GpuId, scroll: usize) {
     let (app, number) = (canvas.app, card.host);
     let Some(gpu) = app.card(card) else {
         let inner = canvas.popup(area, (40, 1), "GPU");
@@ -38,7 +38,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, card: &CardId, scroll: usize) {
     gpu.jobs
         .iter()
         .for_each(|job| sheet.plain("Job", &format!("{} {} of {}", job.id, job.name, job.user)));
-    if let Some(card) = &gpu.card {
+    if let Some(card) = &gpu.telemetry {
         sheet.fact(
             "Fault",
             card.fault.as_deref().unwrap_or_default(),
@@ -91,7 +91,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, card: &CardId, scroll: usize) {
         });
     } else {
         let refusal = host
-            .node_cards
+            .node_telemetry
             .get(&gpu.node.name)
             .and_then(|cards| cards.error.clone());
         sheet.fact(
@@ -103,7 +103,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, card: &CardId, scroll: usize) {
         );
     }
     let lines = sheet.lines;
-    let chart = if gpu.card.is_some() {
+    let chart = if gpu.telemetry.is_some() {
         (usize::from(area.height).saturating_sub(9) / 2).min(8)
     } else {
         0
@@ -118,7 +118,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, card: &CardId, scroll: usize) {
         host.name()
     );
     let mut inner = canvas.popup(area, (cells, lines.len() + 2 * chart), &title);
-    if let Some(card) = &gpu.card {
+    if let Some(card) = &gpu.telemetry {
         let samples: Vec<_> = card
             .history
             .iter()

@@ -17,7 +17,7 @@ pub fn health(canvas: &Canvas, host: &Snapshot) -> (&'static str, String, Role) 
         host.jobs(app.query.everyone && host.everyone.pace.is_some())
             .status()
     } else {
-        host.cards.status()
+        host.telemetry.status()
     };
     let age = main.age(now).map(units::rough).unwrap_or_default();
     let old = |otherwise: &str| {

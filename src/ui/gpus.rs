@@ -7,7 +7,7 @@ use super::{
 use crate::{
     app::Pane,
     config::Role,
-    model::{Card, Gpu, GpuPool, GpuStatus, HostId, memory_of, units},
+    model::{Gpu, GpuPool, GpuStatus, HostId, Telemetry, memory_of, units},
     poll::Snapshot,
 };
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -51,7 +51,7 @@ pub fn strip(canvas: &Canvas, pool: &GpuPool, cells: usize) -> Spans {
         .collect()
 }
 
-pub fn sparkline(card: &Card, cells: usize) -> String {
+pub fn sparkline(card: &Telemetry, cells: usize) -> String {
     const LEVELS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
     card.history
         .iter()
@@ -247,7 +247,7 @@ fn holder(canvas: &Canvas, host: &Snapshot, gpu: &Gpu) -> Spans {
         ],
         (None, _, Some(obstacle)) => canvas.text(
             obstacle,
-            if gpu.card.is_some() {
+            if gpu.telemetry.is_some() {
                 Role::Warning
             } else {
                 Role::Muted
@@ -306,8 +306,11 @@ pub fn devices(canvas: &mut Canvas, area: Rect) {
             let Some((number, gpu)) = tables.device(row) else {
                 return Vec::new();
             };
-            let (host, card, (symbol, role)) =
-                (&app.hosts[number], gpu.card.as_deref(), glyph(gpu.status));
+            let (host, card, (symbol, role)) = (
+                &app.hosts[number],
+                gpu.telemetry.as_deref(),
+                glyph(gpu.status),
+            );
             let plain = |text: Option<String>, role| canvas.text(text.unwrap_or_default(), role);
             match key {
                 "HOST" => vec![canvas.host(number)],
@@ -317,7 +320,7 @@ pub fn devices(canvas: &mut Canvas, area: Rect) {
                 "STATUS" => canvas.text(format!("{symbol} {}", status(host, gpu, app.now)), role),
                 "LOAD" => plain(gpu.load().map(|load| format!("{load}%")), Role::Text),
                 "HISTORY" if card.is_none() => plain(
-                    host.node_cards
+                    host.node_telemetry
                         .get(&gpu.node.name)
                         .and_then(|cards| cards.error.as_ref())
                         .map(|_| "unmeasured".to_owned()),

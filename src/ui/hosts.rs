@@ -76,7 +76,7 @@ fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
         },
     );
     let nodes = host
-        .node_cards
+        .node_telemetry
         .iter()
         .map(|(node, cards)| (node.to_string(), cards.status()));
     for (name, reading) in host.sources().into_iter().chain(nodes) {

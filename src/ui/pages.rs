@@ -106,7 +106,7 @@ impl Canvas<'_> {
 pub fn draw(canvas: &mut Canvas, area: Rect, page: &Page, scroll: usize) {
     let cells = usize::from(area.width - 4).min(if matches!(page, Page::Help) { 160 } else { 110 });
     let (title, lines) = match page {
-        Page::Card(card) => return card::draw(canvas, area, card, scroll),
+        Page::Gpu(card) => return card::draw(canvas, area, card, scroll),
         Page::Help => ("Keys".to_owned(), help(canvas, cells)),
         Page::Journal => ("Notices".to_owned(), journal(canvas, cells)),
         Page::Job {

@@ -24,12 +24,12 @@ fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
         Pane::History => scheduled(host.history.status()),
         Pane::Nodes => scheduled(host.nodes.status()),
         Pane::Queues => scheduled(host.queues.status()),
-        Pane::Pools | Pane::Gpus if host.cards.error.is_some() => Some(host.cards.status()),
+        Pane::Pools | Pane::Gpus if host.telemetry.error.is_some() => Some(host.telemetry.status()),
         Pane::Pools | Pane::Gpus => scheduled(host.nodes.status()).or_else(|| {
             host.about
                 .as_ref()?
                 .has_nvidia_smi
-                .then(|| host.cards.status())
+                .then(|| host.telemetry.status())
         }),
         Pane::Quotas => Some(Reading {
             value: host.storage.as_ref().map(drop),
@@ -48,9 +48,15 @@ fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
         Pane::Pools | Pane::Gpus => own
             .or_else(|| host.queues.error.clone())
             .or_else(|| host.everyone.error.clone())
-            .or_else(|| host.queues.gaps.all().chain(host.cards.gaps.all()).next())
             .or_else(|| {
-                host.node_cards
+                host.queues
+                    .gaps
+                    .all()
+                    .chain(host.telemetry.gaps.all())
+                    .next()
+            })
+            .or_else(|| {
+                host.node_telemetry
                     .values()
                     .find_map(|cards| cards.gaps.all().next())
             })

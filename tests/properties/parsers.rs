@@ -4,8 +4,8 @@
 use hpctop::{
     config::{Config, Key},
     model::{
-        self, Card, Efficiency, Filter, Inventory, Job, Node, Queues, Quota, Scope, Survey,
-        TaskSet, hostlist, log::LogText, text, units,
+        self, Efficiency, Filter, Inventory, Job, Node, Queues, Quota, Scope, Survey, TaskSet,
+        Telemetry, hostlist, log::LogText, text, units,
     },
     source::{
         Partial,
@@ -234,10 +234,8 @@ fn nvidia(bytes: &[u8]) {
         .iter_mut()
         .for_each(|card| card.continue_from(None, NOW));
     assert!(
-        cards
-            .iter()
-            .all(|card: &Card| card.load <= Some(100)
-                && (card.load.is_some() || card.quiet.is_none()))
+        cards.iter().all(|card: &Telemetry| card.load <= Some(100)
+            && (card.load.is_some() || card.quiet.is_none()))
     );
     nvidia::fixed(&text, &text);
     assert_eq!(nvidia::identities(&[7], &text, &text, &text).len(), 1);

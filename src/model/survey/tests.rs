@@ -37,8 +37,8 @@ fn job(number: u64, gpus: u32, devices: &[u32]) -> Arc<Job> {
 }
 
 /// A card after one reading for each of `loads`.
-fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Card> {
-    let mut last: Option<Card> = None;
+fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Telemetry> {
+    let mut last: Option<Telemetry> = None;
     for (at, &load) in loads.iter().enumerate() {
         let processes = Some(
             job.map(|_| Process {
@@ -48,12 +48,12 @@ fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Card> {
             .into_iter()
             .collect(),
         );
-        let mut card = Card {
+        let mut card = Telemetry {
             device,
             index: Some(0),
             load: Some(load),
             processes,
-            ..Card::default()
+            ..Telemetry::default()
         };
         card.continue_from(last.as_ref(), at as Time);
         last = Some(card);
@@ -61,7 +61,7 @@ fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Card> {
     Arc::new(last.unwrap())
 }
 
-fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Card>]) -> Vec<(GpuStatus, Vec<u64>)> {
+fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Telemetry>]) -> Vec<(GpuStatus, Vec<u64>)> {
     let nodes = [Arc::new(node)];
     let gpus = Survey {
         nodes: &nodes,

@@ -3,7 +3,7 @@
 use super::{Demo, USER};
 use crate::{
     config::QuotaPath,
-    model::{Card, Entry, Grace, Job, JobState, Process, Quota, Scan, Scope, Time, Usage},
+    model::{Entry, Grace, Job, JobState, Process, Quota, Scan, Scope, Telemetry, Time, Usage},
     source::{Error, GpuReader, LogChunk, LogPosition, Machine, Partial, Result},
 };
 use async_trait::async_trait;
@@ -25,7 +25,7 @@ fn card(
     (model, gib): (&str, u64),
     holder: Option<(&str, &str, u64)>,
     now: Time,
-) -> Card {
+) -> Telemetry {
     let working = holder.is_some_and(|(_, name, _)| name != "notebook");
     let load = if working {
         load(u64::from(device) * 7 + node.len() as u64, now)
@@ -40,7 +40,7 @@ fn card(
         memory: Some(used),
         job: Some(number),
     };
-    Card {
+    Telemetry {
         uuid: format!("GPU-{node}-{device}").into(),
         index: Some(device),
         device: Some(device),
@@ -56,13 +56,13 @@ fn card(
         processes: Some(holder.map(process).into_iter().collect()),
         // As if it had been watched for a while.
         quiet: (!working).then_some((3, now - 2460)),
-        ..Card::default()
+        ..Telemetry::default()
     }
 }
 
 #[async_trait]
 impl GpuReader for Cards {
-    async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
+    async fn read(&mut self) -> Result<Partial<Vec<Telemetry>>> {
         let (now, world) = ((self.0.clock)(), self.0.world());
         let Some(name) = &self.1 else {
             let holders = [

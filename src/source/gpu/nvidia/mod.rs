@@ -4,7 +4,7 @@ pub mod parse;
 
 use crate::source::{Error, Gaps, GpuReader, Partial, Result};
 use crate::{
-    model::{Card, Process, Text},
+    model::{Process, Telemetry, Text},
     transport::{Output, Relay, Shell},
 };
 use async_trait::async_trait;
@@ -26,7 +26,7 @@ pub struct NvidiaSmi {
     /// Less those that this driver refused.
     fields: Vec<&'static str>,
     /// Once a card is lost: the `-i` option that names the others, and an entry for each lost one.
-    degraded: Option<(String, Vec<Card>)>,
+    degraded: Option<(String, Vec<Telemetry>)>,
     /// What does not change, by UUID.
     fixed: HashMap<Text, parse::Fixed>,
     /// Why some of that is unknown.
@@ -83,7 +83,7 @@ impl NvidiaSmi {
     }
 
     /// The cards, and the output of the query for their processes.
-    async fn query(&mut self) -> Result<(Partial<Vec<Card>>, Output)> {
+    async fn query(&mut self) -> Result<(Partial<Vec<Telemetry>>, Output)> {
         for _ in 0..parse::FIELDS.len() {
             let only = self.selection();
             // A process's name could hold a line of its own, so names are asked for apart.
@@ -148,7 +148,7 @@ impl NvidiaSmi {
         Ok(self.degraded.is_some())
     }
 
-    async fn add_fixed(&mut self, cards: &mut [Card]) -> Result<()> {
+    async fn add_fixed(&mut self, cards: &mut [Telemetry]) -> Result<()> {
         if cards
             .iter()
             .any(|card| !self.fixed.contains_key(&card.uuid))
@@ -193,7 +193,7 @@ impl NvidiaSmi {
         Ok(())
     }
 
-    async fn add_owners(&mut self, cards: &mut [Card], gaps: &mut Gaps) -> Result<()> {
+    async fn add_owners(&mut self, cards: &mut [Telemetry], gaps: &mut Gaps) -> Result<()> {
         let pids: Vec<_> = cards
             .iter()
             .flat_map(|card| card.processes.iter().flatten())
@@ -253,13 +253,13 @@ impl NvidiaSmi {
     }
 }
 
-fn has_fault(cards: &[Card]) -> bool {
+fn has_fault(cards: &[Telemetry]) -> bool {
     cards.iter().any(|card| card.fault.is_some())
 }
 
 #[async_trait]
 impl GpuReader for NvidiaSmi {
-    async fn read(&mut self) -> Result<Partial<Vec<Card>>> {
+    async fn read(&mut self) -> Result<Partial<Vec<Telemetry>>> {
         let (
             Partial {
                 value: mut cards,

@@ -1,6 +1,6 @@
 //! From the output of `nvidia-smi` to cards. Text in a number's place, such as `[N/A]`, is unknown.
 
-use crate::model::{Card, Process, Text, units};
+use crate::model::{Process, Telemetry, Text, units};
 use foldhash::HashMap;
 
 /// Fields are never quoted, so the name, which could hold a comma, goes last.
@@ -18,7 +18,7 @@ pub const FIELDS: [&str; 11] = [
     "name",
 ];
 
-pub fn cards(text: &str, fields: &[&str]) -> Vec<Card> {
+pub fn cards(text: &str, fields: &[&str]) -> Vec<Telemetry> {
     let card = |line: &str| {
         let values: Vec<_> = line.splitn(fields.len(), ", ").map(str::trim).collect();
         let get = |name| {
@@ -46,7 +46,7 @@ pub fn cards(text: &str, fields: &[&str]) -> Vec<Card> {
         if values.len() < fields.len() {
             return None;
         }
-        Some(Card {
+        Some(Telemetry {
             uuid: Some(word("uuid"))
                 .filter(|uuid| !uuid.is_empty())
                 .unwrap_or_else(|| format!("index-{index}").into()),
@@ -67,7 +67,7 @@ pub fn cards(text: &str, fields: &[&str]) -> Vec<Card> {
                 .iter()
                 .find(|value| value.contains("is lost") || value.contains("requires reset"))
                 .map(|&value| value.into()),
-            ..Card::default()
+            ..Telemetry::default()
         })
     };
     text.lines().filter_map(card).take(256).collect()
@@ -84,8 +84,8 @@ pub fn count_records(text: &str) -> usize {
 }
 
 /// An entry for each card that the driver has lost.
-pub fn lost(text: &str) -> Vec<Card> {
-    let mut cards: Vec<Card> = Vec::new();
+pub fn lost(text: &str) -> Vec<Telemetry> {
+    let mut cards: Vec<Telemetry> = Vec::new();
     for line in text.lines() {
         // The space after `GPU` can be missing.
         let Some(rest) = line.strip_prefix("Unable to determine the device handle for GPU") else {
@@ -93,10 +93,10 @@ pub fn lost(text: &str) -> Vec<Card> {
         };
         let address = rest.trim().split(": ").next().unwrap_or_default();
         if cards.len() < 256 && cards.iter().all(|card| card.uuid != address) {
-            cards.push(Card {
+            cards.push(Telemetry {
                 uuid: address.into(),
                 fault: Some(line.trim().into()),
-                ..Card::default()
+                ..Telemetry::default()
             });
         }
     }
@@ -104,7 +104,7 @@ pub fn lost(text: &str) -> Vec<Card> {
 }
 
 /// From `gpu_uuid,pid,used_memory`. A pid that is no number means that the card cannot list its processes.
-pub fn add_processes(cards: &mut [Card], text: &str) {
+pub fn add_processes(cards: &mut [Telemetry], text: &str) {
     let rows: Vec<Vec<_>> = text
         .lines()
         .map(|line| line.split(", ").collect())

@@ -5,7 +5,7 @@ use super::{
     resources,
 };
 use crate::{
-    model::{Card, GpuGroup, Node, NodeState, Placement, Text, units},
+    model::{GpuGroup, Node, NodeState, Placement, Telemetry, Text, units},
     source::Partial,
 };
 use foldhash::HashMap;
@@ -137,14 +137,14 @@ fn torque_node(record: &Record) -> Option<TorqueNode> {
             .map(|(all, left)| all.saturating_sub(left)),
         load: status("loadave").and_then(|load| load.parse().ok()),
         gpus: gpus.into_iter().collect(),
-        cards,
+        telemetry: cards,
         ..Node::default()
     };
     Some(TorqueNode { node, jobs })
 }
 
 /// The cards in `gpu[3]=gpu_id=…;gpu_state=Exclusive;…,gpu[2]=…`, and the numbers of those that jobs hold.
-fn gpu_status(text: &str) -> (Vec<Arc<Card>>, Vec<u32>) {
+fn gpu_status(text: &str) -> (Vec<Arc<Telemetry>>, Vec<u32>) {
     let (mut cards, mut held) = (Vec::new(), Vec::new());
     for (number, fields) in text
         .split("gpu[")
@@ -159,7 +159,7 @@ fn gpu_status(text: &str) -> (Vec<Arc<Card>>, Vec<u32>) {
                 .unwrap_or_default()
         };
         held.extend((get("gpu_state") != "Unallocated").then_some(number));
-        cards.push(Arc::new(Card {
+        cards.push(Arc::new(Telemetry {
             index: Some(number),
             device: Some(number),
             model: get("gpu_product_name").into(),
@@ -172,7 +172,7 @@ fn gpu_status(text: &str) -> (Vec<Arc<Card>>, Vec<u32>) {
             memory_total: units::parse_bytes(get("gpu_memory_total"), 1),
             temperature: get("gpu_temperature").trim_end_matches(" C").parse().ok(),
             compute_mode: get("gpu_mode").into(),
-            ..Card::default()
+            ..Telemetry::default()
         }));
     }
     (cards, held)

@@ -245,8 +245,8 @@ fn slots_and_gpu_status_of_a_torque_node() {
         (
             node.cpus_used,
             &node.gpus[0].devices[..],
-            node.cards[0].load,
-            node.cards[1].memory_used
+            node.telemetry[0].load,
+            node.telemetry[1].memory_used
         ),
         (Some(4), &[0][..], Some(38), Some(485 << 20))
     );

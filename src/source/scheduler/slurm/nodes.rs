@@ -131,7 +131,7 @@ fn node(
         load: load.parse().ok(),
         gpus: gres::of_node(gres, gres_used),
         promised: native.ends_with('-') || native.starts_with("planned"),
-        cards: Vec::new(),
+        telemetry: Vec::new(),
     })
 }
 
