@@ -52,7 +52,7 @@ pub struct Fold {
 
 impl Fold {
     fn new(id: RowId, mut members: Vec<(HostId, Arc<Job>)>, whole: bool, query: &Query) -> Self {
-        members.sort_by_key(|(host, job)| (job.state, *host, job.order));
+        members.sort_by_key(|(host, job)| (job.state, *host, job.parsed_id));
         let mut fold = Self {
             open: query.open.contains(&id),
             id,
@@ -347,7 +347,9 @@ impl<'a> Sorter<'a> {
             (Row::Fold(fold), _) if fold.is_group() => most(Some(fold.cpus)),
             (_, None) => most(job.ended.map(i64::unsigned_abs)),
             (_, Some(Column::Host)) => host.place() as u128,
-            (_, Some(Column::Id)) => u128::from(job.order.0) << 32 | u128::from(job.order.1),
+            (_, Some(Column::Id)) => {
+                u128::from(job.parsed_id.number) << 32 | u128::from(job.parsed_id.task)
+            }
             (_, Some(Column::Name)) => by_text(&job.name),
             (_, Some(Column::User)) => by_text(&job.user),
             (_, Some(Column::Account)) => by_text(&job.account),
@@ -374,7 +376,7 @@ impl<'a> Sorter<'a> {
         self.keys.push(SortKey {
             head,
             tail: start as u32..self.tails.len() as u32,
-            tie: (host, job.order.0, job.order.1),
+            tie: (host, job.parsed_id.number, job.parsed_id.task),
             row: self.rows.len() as u32,
         });
         self.rows.push(Some(row));

@@ -105,18 +105,18 @@ impl App {
                         .flat_map(|jobs| jobs.iter()),
                 );
                 let tasks = known.filter(|task| {
-                    task.order.0 == job.order.0
+                    task.parsed_id.number == job.parsed_id.number
                         && task.server == job.server
                         && !task.state.is_waiting()
                 });
                 let next = if verb == Verb::NextTask {
                     tasks
-                        .filter(|task| task.order > job.order)
-                        .min_by_key(|task| task.order)
+                        .filter(|task| task.parsed_id > job.parsed_id)
+                        .min_by_key(|task| task.parsed_id)
                 } else {
                     tasks
-                        .filter(|task| task.order < job.order)
-                        .max_by_key(|task| task.order)
+                        .filter(|task| task.parsed_id < job.parsed_id)
+                        .max_by_key(|task| task.parsed_id)
                 };
                 match next.cloned() {
                     Some(task) => self.replace_log(host, task, stderr),

@@ -83,8 +83,9 @@ impl App {
         }
 
         let key = JobKey::of(host, job);
-        let is_same =
-            |known: &&Arc<Job>| known.order == job.order && known.id == job.id && key.names(known);
+        let is_same = |known: &&Arc<Job>| {
+            known.parsed_id == job.parsed_id && known.id == job.id && key.names(known)
+        };
         self.hosts[host]
             .known_jobs()
             .find(is_same)

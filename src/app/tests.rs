@@ -299,7 +299,7 @@ fn never_the_wrong_job() {
                 HostId::at(random.usize(..2)),
                 dialog(&app).cloned(),
                 app.selected_row(Pane::Jobs)
-                    .map(|row| (row.lead().0, row.lead().1.order.0)),
+                    .map(|row| (row.lead().0, row.lead().1.parsed_id.number)),
             );
             let by_cursor = app.marks.is_empty()
                 && app.query.grouping.is_none()
@@ -341,7 +341,8 @@ fn never_the_wrong_job() {
                     };
                     assert_eq!(reached.into_iter().any(is_hidden), *hidden, "seed {seed}");
                     assert!(
-                        !by_cursor || before == Some((*host, identity(id).unwrap().order.0)),
+                        !by_cursor
+                            || before == Some((*host, identity(id).unwrap().parsed_id.number)),
                         "seed {seed}"
                     );
                 }
@@ -451,7 +452,9 @@ fn with_gpus(holders: &[Option<&Arc<Job>>], is_numbered: bool) -> Arc<Snapshot> 
     });
     let gpu = |holder: &Option<&Arc<Job>>| Gpu {
         node: node.clone(),
-        index: holder.filter(|_| is_numbered).map(|job| job.order.0 as u32),
+        index: holder
+            .filter(|_| is_numbered)
+            .map(|job| job.parsed_id.number as u32),
         kind: "t4".into(),
         status: if holder.is_some() {
             GpuStatus::Allocated

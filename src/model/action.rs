@@ -138,13 +138,13 @@ impl Target {
     }
 
     pub fn covers(&self, job: &Job) -> bool {
-        job.order.0 == self.number
+        job.parsed_id.number == self.number
             && self.is_on_server_of(job)
             && match (&self.tasks, &job.array) {
                 (None, _) => true,
                 (Some(tasks), Some(array)) => tasks.meets(&array.tasks),
                 // The components of a heterogeneous job are numbered like tasks.
-                (Some(tasks), None) => tasks.meets(&TaskSet::one(job.order.1)),
+                (Some(tasks), None) => tasks.meets(&TaskSet::one(job.parsed_id.task)),
             }
     }
 }

@@ -65,7 +65,7 @@ impl JobKey {
         let submitted_by = job.submitted.or(job.started);
         Self {
             host,
-            number: job.order.0,
+            number: job.parsed_id.number,
             server: job.server.clone(),
             user: job.user.clone(),
             submitted_by,
@@ -74,7 +74,7 @@ impl JobKey {
 
     /// Whether `job`, on this key's host, has the key's id. It may yet be a later job.
     pub fn has_id_of(&self, job: &Job) -> bool {
-        job.order.0 == self.number && job.server == self.server
+        job.parsed_id.number == self.number && job.server == self.server
     }
 
     /// Whether `job`, on this key's host, is this job or a part of it. One that Slurm has requeued is not, as it is

@@ -91,12 +91,26 @@ pub struct Placement {
     pub devices: Vec<u32>,
 }
 
+/// The numbers in a job's id, by which ids are compared and sorted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ParsedId {
+    /// The job's number, or its array's.
+    pub number: u64,
+    /// Its first task, or its component in a heterogeneous job. Otherwise 0.
+    pub task: u32,
+}
+
+impl ParsedId {
+    pub const fn new(number: u64, task: u32) -> Self {
+        Self { number, task }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Job {
     /// The scheduler's own, as actions take it.
     pub id: Text,
-    /// Job and task number: the order of ids.
-    pub order: (u64, u32),
+    pub parsed_id: ParsedId,
     /// The number in the job's cgroup, which for an array task is not the one in its id.
     pub number: u64,
     /// The server that numbered it, where one listing can hold the jobs of several.
@@ -145,9 +159,10 @@ impl Job {
 
     /// Which tasks it stands for. The components of a heterogeneous job are numbered like tasks.
     pub fn task_set(&self) -> TaskSet {
-        self.array
-            .as_ref()
-            .map_or_else(|| TaskSet::one(self.order.1), |array| array.tasks.clone())
+        self.array.as_ref().map_or_else(
+            || TaskSet::one(self.parsed_id.task),
+            |array| array.tasks.clone(),
+        )
     }
 
     pub fn is_over(&self) -> bool {

@@ -19,7 +19,7 @@ impl<'a> JobIndex<'a> {
     pub fn new(jobs: impl IntoIterator<Item = &'a Arc<Job>>) -> Self {
         let mut by_number = HashMap::<u64, Entries>::default();
         for job in jobs {
-            let entries = by_number.entry(job.order.0).or_default();
+            let entries = by_number.entry(job.parsed_id.number).or_default();
             if job.tasks() == 1 {
                 entries.singles.push(job)
             } else {
@@ -29,7 +29,7 @@ impl<'a> JobIndex<'a> {
 
         by_number
             .values_mut()
-            .for_each(|entries| entries.singles.sort_by_key(|job| job.order.1));
+            .for_each(|entries| entries.singles.sort_by_key(|job| job.parsed_id.task));
         Self(by_number)
     }
 
@@ -60,9 +60,11 @@ impl<'a> JobIndex<'a> {
 
         let mut places = Vec::new();
         for range in tasks.ranges() {
-            let start = singles.partition_point(|job| job.order.1 < range.first);
-            let end = singles.partition_point(|job| job.order.1 <= range.last);
-            places.extend((start..end).filter(|&place| range.contains(singles[place].order.1)));
+            let start = singles.partition_point(|job| job.parsed_id.task < range.first);
+            let end = singles.partition_point(|job| job.parsed_id.task <= range.last);
+            places.extend(
+                (start..end).filter(|&place| range.contains(singles[place].parsed_id.task)),
+            );
         }
         places.sort_unstable();
         places.dedup();

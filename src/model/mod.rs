@@ -31,7 +31,7 @@ pub use filter::Filter;
 pub use gpu::{Gpu, GpuStatus, Process, Sample, Telemetry};
 pub use identity::{HostId, JobKey, Origin};
 pub use inventory::{GpuPool, Inventory};
-pub use job::{ArrayPart, Job, JobState, Jobs, Notation, Placement};
+pub use job::{ArrayPart, Job, JobState, Jobs, Notation, ParsedId, Placement};
 pub use job_index::JobIndex;
 pub use node::{GpuGroup, Node, NodeState, Nodes};
 pub use offer::{Offer, memory_of};

@@ -57,7 +57,9 @@ impl Selection {
     }
 
     fn choices(&self, host: HostId, job: &Job) -> &[Choice] {
-        self.0.get(&(host, job.order.0)).map_or(&[], Vec::as_slice)
+        self.0
+            .get(&(host, job.parsed_id.number))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// Whether any task of the entry is chosen.
@@ -73,10 +75,10 @@ impl Selection {
 
     /// Adds one entry. The leader of a heterogeneous job brings its components, as an action on it would.
     pub fn add(&mut self, host: HostId, job: &Job) {
-        if job.array.is_none() && job.order.1 == 0 {
+        if job.array.is_none() && job.parsed_id.task == 0 {
             // The leader's own id would reach only the leader, for some actions and on some releases.
             let id = if job.leads {
-                job.order.0.to_string().into()
+                job.parsed_id.number.to_string().into()
             } else {
                 job.id.clone()
             };
@@ -108,7 +110,7 @@ impl Selection {
     }
 
     fn extent(&mut self, host: HostId, job: &Job) -> &mut Extent {
-        let choices = self.0.entry((host, job.order.0)).or_default();
+        let choices = self.0.entry((host, job.parsed_id.number)).or_default();
 
         // Tasks of one array may differ in their times. For anything else that means an earlier job with this id.
         let is_same = |choice: &Choice| {
@@ -134,7 +136,7 @@ impl Selection {
         job: &Job,
         listing: impl Iterator<Item = &'a Arc<Job>>,
     ) {
-        let Some(choices) = self.0.get_mut(&(host, job.order.0)) else {
+        let Some(choices) = self.0.get_mut(&(host, job.parsed_id.number)) else {
             return;
         };
         if let Some(choice) = choices.iter_mut().find(|choice| choice.key.names(job)) {
@@ -154,18 +156,18 @@ impl Selection {
         choices
             .retain(|choice| !matches!(&choice.extent, Extent::Tasks(mask) if mask.count() == 0));
         if choices.is_empty() {
-            self.0.remove(&(host, job.order.0));
+            self.0.remove(&(host, job.parsed_id.number));
         }
     }
 
     /// Takes out all of the array that `job` is a part of.
     pub fn remove_array(&mut self, host: HostId, job: &Job) {
-        let Some(choices) = self.0.get_mut(&(host, job.order.0)) else {
+        let Some(choices) = self.0.get_mut(&(host, job.parsed_id.number)) else {
             return;
         };
         choices.retain(|choice| !choice.key.has_id_of(job));
         if choices.is_empty() {
-            self.0.remove(&(host, job.order.0));
+            self.0.remove(&(host, job.parsed_id.number));
         }
     }
 
@@ -190,14 +192,17 @@ impl Selection {
         let named = candidates
             .iter()
             .filter(|(job, choice)| choice.key.names(job));
-        let still_listed: foldhash::HashSet<_> =
-            named.map(|(job, _)| (job.order.0, &job.server)).collect();
+        let still_listed: foldhash::HashSet<_> = named
+            .map(|(job, _)| (job.parsed_id.number, &job.server))
+            .collect();
 
         let mut resolved = Resolved::default();
         let mut places = HashMap::<Text, usize>::default();
         for (job, choice) in candidates.iter().filter(|(job, _)| !job.is_over()) {
             let reach = match &choice.extent {
-                Extent::Whole(id) if still_listed.contains(&(job.order.0, &job.server)) => {
+                Extent::Whole(id)
+                    if still_listed.contains(&(job.parsed_id.number, &job.server)) =>
+                {
                     let by_task = job.array.is_some() && !action.suits_a_whole_array();
                     Some((
                         if by_task { job.id.clone() } else { id.clone() },

@@ -263,7 +263,7 @@ impl Session {
                 .filter(|other| competes(other) && shares_queue(other) && other.id != job.id)
         };
         let ahead = rivals()
-            .filter(|other| (other.priority, job.order) > (job.priority, other.order))
+            .filter(|other| (other.priority, job.parsed_id) > (job.priority, other.parsed_id))
             .count() as u32;
         let has_place = competes(job)
             && details.wait.is_none_or(|wait| wait.is_competition())
@@ -271,7 +271,7 @@ impl Session {
         let mut tasks = std::collections::BTreeMap::<_, u32>::new();
         for task in snapshot
             .known_jobs()
-            .filter(|other| job.array.is_some() && other.order.0 == job.order.0)
+            .filter(|other| job.array.is_some() && other.parsed_id.number == job.parsed_id.number)
         {
             let count = tasks.entry(task.state).or_default();
             *count = count.saturating_add(task.tasks());

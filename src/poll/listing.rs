@@ -45,7 +45,7 @@ impl Holdover {
         let fresh = JobIndex::new(&listing.value);
         let is_missing = |job: &&Arc<Job>| {
             let tasks = job.array.as_ref().map(|array| &array.tasks);
-            !job.is_over() && fresh.with_tasks(job.order.0, tasks).is_empty()
+            !job.is_over() && fresh.with_tasks(job.parsed_id.number, tasks).is_empty()
         };
         let missing = before
             .value

@@ -183,11 +183,11 @@ impl Session {
         let cancelled: foldhash::HashSet<_> = seen
             .iter()
             .filter(|job| job.state == JobState::Cancelled)
-            .map(|job| job.order)
+            .map(|job| job.parsed_id)
             .collect();
         fresh
             .iter_mut()
-            .filter(|job| job.signal.is_some() && cancelled.contains(&job.order))
+            .filter(|job| job.signal.is_some() && cancelled.contains(&job.parsed_id))
             .for_each(|job| job.state = JobState::Cancelled);
         let earlier = snapshot
             .history
@@ -316,7 +316,7 @@ fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
     // Of two records of one job the first is kept: accounting knows more than the queue did.
     records.sort_by_key(|job| {
         (
-            std::cmp::Reverse(job.order),
+            std::cmp::Reverse(job.parsed_id),
             job.vanished,
             job.usage.is_none(),
         )
@@ -332,7 +332,7 @@ fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
         let mut same_id = jobs
             .iter()
             .rev()
-            .take_while(|job| job.order == record.order);
+            .take_while(|job| job.parsed_id == record.parsed_id);
         if !same_id.any(|job| **job == *record || is_same(job, &record)) {
             jobs.push(record);
         }

@@ -490,7 +490,7 @@ impl Snapshot {
             .flat_map(|jobs| jobs.iter())
             .filter(|job| !job.account.is_empty());
         let account = with_account
-            .max_by_key(|job| (job.queue == queue, job.uses_gpus(), job.order))
+            .max_by_key(|job| (job.queue == queue, job.uses_gpus(), job.parsed_id))
             .map_or("", |job| &job.account);
         let model = gpu.model().to_lowercase();
         let cores = self

@@ -64,7 +64,7 @@ impl Tracker {
         if self
             .unresolved
             .iter()
-            .all(|job| job.order.0 == first.order.0 && job.server == first.server)
+            .all(|job| job.parsed_id.number == first.parsed_id.number && job.server == first.server)
         {
             return Some(Lookback::Job(
                 first
@@ -86,7 +86,7 @@ impl Tracker {
     }
 
     fn origin(&self, job: &Job) -> Origin {
-        match self.arrays.get(&job.order.0) {
+        match self.arrays.get(&job.parsed_id.number) {
             Some(tally) if job.array.is_some() => tally.origin.clone(),
             _ => Origin::of(job),
         }
@@ -94,7 +94,7 @@ impl Tracker {
 
     fn tally(&mut self, task: &Job) -> &mut Tally {
         self.arrays
-            .entry(task.order.0)
+            .entry(task.parsed_id.number)
             .or_insert_with(|| Tally::new(task))
     }
 
@@ -184,14 +184,14 @@ impl Tracker {
             .iter()
             .chain(&self.unresolved)
             .filter(|job| !is_old(job))
-            .map(|job| ((job.order, &job.server), job))
+            .map(|job| ((job.parsed_id, &job.server), job))
             .collect();
         if !lingering.is_empty() {
             mine.iter()
-                .for_each(|job| _ = lingering.remove(&(job.order, &job.server)));
+                .for_each(|job| _ = lingering.remove(&(job.parsed_id, &job.server)));
         }
         let mut lingering: Vec<_> = lingering.into_values().collect();
-        lingering.sort_by_key(|job| job.order);
+        lingering.sort_by_key(|job| job.parsed_id);
         let shown = |jobs: &Jobs, previous: &Option<Jobs>| {
             let jobs = match !any_old && lingering.is_empty() {
                 true => jobs.clone(),
@@ -295,7 +295,7 @@ impl Tracker {
         for job in earlier.into_values().filter(|job| !job.is_over()) {
             // The row of an array's waiting tasks changes its id as they start.
             let tasks = job.array.as_ref().map(|array| &array.tasks);
-            if tasks.is_some() && !parts.with_tasks(job.order.0, tasks).is_empty() {
+            if tasks.is_some() && !parts.with_tasks(job.parsed_id.number, tasks).is_empty() {
                 continue;
             }
             let left = Job {
@@ -331,7 +331,7 @@ impl Tracker {
         let mut found_by_job = HashMap::<_, Vec<Job>>::default();
         for record in found.unwrap_or_default() {
             found_by_job
-                .entry((record.order.0, record.server.clone()))
+                .entry((record.parsed_id.number, record.server.clone()))
                 .or_default()
                 .push(record);
         }
@@ -340,7 +340,7 @@ impl Tracker {
         let mut own = Vec::new();
         for job in &unresolved {
             let records = found_by_job
-                .remove(&(job.order.0, job.server.clone()))
+                .remove(&(job.parsed_id.number, job.server.clone()))
                 .unwrap_or_default();
             own.extend(self.origin(job).own(records).into_iter().map(Arc::new));
         }
@@ -351,7 +351,7 @@ impl Tracker {
         let own = JobIndex::new(&own);
         let mut endings = Vec::new();
         for job in unresolved {
-            let mut records = own.with_tasks(job.order.0, Some(&job.task_set()));
+            let mut records = own.with_tasks(job.parsed_id.number, Some(&job.task_set()));
             // A record from before this run is that of an earlier one.
             records.retain(|record| record.server == job.server && record.ended >= job.started);
 
@@ -376,7 +376,7 @@ impl Tracker {
             .iter()
             .filter(|job| !job.is_over())
             .chain(&self.unresolved)
-            .map(|job| job.order.0)
+            .map(|job| job.parsed_id.number)
             .collect()
     }
 
@@ -393,7 +393,10 @@ impl Tracker {
                 !(job.state == JobState::Cancelled && self.expected.has(Action::Cancel, job));
             if job.array.is_some() {
                 self.tally(job).see(job);
-                touched.entry(job.order.0).or_insert((job, false)).1 |= is_news;
+                touched
+                    .entry(job.parsed_id.number)
+                    .or_insert((job, false))
+                    .1 |= is_news;
             } else if is_news {
                 notices.push(match job.state {
                     JobState::Failed => Notice::about(
@@ -410,7 +413,7 @@ impl Tracker {
             let live = self.live_numbers(listed);
             for (job, is_news) in touched
                 .into_values()
-                .filter(|(job, _)| !live.contains(&job.order.0))
+                .filter(|(job, _)| !live.contains(&job.parsed_id.number))
             {
                 let tally = self.tally(job);
                 tally.ended = Some(now);
@@ -447,7 +450,7 @@ fn has_neared_limit(job: &Job, then: Time, now: Time) -> bool {
 
 /// One notice for each job, and one for all these tasks of an array.
 fn warn_of_limits(mut jobs: Vec<&Job>, now: Time) -> Vec<Notice> {
-    jobs.sort_by_key(|job| (job.order.0, job.deadline()));
+    jobs.sort_by_key(|job| (job.parsed_id.number, job.deadline()));
 
     let notice = |tasks: &[&Job]| {
         let first = tasks[0];
@@ -462,7 +465,7 @@ fn warn_of_limits(mut jobs: Vec<&Job>, now: Time) -> Vec<Notice> {
         };
         Notice::about(first, NoticeKind::NearLimit, &what)
     };
-    jobs.chunk_by(|a, b| a.order.0 == b.order.0 && a.server == b.server)
+    jobs.chunk_by(|a, b| a.parsed_id.number == b.parsed_id.number && a.server == b.server)
         .map(notice)
         .collect()
 }

@@ -81,10 +81,10 @@ impl Progress {
                 .get_or_insert_with(|| Origin::of(job))
                 .include(job);
             if job.state.is_final() {
-                self.finished.insert(job.order.1, job.clone());
+                self.finished.insert(job.parsed_id.task, job.clone());
             } else if !job.is_over() {
                 // A job that was requeued has not ended after all.
-                self.finished.remove(&job.order.1);
+                self.finished.remove(&job.parsed_id.task);
                 self.live.push(job.clone());
                 self.gone_since = None;
             }
@@ -204,7 +204,7 @@ impl Progress {
         let is_recorded = !own.is_empty();
         self.finished.extend(
             own.into_iter()
-                .map(|record| (record.order.1, Arc::new(record))),
+                .map(|record| (record.parsed_id.task, Arc::new(record))),
         );
 
         match self.failure() {

@@ -72,7 +72,7 @@ impl Reporter<'_> {
                 .flat_map(|jobs| jobs.iter())
                 .filter(|job| job.is_over() == over && self.filter.accepts(host, job.as_ref()))
                 .collect();
-            jobs.sort_by_key(|job| job.order);
+            jobs.sort_by_key(|job| job.parsed_id);
             jobs.into_iter()
                 .map(|job| jobs::row(snapshot, job, self.now))
                 .collect()

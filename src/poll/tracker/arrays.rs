@@ -31,21 +31,22 @@ impl Tally {
         self.origin.include(job);
 
         // A waiting range only shrinks from one listing to the next.
-        if !self.tasks.meets(&TaskSet::one(job.order.1)) {
+        if !self.tasks.meets(&TaskSet::one(job.parsed_id.task)) {
             self.tasks.insert(&array.tasks);
         }
 
         if job.state.is_final() {
-            self.results.insert(job.order.1, (job.state, job.tasks()));
+            self.results
+                .insert(job.parsed_id.task, (job.state, job.tasks()));
         } else if !job.is_over() {
-            self.results.remove(&job.order.1);
+            self.results.remove(&job.parsed_id.task);
             self.ended = None;
         }
     }
 
     /// For a task that came and went between two listings.
     pub fn see_if_new(&mut self, record: &Job) {
-        if !self.results.contains_key(&record.order.1) {
+        if !self.results.contains_key(&record.parsed_id.task) {
             self.see(record);
         }
     }

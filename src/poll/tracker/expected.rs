@@ -49,7 +49,10 @@ impl Expected {
     }
 
     pub fn has(&self, action: Action, job: &Job) -> bool {
-        let places = [(job.order.0, None), (job.order.0, Some(job.order.1))];
+        let places = [
+            (job.parsed_id.number, None),
+            (job.parsed_id.number, Some(job.parsed_id.task)),
+        ];
         let mut expectations = places
             .iter()
             .filter_map(|place| self.0.get(place))

@@ -5,8 +5,8 @@ use super::{
     sites::{Own, Plan, Rack},
 };
 use crate::model::{
-    Action, ArrayPart, GpuGroup, Job, JobState, JobUsage, Node, NodeState, Outcome, Placement,
-    Target, TaskSet, Text, Time, WaitReason,
+    Action, ArrayPart, GpuGroup, Job, JobState, JobUsage, Node, NodeState, Outcome, ParsedId,
+    Placement, Target, TaskSet, Text, Time, WaitReason,
 };
 use fastrand::Rng;
 
@@ -72,7 +72,7 @@ impl World {
         for task in (1..=own.tasks).map(|task| Some(task).filter(|_| own.tasks > 1)) {
             let job = Job {
                 id: self.plan.id(number, task).into(),
-                order: (number, task.unwrap_or(0)),
+                parsed_id: ParsedId::new(number, task.unwrap_or(0)),
                 number,
                 array: task.map(|task| {
                     Box::new(ArrayPart {

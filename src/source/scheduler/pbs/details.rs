@@ -46,9 +46,9 @@ fn log_paths(record: &Record, job: &Job, flavour: Flavour) -> Option<Logs> {
             .get(key)
             .split_once(':')?
             .1
-            .replace("^array_index^", &job.order.1.to_string());
+            .replace("^array_index^", &job.parsed_id.task.to_string());
         let task = if job.array.is_some() {
-            format!(".{}", job.order.1)
+            format!(".{}", job.parsed_id.task)
         } else {
             String::new()
         };

@@ -6,7 +6,7 @@ use super::{
     resources,
 };
 use crate::{
-    model::{ArrayPart, Job, JobState, JobUsage, TaskSet, WaitReason},
+    model::{ArrayPart, Job, JobState, JobUsage, ParsedId, TaskSet, WaitReason},
     source::{Partial, records::Records},
 };
 use bstr::ByteSlice;
@@ -76,7 +76,9 @@ impl<'a> Listing<'a> {
             self.parent = self.jobs.pop();
         }
         if let Some(parent) = self.parent.as_ref().filter(|parent| {
-            parent.order.0 == job.order.0 && parent.has_hold() && job.state == JobState::Pending
+            parent.parsed_id.number == job.parsed_id.number
+                && parent.has_hold()
+                && job.state == JobState::Pending
         }) {
             (job.state, job.wait) = (JobState::Held, parent.wait);
         }
@@ -146,7 +148,7 @@ fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
         array: array(record, target.tasks),
         id: target.id,
         server: target.server,
-        order: (target.number, 0),
+        parsed_id: ParsedId::new(target.number, 0),
         number: target.number,
         name: record.get("Job_Name").into(),
         user: user.into(),
@@ -167,7 +169,7 @@ fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
         time_limit: record.seconds("Resource_List", "walltime"),
         ..Job::default()
     };
-    job.order.1 = job.array.as_ref().map_or(0, |array| array.tasks.first());
+    job.parsed_id.task = job.array.as_ref().map_or(0, |array| array.tasks.first());
     match letter {
         "Q" | "H" | "W" | "T" => set_waiting(&mut job, record),
         "C" | "F" | "X" => set_finished(&mut job, record),

@@ -51,7 +51,7 @@ fn log_paths(elements: &Elements, job: &Job) -> Logs {
         // The name goes last, as it may itself hold a `$`.
         let values = [
             ("$JOB_ID", &*job.number.to_string()),
-            ("$TASK_ID", &job.order.1.to_string()),
+            ("$TASK_ID", &job.parsed_id.task.to_string()),
             ("$HOME", &home),
             ("$USER", &job.user),
             ("$HOSTNAME", host),
@@ -79,7 +79,7 @@ fn log_paths(elements: &Elements, job: &Job) -> Logs {
 }
 
 fn usage(elements: &Elements, job: &Job) -> Option<JobUsage> {
-    let task = job.order.1.max(1).to_string();
+    let task = job.parsed_id.task.max(1).to_string();
     let own = elements
         .0
         .iter()

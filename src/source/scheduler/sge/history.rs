@@ -2,7 +2,7 @@
 
 use super::{Cell, GridEngine};
 use crate::{
-    model::{ArrayPart, Job, JobState, JobUsage, TaskSet, Time, units},
+    model::{ArrayPart, Job, JobState, JobUsage, ParsedId, TaskSet, Time, units},
     source::{Error, HistoryQuery, Partial, Result, scheduler::actions::digits},
     transport::{Command, quote},
 };
@@ -82,7 +82,7 @@ fn job(record: &str, cell: &Cell) -> Option<Job> {
             || format_compact!("{number}"),
             |task| format_compact!("{number}.{task}"),
         ),
-        order: (number, task.unwrap_or(0)),
+        parsed_id: ParsedId::new(number, task.unwrap_or(0)),
         number,
         array: task.map(|task| {
             Box::new(ArrayPart {
@@ -126,8 +126,8 @@ pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
         .rsplit("\n=====")
         .filter(|record| record.contains("\njobnumber"));
     let mut jobs = Partial::collect(records.map(|record| job(record, cell)))?;
-    jobs.value.sort_by_key(|job| job.order);
-    jobs.value.dedup_by_key(|job| job.order);
+    jobs.value.sort_by_key(|job| job.parsed_id);
+    jobs.value.dedup_by_key(|job| job.parsed_id);
     Some(jobs)
 }
 

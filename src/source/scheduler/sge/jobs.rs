@@ -2,7 +2,7 @@
 
 use super::Cell;
 use crate::{
-    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, Time, WaitReason, units},
+    model::{ArrayPart, Job, JobState, Notation, ParsedId, TaskSet, Text, Time, WaitReason, units},
     source::{Partial, records::Records, scheduler::actions::digits, xml::Elements},
 };
 use bstr::ByteSlice;
@@ -144,7 +144,7 @@ fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Job> {
         } else {
             format_compact!("{number}")
         },
-        order: (
+        parsed_id: ParsedId::new(
             number,
             array.as_ref().map_or(0, |array| array.tasks.first()),
         ),

@@ -13,10 +13,10 @@ use crate::{
 pub fn target(id: &str) -> Option<Target> {
     let job = jobs::identity(id)?;
     let component =
-        (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.order.1));
+        (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.parsed_id.task));
     Some(Target {
         id: id.into(),
-        number: job.order.0,
+        number: job.parsed_id.number,
         server: Default::default(),
         tasks: job.array.map(|array| array.tasks).or(component),
     })

@@ -86,7 +86,7 @@ pub fn stuck(jobs: &[Arc<Job>], dependencies: &str) -> HashSet<Text> {
     let mut to_visit: HashSet<u64> = jobs
         .iter()
         .filter(|job| has_failed(job))
-        .map(|job| job.order.0)
+        .map(|job| job.parsed_id.number)
         .collect();
     while !to_visit.is_empty() {
         for number in std::mem::take(&mut to_visit) {
@@ -104,7 +104,7 @@ pub fn stuck(jobs: &[Arc<Job>], dependencies: &str) -> HashSet<Text> {
                     targets.all(never_ends)
                 };
                 if is_stuck && stuck.insert(job.id.clone()) {
-                    to_visit.insert(job.order.0);
+                    to_visit.insert(job.parsed_id.number);
                 }
             }
         }

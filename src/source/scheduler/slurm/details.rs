@@ -51,7 +51,7 @@ pub fn expand(pattern: &str, job: &Job, host: &str) -> String {
             Some(b'A') => format!(
                 "{:0width$}",
                 if task.is_some() {
-                    job.order.0
+                    job.parsed_id.number
                 } else {
                     job.number
                 }

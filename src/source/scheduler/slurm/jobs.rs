@@ -5,7 +5,7 @@ use super::{
     gres,
 };
 use crate::{
-    model::{ArrayPart, Job, JobState, Notation, TaskSet, Text, WaitReason, units},
+    model::{ArrayPart, Job, JobState, Notation, ParsedId, TaskSet, Text, WaitReason, units},
     source::{Partial, records::Records, scheduler::actions::digits},
 };
 use bstr::ByteSlice;
@@ -261,7 +261,7 @@ pub fn job(record: [&str; 22]) -> Option<Job> {
         time_limit: units::parse_seconds(limit).filter(|_| limit != "365-00:00:00"),
         ..identity(id)?
     };
-    job.number = digits(number).unwrap_or(job.order.0);
+    job.number = digits(number).unwrap_or(job.parsed_id.number);
     set_state(&mut job, native, fields::value(reason));
     if job.state.is_waiting() {
         job.expected = fields::time(start);
@@ -284,12 +284,12 @@ pub fn identity(id: &str) -> Option<Job> {
     let (number, rest) = id.split_at(id.find(['_', '+']).unwrap_or(id.len()));
     let mut job = Job {
         id: id.into(),
-        order: (digits(number)?, 0),
+        parsed_id: ParsedId::new(digits(number)?, 0),
         ..Job::default()
     };
     if let Some(component) = rest.strip_prefix('+') {
-        job.order.1 = digits(component)?;
-        job.leads = job.order.1 == 0;
+        job.parsed_id.task = digits(component)?;
+        job.leads = job.parsed_id.task == 0;
     } else if let Some(tasks) = rest.strip_prefix('_') {
         let (tasks, limit) = match tasks.strip_prefix('[') {
             Some(list) => {
@@ -303,7 +303,7 @@ pub fn identity(id: &str) -> Option<Job> {
             }
             None => (TaskSet::one(digits(tasks)?), None),
         };
-        job.order.1 = tasks.first();
+        job.parsed_id.task = tasks.first();
         job.array = Some(Box::new(ArrayPart {
             id: number.into(),
             tasks,

@@ -130,7 +130,10 @@ fn the_queues_of_17_11_and_18_08() {
             [Some(32 << 30), Some(4000 << 20)]
         );
         assert_eq!(
-            jobs.iter().find(|job| job.order.0 == 28).unwrap().tasks(),
+            jobs.iter()
+                .find(|job| job.parsed_id.number == 28)
+                .unwrap()
+                .tasks(),
             24
         );
     }
@@ -198,7 +201,7 @@ fn a_bad_record_is_counted_and_a_wrappers_lines_are_not() {
 #[test]
 fn ids() {
     assert_eq!(jobs::identity("77_[9201-10000%500]").unwrap().tasks(), 800);
-    assert!(jobs::identity("77_2").unwrap().order < jobs::identity("77_11").unwrap().order);
+    assert!(jobs::identity("77_2").unwrap().parsed_id < jobs::identity("77_11").unwrap().parsed_id);
     for id in [
         "",
         "-u",
