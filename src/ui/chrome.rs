@@ -112,7 +112,7 @@ fn warnings(canvas: &Canvas, path_cells: usize) -> Spans {
     else {
         return Vec::new();
     };
-    let path = super::quotas::tail(&storage.path.path, path_cells);
+    let path = super::views::quotas::tail(&storage.path.path, path_cells);
     let how = if quota.state() == QuotaState::Blocked {
         "writes fail".to_owned()
     } else {
@@ -129,7 +129,7 @@ fn warnings(canvas: &Canvas, path_cells: usize) -> Spans {
     };
     canvas.text(
         format!("▲ {} {path} {how}{more}", host.name()),
-        super::quotas::role(quota.state()),
+        super::views::quotas::role(quota.state()),
     )
 }
 

@@ -1,22 +1,12 @@
 //! Draws the state, and changes nothing. Only the rows in sight become cells.
 
 mod canvas;
-mod card;
 mod chrome;
-mod details;
 mod dialogs;
-mod gpus;
-mod hosts;
-mod jobs;
-mod log;
 mod look;
-mod nodes;
-mod overview;
-mod pages;
-mod queues;
-mod quotas;
-mod table;
 mod trouble;
+mod views;
+mod widgets;
 
 pub use look::Look;
 
@@ -25,11 +15,14 @@ use crate::{
     config::Role,
 };
 use canvas::Canvas;
+use dialogs::log;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
     style::Style,
 };
+use views::{gpus, nodes, overview, queues, quotas};
+use widgets::job_table as jobs;
 
 const SMALLEST: (u16, u16) = (50, 12);
 /// From this width, a log fits beside the table.

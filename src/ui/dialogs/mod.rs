@@ -1,8 +1,14 @@
 //! What lies over the view: questions to the user, and the way to every other overlay.
 
-use super::{
+mod gpu;
+mod hosts;
+mod job;
+pub mod log;
+pub mod pages;
+
+use crate::ui::{
     canvas::{Canvas, Spans, below, line, right_of, scroll},
-    hosts, jobs, log, pages,
+    widgets::job_table as jobs,
 };
 use crate::{
     app::{Confirm, Overlay, Parameter, palette},

@@ -1,9 +1,9 @@
 //! Storage: a bar for each path, and every limit on the selected one.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans},
-    pages::Sheet,
-    table::Column,
+    dialogs::pages::Sheet,
+    widgets::table::Column,
 };
 use crate::{
     app::Pane,

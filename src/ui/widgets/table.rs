@@ -1,6 +1,6 @@
 //! A table whose columns give way as the terminal narrows.
 
-use super::canvas::{Canvas, Spans, below, line, scroll};
+use crate::ui::canvas::{Canvas, Spans, below, line, scroll};
 use crate::{
     app::{Pane, Zone},
     config::Role,
@@ -146,7 +146,7 @@ impl Canvas<'_> {
                 }
             }
             places.push((column.key, line(strip, 0)));
-            rest = super::canvas::right_of(rest, column.least + gap);
+            rest = crate::ui::canvas::right_of(rest, column.least + gap);
         }
         // The job table has marks in its margin too, and fades its own rows.
         for index in (0..shown).filter(|_| pane != Pane::Jobs) {

@@ -1,8 +1,8 @@
 //! Nodes: a map in the manner of smap, a table, and the node under the cursor.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans, below, line, right_of, scroll},
-    table::Column,
+    widgets::table::Column,
 };
 use crate::{
     app::{Pane, Row, Zone},

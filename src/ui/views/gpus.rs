@@ -1,8 +1,8 @@
 //! The GPUs view: what is free now, and then each device.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans},
-    table::Column,
+    widgets::table::Column,
 };
 use crate::{
     app::Pane,

@@ -1,8 +1,8 @@
 //! Partitions and queues, with the reservations and limits that cut across them.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans},
-    table::Column,
+    widgets::table::Column,
 };
 use crate::{
     app::Pane,

@@ -1,9 +1,9 @@
 //! One card's page.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, below, line},
-    gpus,
-    pages::Sheet,
+    dialogs::pages::Sheet,
+    views::gpus,
 };
 use crate::{
     app::GpuId,

@@ -1,6 +1,6 @@
 //! A job's log, from the bottom up.
 
-use super::canvas::{Canvas, Spans, line, right_of};
+use crate::ui::canvas::{Canvas, Spans, line, right_of};
 use crate::{app::LogPane, config::Role};
 use ansi_to_tui::IntoText;
 use ratatui::{layout::Rect, text::Span};
@@ -51,7 +51,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, log: &LogPane, focused: bool) {
             Role::Mark,
         ),
         canvas.span(
-            super::quotas::tail(
+            crate::ui::views::quotas::tail(
                 log.view.as_ref().map_or("", |view| &view.path),
                 usize::from(area.width) / 3,
             ),

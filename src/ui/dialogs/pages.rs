@@ -1,8 +1,9 @@
 //! Pages to read: help, notices, texts and scans.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans, line},
-    card, details,
+    dialogs::gpu as card,
+    dialogs::job as details,
 };
 use crate::{
     app::Page,
@@ -150,7 +151,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, page: &Page, scroll: usize) {
     } else {
         lines
             .iter()
-            .map(|line| super::canvas::width(line))
+            .map(|line| crate::ui::canvas::width(line))
             .max()
             .unwrap_or(0)
             .max(title.len())

@@ -1,10 +1,11 @@
 //! The Overview: the jobs, over a summary of nodes, GPUs and storage.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans, line, right_of, width},
-    gpus, jobs,
-    nodes::Lit,
-    quotas,
+    views::gpus,
+    views::nodes::Lit,
+    views::quotas,
+    widgets::job_table as jobs,
 };
 use crate::{
     app::Pane,
@@ -225,7 +226,7 @@ fn pool(canvas: &mut Canvas, area: Rect) {
         ..area
     };
     canvas.lines(
-        super::canvas::below(area, usize::from(above.height)),
+        crate::ui::canvas::below(area, usize::from(above.height)),
         &warnings,
     );
     let rows: Vec<_> = HostId::each(&app.hosts)

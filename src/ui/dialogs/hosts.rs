@@ -1,9 +1,9 @@
 //! The hosts panel: each host's state, and every source of the selected one.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans, below, line, scroll},
     chrome,
-    pages::Sheet,
+    dialogs::pages::Sheet,
 };
 use crate::{
     config::{Connect, Role},

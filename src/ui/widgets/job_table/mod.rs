@@ -1,8 +1,8 @@
 //! The job table, for the queue and for the history.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans, below, line},
-    table,
+    widgets::table,
 };
 use crate::{
     app::{Fold, JobTable, Pane, Row, Zone},

@@ -1,9 +1,9 @@
 //! The page of one job.
 
-use super::{
+use crate::ui::{
     canvas::{Canvas, Spans},
-    jobs,
-    pages::Sheet,
+    dialogs::pages::Sheet,
+    widgets::job_table as jobs,
 };
 use crate::{
     config::Role,
@@ -164,7 +164,7 @@ pub fn lines(
         &listed(host.inventory.of_job(job).map(|gpu| {
             Some(format!(
                 "{} {}",
-                super::gpus::status(host, gpu, app.now),
+                crate::ui::views::gpus::status(host, gpu, app.now),
                 gpu.load()
                     .map(|load| format!("{load}%"))
                     .unwrap_or_default()
