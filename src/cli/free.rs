@@ -7,7 +7,7 @@ use crate::{
         Link, Snapshot,
         once::{Topic, Visit},
     },
-    report::{self, Format, Reporter},
+    report::{self, Format, HostGpu, Reporter},
 };
 use std::{cmp::Reverse, sync::Arc, time::Duration};
 
@@ -26,7 +26,7 @@ fn search<'a>(
     setup: &Setup,
     wish: &Gpus,
     snapshots: &'a [Arc<Snapshot>],
-) -> (Vec<(&'a Snapshot, &'a Gpu)>, usize) {
+) -> (Vec<HostGpu<'a>>, usize) {
     let model = wish.model.as_deref().unwrap_or_default().to_lowercase();
     let memory = |gpu: &Gpu| memory_of(gpu, &setup.config.gpu_memory);
     let (mut nodes, mut unknown) = (Vec::new(), 0);
@@ -71,7 +71,7 @@ fn search<'a>(
     (
         nodes
             .into_iter()
-            .flat_map(|(snapshot, free)| free.into_iter().map(move |gpu| (snapshot, gpu)))
+            .flat_map(|(snapshot, free)| free.into_iter().map(move |gpu| HostGpu { snapshot, gpu }))
             .collect(),
         unknown,
     )
@@ -118,13 +118,13 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         snapshots = visit.read(Topic::FreeGpus).await;
     }
     let ((found, unknown), count) = (search(setup, wish, &snapshots), wish.free.unwrap_or(1));
-    let mut report = Reporter {
+    let report = Reporter {
         snapshots: &snapshots,
         filter: &setup.filter,
         now: now(),
     }
     .of_gpus(&found, &setup.config.gpu_memory);
-    let complete = list::print(setup, &mut report, wish.listing.format)?;
+    let complete = list::print(setup, &report, wish.listing.format)?;
     list::say_doubts(&snapshots);
     if unknown > 0 {
         say(format!(
@@ -136,10 +136,12 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         None if !complete => say("none is known to be free"),
         None if count == 1 => say("no such GPU is free"),
         None => say(format!("no node has {count} such GPUs free")),
-        Some((snapshot, gpu)) if wish.listing.format == Format::Table => {
+        Some(HostGpu { snapshot, gpu }) if wish.listing.format == Format::Table => {
             let alike = found
                 .iter()
-                .filter(|(_, other)| Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind)
+                .filter(|HostGpu { gpu: other, .. }| {
+                    Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind
+                })
                 .count()
                 >= count as usize;
             let mixed = Gpu {

@@ -7,7 +7,7 @@ use crate::{
         Snapshot, Whose,
         once::{Topic, Visit},
     },
-    report::{Failure, Format, List, Report, Reporter},
+    report::{Charset, Failure, Format, List, Printout, Reporter},
 };
 use std::sync::Arc;
 
@@ -32,13 +32,13 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
         Topic::Quotas => (List::Quotas, "no paths"),
         Topic::Queues => (List::Queues, "no queues"),
     };
-    let mut report = Reporter {
+    let report = Reporter {
         snapshots: &snapshots,
         filter: &setup.filter,
         now: now(),
     }
     .report(list);
-    let result = print(setup, &mut report, listing.format);
+    let result = print(setup, &report, listing.format);
     say_doubts(&snapshots);
     snapshots
         .iter()
@@ -55,12 +55,15 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
 }
 
 /// What was read is printed even if a source failed.
-pub fn print(setup: &Setup, report: &mut Report, format: Format) -> Outcome {
-    if setup.config.ascii == Some(true) {
-        report.keep_table_to_ascii();
-    }
+pub fn print(setup: &Setup, report: &Printout, format: Format) -> Outcome {
+    let charset = if setup.config.ascii == Some(true) {
+        Charset::Ascii
+    } else {
+        Charset::Unicode
+    };
     report.write(
         format,
+        charset,
         &mut std::io::BufWriter::new(std::io::stdout().lock()),
     )?;
     report.failures.iter().for_each(say_failure);

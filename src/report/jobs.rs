@@ -1,154 +1,200 @@
 //! A job, in the queue or in the history.
 
 use super::{
-    Row, Shape,
+    sheet::{Column, Field, Sheet},
     values::{plain, shown, text, texts, time},
 };
 use crate::{
-    model::{Efficiency, Job, Time, units},
+    model::{Efficiency, Filter, Job, Jobs, Time, units},
     poll::Snapshot,
 };
-use serde_json::json;
+use serde_json::{Value, json};
+use std::sync::Arc;
 
-const FIELDS: &[&str] = &[
-    "host",
-    "id",
-    "name",
-    "user",
-    "account",
-    "queue",
-    "state",
-    "native_state",
-    "reason",
-    "cpus",
-    "gpus",
-    "gpu_type",
-    "nodes",
-    "tasks",
-    "submit_time",
-    "start_time",
-    "elapsed_seconds",
-    "time_limit_seconds",
-    "exit_code",
-    "end_time",
-    "signal",
-    "memory_bytes",
-    "cpu_efficiency",
-    "memory_efficiency",
-    "time_efficiency",
-    "estimated_cost",
-];
+/// The queue and the history have the same fields.
+fn fields<'a>() -> Vec<Field<JobRow<'a>>> {
+    let field = Field::<JobRow>::new;
+    vec![
+        field("host", |row| json!(row.snapshot.name())),
+        field("id", |row| text(&row.job.id)),
+        field("name", |row| json!(row.job.name.as_str())),
+        field("user", |row| text(&row.job.user)),
+        field("account", |row| text(&row.job.account)),
+        field("queue", |row| text(&row.job.queue)),
+        field("state", |row| json!(row.job.state.name())),
+        field("native_state", |row| text(&row.job.native_state)),
+        field("reason", |row| text(&row.reason())),
+        field("cpus", |row| json!(row.job.cpus)),
+        field("gpus", |row| json!(row.job.gpus)),
+        field("gpu_type", |row| text(&row.job.gpu_type)),
+        field("nodes", |row| texts(&row.job.node_names())),
+        field("tasks", |row| json!(row.job.tasks())),
+        field("submit_time", |row| time(row.job.submitted)),
+        field("start_time", |row| time(row.job.started)),
+        field("elapsed_seconds", |row| json!(row.elapsed())),
+        field("time_limit_seconds", |row| json!(row.job.time_limit)),
+        field("exit_code", |row| json!(row.job.exit_code)),
+        field("end_time", |row| time(row.job.ended)),
+        field("signal", |row| json!(row.job.signal)),
+        field("memory_bytes", |row| json!(row.job.memory)),
+        field("cpu_efficiency", |row| share(row.efficiency().cpu)),
+        field("memory_efficiency", |row| share(row.efficiency().memory)),
+        field("time_efficiency", |row| share(row.efficiency().time)),
+        field("estimated_cost", |row| json!(row.cost())),
+    ]
+}
 
-pub const QUEUED: Shape = Shape {
-    key: "jobs",
-    fields: FIELDS,
-    headings: &[
-        "HOST",
-        "ID",
-        "NAME",
-        "USER",
-        "QUEUE",
-        "STATE",
-        "TIME",
-        "LIMIT",
-        "CPUS",
-        "GPU",
-        "COST ~",
-        "WHERE / WHY",
-    ],
-};
+fn queue_columns<'a>() -> Vec<Column<JobRow<'a>>> {
+    let column = Column::<JobRow>::new;
+    vec![
+        column("HOST", |row| row.snapshot.name().to_owned()),
+        column("ID", |row| row.job.id.to_string()),
+        column("NAME", |row| row.job.name.to_string()),
+        column("USER", |row| row.job.user.to_string()),
+        column("QUEUE", |row| row.job.queue.to_string()),
+        column("STATE", |row| row.job.state.name().to_owned()),
+        column("TIME", |row| shown(row.elapsed(), units::duration)),
+        column("LIMIT", |row| shown(row.job.time_limit, units::limit)),
+        column("CPUS", |row| plain(row.job.cpus)),
+        column("GPU", |row| row.job.gpu_label()),
+        column("COST ~", JobRow::cost_cell),
+        column("WHERE / WHY", |row| row.job.situation()),
+    ]
+}
 
-pub const FINISHED: Shape = Shape {
-    key: "jobs",
-    fields: FIELDS,
-    headings: &[
-        "HOST",
-        "ID",
-        "NAME",
-        "USER",
-        "RESULT",
-        "ENDED",
-        "RAN",
-        "CPU",
-        "MEMORY",
-        "TIME",
-        "COST ~",
-        "NEXT TIME",
-    ],
-};
+fn history_columns<'a>() -> Vec<Column<JobRow<'a>>> {
+    let column = Column::<JobRow>::new;
+    vec![
+        column("HOST", |row| row.snapshot.name().to_owned()),
+        column("ID", |row| row.job.id.to_string()),
+        column("NAME", |row| row.job.name.to_string()),
+        column("USER", |row| row.job.user.to_string()),
+        column("RESULT", |row| row.job.ending()),
+        column("ENDED", JobRow::ended_cell),
+        column("RAN", |row| shown(row.elapsed(), units::duration)),
+        column("CPU", |row| percent(row.efficiency().cpu)),
+        column("MEMORY", |row| percent(row.efficiency().memory)),
+        column("TIME", |row| percent(row.efficiency().time)),
+        column("COST ~", JobRow::cost_cell),
+        column("NEXT TIME", JobRow::hint_cell),
+    ]
+}
 
-pub fn row(snapshot: &Snapshot, job: &Job, our_time: Time) -> Row {
-    let now = snapshot.clock(our_time);
-    let (used, cost) = (
-        Efficiency::of(job, job.usage.as_deref(), now),
-        snapshot
-            .cost(job, our_time)
-            .map(|(so_far, _)| (so_far * 100.0).round() / 100.0),
-    );
-    let share = |share: Option<f64>| json!(share.map(|share| (share * 1000.0).round() / 1000.0));
-    let reason = if job.reason.is_empty() {
-        shown(job.wait.filter(|_| job.state.is_waiting()), |wait| {
-            wait.phrase(job)
-        })
-    } else {
-        job.reason.to_string()
-    };
-    let values = vec![
-        json!(snapshot.name()),
-        text(&job.id),
-        json!(job.name.as_str()),
-        text(&job.user),
-        text(&job.account),
-        text(&job.queue),
-        json!(job.state.name()),
-        text(&job.native_state),
-        text(&reason),
-        json!(job.cpus),
-        json!(job.gpus),
-        text(&job.gpu_type),
-        texts(job.node_names().iter().map(AsRef::as_ref)),
-        json!(job.tasks()),
-        time(job.submitted),
-        time(job.started),
-        json!(job.elapsed(now)),
-        json!(job.time_limit),
-        json!(job.exit_code),
-        time(job.ended),
-        json!(job.signal),
-        json!(job.memory),
-        share(used.cpu),
-        share(used.memory),
-        share(used.time),
-        json!(cost),
-    ];
-    let (ran, cost) = (
-        shown(job.elapsed(now), units::duration),
-        shown(cost, |cost| format!("{cost:.1}")),
-    );
-    let mut cells = [snapshot.name(), &job.id, &job.name, &job.user]
-        .map(str::to_owned)
-        .to_vec();
-    cells.extend(match job.is_over() {
-        true => [
-            job.ending(),
-            shown(job.ended, |end| units::moment(end, now)),
-            ran,
-            shown(used.cpu, units::percent),
-            shown(used.memory, units::percent),
-            shown(used.time, units::percent),
-            cost,
-            used.hint(job, now).unwrap_or_default(),
-        ],
-        false => [
-            job.queue.to_string(),
-            job.state.name().to_owned(),
-            ran,
-            shown(job.time_limit, units::limit),
-            plain(job.cpus),
-            job.gpu_label(),
-            cost,
-            job.situation(),
-        ],
-    });
-    Row { values, cells }
+/// The jobs that have not ended: everyone's, or only the user's.
+pub fn queued<'a>(
+    snapshots: &'a [Arc<Snapshot>],
+    filter: &Filter,
+    now: Time,
+    everyone: bool,
+) -> Sheet<JobRow<'a>> {
+    let mut rows = Vec::new();
+    for snapshot in snapshots {
+        let listing = &snapshot.jobs(everyone).value;
+        let is_wanted = |job: &Job| !job.is_over() && filter.accepts(snapshot.name(), job);
+        rows.extend(rows_by_id(snapshot, listing, is_wanted, now));
+    }
+
+    Sheet {
+        key: "jobs",
+        fields: fields(),
+        columns: queue_columns(),
+        rows,
+    }
+}
+
+pub fn finished<'a>(
+    snapshots: &'a [Arc<Snapshot>],
+    filter: &Filter,
+    now: Time,
+) -> Sheet<JobRow<'a>> {
+    let mut rows = Vec::new();
+    for snapshot in snapshots {
+        let listing = &snapshot.history.value;
+        let is_wanted = |job: &Job| job.is_over() && filter.accepts(snapshot.name(), job);
+        rows.extend(rows_by_id(snapshot, listing, is_wanted, now));
+    }
+
+    Sheet {
+        key: "jobs",
+        fields: fields(),
+        columns: history_columns(),
+        rows,
+    }
+}
+
+fn rows_by_id<'a>(
+    snapshot: &'a Snapshot,
+    listing: &'a Option<Jobs>,
+    is_wanted: impl Fn(&Job) -> bool,
+    our_time: Time,
+) -> impl Iterator<Item = JobRow<'a>> {
+    let listed = listing.iter().flat_map(|jobs| jobs.iter());
+    let mut jobs: Vec<_> = listed.filter(|job| is_wanted(job)).collect();
+    jobs.sort_by_key(|job| job.parsed_id);
+
+    jobs.into_iter().map(move |job| JobRow {
+        snapshot,
+        job,
+        our_time,
+    })
+}
+
+pub struct JobRow<'a> {
+    snapshot: &'a Snapshot,
+    job: &'a Job,
+    /// By this machine's clock, which may differ from the host's.
+    our_time: Time,
+}
+
+impl JobRow<'_> {
+    fn host_time(&self) -> Time {
+        self.snapshot.clock(self.our_time)
+    }
+
+    fn elapsed(&self) -> Option<u64> {
+        self.job.elapsed(self.host_time())
+    }
+
+    fn efficiency(&self) -> Efficiency {
+        Efficiency::of(self.job, self.job.usage.as_deref(), self.host_time())
+    }
+
+    /// What the job has cost so far, to two decimals.
+    fn cost(&self) -> Option<f64> {
+        let (so_far, _) = self.snapshot.cost(self.job, self.our_time)?;
+        Some((so_far * 100.0).round() / 100.0)
+    }
+
+    /// The scheduler's reason if it gives one, or else what a waiting job waits for.
+    fn reason(&self) -> String {
+        let job = self.job;
+        if job.reason.is_empty() && job.state.is_waiting() {
+            shown(job.wait, |wait| wait.phrase(job))
+        } else {
+            job.reason.to_string()
+        }
+    }
+
+    fn cost_cell(&self) -> String {
+        shown(self.cost(), |cost| format!("{cost:.1}"))
+    }
+
+    fn ended_cell(&self) -> String {
+        shown(self.job.ended, |end| units::moment(end, self.host_time()))
+    }
+
+    fn hint_cell(&self) -> String {
+        let hint = self.efficiency().hint(self.job, self.host_time());
+        hint.unwrap_or_default()
+    }
+}
+
+/// A share as a field, to three decimals.
+fn share(share: Option<f64>) -> Value {
+    json!(share.map(|share| (share * 1000.0).round() / 1000.0))
+}
+
+/// A share as a cell.
+fn percent(share: Option<f64>) -> String {
+    shown(share, units::percent)
 }

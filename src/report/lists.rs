@@ -1,11 +1,20 @@
-//! Which rows each list has.
+//! Gathers a list from the snapshots of all hosts.
 
-use super::{Report, Row, failures, gpus, jobs, nodes, queues, quotas};
+use super::{
+    failure::{Failure, failures},
+    gpus::{self, GpuRow, HostGpu},
+    jobs, nodes, queues, quotas,
+    sheet::Sheet,
+    write::{AnySheet, Charset, Format},
+};
 use crate::{
-    model::{Filter, Gpu, Time},
+    model::{Filter, Time},
     poll::Snapshot,
 };
-use std::sync::Arc;
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum List {
@@ -24,106 +33,67 @@ pub struct Reporter<'a> {
     pub now: Time,
 }
 
-impl Reporter<'_> {
-    pub fn report(&self, list: List) -> Report {
-        let shape = match list {
-            List::Jobs { .. } => jobs::QUEUED,
-            List::History => jobs::FINISHED,
-            List::Nodes => nodes::SHAPE,
-            List::Gpus => gpus::SHAPE,
-            List::Quotas => quotas::SHAPE,
-            List::Queues => queues::SHAPE,
-        };
-        let rows = self
-            .snapshots
-            .iter()
-            .flat_map(|snapshot| self.rows(snapshot, list))
-            .collect();
+impl<'a> Reporter<'a> {
+    pub fn report(&self, list: List) -> Printout<'a> {
+        let Self {
+            snapshots,
+            filter,
+            now,
+        } = *self;
 
-        let mut failures = failures(self.snapshots);
-        if list == List::Quotas {
-            failures.retain(|failure| failure.source != "scheduler");
-        }
-        Report {
-            shape,
-            rows,
-            failures,
+        match list {
+            List::Jobs { everyone } => {
+                self.printout(jobs::queued(snapshots, filter, now, everyone))
+            }
+            List::History => self.printout(jobs::finished(snapshots, filter, now)),
+            List::Nodes => self.printout(nodes::sheet(snapshots, filter)),
+            List::Gpus => self.printout(gpus::sheet(gpus::rows(snapshots, filter, now))),
+            List::Queues => self.printout(queues::sheet(snapshots, filter)),
+            List::Quotas => {
+                let mut printout = self.printout(quotas::sheet(snapshots, filter));
+                // Quotas are read without the scheduler.
+                printout
+                    .failures
+                    .retain(|failure| !failure.is_of_scheduler());
+                printout
+            }
         }
     }
 
-    /// A report of just these GPUs, in this order.
-    pub fn of_gpus(&self, gpus: &[(&Snapshot, &Gpu)], sizes: &[(String, u64)]) -> Report {
-        let rows = gpus
-            .iter()
-            .map(|(snapshot, gpu)| gpus::row(snapshot, gpu, sizes, self.now))
-            .collect();
-        Report {
-            shape: gpus::SHAPE,
-            rows,
+    /// A list of just these GPUs, in this order. `sizes` is the config's memory of each model.
+    pub fn of_gpus(&self, chosen: &[HostGpu<'a>], sizes: &'a [(String, u64)]) -> Printout<'a> {
+        let row = |found: &HostGpu<'a>| GpuRow {
+            snapshot: found.snapshot,
+            gpu: found.gpu,
+            sizes,
+            our_time: self.now,
+        };
+
+        self.printout(gpus::sheet(chosen.iter().map(row).collect()))
+    }
+
+    fn printout<Row: 'a>(&self, sheet: Sheet<Row>) -> Printout<'a> {
+        Printout {
+            sheet: Box::new(sheet),
             failures: failures(self.snapshots),
         }
     }
+}
 
-    fn rows(&self, snapshot: &Snapshot, list: List) -> Vec<Row> {
-        let host = snapshot.name();
-        let jobs = |jobs: &Option<crate::model::Jobs>, over: bool| {
-            let mut jobs: Vec<_> = jobs
-                .iter()
-                .flat_map(|jobs| jobs.iter())
-                .filter(|job| job.is_over() == over && self.filter.accepts(host, job.as_ref()))
-                .collect();
-            jobs.sort_by_key(|job| job.parsed_id);
-            jobs.into_iter()
-                .map(|job| jobs::row(snapshot, job, self.now))
-                .collect()
-        };
-        match list {
-            List::Jobs { everyone } => jobs(&snapshot.jobs(everyone).value, false),
-            List::History => jobs(&snapshot.history.value, true),
-            List::Nodes => snapshot
-                .nodes
-                .value
-                .iter()
-                .flat_map(|nodes| nodes.iter())
-                .filter(|node| self.filter.accepts(host, node.as_ref()))
-                .map(|found| nodes::row(host, found))
-                .collect(),
-            List::Gpus => snapshot
-                .inventory
-                .gpus
-                .iter()
-                .filter(|gpu| self.filter.accepts(host, *gpu))
-                .map(|gpu| gpus::row(snapshot, gpu, &[], self.now))
-                .collect(),
-            List::Quotas => {
-                let quotas = snapshot
-                    .paths()
-                    .iter()
-                    .filter(|storage| self.filter.accepts(host, *storage))
-                    .flat_map(|storage| {
-                        storage
-                            .reading
-                            .value
-                            .iter()
-                            .flatten()
-                            .map(move |quota| (storage, quota))
-                    });
-                quotas
-                    .map(|(storage, found)| quotas::row(host, storage, found))
-                    .collect()
-            }
-            List::Queues => {
-                let loaded = snapshot
-                    .queues
-                    .value
-                    .iter()
-                    .flat_map(|queues| &queues.list)
-                    .zip(snapshot.loads.iter());
-                loaded
-                    .filter(|(queue, _)| self.filter.accepts(host, *queue))
-                    .map(|(queue, load)| queues::row(snapshot, queue, load))
-                    .collect()
-            }
-        }
+/// One list of a subcommand, ready to be written in any format.
+pub struct Printout<'a> {
+    sheet: Box<dyn AnySheet + 'a>,
+    pub failures: Vec<Failure>,
+}
+
+impl Printout<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.sheet.is_empty()
+    }
+
+    /// Only the table heeds `charset`. JSON and CSV hold data, which must stay as it is.
+    pub fn write(&self, format: Format, charset: Charset, out: &mut impl Write) -> io::Result<()> {
+        self.sheet.write(format, charset, &self.failures, out)?;
+        out.flush()
     }
 }

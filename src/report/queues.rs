@@ -1,80 +1,97 @@
 //! A partition or queue.
 
 use super::{
-    Row, Shape,
+    sheet::{Column, Field, Sheet},
     values::{plain, shown, text},
 };
 use crate::{
-    model::{Queue, QueueLoad, units},
+    model::{Filter, Queue, QueueLoad, units},
     poll::Snapshot,
 };
 use serde_json::json;
+use std::sync::Arc;
 
-const FIELDS: &[&str] = &[
-    "host",
-    "name",
-    "open",
-    "time_limit_seconds",
-    "running",
-    "pending",
-    "my_jobs",
-    "my_job_limit",
-    "cpus_free",
-    "gpus_free",
-];
+fn fields<'a>() -> Vec<Field<QueueRow<'a>>> {
+    let field = Field::<QueueRow>::new;
+    vec![
+        field("host", |row| json!(row.snapshot.name())),
+        field("name", |row| text(&row.queue.name)),
+        field("open", |row| json!(row.queue.open)),
+        field("time_limit_seconds", |row| json!(row.queue.time_limit)),
+        field("running", |row| json!(row.load.running)),
+        field("pending", |row| json!(row.load.pending)),
+        field("my_jobs", |row| json!(row.load.my_jobs)),
+        field("my_job_limit", |row| json!(row.my_job_limit())),
+        field("cpus_free", |row| json!(row.load.cpus_free)),
+        field("gpus_free", |row| json!(row.load.gpus_free)),
+    ]
+}
 
-pub const SHAPE: Shape = Shape {
-    key: "queues",
-    fields: FIELDS,
-    headings: &[
-        "HOST",
-        "QUEUE",
-        "STATE",
-        "LIMIT",
-        "RUNNING",
-        "PENDING",
-        "MINE",
-        "FREE CPUS",
-        "FREE GPUS",
-        "NOTE",
-    ],
-};
+fn columns<'a>() -> Vec<Column<QueueRow<'a>>> {
+    let column = Column::<QueueRow>::new;
+    vec![
+        column("HOST", |row| row.snapshot.name().to_owned()),
+        column("QUEUE", |row| row.queue.name.to_string()),
+        column("STATE", |row| row.queue.state().to_owned()),
+        column("LIMIT", |row| shown(row.queue.time_limit, units::limit)),
+        column("RUNNING", |row| plain(row.load.running)),
+        column("PENDING", |row| plain(row.load.pending)),
+        column("MINE", QueueRow::mine_cell),
+        column("FREE CPUS", |row| row.free_cell(row.load.cpus_free)),
+        column("FREE GPUS", |row| row.free_cell(row.load.gpus_free)),
+        column("NOTE", |row| row.queue.remarks(row.load)),
+    ]
+}
 
-pub fn row(snapshot: &Snapshot, queue: &Queue, load: &QueueLoad) -> Row {
-    let limit = queue.my_job_limit.or(snapshot
-        .queues
-        .value
-        .as_ref()
-        .and_then(|queues| queues.my_job_limit));
-    let values = vec![
-        json!(snapshot.name()),
-        text(&queue.name),
-        json!(queue.open),
-        json!(queue.time_limit),
-        json!(load.running),
-        json!(load.pending),
-        json!(load.my_jobs),
-        json!(limit),
-        json!(load.cpus_free),
-        json!(load.gpus_free),
-    ];
-    let mine = format!(
-        "{}{}",
-        plain(load.my_jobs),
-        shown(limit, |limit| format!(" of {limit}"))
-    );
-    let free = |count: Option<u32>| shown(count, |count| snapshot.free_count(count));
-    let cells = vec![
-        snapshot.name().into(),
-        queue.name.to_string(),
-        queue.state().into(),
-        shown(queue.time_limit, units::limit),
-        plain(load.running),
-        plain(load.pending),
-        mine,
-        free(load.cpus_free),
-        free(load.gpus_free),
-        queue.remarks(load),
-    ];
-    Row { values, cells }
+pub fn sheet<'a>(snapshots: &'a [Arc<Snapshot>], filter: &Filter) -> Sheet<QueueRow<'a>> {
+    let mut rows = Vec::new();
+    for snapshot in snapshots {
+        let Some(queues) = &snapshot.queues.value else {
+            continue;
+        };
+
+        for (queue, load) in queues.list.iter().zip(snapshot.loads.iter()) {
+            if filter.accepts(snapshot.name(), queue) {
+                rows.push(QueueRow {
+                    snapshot,
+                    queue,
+                    load,
+                });
+            }
+        }
+    }
+
+    Sheet {
+        key: "queues",
+        fields: fields(),
+        columns: columns(),
+        rows,
+    }
+}
+
+pub struct QueueRow<'a> {
+    snapshot: &'a Snapshot,
+    queue: &'a Queue,
+    load: &'a QueueLoad,
+}
+
+impl QueueRow<'_> {
+    /// The queue's own limit, or else the cluster's.
+    fn my_job_limit(&self) -> Option<u32> {
+        let queues = self.snapshot.queues.value.as_ref();
+        let cluster_limit = queues.and_then(|queues| queues.my_job_limit);
+        self.queue.my_job_limit.or(cluster_limit)
+    }
+
+    fn mine_cell(&self) -> String {
+        let count = plain(self.load.my_jobs);
+        match self.my_job_limit() {
+            Some(limit) => format!("{count} of {limit}"),
+            None => count,
+        }
+    }
+
+    fn free_cell(&self, count: Option<u32>) -> String {
+        shown(count, |count| self.snapshot.free_count(count))
+    }
 }

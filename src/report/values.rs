@@ -1,28 +1,37 @@
-//! The values of a row, for JSON and for the table.
+//! Small conversions that the fields and columns share.
 
 use crate::model::Time;
-use serde_json::{Value, json};
+use chrono::{DateTime, SecondsFormat};
+use serde_json::Value;
 
-/// Unknown is null, and an empty text is unknown.
+/// A field of text. An empty text is unknown, and unknown is null.
 pub fn text(text: &str) -> Value {
-    json!(Some(text).filter(|text| !text.is_empty()))
+    if text.is_empty() {
+        Value::Null
+    } else {
+        text.into()
+    }
 }
 
-pub fn texts<'a>(items: impl IntoIterator<Item = &'a str>) -> Value {
-    items.into_iter().collect()
+/// A field that lists texts.
+pub fn texts(items: &[impl AsRef<str>]) -> Value {
+    items.iter().map(AsRef::as_ref).collect()
 }
 
+/// A field with a time, in UTC and to the second.
 pub fn time(time: Option<Time>) -> Value {
-    json!(
-        time.and_then(|time| chrono::DateTime::from_timestamp(time, 0))
-            .map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))
-    )
+    match time.and_then(|time| DateTime::from_timestamp(time, 0)) {
+        Some(time) => time.to_rfc3339_opts(SecondsFormat::Secs, true).into(),
+        None => Value::Null,
+    }
 }
 
+/// A cell that is empty if its value is unknown.
 pub fn shown<T>(value: Option<T>, format: impl Fn(T) -> String) -> String {
     value.map(format).unwrap_or_default()
 }
 
+/// As [`shown`], for a value that needs no unit.
 pub fn plain(value: Option<impl ToString>) -> String {
     shown(value, |value| value.to_string())
 }
