@@ -1,0 +1,293 @@
+//! The dashboard's loop: an event comes in, the state changes, and one frame goes out.
+
+use super::{Dashboard, Exit};
+use crate::{
+    app::{Effect, Index},
+    cli::{Stop, keyboard::Input, signals::Ending},
+    clock::{self, now},
+    model::HostId,
+    poll::Update,
+    transport::Prompt,
+    ui,
+};
+use futures_util::future::OptionFuture;
+use std::{io, ops::ControlFlow, process::ExitStatus, sync::Arc, time::Duration};
+use tokio::{
+    process::Child,
+    signal::unix::{Signal, SignalKind, signal},
+    sync::mpsc,
+    task::{JoinHandle, spawn_blocking},
+    time::{Instant, sleep_until},
+};
+
+/// With more keys than this waiting, no frame is drawn: one for each key of a long paste would
+/// take minutes.
+const MOST_WAITING_KEYS: usize = 32;
+
+enum Event {
+    Signal(Ending),
+    Input(Input),
+    TerminalClosed,
+    Resize,
+    Indexed(Arc<Index>),
+    Tick,
+    /// It is time to take the hosts' latest snapshots.
+    Gather,
+    Update(HostId, Update),
+    Prompt(Prompt),
+    ShellEnded(io::Result<ExitStatus>),
+    HostTaskEnded,
+}
+
+pub struct EventLoop<'a> {
+    dashboard: &'a mut Dashboard,
+    prompts: mpsc::UnboundedReceiver<Prompt>,
+    resizes: Signal,
+    /// The worker that filters and sorts off this thread. At most one runs at a time.
+    indexer: Option<JoinHandle<Arc<Index>>>,
+    next_tick: Instant,
+    gathering: Gathering,
+    needs_frame: bool,
+}
+
+impl<'a> EventLoop<'a> {
+    pub fn new(
+        dashboard: &'a mut Dashboard,
+        prompts: mpsc::UnboundedReceiver<Prompt>,
+    ) -> io::Result<Self> {
+        let resizes = signal(SignalKind::window_change())?;
+        let gathering = Gathering::new(dashboard.app.hosts.len());
+
+        Ok(Self {
+            dashboard,
+            prompts,
+            resizes,
+            indexer: None,
+            next_tick: next_tick(),
+            gathering,
+            needs_frame: true,
+        })
+    }
+
+    pub async fn run(mut self) -> Result<Exit, Stop> {
+        loop {
+            self.dashboard.hub.set_demand(self.dashboard.app.demand());
+            self.start_indexer();
+
+            if self.needs_frame && !self.is_flooded() {
+                self.needs_frame = false;
+                // Drawing fails when the terminal has gone.
+                if self.draw().is_err() {
+                    return Ok(Exit::Finish);
+                }
+            }
+
+            let event = self.next_event().await;
+            if let ControlFlow::Break(exit) = self.handle(event)? {
+                return Ok(exit);
+            }
+
+            let effects = self.dashboard.take_effects();
+            let quits = effects.contains(&Effect::Quit);
+            for effect in effects {
+                self.dashboard.carry_out(effect).await?;
+            }
+            if quits {
+                return Ok(Exit::Finish);
+            }
+        }
+    }
+
+    /// Of several events that are ready, the first one listed here is taken.
+    async fn next_event(&mut self) -> Event {
+        let Dashboard {
+            shell,
+            hub,
+            console,
+            endings,
+            updates,
+            ..
+        } = &mut *self.dashboard;
+
+        let keyboard = console.as_mut().map(|console| &mut console.keyboard);
+        let input = OptionFuture::from(keyboard.map(|keyboard| keyboard.inputs.recv()));
+        let indexed = OptionFuture::from(self.indexer.as_mut());
+        let gather = OptionFuture::from(self.gathering.due.map(sleep_until));
+        let shell_ended = OptionFuture::from(shell.as_mut().map(Child::wait));
+
+        tokio::select! {
+            biased;
+            Some(ending) = endings.recv() => Event::Signal(ending),
+            Some(input) = input => input.map_or(Event::TerminalClosed, Event::Input),
+            _ = self.resizes.recv() => Event::Resize,
+            Some(Ok(index)) = indexed => Event::Indexed(index),
+            () = sleep_until(self.next_tick) => Event::Tick,
+            Some(()) = gather => Event::Gather,
+            Some((host, update)) = updates.recv() => Event::Update(host, update),
+            Some(prompt) = self.prompts.recv() => Event::Prompt(prompt),
+            Some(status) = shell_ended => Event::ShellEnded(status),
+            () = hub.broken() => Event::HostTaskEnded,
+        }
+    }
+
+    fn handle(&mut self, event: Event) -> Result<ControlFlow<Exit>, Stop> {
+        match event {
+            Event::Signal(ending) => return Ok(self.on_signal(ending)),
+            Event::Input(input) => self.on_input(input),
+            Event::TerminalClosed => return Ok(ControlFlow::Break(Exit::Finish)),
+            Event::Resize => self.needs_frame = true,
+            Event::Indexed(index) => self.on_indexed(index),
+            Event::Tick => self.tick(),
+            Event::Gather => self.gather(),
+            Event::Update(host, update) => self.on_update(host, update),
+            Event::Prompt(prompt) => {
+                self.dashboard.app.prompts.push_back(prompt);
+                self.needs_frame = true;
+            }
+            Event::ShellEnded(status) => {
+                self.dashboard.return_from_shell(status)?;
+                self.needs_frame = true;
+            }
+            Event::HostTaskEnded => {
+                return Err(Stop::Failed(
+                    "a host's task has ended. Please report this".to_owned(),
+                ));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn on_signal(&self, ending: Ending) -> ControlFlow<Exit> {
+        match ending {
+            Ending::Keyboard if self.dashboard.shell.is_some() => ControlFlow::Continue(()),
+            Ending::Hangup => ControlFlow::Break(Exit::Finish),
+            Ending::Keyboard | Ending::Termination => ControlFlow::Break(Exit::Abandon),
+        }
+    }
+
+    fn on_input(&mut self, input: Input) {
+        let app = &mut self.dashboard.app;
+        match input {
+            Input::Key(press) => app.on_key(press),
+            Input::Paste(text) => app.on_paste(&text),
+            Input::Mouse(mouse) => app.on_mouse(mouse),
+        }
+        self.needs_frame = true;
+    }
+
+    fn on_update(&mut self, host: HostId, update: Update) {
+        self.gathering.schedule();
+
+        // A changed snapshot is drawn once it has been gathered and indexed.
+        if !matches!(update, Update::Changed) {
+            self.needs_frame = true;
+        }
+        self.dashboard.app.on_update(host, update);
+    }
+
+    fn gather(&mut self) {
+        let Dashboard { app, hub, .. } = &mut *self.dashboard;
+        for host in HostId::all().take(app.hosts.len()) {
+            app.on_snapshot(host, hub.snapshot(host));
+        }
+        self.gathering.finish();
+    }
+
+    fn start_indexer(&mut self) {
+        let app = &self.dashboard.app;
+        if self.indexer.is_some() || !app.needs_index() {
+            return;
+        }
+
+        let last = app.index.clone();
+        let query = app.query.clone();
+        let hosts = app.hosts.clone();
+        self.indexer = Some(spawn_blocking(move || Arc::new(last.next(query, hosts))));
+    }
+
+    fn on_indexed(&mut self, index: Arc<Index>) {
+        self.indexer = None;
+
+        // Freeing a large index is slow, so that too is done off this thread.
+        let old = self.dashboard.app.on_index(index);
+        spawn_blocking(move || drop(old));
+
+        self.tick();
+    }
+
+    fn tick(&mut self) {
+        self.dashboard.app.on_tick(now());
+        self.next_tick = next_tick();
+        self.needs_frame = true;
+    }
+
+    fn is_flooded(&self) -> bool {
+        let console = self.dashboard.console.as_ref();
+        console.is_some_and(|console| console.keyboard.inputs.len() > MOST_WAITING_KEYS)
+    }
+
+    fn draw(&mut self) -> io::Result<()> {
+        let Dashboard {
+            app, look, console, ..
+        } = &mut *self.dashboard;
+        let Some(console) = console else {
+            return Ok(());
+        };
+
+        let mut drawn = None;
+        console.screen.terminal.draw(|frame| {
+            drawn = Some(ui::render(app, look, frame.buffer_mut()));
+        })?;
+
+        app.on_drawn(drawn.unwrap_or_default(), std::time::Instant::now());
+        Ok(())
+    }
+}
+
+/// When to take the hosts' snapshots. News from many hosts is gathered, so that frames do not
+/// multiply with them.
+struct Gathering {
+    /// The least time between two gatherings.
+    gap: Duration,
+    last: Instant,
+    /// It is `None` while there is no news.
+    due: Option<Instant>,
+}
+
+impl Gathering {
+    const MILLIS_PER_HOST: u64 = 10;
+    const LONGEST_GAP_MILLIS: u64 = 500;
+
+    fn new(hosts: usize) -> Self {
+        let millis = hosts.max(1) as u64 * Self::MILLIS_PER_HOST;
+
+        Self {
+            gap: Duration::from_millis(millis.min(Self::LONGEST_GAP_MILLIS)),
+            last: Instant::now(),
+            due: None,
+        }
+    }
+
+    fn schedule(&mut self) {
+        if self.due.is_none() {
+            self.due = Some(self.last + self.gap);
+        }
+    }
+
+    fn finish(&mut self) {
+        self.last = Instant::now();
+        self.due = None;
+    }
+}
+
+/// When the times on screen must change, if no news redraws them first.
+fn next_tick() -> Instant {
+    // The tick falls within the clock's next second, so that none is skipped.
+    const END_OF_NEXT_SECOND_MILLIS: u64 = 1950;
+    // It is a little over a second away, so that news every second needs no extra frame.
+    const USUAL_WAIT_MILLIS: u64 = 1100;
+
+    let into_second = u64::from(clock::since_epoch().subsec_millis());
+    let wait = USUAL_WAIT_MILLIS.min(END_OF_NEXT_SECOND_MILLIS - into_second);
+    Instant::now() + Duration::from_millis(wait)
+}

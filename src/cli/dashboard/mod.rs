@@ -1,0 +1,128 @@
+//! The dashboard: it starts the hosts' tasks, takes the terminal, and runs until the user leaves.
+
+mod effects;
+mod event_loop;
+mod finish;
+
+use super::{
+    Outcome, Setup, Stop,
+    keyboard::Keyboard,
+    signals,
+    terminal::{self, Screen},
+};
+use crate::{
+    app::{App, Pane},
+    clock::now,
+    config::{self, Colors, Config, Host, Theme},
+    model::HostId,
+    poll::{Hub, Snapshot, Update},
+    ui::Look,
+};
+use event_loop::EventLoop;
+use std::{
+    io::{self, IsTerminal},
+    sync::Arc,
+};
+use tokio::{process::Child, sync::mpsc};
+
+pub async fn run(setup: Setup, names: &[String]) -> Outcome {
+    let hosts = setup.hosts(names)?;
+    let app = new_app(&setup, &hosts);
+    let look = load_look(&setup.config, &setup.config.theme)?;
+
+    if !io::stdout().is_terminal() || !io::stdin().is_terminal() {
+        return Err(Stop::Usage(
+            "the dashboard needs a terminal. For scripts there are `hpctop jobs`, `nodes`, \
+             `gpus`, `quotas`, `queues` and `history`"
+                .to_owned(),
+        ));
+    }
+    terminal::end_on_panic();
+    let endings = signals::watch_for_endings()?;
+
+    let (prompter, prompts) = mpsc::unbounded_channel();
+    let (sender, updates) = mpsc::unbounded_channel();
+    let hub = Hub::start(&hosts, setup.context(Some(prompter)), app.demand(), &sender);
+
+    let mut dashboard = Dashboard {
+        shell: None,
+        app,
+        hub,
+        look,
+        console: None,
+        endings,
+        updates,
+    };
+    dashboard.take_terminal()?;
+    let exit = EventLoop::new(&mut dashboard, prompts)?.run().await?;
+
+    dashboard.close_screen();
+    dashboard.finish_actions(exit).await
+}
+
+fn new_app(setup: &Setup, hosts: &[Host]) -> App {
+    let snapshots = hosts
+        .iter()
+        .map(|host| Arc::new(Snapshot::new(host.clone())))
+        .collect();
+
+    let mut app = App::new(setup.config.clone(), snapshots, now());
+    app.demo = setup.options.demo;
+    app.query.everyone = setup.options.all;
+    app.set_filter(Pane::Jobs, setup.options.filter.clone().unwrap_or_default());
+    app
+}
+
+fn load_look(config: &Config, theme: &str) -> Result<Look, config::Error> {
+    let colors = Colors::detect();
+    let theme = Theme::load(theme, &config.path, colors)?;
+    let ascii = config.ascii.unwrap_or_else(terminal::is_ascii_only);
+
+    Ok(Look::new(&theme, colors, ascii))
+}
+
+struct Dashboard {
+    /// The user's shell on a host, while it has the terminal. Dropping it kills it.
+    shell: Option<Child>,
+    app: App,
+    hub: Hub,
+    look: Look,
+    /// It is given up while a shell has the terminal, and while hpctop is suspended.
+    console: Option<Console>,
+    endings: mpsc::UnboundedReceiver<signals::Ending>,
+    updates: mpsc::UnboundedReceiver<(HostId, Update)>,
+}
+
+/// Both sides of the terminal. Dropping it gives the terminal back.
+struct Console {
+    screen: Screen,
+    keyboard: Keyboard,
+}
+
+/// What becomes of the actions that are under way when the screen closes.
+#[derive(PartialEq)]
+enum Exit {
+    Finish,
+    Abandon,
+}
+
+impl Dashboard {
+    fn take_terminal(&mut self) -> io::Result<()> {
+        let screen = Screen::take(self.app.config.mouse)?;
+        let keyboard = Keyboard::listen()?;
+
+        self.console = Some(Console { screen, keyboard });
+        Ok(())
+    }
+
+    fn release_terminal(&mut self) {
+        self.console = None;
+    }
+
+    fn close_screen(&mut self) {
+        self.shell = None;
+        self.release_terminal();
+        // Nobody can answer ssh's questions any more, and dropping one declines it.
+        self.app.prompts.clear();
+    }
+}
