@@ -10,37 +10,50 @@ const NOTATION: Notation = Notation {
     several: "_[{}]",
 };
 
-/// A job with only its id filled in: `5`, `11_3`, `11_[4-20%3]` or `15+1`.
+/// A job with only its id filled in.
+///
+/// The id names a plain job (`5`), a task of an array (`11_3`), an array's waiting tasks with its
+/// throttle (`11_[4-20%3]`), or a component of a heterogeneous job (`15+1`).
 pub fn identity(id: &str) -> Option<Job> {
-    let (number, rest) = id.split_at(id.find(['_', '+']).unwrap_or(id.len()));
+    let number_end = id.find(['_', '+']).unwrap_or(id.len());
+    let (number, suffix) = id.split_at(number_end);
     let mut job = Job {
         id: id.into(),
         parsed_id: ParsedId::new(digits(number)?, 0),
         ..Job::default()
     };
-    if let Some(component) = rest.strip_prefix('+') {
+
+    if let Some(component) = suffix.strip_prefix('+') {
         job.parsed_id.task = digits(component)?;
         job.leads = job.parsed_id.task == 0;
-    } else if let Some(tasks) = rest.strip_prefix('_') {
-        let (tasks, limit) = match tasks.strip_prefix('[') {
-            Some(list) => {
-                let list = list.strip_suffix(']')?;
-                let (list, limit) = list
-                    .split_once('%')
-                    .map_or(Some((list, None)), |(list, limit)| {
-                        Some((list, Some(digits(limit)?)))
-                    })?;
-                (TaskSet::parse(list)?, limit)
-            }
-            None => (TaskSet::one(digits(tasks)?), None),
-        };
-        job.parsed_id.task = tasks.first();
-        job.array = Some(Box::new(ArrayPart {
-            id: number.into(),
-            tasks,
-            limit,
-            notation: Some(&NOTATION),
-        }));
+    } else if let Some(tasks) = suffix.strip_prefix('_') {
+        let array = array_part(number, tasks)?;
+        job.parsed_id.task = array.tasks.first();
+        job.array = Some(Box::new(array));
     }
+
     Some(job)
+}
+
+/// `text` is what follows the underscore: `3` or `[4-20%3]`.
+fn array_part(number: &str, text: &str) -> Option<ArrayPart> {
+    let mut limit = None;
+    let tasks = match text.strip_prefix('[') {
+        Some(bracketed) => {
+            let mut list = bracketed.strip_suffix(']')?;
+            if let Some((ranges, throttle)) = list.split_once('%') {
+                list = ranges;
+                limit = Some(digits(throttle)?);
+            }
+            TaskSet::parse(list)?
+        }
+        None => TaskSet::one(digits(text)?),
+    };
+
+    Some(ArrayPart {
+        id: number.into(),
+        tasks,
+        limit,
+        notation: Some(&NOTATION),
+    })
 }
