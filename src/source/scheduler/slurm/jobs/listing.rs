@@ -1,6 +1,6 @@
 //! Parses a listing as it arrives, and only the records that have changed.
 
-use super::row::job;
+use super::row::Row;
 use crate::{
     model::Job,
     source::{
@@ -13,40 +13,50 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, quality::RandomState};
 use std::{hash::BuildHasher, sync::Arc};
 
+/// How many places to try before the map. The second finds the record after one that has changed
+/// or gone.
+const NEARBY_PLACES: usize = 2;
+
 /// The jobs of the last listing, by the hash of their records. Few change between two polls.
 #[derive(Default)]
 pub struct Known {
     hasher: RandomState,
     /// In the order of the listing, which is mostly that of the next.
+    /// The old format has one hash, of the whole listing.
     hashes: Vec<u64>,
     jobs: Vec<Arc<Job>>,
-    /// Built only once a record is not where it was.
+    /// The place of each hash. It is built only once a record is not where it was.
     places: HashMap<u64, usize>,
-    /// In the old format.
+    /// How many records could not be parsed. Only the old format keeps this.
     unparsed: usize,
 }
 
 impl Known {
+    /// The place that a record had in the last listing.
     fn find(&mut self, hash: u64, expected: usize) -> Option<usize> {
-        if let Some(near) =
-            (expected..expected + 2).find(|&place| self.hashes.get(place) == Some(&hash))
-        {
-            return Some(near);
+        for place in expected..expected + NEARBY_PLACES {
+            if self.hashes.get(place) == Some(&hash) {
+                return Some(place);
+            }
         }
+
         if self.places.is_empty() {
             self.places.extend(self.hashes.iter().copied().zip(0..));
         }
         self.places.get(&hash).copied()
     }
 
-    /// For the old format, which is remembered as a whole.
+    /// The jobs of a listing in the old format, if it is the one last given to [`Self::remember`].
     pub fn same_as_last(&self, listing: &[u8]) -> Option<Partial<Vec<Arc<Job>>>> {
-        if self.hashes != [self.hasher.hash_one(listing)] {
+        let hash = self.hasher.hash_one(listing);
+        if self.hashes != [hash] {
             return None;
         }
+
         Partial::rows(self.jobs.clone(), self.unparsed)
     }
 
+    /// Remembers a listing in the old format as a whole.
     pub fn remember(&mut self, listing: &[u8], jobs: &Partial<Vec<Arc<Job>>>) {
         self.hashes = vec![self.hasher.hash_one(listing)];
         self.jobs = jobs.value.clone();
@@ -54,13 +64,13 @@ impl Known {
     }
 }
 
-/// Parses a listing as it arrives.
+/// One listing, while it arrives.
 pub struct Listing<'a> {
     token: &'a str,
     records: Records,
     known: &'a mut Known,
     /// Where in the last listing the next record is expected.
-    next: usize,
+    expected: usize,
     hashes: Vec<u64>,
     jobs: Vec<Arc<Job>>,
     unparsed: usize,
@@ -68,17 +78,14 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(token: &'a str, known: &'a mut Known) -> Self {
-        let (hashes, jobs) = (
-            Vec::with_capacity(known.jobs.len()),
-            Vec::with_capacity(known.jobs.len()),
-        );
+        let capacity = known.jobs.len();
         Self {
             token,
-            records: Records::ending_with(&format!("{token}\n")),
+            records: fields::records(token),
             known,
-            next: 0,
-            hashes,
-            jobs,
+            expected: 0,
+            hashes: Vec::with_capacity(capacity),
+            jobs: Vec::with_capacity(capacity),
             unparsed: 0,
         }
     }
@@ -86,17 +93,18 @@ impl<'a> Listing<'a> {
     pub fn push(&mut self, chunk: &[u8]) {
         self.records.push(chunk, |record| {
             let hash = self.known.hasher.hash_one(record);
-            let job = match self.known.find(hash, self.next) {
+            let job = match self.known.find(hash, self.expected) {
                 Some(place) => {
-                    self.next = place + 1;
+                    self.expected = place + 1;
                     self.known.jobs.get(place).cloned()
                 }
                 None => match fields::cut(&record.to_str_lossy(), self.token) {
-                    Cut::Record(fields) => job(fields).map(Arc::new),
+                    Cut::Record(fields) => Row::new(fields).job().map(Arc::new),
                     Cut::Unfinished => return false,
                     Cut::Damaged => None,
                 },
             };
+
             if let Some(job) = job {
                 self.hashes.push(hash);
                 self.jobs.push(job);
@@ -109,11 +117,16 @@ impl<'a> Listing<'a> {
 
     /// `None` if there were bytes but no job, or if the last record is cut off.
     pub fn finish(self) -> Option<Partial<Vec<Arc<Job>>>> {
-        if !fields::may_end_with(self.records.rest(), self.token, !self.jobs.is_empty()) {
+        let has_records = !self.jobs.is_empty();
+        if !fields::may_end_with(self.records.rest(), self.token, has_records) {
             return None;
         }
+
         self.known.places = HashMap::default();
-        (self.known.hashes, self.known.jobs) = (self.hashes, self.jobs.clone());
-        Partial::rows(self.jobs, self.unparsed + self.records.dropped())
+        self.known.hashes = self.hashes;
+        self.known.jobs = self.jobs.clone();
+
+        let unparsed = self.unparsed + self.records.dropped();
+        Partial::rows(self.jobs, unparsed)
     }
 }

@@ -9,4 +9,4 @@ mod state;
 pub use id::identity;
 pub use listing::{Known, Listing};
 pub use old::{OLD_FORMAT, TOTALS_FORMAT, parse_old};
-pub use row::{FIELDS, job};
+pub use row::{FIELDS, Row};

@@ -1,17 +1,18 @@
 //! From the fields of one record to a job.
 
-use super::{
-    id::identity,
-    state::{exit_status, set_state},
-};
+use super::{id::identity, state};
 use crate::{
     model::{Job, JobState, units},
     source::scheduler::{
         actions::digits,
-        slurm::{fields, gres},
+        slurm::{
+            fields::{self, MIB, NO_VALUE},
+            gres::{self, JobGpus, Request},
+        },
     },
 };
 
+/// What `squeue -O` is asked for, in the order that [`Row::new`] takes.
 pub const FIELDS: [&str; 22] = [
     "JobID",
     "JobArrayID",
@@ -37,78 +38,172 @@ pub const FIELDS: [&str; 22] = [
     "Name",
 ];
 
-pub fn job(record: [&str; 22]) -> Option<Job> {
-    let [
-        number,
-        id,
-        queue,
-        user,
-        account,
-        _,
-        native,
-        reason,
-        priority,
-        submit,
-        start,
-        end,
-        limit,
-        node_count,
-        nodes,
-        tasks,
-        tres,
-        per_node,
-        per_job,
-        per_task,
-        exit,
-        name,
-    ] = record;
-    // A range such as `2-4` asks for at least the first.
-    let node_count = node_count.split('-').next().and_then(digits);
-    let tasks = digits(tasks)
-        .filter(|&tasks| tasks < u32::MAX - 1)
-        .unwrap_or(1);
-    let (gpus, gpu_type) = gres::of_job(
-        tres,
-        &[
-            (per_node, node_count.unwrap_or(1)),
-            (per_job, 1),
-            (per_task, tasks),
-        ],
-    );
-    let mut job = Job {
-        name: name.into(),
-        user: user.into(),
-        account: fields::value(account).into(),
-        queue: queue.into(),
-        native_state: native.into(),
-        cpus: fields::lookup(tres, ',', "cpu").and_then(digits),
-        gpus: Some(gpus),
-        gpu_type,
-        memory: fields::lookup(tres, ',', "mem")
-            .and_then(|size| units::parse_bytes(size, 1 << 20))
-            .filter(|&size| size > 0),
-        nodes: fields::value(nodes).into(),
-        node_count,
-        priority: priority.parse().ok(),
-        submitted: fields::time(submit),
-        // An unlimited job can read as a year.
-        time_limit: units::parse_seconds(limit).filter(|_| limit != "365-00:00:00"),
-        ..identity(id)?
-    };
-    job.number = digits(number).unwrap_or(job.parsed_id.number);
-    set_state(&mut job, native, fields::value(reason));
-    if job.state.is_waiting() {
-        job.expected = fields::time(start);
-    } else if !job.nodes.is_empty() || job.state != JobState::Cancelled {
-        job.started = fields::time(start);
+/// A job with no time limit can read as having one of a year.
+const UNLIMITED: &str = "365-00:00:00";
+
+/// A job as `squeue` or `sacct` prints it. A field that the tool does not print is empty.
+#[derive(Default)]
+pub struct Row<'a> {
+    /// The raw id. Each task of an array has its own.
+    pub number: &'a str,
+    /// The id that people use, such as `11_3`.
+    pub id: &'a str,
+    pub partition: &'a str,
+    pub user: &'a str,
+    pub account: &'a str,
+    pub state: &'a str,
+    pub reason: &'a str,
+    pub priority: &'a str,
+    pub submit: &'a str,
+    /// An estimate while the job waits.
+    pub start: &'a str,
+    pub end: &'a str,
+    pub time_limit: &'a str,
+    pub node_count: &'a str,
+    pub nodes: &'a str,
+    pub task_count: &'a str,
+    /// The resources of the whole job, such as `cpu=4,mem=8G,gres/gpu=2`.
+    pub tres: &'a str,
+    pub tres_per_node: &'a str,
+    pub tres_per_job: &'a str,
+    pub tres_per_task: &'a str,
+    pub exit_code: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Row<'a> {
+    /// Names the fields of a record of [`FIELDS`].
+    pub fn new(record: [&'a str; FIELDS.len()]) -> Self {
+        let [
+            number,
+            id,
+            partition,
+            user,
+            account,
+            _qos,
+            state,
+            reason,
+            priority,
+            submit,
+            start,
+            end,
+            time_limit,
+            node_count,
+            nodes,
+            task_count,
+            tres,
+            tres_per_node,
+            tres_per_job,
+            tres_per_task,
+            exit_code,
+            name,
+        ] = record;
+
+        Self {
+            number,
+            id,
+            partition,
+            user,
+            account,
+            state,
+            reason,
+            priority,
+            submit,
+            start,
+            end,
+            time_limit,
+            node_count,
+            nodes,
+            task_count,
+            tres,
+            tres_per_node,
+            tres_per_job,
+            tres_per_task,
+            exit_code,
+            name,
+        }
     }
-    if job.state.is_final() {
-        job.ended = fields::time(end);
-        (job.exit_code, job.signal) = if job.started.is_some() {
-            exit_status(exit)
-        } else {
-            (None, None)
+
+    /// `None` if the id is not a job's.
+    pub fn job(&self) -> Option<Job> {
+        let node_count = self.least_node_count();
+        let gpus = self.gpus(node_count.unwrap_or(1));
+
+        let mut job = Job {
+            name: self.name.into(),
+            user: self.user.into(),
+            account: fields::value(self.account).into(),
+            queue: self.partition.into(),
+            native_state: self.state.into(),
+            cpus: fields::lookup(self.tres, ',', "cpu").and_then(digits),
+            gpus: Some(gpus.count),
+            gpu_type: gpus.models,
+            memory: self.memory(),
+            nodes: fields::value(self.nodes).into(),
+            node_count,
+            priority: self.priority.parse().ok(),
+            submitted: fields::time(self.submit),
+            time_limit: self.limit_in_seconds(),
+            ..identity(self.id)?
         };
+        job.number = digits(self.number).unwrap_or(job.parsed_id.number);
+
+        state::set_state(&mut job, self.state, fields::value(self.reason));
+        self.set_start(&mut job);
+        if job.state.is_final() {
+            self.set_end(&mut job);
+        }
+
+        Some(job)
     }
-    Some(job)
+
+    /// A range such as `2-4` asks for at least the first.
+    fn least_node_count(&self) -> Option<u32> {
+        self.node_count.split('-').next().and_then(digits)
+    }
+
+    fn gpus(&self, node_count: u32) -> JobGpus {
+        let task_count = digits(self.task_count)
+            .filter(|&count| count < NO_VALUE)
+            .unwrap_or(1);
+
+        let requests = [
+            Request::new(self.tres_per_node, node_count),
+            Request::new(self.tres_per_job, 1),
+            Request::new(self.tres_per_task, task_count),
+        ];
+        gres::of_job(self.tres, &requests)
+    }
+
+    fn memory(&self) -> Option<u64> {
+        let size = fields::lookup(self.tres, ',', "mem")?;
+        units::parse_bytes(size, MIB).filter(|&bytes| bytes > 0)
+    }
+
+    fn limit_in_seconds(&self) -> Option<u64> {
+        if self.time_limit == UNLIMITED {
+            return None;
+        }
+
+        units::parse_seconds(self.time_limit)
+    }
+
+    fn set_start(&self, job: &mut Job) {
+        // Slurm gives a start time even to a job that was cancelled while it waited.
+        let never_ran = job.state == JobState::Cancelled && job.nodes.is_empty();
+
+        if job.state.is_waiting() {
+            job.expected = fields::time(self.start);
+        } else if !never_ran {
+            job.started = fields::time(self.start);
+        }
+    }
+
+    fn set_end(&self, job: &mut Job) {
+        job.ended = fields::time(self.end);
+
+        if job.started.is_some() {
+            state::set_exit(job, self.exit_code);
+        }
+    }
 }
