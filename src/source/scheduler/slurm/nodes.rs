@@ -1,12 +1,16 @@
 //! From `sinfo` to nodes.
 
-use super::{fields, gres};
+use super::{
+    fields::{self, MIB},
+    gres,
+};
 use crate::{
     model::{Node, NodeState, Text, units},
     source::Partial,
 };
 use foldhash::HashMap;
 
+/// What `sinfo -O` is asked for, in the order that [`parse`] takes.
 pub const FIELDS: [&str; 12] = [
     "NodeList",
     "PartitionName",
@@ -21,136 +25,167 @@ pub const FIELDS: [&str; 12] = [
     "Timestamp",
     "Reason",
 ];
-/// `§` stands for the token.
+
+/// For releases before 20.02. `§` stands for the token.
 pub const OLD_FORMAT: &str = "%N§%R§%T§%C§%m§%O§%G§%f§%H§%E§";
 
+/// Reads a listing of [`FIELDS`].
 pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Node>>> {
-    let rows = fields::table(
-        listing,
-        token,
-        |[
-            name,
-            queue,
-            state,
-            cpus,
-            memory,
-            allocated,
-            load,
-            gres,
-            used,
-            features,
-            _,
-            reason,
-        ]| {
-            node(
-                [
-                    name, queue, state, cpus, memory, allocated, load, gres, features, reason,
-                ],
-                Some(used),
-            )
-        },
-    );
-    Some(rows?.map(merge))
+    let rows = fields::table(listing, token, |record| Row::new(record).node())?;
+    Some(rows.map(merge))
 }
 
-/// Before 20.02 only `scontrol show node` says what is in use.
+/// Reads a listing in [`OLD_FORMAT`]. That does not say how much memory and how many GPUs are in
+/// use, so `usage` is the output of `scontrol show node`.
 pub fn parse_old(listing: &[u8], usage: &str, token: &str) -> Option<Partial<Vec<Node>>> {
-    let usage: HashMap<_, _> = usage
+    let usage_by_node: HashMap<_, _> = usage
         .lines()
         .map(|line| (fields::setting(line, "NodeName"), line))
         .collect();
-    let rows = fields::table(
-        listing,
-        token,
-        |[
+
+    let rows = fields::table(listing, token, |record| {
+        Row::old(record, &usage_by_node).node()
+    })?;
+    Some(rows.map(merge))
+}
+
+/// A node in one of its partitions, as Slurm prints it.
+struct Row<'a> {
+    name: &'a str,
+    partition: &'a str,
+    state: &'a str,
+    /// `allocated/idle/other/total`
+    cpus: &'a str,
+    memory: &'a str,
+    memory_used: &'a str,
+    load: &'a str,
+    gres: &'a str,
+    /// `None` if Slurm does not say, which differs from none being in use.
+    gres_used: Option<&'a str>,
+    features: &'a str,
+    reason: &'a str,
+}
+
+impl<'a> Row<'a> {
+    fn new(record: [&'a str; FIELDS.len()]) -> Self {
+        let [
             name,
-            queue,
+            partition,
+            state,
+            cpus,
+            memory,
+            memory_used,
+            load,
+            gres,
+            gres_used,
+            features,
+            _timestamp,
+            reason,
+        ] = record;
+
+        Self {
+            name,
+            partition,
+            state,
+            cpus,
+            memory,
+            memory_used,
+            load,
+            gres,
+            gres_used: Some(gres_used),
+            features,
+            reason,
+        }
+    }
+
+    fn old(record: [&'a str; 10], usage_by_node: &HashMap<&str, &'a str>) -> Self {
+        let [
+            name,
+            partition,
             state,
             cpus,
             memory,
             load,
             gres,
             features,
-            _,
+            _timestamp,
             reason,
-        ]| {
-            let line = usage.get(name).copied().unwrap_or_default();
-            node(
-                [
-                    name,
-                    queue,
-                    state,
-                    cpus,
-                    memory,
-                    fields::setting(line, "AllocMem"),
-                    load,
-                    gres,
-                    features,
-                    reason,
-                ],
-                fields::lookup(line, ' ', "GresUsed"),
-            )
-        },
-    );
-    Some(rows?.map(merge))
+        ] = record;
+        let usage = usage_by_node.get(name).copied().unwrap_or_default();
+
+        Self {
+            name,
+            partition,
+            state,
+            cpus,
+            memory,
+            memory_used: fields::setting(usage, "AllocMem"),
+            load,
+            gres,
+            gres_used: fields::lookup(usage, ' ', "GresUsed"),
+            features,
+            reason,
+        }
+    }
+
+    fn node(&self) -> Option<Node> {
+        let cpus: Vec<Option<u32>> = self
+            .cpus
+            .split('/')
+            .map(|count| count.parse().ok())
+            .collect();
+        let &[cpus_used, _idle, _other, cpus_total] = cpus.as_slice() else {
+            return None;
+        };
+
+        // A node with no RealMemory set reads as 1 MiB.
+        let memory_total = units::parse_bytes(self.memory, MIB).filter(|&size| size > MIB);
+        let memory_used = memory_total.and(units::parse_bytes(self.memory_used, MIB));
+
+        let is_planned_for_a_job = self.state.ends_with('-') || self.state.starts_with("planned");
+
+        Some(Node {
+            name: self.name.into(),
+            state: state(self.state),
+            native_state: self.state.into(),
+            reason: fields::value(self.reason).into(),
+            queues: fields::list(self.partition),
+            features: fields::list(self.features),
+            cpus_total,
+            cpus_used,
+            memory_total,
+            memory_used,
+            load: self.load.parse().ok(),
+            gpus: gres::of_node(self.gres, self.gres_used),
+            promised: is_planned_for_a_job,
+            telemetry: Vec::new(),
+        })
+    }
 }
 
-fn node(
-    [
-        name,
-        queue,
-        native,
-        cpus,
-        memory,
-        allocated,
-        load,
-        gres,
-        features,
-        reason,
-    ]: [&str; 10],
-    gres_used: Option<&str>,
-) -> Option<Node> {
-    // Allocated, idle, other, total.
-    let cpus: Vec<Option<u32>> = cpus.split('/').map(|count| count.parse().ok()).collect();
-    let &[cpus_used, _, _, cpus_total] = cpus.as_slice() else {
-        return None;
-    };
-    // A node with no RealMemory set reads as 1 MiB.
-    let memory_total = units::parse_bytes(memory, 1 << 20).filter(|&size| size > 1 << 20);
-    Some(Node {
-        name: name.into(),
-        state: state(native),
-        native_state: native.into(),
-        reason: fields::value(reason).into(),
-        queues: fields::list(queue),
-        features: fields::list(features),
-        cpus_total,
-        cpus_used,
-        memory_total,
-        memory_used: memory_total.and(units::parse_bytes(allocated, 1 << 20)),
-        load: load.parse().ok(),
-        gpus: gres::of_node(gres, gres_used),
-        promised: native.ends_with('-') || native.starts_with("planned"),
-        telemetry: Vec::new(),
-    })
-}
-
+/// Reads a word with flags after it, such as `idle~`.
 fn state(native: &str) -> NodeState {
-    let (word, flags) = native.split_at(
-        native
-            .find(|c: char| !c.is_ascii_alphabetic() && c != '_')
-            .unwrap_or(native.len()),
-    );
+    let word_end = native
+        .find(|c: char| !c.is_ascii_alphabetic() && c != '_')
+        .unwrap_or(native.len());
+    let (word, flags) = native.split_at(word_end);
+
+    let is_powered_down = flags.contains(['~', '%']);
+    let is_not_responding = flags.contains('*');
+    let is_rebooting = flags.contains(['@', '^']);
+    let is_in_maintenance = flags.contains('$');
+
+    // The order matters: a flag overrides the words below it.
     match word {
         "down" | "fail" | "inval" | "error" => NodeState::Down,
         "drained" => NodeState::Drained,
         "draining" | "failing" => NodeState::Draining,
-        _ if flags.contains(['~', '%']) => NodeState::Off,
+        _ if is_powered_down => NodeState::Off,
         "future" | "power_down" | "powered_down" => NodeState::Off,
-        _ if flags.contains('*') => NodeState::Down,
-        _ if flags.contains(['@', '^']) => NodeState::Draining,
+        _ if is_not_responding => NodeState::Down,
+        _ if is_rebooting => NodeState::Draining,
         "reboot" => NodeState::Draining,
-        _ if flags.contains('$') => NodeState::Reserved,
+        _ if is_in_maintenance => NodeState::Reserved,
         "reserved" | "maint" | "blocked" | "perfctrs" => NodeState::Reserved,
         "idle" | "planned" => NodeState::Idle,
         "mixed" => NodeState::Mixed,
@@ -163,6 +198,7 @@ fn state(native: &str) -> NodeState {
 fn merge(rows: Vec<Node>) -> Vec<Node> {
     let mut places: HashMap<Text, usize> = HashMap::default();
     let mut nodes: Vec<Node> = Vec::new();
+
     for row in rows {
         match places.get(&row.name) {
             Some(&place) => nodes[place].queues.extend(row.queues),
@@ -181,22 +217,14 @@ mod tests {
 
     #[test]
     fn suffixes_override_the_word() {
-        let words = [
-            "mixed$",
-            "idle*",
-            "idle~",
-            "mixed#",
-            "mixed-",
-            "allocated+",
-            "drained*",
-            "idle@",
-            "quantum",
-        ];
-        assert_eq!(
-            words.map(state),
-            [
-                Reserved, Down, Off, Mixed, Mixed, Full, Drained, Draining, Unknown
-            ]
-        );
+        assert_eq!(state("mixed$"), Reserved);
+        assert_eq!(state("idle*"), Down);
+        assert_eq!(state("idle~"), Off);
+        assert_eq!(state("mixed#"), Mixed);
+        assert_eq!(state("mixed-"), Mixed);
+        assert_eq!(state("allocated+"), Full);
+        assert_eq!(state("drained*"), Drained);
+        assert_eq!(state("idle@"), Draining);
+        assert_eq!(state("quantum"), Unknown);
     }
 }
