@@ -2,7 +2,7 @@
 
 use super::{
     Id, Pane, PerPane, RowId,
-    job_table::{Grouping, JobTable, Sort},
+    job_rows::{Grouping, JobTable, Sort},
 };
 use crate::{
     model::{
