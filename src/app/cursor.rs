@@ -1,6 +1,6 @@
 //! Cursors: each stays on its thing, wherever a refresh puts that.
 
-use super::{App, GpuId, Pane, Row, RowId, View, index::NodeList, job_rows::JobTable};
+use super::{App, GpuId, JobTable, Pane, Row, RowId, View, index::NodeList};
 use crate::{
     config::Verb,
     model::{HostId, Node, Text},

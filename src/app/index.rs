@@ -1,13 +1,12 @@
 //! The rows of every table, as a pure function of the snapshots and the query. A worker runs it.
 
 use super::{
-    Id, Pane, PerPane, RowId,
-    job_rows::{Grouping, JobTable, Sort},
+    Id, JobTable, Pane, PerPane, RowId,
+    job_rows::{Folding, Grouping, JobQuery, JobSource, Sort},
+    typed_filter::TypedFilter,
 };
 use crate::{
-    model::{
-        Filter, Gpu, GpuPool, GpuStatus, HostId, Inventory, Job, Node, Text, filter::Subject, text,
-    },
+    model::{Gpu, GpuPool, GpuStatus, HostId, Inventory, Job, Node, Text, text},
     poll::Snapshot,
 };
 use foldhash::{HashMap, HashSet};
@@ -16,8 +15,7 @@ use std::{ops::Range, sync::Arc};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Query {
     pub everyone: bool,
-    /// `None` while the text is no filter, which shows nothing.
-    pub filters: PerPane<Checked>,
+    pub filters: PerPane<TypedFilter>,
     pub sort: Sort,
     pub history_sort: Option<Sort>,
     pub grouping: Option<Grouping>,
@@ -26,24 +24,6 @@ pub struct Query {
     pub idle_only: bool,
     /// The node whose jobs are wanted.
     pub node: Option<Id>,
-}
-
-/// A filter, or the lack of one that can be meant.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Checked(pub Option<Filter>);
-
-impl Default for Checked {
-    fn default() -> Self {
-        Self(Some(Filter::default()))
-    }
-}
-
-impl Checked {
-    pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
-        self.0
-            .as_ref()
-            .is_some_and(|filter| filter.accepts(host, subject))
-    }
 }
 
 /// The nodes of one queue, or of one host.
@@ -137,7 +117,7 @@ impl Index {
         let old = &self.query;
         // `self.hosts` keeps the old lists alive, so equal addresses mean equal lists.
         let kept = |pane, of: &dyn Fn(&Snapshot) -> usize| {
-            old.filters[pane] == query.filters[pane]
+            old.filters[pane].is_equivalent(&query.filters[pane])
                 && self
                     .hosts
                     .iter()
@@ -168,12 +148,32 @@ impl Index {
             };
             HostId::each(hosts.iter()).flat_map(of_host).collect()
         };
+        let job_rows = |pane, source, sort| {
+            let folding = Folding {
+                grouping: query.grouping,
+                open: query.open.clone(),
+            };
+            JobTable::new(
+                &hosts,
+                &query.filters[pane],
+                &JobQuery {
+                    source,
+                    sort,
+                    folding,
+                },
+            )
+        };
         Self {
             jobs: reuse(same_jobs, &self.jobs, || {
-                JobTable::build(&hosts, &query, Pane::Jobs)
+                let source = if query.everyone {
+                    JobSource::Everyone
+                } else {
+                    JobSource::Mine
+                };
+                job_rows(Pane::Jobs, source, Some(query.sort))
             }),
             history: reuse(same_history, &self.history, || {
-                JobTable::build(&hosts, &query, Pane::History)
+                job_rows(Pane::History, JobSource::History, query.history_sort)
             }),
             nodes: reuse(
                 kept(Pane::Nodes, &|host| address(&host.nodes.value)),

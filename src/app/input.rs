@@ -1,7 +1,8 @@
 //! Who gets a key, a paste or a click.
 
 use super::{
-    App, Drawn, Effect, KeyPress, Overlay, Pane, Sort, View, Zone, index::Checked, overlay::edit,
+    App, Drawn, Effect, KeyPress, Overlay, Pane, Sort, View, Zone, overlay::edit,
+    typed_filter::TypedFilter,
 };
 use crate::{
     config::{Key, Role, Section, Verb},
@@ -149,7 +150,7 @@ impl App {
             pane.filtered_as(),
             Filter::parse(&text, &self.config.filters),
         );
-        self.query.filters[pane] = Checked(filter.clone().ok());
+        self.query.filters[pane] = TypedFilter::new(text.clone(), &self.config);
         self.filter_texts[pane] = (text, filter.err());
     }
 
