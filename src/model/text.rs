@@ -1,11 +1,18 @@
-//! Making text from a host safe to show.
+//! Text for the screen: making a host's text safe to show, wording counts, and sorting names.
 
 use std::borrow::Cow;
 
 /// Whether a terminal would obey `c`, or reorder the line for it, instead of drawing it.
 pub fn is_unsafe(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || changes_layout(c)
+}
+
+/// Unicode's direction marks, line and paragraph separators, embeddings, overrides and isolates.
+fn changes_layout(c: char) -> bool {
+    matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    )
 }
 
 /// One line of plain text: white space becomes a space, and any other control a visible mark.
@@ -13,17 +20,22 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
-    let shown = |c| match c {
+
+    Cow::Owned(text.chars().map(clean_char).collect())
+}
+
+fn clean_char(c: char) -> char {
+    match c {
         '\n' | '\r' | '\t' => ' ',
         c if is_unsafe(c) => char::REPLACEMENT_CHARACTER,
         c => c,
-    };
-    Cow::Owned(text.chars().map(shown).collect())
+    }
 }
 
 /// As [`clean`], but line breaks stay.
 pub fn clean_lines(text: &str) -> String {
-    text.lines().map(clean).collect::<Vec<_>>().join("\n")
+    let lines: Vec<_> = text.lines().map(clean).collect();
+    lines.join("\n")
 }
 
 /// `3 jobs`, `1 job`.
@@ -36,35 +48,45 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
+    let Some(first) = letters.next() else {
+        return String::new();
+    };
+
+    first.to_uppercase().chain(letters).collect()
 }
 
 /// A key that sorts `n2` before `n10` and ignores letter case.
 pub fn natural_key(text: &str) -> Vec<u8> {
+    // Each number adds two bytes, and few names hold more than two numbers.
     let mut key = Vec::with_capacity(text.len() + 4);
     push_natural_key(text, &mut key);
     key
 }
 
+/// Appends the [`natural_key`] of `text` to `key`.
 pub fn push_natural_key(text: &str, key: &mut Vec<u8>) {
-    for run in text
+    let runs = text
         .as_bytes()
-        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
-    {
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+
+    for run in runs {
         if run[0].is_ascii_digit() {
-            let zeros = run.iter().take_while(|&&digit| digit == b'0').count();
-            // A longer number is a larger one, so its length goes first.
-            key.extend([b'0', u8::try_from(run.len() - zeros).unwrap_or(u8::MAX)]);
-            key.extend(&run[zeros..]);
+            push_number_key(run, key);
         } else {
             key.extend(run.iter().map(u8::to_ascii_lowercase));
         }
     }
+}
+
+fn push_number_key(digits: &[u8], key: &mut Vec<u8>) {
+    let zeros = digits.iter().take_while(|&&digit| digit == b'0').count();
+    let significant = &digits[zeros..];
+    let length = u8::try_from(significant.len()).unwrap_or(u8::MAX);
+
+    // The `0` puts every number where a digit sorts among other characters. A longer number is a
+    // larger one, so its length goes before its digits.
+    key.extend([b'0', length]);
+    key.extend(significant);
 }
 
 #[cfg(test)]
