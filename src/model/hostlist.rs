@@ -5,7 +5,10 @@ use compact_str::format_compact;
 
 /// The most names that a scheduler's node list may stand for.
 pub const MAX_NODES: usize = 200_000;
+/// The longest name, in bytes.
 const MAX_NAME: usize = 255;
+/// The widest that a number may be padded: as wide as the largest `u64`.
+const MAX_DIGITS: usize = 20;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -20,70 +23,95 @@ pub enum Error {
 /// Every name in `list`, in order. Refuses before it builds more than `limit`.
 pub fn expand(list: &str, limit: usize) -> Result<Vec<Text>, Error> {
     // Most jobs run on one node.
-    if limit > 0
-        && (1..=MAX_NAME).contains(&list.len())
-        && !list.bytes().any(|byte| b"[],".contains(&byte))
-    {
+    if limit > 0 && is_one_name(list) {
         return Ok(vec![list.into()]);
     }
+
     let mut names = Vec::new();
-    for item in split_outside(list, ',', ['[', ']']).filter(|item| !item.is_empty()) {
+    for item in split_outside(list, ',', ['[', ']']) {
+        if item.is_empty() {
+            continue;
+        }
+
         let room = limit - names.len();
-        names.extend(expand_item(item, room).map_err(|error| match error {
-            Error::TooMany(_) => Error::TooMany(limit),
-            other => other,
-        })?);
+        match expand_item(item, room) {
+            Ok(more) => names.extend(more),
+            // The message gives the caller's limit, and not what was left of it.
+            Err(Error::TooMany(_)) => return Err(Error::TooMany(limit)),
+            Err(other) => return Err(other),
+        }
     }
     Ok(names)
 }
 
-fn expand_item(mut rest: &str, limit: usize) -> Result<Vec<Text>, Error> {
-    let mut names = vec![Text::default()];
-    loop {
-        let (plain, bracket) = rest
-            .split_once('[')
-            .map_or((rest, None), |(a, b)| (a, Some(b)));
-        if plain.contains(']') {
-            return Err(Error::Malformed);
-        }
-        if names.len() > limit {
-            return Err(Error::TooMany(limit));
-        }
-        if names.iter().any(|name| name.len() + plain.len() > MAX_NAME) {
-            return Err(Error::TooLong);
-        }
-        names.iter_mut().for_each(|name| name.push_str(plain));
-        let Some(bracket) = bracket else {
-            return Ok(names);
-        };
-        let (ranges, tail) = bracket.split_once(']').ok_or(Error::Malformed)?;
-        let numbers = numbers(ranges, limit / names.len())?;
-        names = names
-            .iter()
-            .flat_map(|name| {
-                numbers
-                    .iter()
-                    .map(move |number| format_compact!("{name}{number}"))
-            })
-            .collect();
-        rest = tail;
-    }
+fn is_one_name(list: &str) -> bool {
+    (1..=MAX_NAME).contains(&list.len()) && !list.bytes().any(|byte| b"[],".contains(&byte))
 }
 
-fn numbers(ranges: &str, limit: usize) -> Result<Vec<Text>, Error> {
+/// The names of one item, which may have several brackets, as `r[1-2]n[1-4]` has.
+fn expand_item(item: &str, limit: usize) -> Result<Vec<Text>, Error> {
+    let mut names = vec![Text::default()];
+    let mut rest = item;
+
+    while let Some((literal, bracketed)) = rest.split_once('[') {
+        append_literal(&mut names, literal, limit)?;
+
+        let (ranges, tail) = bracketed.split_once(']').ok_or(Error::Malformed)?;
+        let numbers = expand_ranges(ranges, limit / names.len())?;
+        names = with_each_number(&names, &numbers);
+        rest = tail;
+    }
+
+    append_literal(&mut names, rest, limit)?;
+    Ok(names)
+}
+
+/// Adds text from outside the brackets to the end of each name.
+fn append_literal(names: &mut [Text], literal: &str, limit: usize) -> Result<(), Error> {
+    if literal.contains(']') {
+        return Err(Error::Malformed);
+    }
+    if names.len() > limit {
+        return Err(Error::TooMany(limit));
+    }
+
+    for name in names {
+        if name.len() + literal.len() > MAX_NAME {
+            return Err(Error::TooLong);
+        }
+        name.push_str(literal);
+    }
+    Ok(())
+}
+
+fn with_each_number(prefixes: &[Text], numbers: &[Text]) -> Vec<Text> {
+    let mut names = Vec::with_capacity(prefixes.len() * numbers.len());
+    for prefix in prefixes {
+        for number in numbers {
+            names.push(format_compact!("{prefix}{number}"));
+        }
+    }
+    names
+}
+
+/// The numbers in one bracket, such as `001-004,007`, each as wide as the first of its range.
+fn expand_ranges(ranges: &str, limit: usize) -> Result<Vec<Text>, Error> {
     let mut numbers = Vec::new();
+
     for range in ranges.split(',') {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         let width = first.len();
-        let (Ok(first), Ok(last)) = (first.parse::<u64>(), last.parse::<u64>()) else {
-            return Err(Error::Malformed);
-        };
-        if first > last || width > 20 {
+        let first: u64 = first.parse().map_err(|_| Error::Malformed)?;
+        let last: u64 = last.parse().map_err(|_| Error::Malformed)?;
+        if first > last || width > MAX_DIGITS {
             return Err(Error::Malformed);
         }
-        if last - first >= (limit - numbers.len()) as u64 {
+
+        let room = limit - numbers.len();
+        if last - first >= room as u64 {
             return Err(Error::TooMany(limit));
         }
+
         numbers.extend((first..=last).map(|number| format_compact!("{number:0width$}")));
     }
     Ok(numbers)
@@ -95,10 +123,14 @@ pub fn split_outside(
     separator: char,
     brackets: [char; 2],
 ) -> impl Iterator<Item = &str> {
+    let [open, close] = brackets;
     let mut inside = false;
+
     text.split(move |c| {
-        if brackets.contains(&c) {
-            inside = c == brackets[0];
+        if c == open {
+            inside = true;
+        } else if c == close {
+            inside = false;
         }
         c == separator && !inside
     })
