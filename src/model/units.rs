@@ -3,28 +3,44 @@
 use super::Time;
 use chrono::{DateTime, Local};
 
+pub(super) const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
+
+pub(super) const GIB: u64 = 1 << 30;
+
 /// The two largest units: `2d 03h`, `3h 10m`, `14m 05s`, `9s`.
 pub fn duration(seconds: u64) -> String {
-    let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);
-    match (days, hours, minutes) {
-        (0, 0, 0) => format!("{seconds}s"),
-        (0, 0, _) => format!("{minutes}m {:02}s", seconds % 60),
-        (0, _, _) => format!("{hours}h {minutes:02}m"),
-        _ => format!("{days}d {hours:02}h"),
+    let days = seconds / DAY;
+    let hours = seconds % DAY / HOUR;
+    let minutes = seconds % HOUR / MINUTE;
+    let seconds = seconds % MINUTE;
+
+    if days > 0 {
+        format!("{days}d {hours:02}h")
+    } else if hours > 0 {
+        format!("{hours}h {minutes:02}m")
+    } else if minutes > 0 {
+        format!("{minutes}m {seconds:02}s")
+    } else {
+        format!("{seconds}s")
     }
 }
 
 /// The largest unit alone, for ages and estimates: `2d`, `3h`, `14m`.
 pub fn rough(seconds: u64) -> String {
-    match seconds {
-        0..60 => format!("{seconds}s"),
-        60..7200 => format!("{}m", seconds / 60),
-        7200..172_800 => format!("{}h", seconds / 3600),
-        _ => format!("{}d", seconds / 86_400),
+    if seconds < MINUTE {
+        format!("{seconds}s")
+    } else if seconds < 2 * HOUR {
+        format!("{}m", seconds / MINUTE)
+    } else if seconds < 2 * DAY {
+        format!("{}h", seconds / HOUR)
+    } else {
+        format!("{}d", seconds / DAY)
     }
 }
 
-/// A limit, which is mostly round: `7d`, `30m`, `1h 30m`.
+/// A time limit. Most are round, so a second unit of zero is left out: `7d`, `30m`, `1h 30m`.
 pub fn limit(seconds: u64) -> String {
     let text = duration(seconds);
     match text.split_once(" 00") {
@@ -40,15 +56,22 @@ pub fn between(earlier: Time, later: Time) -> u64 {
 
 /// A moment in the local zone, with as much of the date as its distance from `now` needs.
 pub fn moment(time: Time, now: Time) -> String {
-    let format = match time.abs_diff(now) {
-        0..43_200 => "%H:%M",
-        43_200..518_400 => "%a %H:%M",
-        518_400..15_552_000 => "%b %-d %H:%M",
-        _ => "%Y-%m-%d",
+    let Some(moment) = DateTime::from_timestamp(time, 0) else {
+        return String::new();
     };
-    DateTime::from_timestamp(time, 0)
-        .map(|time| time.with_timezone(&Local).format(format).to_string())
-        .unwrap_or_default()
+
+    let distance = time.abs_diff(now);
+    let format = if distance < 12 * HOUR {
+        "%H:%M"
+    } else if distance < 6 * DAY {
+        "%a %H:%M"
+    } else if distance < 180 * DAY {
+        "%b %-d %H:%M"
+    } else {
+        "%Y-%m-%d"
+    };
+
+    moment.with_timezone(&Local).format(format).to_string()
 }
 
 /// Binary units, as `df -h` prints them: `512M`, `1.5T`.
@@ -61,54 +84,77 @@ pub fn number(count: u64) -> String {
     scaled(count, 1000.0, ["", "k", "M", "G", "T", "P", "E"])
 }
 
+/// `value` in the largest of `units` that it fills. Each is `step` times the one before.
+fn scaled(value: u64, step: f64, units: [&str; 7]) -> String {
+    let mut value = value as f64;
+    let mut unit = 0;
+    while value >= step && unit + 1 < units.len() {
+        value /= step;
+        unit += 1;
+    }
+
+    let rounds_to_under_ten = value < 9.95;
+    let shows_tenths = rounds_to_under_ten && (value * 10.0).round() % 10.0 != 0.0;
+    let decimals = usize::from(shows_tenths);
+    format!("{value:.decimals$}{}", units[unit])
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
 
+/// `12.5`, `1250`.
 pub fn credits(amount: f64) -> String {
-    format!("{amount:.*}", usize::from(amount.abs() < 100.0))
+    if amount.abs() < 100.0 {
+        format!("{amount:.1}")
+    } else {
+        format!("{amount:.0}")
+    }
 }
 
 /// `3/8`; `?/8` if the use is unknown, and `3` if there is no total.
 pub fn of<T>(used: Option<T>, total: Option<T>, format: impl Fn(T) -> String) -> String {
     match (used.map(&format), total.map(&format)) {
-        (None, None) => String::new(),
+        (Some(used), Some(total)) => format!("{used}/{total}"),
+        (None, Some(total)) => format!("?/{total}"),
         (Some(used), None) => used,
-        (used, Some(total)) => format!("{}/{total}", used.as_deref().unwrap_or("?")),
+        (None, None) => String::new(),
     }
 }
 
-fn scaled(value: u64, step: f64, units: [&str; 7]) -> String {
-    let (mut value, mut unit) = (value as f64, 0);
-    while value >= step && unit + 1 < units.len() {
-        value /= step;
-        unit += 1;
-    }
-    let digits = usize::from(value < 9.95 && (value * 10.0).round() % 10.0 != 0.0);
-    format!("{value:.digits$}{}", units[unit])
-}
-
-/// Reads `5gb`, `23.5G`, `10632kb` or `24GiB` in binary units. A bare number counts in `unit` bytes.
+/// Reads `5gb`, `23.5G`, `10632kb` or `24GiB` in binary units. A bare number counts in `unit`
+/// bytes.
 pub fn parse_bytes(text: &str, unit: u64) -> Option<u64> {
     let text = text.trim();
-    let (number, suffix) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(text.len()),
-    );
-    let suffix = suffix.trim().to_ascii_lowercase();
-    let scale = match suffix.trim_end_matches("ib").trim_end_matches('b') {
-        "" if suffix.is_empty() => unit,
-        "" => 1,
-        "k" => 1 << 10,
-        "m" => 1 << 20,
-        "g" => 1 << 30,
-        "t" => 1 << 40,
-        "p" => 1 << 50,
-        _ => return None,
+    let number_end = text
+        .find(|c: char| !c.is_ascii_digit() && c != '.')
+        .unwrap_or(text.len());
+    let (number, suffix) = text.split_at(number_end);
+
+    let scale = match suffix.trim() {
+        "" => unit,
+        suffix => bytes_in(suffix)?,
     };
-    match number.parse::<u64>() {
-        Ok(whole) => whole.checked_mul(scale),
-        Err(_) => Some((number.parse::<f64>().ok()? * scale as f64) as u64),
+
+    // A whole number is multiplied exactly, and refused if it overflows.
+    if let Ok(whole) = number.parse::<u64>() {
+        return whole.checked_mul(scale);
+    }
+    let fractional: f64 = number.parse().ok()?;
+    Some((fractional * scale as f64) as u64)
+}
+
+/// The size of a unit such as `b`, `kb`, `G` or `GiB`.
+fn bytes_in(unit: &str) -> Option<u64> {
+    let unit = unit.to_ascii_lowercase();
+    match unit.trim_end_matches("ib").trim_end_matches('b') {
+        "" => Some(1),
+        "k" => Some(1 << 10),
+        "m" => Some(1 << 20),
+        "g" => Some(1 << 30),
+        "t" => Some(1 << 40),
+        "p" => Some(1 << 50),
+        _ => None,
     }
 }
 
@@ -118,17 +164,24 @@ pub fn parse_clock(text: &str) -> Option<f64> {
         Some((days, clock)) => (days.parse::<u32>().ok()?, clock),
         None => (0, text),
     };
+
     let mut seconds = 0.0;
     for part in clock.split(':') {
-        if !part
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.')
-        {
-            return None;
-        }
-        seconds = seconds * 60.0 + part.parse::<f64>().ok()?;
+        seconds = seconds * 60.0 + parse_decimal(part)?;
     }
-    Some(f64::from(days) * 86_400.0 + seconds)
+    Some(f64::from(days) * DAY as f64 + seconds)
+}
+
+/// Takes only digits and a point, since `f64` would also read `inf` and `nan`.
+fn parse_decimal(text: &str) -> Option<f64> {
+    let is_plain = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    if !is_plain {
+        return None;
+    }
+
+    text.parse().ok()
 }
 
 /// As [`parse_clock`], in whole seconds.
