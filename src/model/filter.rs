@@ -3,7 +3,222 @@
 use super::{Gpu, GpuStatus, Job, JobState, Node, NodeState, Queue, one_of};
 use strum::VariantArray;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+/// Accepts what passes all of its terms.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter(Vec<Term>);
+
+/// One word of a filter.
+#[derive(Debug, Clone, PartialEq)]
+struct Term {
+    negated: bool,
+    /// `None` for a bare word, which is looked for in every field.
+    field: Option<Field>,
+    /// In lower case. Any one of them is a match.
+    values: Vec<String>,
+}
+
+impl Filter {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
+        self.0.iter().all(|term| term.accepts(host, subject))
+    }
+}
+
+impl Term {
+    fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
+        let is_match = self.values.iter().any(|value| match self.field {
+            Some(field) => field_matches(host, subject, field, value),
+            None => any_field_contains(host, subject, value),
+        });
+
+        is_match != self.negated
+    }
+}
+
+fn any_field_contains(host: &str, subject: &impl Subject, wanted: &str) -> bool {
+    let test = |text: &str| contains(text, wanted);
+    test(host)
+        || Field::VARIANTS
+            .iter()
+            .any(|&field| subject.any(field, &test))
+}
+
+/// A state matches by its start, free text by any part, and an identifier as a whole.
+fn field_matches(host: &str, subject: &impl Subject, field: Field, wanted: &str) -> bool {
+    match field {
+        Field::State => subject.any(field, &|text| starts_with(text, wanted)),
+        Field::Name | Field::Gpu | Field::Reason => {
+            let wanted = wanted.trim_end_matches('*');
+            subject.any(field, &|text| !text.is_empty() && contains(text, wanted))
+        }
+        Field::Host => identifier_matches(host, wanted),
+        Field::Id | Field::User | Field::Account | Field::Queue | Field::Node => {
+            subject.any(field, &|text| identifier_matches(text, wanted))
+        }
+    }
+}
+
+/// `user:ana` does not match anatol, but `user:ana*` does.
+fn identifier_matches(text: &str, wanted: &str) -> bool {
+    match wanted.strip_suffix('*') {
+        Some(start) => starts_with(text, start),
+        None => text.eq_ignore_ascii_case(wanted),
+    }
+}
+
+/// Ignores the letter case of `text`. `wanted` is in lower case.
+fn contains(text: &str, wanted: &str) -> bool {
+    let [first, rest @ ..] = wanted.as_bytes() else {
+        return true;
+    };
+    if !wanted.is_ascii() {
+        return !text.is_ascii() && text.to_lowercase().contains(wanted);
+    }
+
+    // This runs on every field of every job, so it makes no lower-case copy.
+    text.as_bytes().windows(wanted.len()).any(|window| {
+        window[0].to_ascii_lowercase() == *first && window[1..].eq_ignore_ascii_case(rest)
+    })
+}
+
+fn starts_with(text: &str, wanted: &str) -> bool {
+    text.get(..wanted.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(wanted))
+}
+
+/// The states of quotas and of queues.
+const OTHER_STATES: [&str; 6] = ["ok", "warning", "grace", "blocked", "open", "closed"];
+
+impl Filter {
+    /// `@name` stands for one of the `named` filters. An unknown field, state or name is an error,
+    /// since it would match nothing, and its negation would select everything.
+    pub fn parse(text: &str, named: &[(String, String)]) -> Result<Self, String> {
+        let mut terms = Vec::new();
+
+        for word in split_words(text) {
+            let negated = word.starts_with('!');
+            let word = word.strip_prefix('!').unwrap_or(&word).to_lowercase();
+
+            match word.strip_prefix('@') {
+                Some(_) if negated => return Err("a named filter cannot be negated".to_owned()),
+                Some(name) => terms.extend(named_terms(name, named)?),
+                None => terms.push(parse_term(word, negated)?),
+            }
+        }
+
+        // A half-typed term, such as `user:`, has no effect yet.
+        terms.retain(|term| !term.values.is_empty());
+        Ok(Self(terms))
+    }
+}
+
+/// Splits as a shell does only if there are double quotes, and they are closed.
+fn split_words(text: &str) -> Vec<String> {
+    if text.contains('"')
+        && let Some(words) = shlex::split(text)
+    {
+        return words;
+    }
+
+    text.split_whitespace().map(str::to_owned).collect()
+}
+
+fn named_terms(name: &str, named: &[(String, String)]) -> Result<Vec<Term>, String> {
+    let (_, text) = one_of("filter", name, named, |(name, _)| name)?;
+
+    // One named filter cannot use another, so they cannot form a loop.
+    let Filter(terms) = Filter::parse(text, &[])?;
+    Ok(terms)
+}
+
+/// `word` is in lower case, and without its `!`.
+fn parse_term(word: String, negated: bool) -> Result<Term, String> {
+    if let Some((name, values)) = word.split_once(':')
+        && could_name_a_field(name)
+    {
+        let field = parse_field(name)?;
+        return Ok(Term {
+            negated,
+            field: Some(field),
+            values: parse_values(field, values)?,
+        });
+    }
+
+    let values = if word.is_empty() {
+        Vec::new()
+    } else {
+        vec![word]
+    };
+    Ok(Term {
+        negated,
+        field: None,
+        values,
+    })
+}
+
+/// Other words with a colon, such as `12:30`, are searched for as they stand.
+fn could_name_a_field(name: &str) -> bool {
+    name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_alphabetic())
+}
+
+fn parse_field(name: &str) -> Result<Field, String> {
+    let name = match name {
+        "partition" => "queue",
+        "status" => "state",
+        other => other,
+    };
+    one_of("field", name, Field::VARIANTS, Into::into).copied()
+}
+
+fn parse_values(field: Field, list: &str) -> Result<Vec<String>, String> {
+    let values = list.split(',').filter(|value| !value.is_empty());
+
+    if field == Field::State {
+        values.map(parse_state).collect()
+    } else {
+        Ok(values.map(str::to_owned).collect())
+    }
+}
+
+/// Takes the start of any state's name, or an abbreviation.
+fn parse_state(word: &str) -> Result<String, String> {
+    let state = expand_abbreviation(word);
+    let names = state_names();
+
+    if !names.iter().any(|name| name.starts_with(state)) {
+        one_of("state", state, &names, |&name| name)?;
+    }
+    Ok(state.to_owned())
+}
+
+/// People type the abbreviations that their own scheduler's tools print.
+fn expand_abbreviation(word: &str) -> &str {
+    match word {
+        "pd" | "q" | "qw" => "pending",
+        "hqw" => "held",
+        "eqw" => "error",
+        "cg" => "ending",
+        "cd" => "completed",
+        other => other,
+    }
+}
+
+/// The states of everything that can be filtered, in alphabetical order.
+fn state_names() -> Vec<&'static str> {
+    let mut names = OTHER_STATES.to_vec();
+    names.extend(JobState::VARIANTS.iter().map(|state| state.name()));
+    names.extend(NodeState::VARIANTS.iter().map(|state| state.name()));
+    names.extend(GpuStatus::VARIANTS.iter().map(|status| status.name()));
+
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Field {
     Host,
@@ -24,209 +239,44 @@ pub trait Subject {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool;
 }
 
-#[derive(Debug, Clone, PartialEq)]
-struct Term {
-    negated: bool,
-    field: Option<Field>,
-    /// In lower case. Any of them will do.
-    values: Vec<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Filter(Vec<Term>);
-
-fn contains(text: &str, wanted: &str) -> bool {
-    match wanted.as_bytes() {
-        [] => true,
-        [first, rest @ ..] if wanted.is_ascii() => {
-            text.as_bytes().windows(wanted.len()).any(|window| {
-                window[0].to_ascii_lowercase() == *first && window[1..].eq_ignore_ascii_case(rest)
-            })
-        }
-        _ => !text.is_ascii() && text.to_lowercase().contains(wanted),
-    }
-}
-
-fn starts_with(text: &str, wanted: &str) -> bool {
-    text.get(..wanted.len())
-        .is_some_and(|start| start.eq_ignore_ascii_case(wanted))
-}
-
-impl Filter {
-    /// `@name` stands for one of the `named` filters. A term that cannot be meant is an error,
-    /// as its negation would otherwise select everything.
-    pub fn parse(text: &str, named: &[(String, String)]) -> Result<Self, String> {
-        let mut terms = Vec::new();
-        for word in shlex::split(text)
-            .filter(|_| text.contains('"'))
-            .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect())
-        {
-            let (negated, word) = word
-                .strip_prefix('!')
-                .map_or((false, word.as_str()), |rest| (true, rest));
-            let word = word.to_lowercase();
-            match word.split_once(':').filter(|(field, _)| {
-                field.len() > 1 && field.bytes().all(|byte| byte.is_ascii_alphabetic())
-            }) {
-                _ if word.starts_with('@') && negated => {
-                    return Err("a named filter cannot be negated".to_owned());
-                }
-                _ if word.starts_with('@') => terms.extend(
-                    Self::parse(
-                        &one_of("filter", &word[1..], named, |(name, _)| name)?.1,
-                        &[],
-                    )?
-                    .0,
-                ),
-                Some((field, values)) => {
-                    let field = *one_of(
-                        "field",
-                        match field {
-                            "partition" => "queue",
-                            "status" => "state",
-                            other => other,
-                        },
-                        Field::VARIANTS,
-                        Into::into,
-                    )?;
-                    let spelt = |value| {
-                        if field == Field::State {
-                            state_name(value)
-                        } else {
-                            value
-                        }
-                    };
-                    let values: Vec<_> = values
-                        .split(',')
-                        .filter(|value| !value.is_empty())
-                        .map(spelt)
-                        .map(str::to_owned)
-                        .collect();
-                    values
-                        .iter()
-                        .filter(|_| field == Field::State)
-                        .try_for_each(|value| check_state(value))?;
-                    terms.push(Term {
-                        negated,
-                        field: Some(field),
-                        values,
-                    });
-                }
-                None => terms.push(Term {
-                    negated,
-                    field: None,
-                    values: Some(word)
-                        .filter(|word| !word.is_empty())
-                        .into_iter()
-                        .collect(),
-                }),
-            }
-        }
-        // What is half typed selects nothing yet.
-        terms.retain(|term| !term.values.is_empty());
-        Ok(Self(terms))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
-        let has = |field, test: &dyn Fn(&str) -> bool| {
-            if field == Field::Host {
-                test(host)
-            } else {
-                subject.any(field, &test)
-            }
-        };
-        let matches = |field: Option<Field>, value: &str| match field {
-            None => {
-                contains(host, value)
-                    || Field::VARIANTS
-                        .iter()
-                        .any(|&field| subject.any(field, &|text| contains(text, value)))
-            }
-            Some(Field::State) => has(Field::State, &|text| starts_with(text, value)),
-            Some(field @ (Field::Name | Field::Gpu | Field::Reason)) => has(field, &|text| {
-                !text.is_empty() && contains(text, value.trim_end_matches('*'))
-            }),
-            // `user:ana` is not anatol, unless it is `user:ana*`.
-            Some(field) => has(field, &|text| {
-                value
-                    .strip_suffix('*')
-                    .map_or(text.eq_ignore_ascii_case(value), |start| {
-                        starts_with(text, start)
-                    })
-            }),
-        };
-        self.0
-            .iter()
-            .all(|term| term.values.iter().any(|value| matches(term.field, value)) != term.negated)
-    }
-}
-
-/// People type the abbreviations that their own tools print.
-fn state_name(word: &str) -> &str {
-    match word {
-        "pd" | "q" | "qw" => "pending",
-        "hqw" => "held",
-        "eqw" => "error",
-        "cg" => "ending",
-        "cd" => "completed",
-        other => other,
-    }
-}
-
-fn check_state(value: &str) -> Result<(), String> {
-    let jobs = JobState::VARIANTS.iter().map(|state| state.name());
-    let mut names: Vec<_> = jobs
-        .chain(NodeState::VARIANTS.iter().map(|state| state.name()))
-        .chain(GpuStatus::VARIANTS.iter().map(|status| status.name()))
-        .chain(["ok", "warning", "grace", "blocked", "open", "closed"])
-        .collect();
-    names.sort_unstable();
-    names.dedup();
-    if names.iter().any(|name| name.starts_with(value)) {
-        Ok(())
-    } else {
-        one_of("state", value, &names, |&name| name).map(drop)
-    }
-}
-
 impl Subject for Job {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
             Field::Host => false,
-            Field::Id => {
-                test(&self.id)
-                    || self.array.as_ref().is_some_and(|array| test(&array.id))
-                    || self
-                        .id
-                        .split_once('.')
-                        .is_some_and(|(number, _)| test(number))
-            }
+            Field::Id => any_id(self, test),
             Field::Name => test(&self.name),
             Field::User => test(&self.user),
             Field::Account => test(&self.account),
             Field::Queue => self.queue.split(',').any(test),
             Field::State => test(self.state.name()),
-            Field::Gpu => {
-                self.uses_gpus()
-                    && test(if self.gpu_type.is_empty() {
-                        "gpu"
-                    } else {
-                        &self.gpu_type
-                    })
-            }
-            Field::Node if self.nodes.contains('[') => {
-                self.node_names().iter().any(|name| test(name))
-            }
-            Field::Node => self.nodes.split(',').any(test),
+            Field::Gpu => self.uses_gpus() && test(type_or_gpu(&self.gpu_type)),
+            Field::Node => any_node(self, test),
             Field::Reason => {
                 test(&self.reason) || self.wait.is_some_and(|wait| test(wait.words(self)))
             }
         }
     }
+}
+
+/// A job goes by its own id, by its array's, and by its id without the server.
+fn any_id(job: &Job, test: &impl Fn(&str) -> bool) -> bool {
+    test(&job.id)
+        || job.array.as_ref().is_some_and(|array| test(&array.id))
+        || job.id.split_once('.').is_some_and(|(short, _)| test(short))
+}
+
+/// Expanding a list allocates, so only one with ranges is expanded.
+fn any_node(job: &Job, test: &impl Fn(&str) -> bool) -> bool {
+    if job.nodes.contains('[') {
+        job.node_names().iter().any(|name| test(name))
+    } else {
+        job.nodes.split(',').any(test)
+    }
+}
+
+/// A GPU of no named type goes by `gpu`.
+fn type_or_gpu(name: &str) -> &str {
+    if name.is_empty() { "gpu" } else { name }
 }
 
 impl Subject for Node {
@@ -235,13 +285,10 @@ impl Subject for Node {
             Field::Name | Field::Node => test(&self.name),
             Field::Queue => self.queues.iter().any(|queue| test(queue)),
             Field::State => test(self.state.name()),
-            Field::Gpu => self.gpus.iter().any(|group| {
-                test(if group.model.is_empty() {
-                    "gpu"
-                } else {
-                    &group.model
-                })
-            }),
+            Field::Gpu => self
+                .gpus
+                .iter()
+                .any(|group| test(type_or_gpu(&group.model))),
             Field::Reason => {
                 test(&self.reason) || self.features.iter().any(|feature| test(feature))
             }
@@ -291,6 +338,7 @@ mod tests {
         };
         let named = [("mine".to_owned(), "user:anatol".to_owned())];
         let accepts = |text| Filter::parse(text, &named).unwrap().accepts("teton", &job);
+
         for text in [
             "",
             "ANA",
@@ -307,6 +355,7 @@ mod tests {
         ] {
             assert!(accepts(text), "{text}");
         }
+
         for text in [
             "user:ana",
             "!gpu:v100",
@@ -327,10 +376,8 @@ mod tests {
             ("@nope", "unknown filter"),
             ("!@x", "cannot be negated"),
         ] {
-            assert!(
-                Filter::parse(text, &[]).unwrap_err().contains(expected),
-                "{text}"
-            );
+            let error = Filter::parse(text, &[]).unwrap_err();
+            assert!(error.contains(expected), "{text}");
         }
     }
 }
