@@ -3,10 +3,15 @@
 use rangemap::RangeInclusiveSet;
 use std::{fmt, ops::RangeInclusive};
 
-/// Task numbers, as in `4-20`, `10-14:2` or `6,8,22-40:2`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct TaskSet(Vec<Range>);
+/// Bounds the work that one range with a step can cause. No scheduler allows so long an array.
+const MAX_SPANS: usize = 4 << 20;
+/// The most parts in a list that is written without steps.
+const MAX_PARTS: usize = 5000;
 
+/// Neighbouring tasks, with no gap between them.
+type Span = RangeInclusive<u32>;
+
+/// Every `step`th task from `first`, up to `last` at most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Range {
     pub first: u32,
@@ -15,71 +20,132 @@ pub(super) struct Range {
 }
 
 impl Range {
-    /// Its runs of neighbouring tasks. No scheduler allows an array as long as the bound.
-    fn spans(self) -> impl Iterator<Item = RangeInclusive<u32>> {
-        const MAX_SPANS: usize = 4 << 20;
-        let is_solid = self.step == 1;
-        let starts = (self.first..=if is_solid { self.first } else { self.last })
-            .step_by(self.step as usize);
-        starts
-            .take(MAX_SPANS)
-            .map(move |start| start..=if is_solid { self.last } else { start })
+    fn without_gaps(first: u32, last: u32) -> Self {
+        Self {
+            first,
+            last,
+            step: 1,
+        }
+    }
+
+    /// Reads `7`, `4-20` or `10-14:2`.
+    fn parse(text: &str) -> Option<Self> {
+        let (span, step) = text.split_once(':').unwrap_or((text, "1"));
+        let (first, last) = span.split_once('-').unwrap_or((span, span));
+        let range = Self {
+            first: parse_digits(first)?,
+            last: parse_digits(last)?,
+            step: parse_digits(step)?,
+        };
+
+        let is_valid = range.first <= range.last && range.step > 0;
+        is_valid.then_some(range)
+    }
+
+    fn count(self) -> u32 {
+        ((self.last - self.first) / self.step).saturating_add(1)
+    }
+
+    /// One span if it has no gaps, and otherwise one for each task.
+    fn spans(self) -> impl Iterator<Item = Span> {
+        let has_gaps = self.step > 1;
+        let last_start = if has_gaps { self.last } else { self.first };
+        let starts = (self.first..=last_start).step_by(self.step as usize);
+
+        starts.take(MAX_SPANS).map(move |start| {
+            let end = if has_gaps { start } else { self.last };
+            start..=end
+        })
     }
 
     pub fn contains(self, task: u32) -> bool {
         (self.first..=self.last).contains(&task) && (task - self.first).is_multiple_of(self.step)
     }
 
+    /// Whether the two have a task in common.
     fn meets(self, other: Self) -> bool {
-        let (from, to) = (self.first.max(other.first), self.last.min(other.last));
+        let from = self.first.max(other.first);
+        let to = self.last.min(other.last);
         if from > to {
             return false;
         }
-        let (wide, fine) = if self.step >= other.step {
+
+        let (sparse, dense) = if self.step >= other.step {
             (self, other)
         } else {
             (other, self)
         };
-        // The remainders repeat after `fine.step` strides, so the search can end there.
-        (wide.first..=to)
-            .step_by(wide.step as usize)
-            .skip((from - wide.first).div_ceil(wide.step) as usize)
-            .take(fine.step as usize)
-            .any(|task| fine.contains(task))
+        let tasks_before_overlap = (from - sparse.first).div_ceil(sparse.step);
+
+        // Modulo `dense.step`, the tasks of `sparse` repeat after that many, so the search can end
+        // there.
+        (sparse.first..=to)
+            .step_by(sparse.step as usize)
+            .skip(tasks_before_overlap as usize)
+            .take(dense.step as usize)
+            .any(|task| dense.contains(task))
+    }
+
+    /// Makes `task` its last, if its tasks are then still evenly spaced. Returns whether it did.
+    fn try_extend(&mut self, task: u32) -> bool {
+        if task <= self.last {
+            return false;
+        }
+
+        let gap = task - self.last;
+        let is_single = self.first == self.last;
+        if !is_single && gap != self.step {
+            return false;
+        }
+
+        self.last = task;
+        self.step = gap;
+        true
     }
 }
 
+/// Takes only digits, since `u32` would also read a leading `+`.
+fn parse_digits(text: &str) -> Option<u32> {
+    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+
+    text.parse().ok()
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { first, last, step } = *self;
+
+        if first == last {
+            write!(out, "{first}")
+        } else if step == 1 {
+            write!(out, "{first}-{last}")
+        } else {
+            write!(out, "{first}-{last}:{step}")
+        }
+    }
+}
+
+/// Task numbers, as in `4-20`, `10-14:2` or `6,8,22-40:2`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TaskSet(Vec<Range>);
+
 impl TaskSet {
     pub fn one(task: u32) -> Self {
-        Self(vec![Range {
-            first: task,
-            last: task,
-            step: 1,
-        }])
+        Self(vec![Range::without_gaps(task, task)])
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        let number = |text: &str| {
-            text.bytes()
-                .all(|byte| byte.is_ascii_digit())
-                .then(|| text.parse().ok())?
-        };
-        let range = |part: &str| {
-            let (span, step) = part.split_once(':').unwrap_or((part, "1"));
-            let (first, last) = span.split_once('-').unwrap_or((span, span));
-            let range = Range {
-                first: number(first)?,
-                last: number(last)?,
-                step: number(step)?,
-            };
-            (range.first <= range.last && range.step > 0).then_some(range)
-        };
-        text.split(',').map(range).collect::<Option<_>>().map(Self)
+        let ranges = text.split(',').map(Range::parse).collect::<Option<_>>()?;
+        Some(Self(ranges))
     }
 
     pub fn count(&self) -> u32 {
-        let size = |range: &Range| ((range.last - range.first) / range.step).saturating_add(1);
-        self.0.iter().map(size).fold(0, u32::saturating_add)
+        self.0
+            .iter()
+            .map(|range| range.count())
+            .fold(0, u32::saturating_add)
     }
 
     pub fn first(&self) -> u32 {
@@ -88,62 +154,42 @@ impl TaskSet {
 
     /// The set as `1,3,5,9-20`, for tools that read no steps. `None` if that would be very long.
     pub fn without_steps(&self) -> Option<String> {
-        const MAX_PARTS: usize = 5000;
-        let parts = self.spans().map(|span| {
-            Range {
-                first: *span.start(),
-                last: *span.end(),
-                step: 1,
-            }
-            .to_string()
-        });
-        let parts: Vec<_> = parts.take(MAX_PARTS + 1).collect();
-        (parts.len() <= MAX_PARTS).then(|| parts.join(","))
+        let ranges: Vec<_> = self
+            .spans()
+            .take(MAX_PARTS + 1)
+            .map(|span| Range::without_gaps(*span.start(), *span.end()))
+            .collect();
+        if ranges.len() > MAX_PARTS {
+            return None;
+        }
+
+        Some(Self(ranges).to_string())
+    }
+
+    /// Whether the two have a task in common.
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0
+            .iter()
+            .any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
     }
 
     pub(super) fn ranges(&self) -> &[Range] {
         &self.0
     }
 
-    fn spans(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+    fn spans(&self) -> impl Iterator<Item = Span> {
         self.0.iter().flat_map(|range| range.spans())
-    }
-
-    pub fn meets(&self, other: &Self) -> bool {
-        self.0
-            .iter()
-            .any(|ours| other.0.iter().any(|&theirs| ours.meets(theirs)))
-    }
-}
-
-impl fmt::Display for Range {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self { first, last, .. } if first == last => write!(out, "{first}"),
-            Self {
-                first,
-                last,
-                step: 1,
-            } => write!(out, "{first}-{last}"),
-            Self { first, last, step } => write!(out, "{first}-{last}:{step}"),
-        }
     }
 }
 
 impl fmt::Display for TaskSet {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(
-            &self
-                .0
-                .iter()
-                .map(Range::to_string)
-                .collect::<Vec<_>>()
-                .join(","),
-        )
+        let parts: Vec<_> = self.0.iter().map(Range::to_string).collect();
+        out.write_str(&parts.join(","))
     }
 }
 
-/// Task numbers that are added and taken out one by one.
+/// A set of task numbers to which tasks can be added, and from which they can be taken out.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct TaskMask(RangeInclusiveSet<u32>);
 
@@ -157,7 +203,9 @@ impl TaskMask {
     }
 
     pub fn remove(&mut self, tasks: &TaskSet) {
-        tasks.spans().for_each(|span| self.0.remove(span));
+        for span in tasks.spans() {
+            self.0.remove(span);
+        }
     }
 
     pub fn count(&self) -> u64 {
@@ -167,35 +215,35 @@ impl TaskMask {
             .sum()
     }
 
+    /// Whether it has any of `tasks`.
     pub fn meets(&self, tasks: &TaskSet) -> bool {
         tasks.spans().any(|span| self.0.overlaps(&span))
     }
 
     /// Those of `tasks` that it has, if any.
     pub fn within(&self, tasks: &TaskSet) -> Option<TaskSet> {
-        let mut ranges: Vec<Range> = Vec::new();
+        let mut ranges = Vec::new();
         for span in tasks.spans() {
             for own in self.0.overlapping(&span) {
-                let (first, last) = (*span.start().max(own.start()), *span.end().min(own.end()));
-
-                // Evenly spaced tasks become one range again, so that their id stays short.
-                match ranges
-                    .last_mut()
-                    .filter(|before| first == last && first > before.last)
-                {
-                    Some(before) if before.first == before.last => {
-                        (before.last, before.step) = (first, first - before.first)
-                    }
-                    Some(before) if first - before.last == before.step => before.last = first,
-                    _ => ranges.push(Range {
-                        first,
-                        last,
-                        step: 1,
-                    }),
-                }
+                let first = *span.start().max(own.start());
+                let last = *span.end().min(own.end());
+                push_span(&mut ranges, first, last);
             }
         }
+
         (!ranges.is_empty()).then_some(TaskSet(ranges))
+    }
+}
+
+/// Evenly spaced tasks join into one range with a step, so that their id stays short.
+fn push_span(ranges: &mut Vec<Range>, first: u32, last: u32) {
+    let joined = match ranges.last_mut() {
+        Some(previous) if first == last => previous.try_extend(first),
+        _ => false,
+    };
+
+    if !joined {
+        ranges.push(Range::without_gaps(first, last));
     }
 }
 
