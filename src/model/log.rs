@@ -1,21 +1,27 @@
 //! The end of a job's log, as lines that hold text and colours and no other escape.
 
 use super::text;
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, ops::Range, str::Chars, sync::Arc};
 
 pub const MAX_LINES: usize = 10_000;
 const MAX_LINE_BYTES: usize = 2048;
 
+const BELL: char = '\x07';
+const BACKSPACE: char = '\x08';
+const ESCAPE: char = '\x1b';
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct LogText {
+    /// The finished lines.
     lines: VecDeque<Arc<str>>,
     /// How many lines have been dropped from the front, so that a line keeps its number.
-    first: usize,
-    /// The line being written, raw.
-    open: Vec<u8>,
+    dropped: usize,
+    /// The line that is still being written, as it came.
+    open_bytes: Vec<u8>,
+    /// The same line, as it is shown.
     open_line: Arc<str>,
-    /// A carriage return was the last byte, so the next text starts the line again.
-    returned: bool,
+    /// The last byte was a carriage return, so the next text starts the line again.
+    after_return: bool,
 }
 
 impl LogText {
@@ -23,102 +29,163 @@ impl LogText {
         for &byte in bytes {
             match byte {
                 b'\n' => self.end_line(),
-                b'\r' => self.returned = true,
-                _ => {
-                    if std::mem::take(&mut self.returned) {
-                        self.open.clear();
-                    }
-                    if self.open.len() < MAX_LINE_BYTES {
-                        self.open.push(byte);
-                    }
-                }
+                b'\r' => self.after_return = true,
+                _ => self.push_to_open_line(byte),
             }
         }
-        self.open_line = filter(&self.open, true).into();
+
+        self.open_line = sanitize(&self.open_bytes, Styles::Keep).into();
     }
 
-    /// Adds a line of hpctop's own, where the log has a break.
+    /// Adds a dim line of hpctop's own, where the log has a break.
     pub fn remark(&mut self, remark: &str) {
-        if !self.open.is_empty() {
+        if !self.open_bytes.is_empty() {
             self.end_line();
         }
+
         self.push(format!("\x1b[2m-- {remark} --\n").as_bytes());
+    }
+
+    fn push_to_open_line(&mut self, byte: u8) {
+        if self.after_return {
+            self.after_return = false;
+            self.open_bytes.clear();
+        }
+
+        if self.open_bytes.len() < MAX_LINE_BYTES {
+            self.open_bytes.push(byte);
+        }
     }
 
     fn end_line(&mut self) {
         if self.lines.len() == MAX_LINES {
             self.lines.pop_front();
-            self.first += 1;
+            self.dropped += 1;
         }
-        let cut = if self.open.len() == MAX_LINE_BYTES {
-            "…"
-        } else {
-            ""
-        };
-        self.lines
-            .push_back((filter(&self.open, true) + cut).into());
-        self.open.clear();
-        self.returned = false;
+
+        let mut line = sanitize(&self.open_bytes, Styles::Keep);
+        if self.open_bytes.len() == MAX_LINE_BYTES {
+            line.push('…');
+        }
+        self.lines.push_back(line.into());
+
+        self.open_bytes.clear();
+        self.after_return = false;
     }
 
     /// The numbers of the lines that are kept.
-    pub fn numbers(&self) -> std::ops::Range<usize> {
-        self.first..self.first + self.lines.len() + usize::from(!self.open.is_empty())
+    pub fn numbers(&self) -> Range<usize> {
+        let open_lines = usize::from(!self.open_bytes.is_empty());
+        self.dropped..self.dropped + self.lines.len() + open_lines
     }
 
+    /// Any number but a finished line's gives the line that is still being written.
     pub fn line(&self, number: usize) -> &str {
-        self.lines
-            .get(number.wrapping_sub(self.first))
-            .unwrap_or(&self.open_line)
+        let place = number.wrapping_sub(self.dropped);
+        self.lines.get(place).unwrap_or(&self.open_line)
     }
 
-    /// `wanted` is in lower case.
+    /// Whether the line's text contains `wanted`, which is in lower case.
     pub fn matches(&self, number: usize, wanted: &str) -> bool {
-        !wanted.is_empty()
-            && filter(self.line(number).as_bytes(), false)
-                .to_lowercase()
-                .contains(wanted)
+        if wanted.is_empty() {
+            return false;
+        }
+
+        let plain = sanitize(self.line(number).as_bytes(), Styles::Strip);
+        plain.to_lowercase().contains(wanted)
     }
 }
 
-/// Drops every escape sequence, but for those that set a style if `keep_styles`.
-fn filter(raw: &[u8], keep_styles: bool) -> String {
+/// What becomes of the escape sequences that set a colour or another style.
+#[derive(Clone, Copy, PartialEq)]
+enum Styles {
+    Keep,
+    Strip,
+}
+
+/// One line as text that is safe to draw. Every escape sequence but a style is always dropped.
+fn sanitize(raw: &[u8], styles: Styles) -> String {
     let raw = String::from_utf8_lossy(raw);
-    let (mut line, mut chars) = (String::with_capacity(raw.len()), raw.chars());
+    let mut line = String::with_capacity(raw.len());
+    let mut chars = raw.chars();
+
     while let Some(c) = chars.next() {
         match c {
-            '\x1b' => match chars.next() {
-                Some('[') => {
-                    let rest = chars.as_str();
-                    let end = chars.find(|c| ('@'..='~').contains(c));
-                    let parameters = &rest[..rest.len() - chars.as_str().len()];
-                    if keep_styles
-                        && end == Some('m')
-                        && parameters
-                            .bytes()
-                            .all(|byte| byte.is_ascii_digit() || b";m".contains(&byte))
-                    {
-                        line.extend(["\x1b[", parameters]);
-                    }
+            ESCAPE => {
+                let style = read_escape(&mut chars);
+                if let Some(style) = style
+                    && styles == Styles::Keep
+                {
+                    line.extend(["\x1b[", style]);
                 }
-                // A string, such as a window title, runs to a bell or to ESC \.
-                Some(']' | 'P' | 'X' | '^' | '_') => {
-                    _ = chars
-                        .find(|c| matches!(c, '\x07' | '\x1b'))
-                        .filter(|&end| end == '\x1b')
-                        .map(|_| chars.next())
-                }
-                Some(' '..='/') => _ = chars.next(),
-                _ => {}
-            },
+            }
             '\t' => line.push_str("    "),
-            '\x08' => _ = line.ends_with(|c| c != 'm').then(|| line.pop()),
-            '\x07' => {}
+            BACKSPACE => erase_last(&mut line),
+            BELL => {}
             c if text::is_unsafe(c) => line.push(char::REPLACEMENT_CHARACTER),
             c => line.push(c),
         }
     }
     line
+}
+
+/// An `m` stays, since it may end a style, which would be left open without it.
+fn erase_last(line: &mut String) {
+    if !line.ends_with('m') {
+        line.pop();
+    }
+}
+
+/// Consumes the rest of an escape sequence. If that sets a style, returns what follows its `[`.
+fn read_escape<'a>(chars: &mut Chars<'a>) -> Option<&'a str> {
+    match chars.next()? {
+        '[' => {
+            let sequence = read_control_sequence(chars);
+            is_style(sequence).then_some(sequence)
+        }
+        ']' | 'P' | 'X' | '^' | '_' => {
+            skip_string(chars);
+            None
+        }
+        // These take one more character, as in `ESC ( B`.
+        ' '..='/' => {
+            chars.next();
+            None
+        }
+        _ => None,
+    }
+}
+
+/// The parameters and the final character, or the rest of the line if it has no final character.
+fn read_control_sequence<'a>(chars: &mut Chars<'a>) -> &'a str {
+    let text = chars.as_str();
+    let length = match text.find(|c| ('@'..='~').contains(&c)) {
+        Some(last) => last + 1,
+        None => text.len(),
+    };
+
+    let (sequence, rest) = text.split_at(length);
+    *chars = rest.chars();
+    sequence
+}
+
+/// Whether a control sequence has the form of `1;31m`.
+fn is_style(sequence: &str) -> bool {
+    let Some(parameters) = sequence.strip_suffix('m') else {
+        return false;
+    };
+
+    parameters
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b';')
+}
+
+/// A string, such as a window title, runs to a bell or to `ESC \`.
+fn skip_string(chars: &mut Chars) {
+    let end = chars.find(|&c| c == BELL || c == ESCAPE);
+    if end == Some(ESCAPE) {
+        chars.next();
+    }
 }
 
 #[cfg(test)]
@@ -127,7 +194,10 @@ mod tests {
 
     fn lines(chunks: &[&[u8]]) -> Vec<String> {
         let mut log = LogText::default();
-        chunks.iter().for_each(|chunk| log.push(chunk));
+        for chunk in chunks {
+            log.push(chunk);
+        }
+
         log.numbers()
             .map(|number| log.line(number).to_owned())
             .collect()
@@ -143,7 +213,8 @@ mod tests {
 
     #[test]
     fn colours_stay_and_other_escapes_go() {
-        let raw = b"\x1b[1;31mred\x1b[2J\x1b]0;title\x07\x1b]52;c;eA==\x1b\\\x1b(B\x1b[>4;2m\xc2\x9b\0!\n";
+        let raw = b"\x1b[1;31mred\x1b[2J\x1b]0;title\x07\
+                    \x1b]52;c;eA==\x1b\\\x1b(B\x1b[>4;2m\xc2\x9b\0!\n";
         assert_eq!(
             lines(&[&raw[..4], &raw[4..]]),
             ["\x1b[1;31mred\u{fffd}\u{fffd}!"]
@@ -153,9 +224,8 @@ mod tests {
     #[test]
     fn memory_is_bounded() {
         let kept = lines(&[&b"x\n".repeat(3 * MAX_LINES), &vec![b'y'; 1 << 20], b"\n"]);
-        assert_eq!(
-            (kept.len(), kept[MAX_LINES - 1].chars().count()),
-            (MAX_LINES, MAX_LINE_BYTES + 1)
-        );
+
+        assert_eq!(kept.len(), MAX_LINES);
+        assert_eq!(kept[MAX_LINES - 1].chars().count(), MAX_LINE_BYTES + 1);
     }
 }
