@@ -3,10 +3,10 @@
 use super::{JobUsage, TaskSet, Text, Time, WaitReason, hostlist, units};
 use std::sync::Arc;
 
-/// A listing. Jobs are shared, so that one that did not change is neither parsed nor stored twice.
+/// A listing. Listings share their jobs, so that an unchanged one is not parsed or stored twice.
 pub type Jobs = Arc<Vec<Arc<Job>>>;
 
-/// In the order in which a table sorts them.
+/// The states are in the order in which a table sorts them.
 #[derive(
     Debug,
     Clone,
@@ -60,7 +60,7 @@ pub struct ArrayPart {
     pub tasks: TaskSet,
     /// How many tasks may run at once.
     pub limit: Option<u32>,
-    /// `None` where no id names some of the tasks of one entry.
+    /// `None` if the scheduler has no id for only some of an entry's tasks.
     pub notation: Option<&'static Notation>,
 }
 
@@ -72,13 +72,17 @@ pub struct Notation {
 }
 
 impl ArrayPart {
+    /// The id that names these `tasks` of the array, if the scheduler has one.
     pub fn id_of(&self, tasks: &TaskSet) -> Option<Text> {
+        let notation = self.notation?;
         let pattern = if tasks.count() == 1 {
-            self.notation?.one
+            notation.one
         } else {
-            self.notation?.several
+            notation.several
         };
-        Some(self.id.clone() + &pattern.replace("{}", &tasks.to_string()))
+
+        let suffix = pattern.replace("{}", &tasks.to_string());
+        Some(self.id.clone() + &suffix)
     }
 }
 
@@ -108,7 +112,7 @@ impl ParsedId {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Job {
-    /// The scheduler's own, as actions take it.
+    /// The scheduler's own id, as actions take it.
     pub id: Text,
     pub parsed_id: ParsedId,
     /// The number in the job's cgroup, which for an array task is not the one in its id.
@@ -121,6 +125,7 @@ pub struct Job {
     pub account: Text,
     pub queue: Text,
     pub state: JobState,
+    /// The scheduler's own word for the state.
     pub native_state: Text,
     /// Why it waits or how it ended, in the scheduler's words.
     pub reason: Text,
@@ -128,41 +133,44 @@ pub struct Job {
     pub cpus: Option<u32>,
     pub gpus: Option<u32>,
     pub gpu_type: Text,
+    /// In bytes.
     pub memory: Option<u64>,
     /// A [`hostlist`].
     pub nodes: Text,
     pub node_count: Option<u32>,
-    /// Of the nodes that it asks for, where the listing says.
+    /// The features that it asks of its nodes, if the listing gives them.
     pub features: Box<[Text]>,
     /// Empty unless the listing says what the job holds where.
     pub placements: Box<[Placement]>,
     pub priority: Option<i64>,
     pub submitted: Option<Time>,
     pub started: Option<Time>,
-    /// The scheduler's estimate, while the job waits.
+    /// When the scheduler expects it to start, while it waits.
     pub expected: Option<Time>,
     pub ended: Option<Time>,
+    /// In seconds.
     pub time_limit: Option<u64>,
     pub exit_code: Option<i32>,
     pub signal: Option<u8>,
     pub usage: Option<Box<JobUsage>>,
-    /// An action on it reaches the other components of its heterogeneous job.
+    /// It leads a heterogeneous job, so an action on it reaches the other components too.
     pub leads: bool,
     /// It left the queue without saying how it ended.
     pub vanished: bool,
 }
 
 impl Job {
+    /// How many tasks it stands for. A plain job counts as one.
     pub fn tasks(&self) -> u32 {
         self.array.as_ref().map_or(1, |array| array.tasks.count())
     }
 
     /// Which tasks it stands for. The components of a heterogeneous job are numbered like tasks.
     pub fn task_set(&self) -> TaskSet {
-        self.array.as_ref().map_or_else(
-            || TaskSet::one(self.parsed_id.task),
-            |array| array.tasks.clone(),
-        )
+        match &self.array {
+            Some(array) => array.tasks.clone(),
+            None => TaskSet::one(self.parsed_id.task),
+        }
     }
 
     pub fn is_over(&self) -> bool {
@@ -175,17 +183,19 @@ impl Job {
 
     /// Also true of a running job with a hold, and of waiting tasks of which only some are held.
     pub fn has_hold(&self) -> bool {
-        self.state == JobState::Held
-            || matches!(
-                self.wait,
-                Some(WaitReason::Held | WaitReason::HeldByUser | WaitReason::HeldByAdmin)
-            )
+        self.state == JobState::Held || self.wait.is_some_and(WaitReason::is_hold)
     }
 
     pub fn uses_gpus(&self) -> bool {
         self.gpus.is_some_and(|gpus| gpus > 0)
     }
 
+    /// Whether it could run on a GPU of this type. An unnamed type, on either side, fits any.
+    pub(super) fn accepts_gpu_type(&self, kind: &str) -> bool {
+        self.gpu_type.is_empty() || kind.is_empty() || self.gpu_type == kind
+    }
+
+    /// For how many seconds it has run, or ran.
     pub fn elapsed(&self, now: Time) -> Option<u64> {
         let until = if self.is_over() { self.ended? } else { now };
         Some(units::between(self.started?, until))
@@ -198,7 +208,10 @@ impl Job {
 
     /// The share of its time limit that it has used.
     pub fn progress(&self, now: Time) -> Option<f64> {
-        Some(self.elapsed(now)? as f64 / self.time_limit.filter(|&limit| limit > 0)? as f64)
+        let elapsed = self.elapsed(now)?;
+        let limit = self.time_limit.filter(|&limit| limit > 0)?;
+
+        Some(elapsed as f64 / limit as f64)
     }
 
     /// Empty if the list is malformed or past [`hostlist::MAX_NODES`].
@@ -220,23 +233,36 @@ impl Job {
         if self.is_over() {
             return self.ending();
         }
+        if !self.state.is_waiting() {
+            return self.nodes.to_string();
+        }
+
         match self.wait {
-            Some(wait) if self.state.is_waiting() => wait.phrase(self),
-            _ if self.state.is_waiting() && self.reason.is_empty() => "queued".to_owned(),
-            _ if self.state.is_waiting() => self.reason.to_string(),
-            _ => self.nodes.to_string(),
+            Some(wait) => wait.phrase(self),
+            None if self.reason.is_empty() => "queued".to_owned(),
+            None => self.reason.to_string(),
         }
     }
 
     /// How it ended: `exit 3`, `timeout`, `signal 9`.
     pub fn ending(&self) -> String {
-        match (self.state, self.exit_code, self.signal) {
-            (JobState::Completed | JobState::Cancelled, ..) => self.state.name().to_owned(),
-            (JobState::Failed, ..) if !self.reason.is_empty() => self.reason.to_string(),
-            (JobState::Failed, _, Some(signal)) => format!("signal {signal}"),
-            (JobState::Failed, Some(code), _) => format!("exit {code}"),
-            (JobState::Failed, ..) => "failed".to_owned(),
+        match self.state {
+            JobState::Completed | JobState::Cancelled => self.state.name().to_owned(),
+            JobState::Failed => self.failure(),
             _ => "left the queue; result unknown".to_owned(),
+        }
+    }
+
+    /// The most telling thing that is known of why it failed.
+    fn failure(&self) -> String {
+        if !self.reason.is_empty() {
+            self.reason.to_string()
+        } else if let Some(signal) = self.signal {
+            format!("signal {signal}")
+        } else if let Some(code) = self.exit_code {
+            format!("exit {code}")
+        } else {
+            "failed".to_owned()
         }
     }
 }

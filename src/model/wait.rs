@@ -44,6 +44,11 @@ impl WaitReason {
         )
     }
 
+    pub(super) fn is_hold(self) -> bool {
+        matches!(self, Self::Held | Self::HeldByUser | Self::HeldByAdmin)
+    }
+
+    /// The reason in fixed words, which a filter can search.
     pub fn words(self, job: &Job) -> &'static str {
         match self {
             Self::Resources if job.uses_gpus() => "waiting for free GPUs",
@@ -68,9 +73,11 @@ impl WaitReason {
         }
     }
 
-    /// A few words, for a table.
+    /// As [`Self::words`], with the job's own details, for a table.
     pub fn phrase(self, job: &Job) -> String {
-        match (self, job.array.as_ref().and_then(|array| array.limit)) {
+        let array_limit = job.array.as_ref().and_then(|array| array.limit);
+
+        match (self, array_limit) {
             (Self::ArrayLimit, Some(limit)) => format!("array limit of {limit}"),
             (Self::Limit | Self::Blocked, _) => format!("{}: {}", self.words(job), job.reason),
             _ => self.words(job).to_owned(),
@@ -81,7 +88,8 @@ impl WaitReason {
     pub fn advice(self) -> &'static str {
         match self {
             Self::Resources => {
-                "What it asks for is in use. A shorter time limit or a smaller request may start sooner."
+                "What it asks for is in use. A shorter time limit or a smaller request may start \
+                 sooner."
             }
             Self::Priority => {
                 "Jobs of higher priority come first. A shorter time limit may let it fill a gap."
@@ -90,14 +98,17 @@ impl WaitReason {
                 "It starts once the jobs that it depends on allow. Nothing needs doing."
             }
             Self::DependencyFailed => {
-                "A job that it depends on did not end as required, so it will never start. Cancel it and submit it again."
+                "A job that it depends on did not end as required, so it will never start. \
+                 Cancel it and submit it again."
             }
             Self::DependencyStuck => {
-                "A job that it depends on can never start, so neither can this one. Cancel both and submit them again."
+                "A job that it depends on can never start, so neither can this one. Cancel both \
+                 and submit them again."
             }
             Self::HeldByUser => "Its owner holds it. Release it to let it run.",
             Self::HeldByAdmin => {
-                "An administrator or the system holds it, and its owner cannot release it. Ask the site's support."
+                "An administrator or the system holds it, and its owner cannot release it. Ask \
+                 the site's support."
             }
             Self::Held => {
                 "It is on hold. Release it; if it stays held, the hold is an administrator's."
@@ -106,11 +117,13 @@ impl WaitReason {
                 "The array already runs as many tasks as it may. Another starts when one ends."
             }
             Self::Limit => {
-                "It has met a limit of the site. It starts when other jobs under that limit end; if it alone is over the limit, submit a smaller one."
+                "It has met a limit of the site. It starts when other jobs under that limit end; \
+                 if it alone is over the limit, submit a smaller one."
             }
             Self::BeginTime => "It was told not to start before a set time. Nothing needs doing.",
             Self::NodesUnavailable => {
-                "Nodes that it needs are taken, down, drained or reserved. Before maintenance, a shorter time limit may fit."
+                "Nodes that it needs are taken, down, drained or reserved. Before maintenance, a \
+                 shorter time limit may fit."
             }
             Self::Reservation => "Its reservation has not begun, or is full.",
             Self::QueueClosed => "Its queue starts no jobs now. Wait, or submit to another queue.",
@@ -119,7 +132,8 @@ impl WaitReason {
             }
             Self::Credits => "Its account has too few credits. Top it up, or lower the time limit.",
             Self::Blocked => {
-                "The scheduler has set it aside by a rule of the site, and does not try to start it now."
+                "The scheduler has set it aside by a rule of the site, and does not try to start \
+                 it now."
             }
             Self::Error => "It failed to start. Mend the cause, then clear the error.",
         }
