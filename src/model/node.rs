@@ -46,14 +46,21 @@ pub struct GpuGroup {
 }
 
 impl GpuGroup {
-    /// The most GPUs that a node is believed to have of one model.
+    /// The most GPUs of one model that a node can plausibly have. A larger count is cut to this.
     pub const MAX: u32 = 1024;
+
+    /// `1/2 v100`.
+    fn summary(&self) -> String {
+        let counts = units::of(self.used, Some(self.total), |count| count.to_string());
+        format!("{counts} {}", self.model)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     pub name: Text,
     pub state: NodeState,
+    /// The scheduler's own word for the state.
     pub native_state: Text,
     pub reason: Text,
     pub queues: Vec<Text>,
@@ -78,61 +85,56 @@ impl Node {
             .fold(0, u32::saturating_add)
     }
 
+    /// Unknown if that of any one model is.
     pub fn gpus_used(&self) -> Option<u32> {
-        self.gpus
-            .iter()
-            .try_fold(0u32, |sum, group| Some(sum.saturating_add(group.used?)))
+        let mut used = 0u32;
+        for group in &self.gpus {
+            used = used.saturating_add(group.used?);
+        }
+        Some(used)
     }
 
     /// `1/2 v100, 0/2 t4`.
     pub fn gpu_summary(&self) -> String {
-        let group = |group: &GpuGroup| {
-            format!(
-                "{} {}",
-                units::of(group.used, Some(group.total), |count| count.to_string()),
-                group.model
-            )
-        };
-        self.gpus
-            .iter()
-            .map(group)
-            .collect::<Vec<_>>()
-            .join(", ")
-            .trim_end()
-            .to_owned()
+        let groups: Vec<_> = self.gpus.iter().map(GpuGroup::summary).collect();
+        groups.join(", ").trim_end().to_owned()
     }
 
     pub fn cpu_share(&self) -> Option<f64> {
-        Some(f64::from(self.cpus_used?) / f64::from(self.cpus_total.filter(|&total| total > 0)?))
+        let used = self.cpus_used?;
+        let total = self.cpus_total.filter(|&total| total > 0)?;
+
+        Some(f64::from(used) / f64::from(total))
     }
 
     /// Why no job can start here now.
     pub fn obstacle(&self) -> Option<&'static str> {
-        fn spent<T: PartialOrd>(used: Option<T>, total: Option<T>) -> bool {
-            used.zip(total).is_some_and(|(used, total)| used >= total)
-        }
-        match self.state {
-            NodeState::Idle | NodeState::Mixed if self.promised => {
-                Some("planned for a waiting job")
-            }
-            NodeState::Idle | NodeState::Mixed if spent(self.cpus_used, self.cpus_total) => {
-                Some("no CPU left")
-            }
-            NodeState::Idle | NodeState::Mixed if spent(self.memory_used, self.memory_total) => {
-                Some("no memory left")
-            }
-            NodeState::Idle | NodeState::Mixed => None,
-            other => Some(other.name()),
+        if !matches!(self.state, NodeState::Idle | NodeState::Mixed) {
+            Some(self.state.name())
+        } else if self.promised {
+            Some("planned for a waiting job")
+        } else if is_spent(self.cpus_used, self.cpus_total) {
+            Some("no CPU left")
+        } else if is_spent(self.memory_used, self.memory_total) {
+            Some("no memory left")
+        } else {
+            None
         }
     }
 
+    /// How many CPUs a job could get here now. It is 0 if the counts are unknown.
     pub fn cpus_free(&self) -> u32 {
-        match self.obstacle() {
-            None => self
-                .cpus_total
-                .unwrap_or(0)
-                .saturating_sub(self.cpus_used.unwrap_or(u32::MAX)),
-            Some(_) => 0,
+        if self.obstacle().is_some() {
+            return 0;
+        }
+
+        match (self.cpus_used, self.cpus_total) {
+            (Some(used), Some(total)) => total.saturating_sub(used),
+            _ => 0,
         }
     }
+}
+
+fn is_spent<T: PartialOrd>(used: Option<T>, total: Option<T>) -> bool {
+    used.zip(total).is_some_and(|(used, total)| used >= total)
 }

@@ -2,6 +2,9 @@
 
 use super::{Text, units};
 
+/// From this share of its first limit on, a quota is in [`QuotaState::Warning`].
+const WARNING_SHARE: f64 = 0.9;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Scope {
@@ -26,8 +29,18 @@ pub enum QuotaState {
 /// What is left of the time for which a soft limit may be passed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Grace {
+    /// In seconds.
     Left(u64),
     Spent,
+}
+
+impl Grace {
+    fn seconds_left(self) -> u64 {
+        match self {
+            Self::Left(seconds) => seconds,
+            Self::Spent => 0,
+        }
+    }
 }
 
 /// Bytes or files, against their limits.
@@ -44,15 +57,15 @@ pub struct Usage {
 impl Usage {
     /// A limit of 0 is no limit, on every filesystem.
     pub fn new(used: Option<u64>, soft: Option<u64>, hard: Option<u64>) -> Self {
-        let real = |limit: Option<u64>| limit.filter(|&limit| limit > 0);
         Self {
             used,
-            soft: real(soft),
-            hard: real(hard),
+            soft: soft.filter(|&limit| limit > 0),
+            hard: hard.filter(|&limit| limit > 0),
             ..Self::default()
         }
     }
 
+    /// The lower of its limits, which is met first.
     pub fn first_limit(&self) -> Option<u64> {
         self.soft.into_iter().chain(self.hard).min()
     }
@@ -66,18 +79,21 @@ impl Usage {
         let Some(used) = self.used else {
             return QuotaState::Ok;
         };
+
+        // Use that is exactly at the soft limit is over it only if the filesystem counts a grace.
         let over_soft = self
             .soft
             .is_some_and(|soft| used > soft || (used == soft && self.grace.is_some()));
-        if self
+        let out_of_grace = over_soft && self.grace == Some(Grace::Spent);
+        let at_hard = self
             .hard
-            .is_some_and(|hard| used.saturating_add(self.in_doubt) >= hard)
-            || (over_soft && self.grace == Some(Grace::Spent))
-        {
+            .is_some_and(|hard| used.saturating_add(self.in_doubt) >= hard);
+
+        if at_hard || out_of_grace {
             QuotaState::Blocked
         } else if over_soft {
             QuotaState::Grace
-        } else if self.share().is_some_and(|share| share >= 0.9) {
+        } else if self.share().is_some_and(|share| share >= WARNING_SHARE) {
             QuotaState::Warning
         } else {
             QuotaState::Ok
@@ -97,7 +113,7 @@ pub struct Quota {
     pub unreliable: bool,
     /// Why there is nothing better than `df`.
     pub note: String,
-    /// That is because the quota tool failed, so there may be a limit that is not shown.
+    /// The quota tool failed, so there may be a limit that is not shown.
     pub tool_failed: bool,
 }
 
@@ -107,15 +123,13 @@ impl Quota {
     }
 
     pub fn is_limited(&self) -> bool {
-        self.bytes
-            .first_limit()
-            .or(self.files.first_limit())
-            .is_some()
+        self.bytes.first_limit().is_some() || self.files.first_limit().is_some()
     }
 
     /// Whether the number of files will stop writes before their size does.
     pub fn files_are_fuller(&self) -> bool {
-        (self.files.state(), self.files.share()) > (self.bytes.state(), self.bytes.share())
+        let fullness = |usage: &Usage| (usage.state(), usage.share());
+        fullness(&self.files) > fullness(&self.bytes)
     }
 
     pub fn fuller(&self) -> &Usage {
@@ -128,34 +142,32 @@ impl Quota {
 
     /// What is wrong, in a few words.
     pub fn alarm(&self) -> Option<String> {
-        let what = if self.files_are_fuller() { "file " } else { "" };
-        match (self.state(), self.grace_seconds()) {
-            (QuotaState::Ok, _) => None,
-            (QuotaState::Warning, _) => Some(format!("near the {what}limit")),
-            (QuotaState::Grace, Some(left)) => Some(format!(
-                "over the soft {what}limit, {} left",
-                units::rough(left)
-            )),
-            (QuotaState::Grace, None) => Some(format!("over the soft {what}limit")),
-            (QuotaState::Blocked, _) => Some(format!("writes fail: {what}limit reached")),
-        }
+        let limit = if self.files_are_fuller() {
+            "file limit"
+        } else {
+            "limit"
+        };
+
+        let alarm = match self.state() {
+            QuotaState::Ok => return None,
+            QuotaState::Warning => format!("near the {limit}"),
+            QuotaState::Grace => match self.grace_seconds() {
+                Some(left) => format!("over the soft {limit}, {} left", units::rough(left)),
+                None => format!("over the soft {limit}"),
+            },
+            QuotaState::Blocked => format!("writes fail: {limit} reached"),
+        };
+        Some(alarm)
     }
 
+    /// What is left of whichever grace ends first.
     pub fn grace_seconds(&self) -> Option<u64> {
-        let left = |grace| match grace {
-            Grace::Left(seconds) => seconds,
-            Grace::Spent => 0,
-        };
-        self.bytes
-            .grace
-            .into_iter()
-            .chain(self.files.grace)
-            .map(left)
-            .min()
+        let graces = [self.bytes.grace, self.files.grace];
+        graces.into_iter().flatten().map(Grace::seconds_left).min()
     }
 }
 
-/// What fills a directory, so far.
+/// What fills a directory, as far as it has been read.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scan {
     pub files: u64,
@@ -166,10 +178,11 @@ pub struct Scan {
     pub partial: bool,
 }
 
+/// The size of one item in a scanned directory, or of all of them.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Entry {
     pub name: String,
     pub bytes: u64,
-    /// Neither read nor written for as long as the purge rule allows.
+    /// The bytes that have gone unread and unwritten for as long as the purge rule allows.
     pub old_bytes: u64,
 }
