@@ -1,9 +1,10 @@
-//! The line that gets a free GPU, and how much memory that GPU has.
+//! The command line that gets a free GPU, and how much memory that GPU has.
 
-use super::{Gpu, units};
+use super::Gpu;
+use super::units::{self, GIB};
 
-/// GiB, by a word of the model's name. Where a model comes in two sizes, the smaller.
-const COMMON: [(&str, u64); 27] = [
+/// Memory in GiB, by a word of the model's name. A model that comes in two sizes has the smaller.
+const COMMON_MODELS: [(&str, u64); 27] = [
     ("k40", 12),
     ("k80", 12),
     ("p40", 24),
@@ -33,39 +34,47 @@ const COMMON: [(&str, u64); 27] = [
     ("titanrtx", 24),
 ];
 
-/// From a reading, else from the user's table, the type's name or the table above.
+/// A GPU's memory in bytes. It comes from the first of these that tells: a reading, the user's
+/// table, a size in the model's name, and the table of common models.
 pub fn memory_of(gpu: &Gpu, configured: &[(String, u64)]) -> Option<u64> {
+    let measured = gpu.telemetry.as_ref().and_then(|card| card.memory_total);
     let name = gpu.model().to_lowercase();
-    let words = || name.split(|c: char| !c.is_ascii_alphanumeric());
-    let own = || {
-        configured
-            .iter()
-            .filter(|(model, _)| name.contains(model))
-            .max_by_key(|(model, _)| model.len())
-            .map(|&(_, size)| size)
-    };
-    // In a MIG slice such as `3g.20gb`, the size is the last.
-    let in_name = || {
-        words()
-            .rev()
-            .find(|word| word.ends_with('g') || word.ends_with("gb"))
-            .and_then(|word| units::parse_bytes(word, 1))
-    };
-    let is = |model: &str| {
-        words().any(|word| word == model || word.trim_start_matches(['r', 'g', 't', 'x']) == model)
-    };
-    let common = || {
-        COMMON
-            .iter()
-            .find(|(model, _)| is(model))
-            .map(|(_, gib)| gib << 30)
-    };
-    gpu.telemetry
-        .as_ref()
-        .and_then(|card| card.memory_total)
-        .or_else(own)
-        .or_else(in_name)
-        .or_else(common)
+
+    measured
+        .or_else(|| configured_size(&name, configured))
+        .or_else(|| size_in_name(&name))
+        .or_else(|| common_size(&name))
+}
+
+/// The longest match wins, so that `a100` is not taken for `a10`.
+fn configured_size(name: &str, configured: &[(String, u64)]) -> Option<u64> {
+    let (_, size) = configured
+        .iter()
+        .filter(|(model, _)| name.contains(model))
+        .max_by_key(|(model, _)| model.len())?;
+    Some(*size)
+}
+
+/// The search starts at the end, since in a MIG slice such as `3g.20gb` the size comes last.
+fn size_in_name(name: &str) -> Option<u64> {
+    let size = words(name).rfind(|word| word.ends_with('g') || word.ends_with("gb"))?;
+    units::parse_bytes(size, 1)
+}
+
+fn common_size(name: &str) -> Option<u64> {
+    let (_, gib) = COMMON_MODELS
+        .iter()
+        .find(|(model, _)| words(name).any(|word| names_model(word, model)))?;
+    Some(gib * GIB)
+}
+
+/// A model may have `rtx` or `gtx` before it, as in `rtx3090`.
+fn names_model(word: &str, model: &str) -> bool {
+    word == model || word.trim_start_matches(['r', 'g', 't', 'x']) == model
+}
+
+fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    name.split(|c: char| !c.is_ascii_alphanumeric())
 }
 
 /// The values for a request's template.
@@ -80,10 +89,31 @@ pub struct Offer<'a> {
 }
 
 impl Offer<'_> {
-    /// An option, or a part of one between colons, is left out if its value is unknown.
+    /// An option, or a part of one between colons, is left out if its value is unknown or unsafe.
     pub fn fill(&self, template: &str) -> String {
-        let (gpus, cores) = (self.gpus.to_string(), self.cores.to_string());
-        let fields = [
+        let mut words: Vec<String> = Vec::new();
+
+        for word in template.split_whitespace() {
+            let parts: Vec<_> = word
+                .split(':')
+                .filter_map(|part| self.fill_part(part))
+                .collect();
+
+            if !parts.is_empty() {
+                words.push(parts.join(":"));
+            } else if !word.starts_with('-') {
+                // The word was the value in a pair such as `-A {account}`, so its option goes too.
+                words.pop_if(|option| option.starts_with('-') && !option.contains('='));
+            }
+        }
+        words.join(" ")
+    }
+
+    /// `None` if `part` needs a value that is unknown or unsafe.
+    fn fill_part(&self, part: &str) -> Option<String> {
+        let gpus = self.gpus.to_string();
+        let cores = self.cores.to_string();
+        let values = [
             ("{queue}", self.queue),
             ("{model}", self.model),
             ("{account}", self.account),
@@ -91,32 +121,23 @@ impl Offer<'_> {
             ("{gpus}", &gpus),
             ("{cores}", &cores),
         ];
-        // The user pastes this into a shell, and a host chose the values.
-        let plain = |value: &str| {
-            !value.is_empty()
-                && !value.starts_with('-')
-                && value
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "._-+@/".contains(c))
-        };
-        let fill = |part: &str| {
-            fields
-                .iter()
-                .try_fold(part.to_owned(), |part, (name, value)| {
-                    (!part.contains(name) || plain(value)).then(|| part.replace(name, value))
-                })
-        };
-        let mut words: Vec<String> = Vec::new();
-        for word in template.split_whitespace() {
-            let parts: Vec<_> = word.split(':').filter_map(fill).collect();
-            if !parts.is_empty() {
-                words.push(parts.join(":"));
-            } else if !word.starts_with('-') {
-                words.pop_if(|option| option.starts_with('-') && !option.contains('='));
+
+        let mut filled = part.to_owned();
+        for (placeholder, value) in values {
+            if filled.contains(placeholder) && !is_plain_word(value) {
+                return None;
             }
+            filled = filled.replace(placeholder, value);
         }
-        words.join(" ")
+        Some(filled)
     }
+}
+
+/// A host chose the values and the user pastes them into a shell, so each must be a word that
+/// needs no quotes and cannot pass for an option.
+fn is_plain_word(value: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-+@/".contains(c);
+    !value.is_empty() && !value.starts_with('-') && value.chars().all(is_plain)
 }
 
 #[cfg(test)]
@@ -135,13 +156,14 @@ mod tests {
             ..Offer::default()
         };
         assert_eq!(offer.fill(template), "srun -p gpu --gres=gpu:2 --pty bash");
+
+        let offer = Offer {
+            model: "v100",
+            account: "lab",
+            ..offer
+        };
         assert_eq!(
-            Offer {
-                model: "v100",
-                account: "lab",
-                ..offer
-            }
-            .fill(template),
+            offer.fill(template),
             "srun -A lab -p gpu --gres=gpu:v100:2 --pty bash"
         );
     }
@@ -162,30 +184,19 @@ mod tests {
             };
             memory_of(&gpu, &[("p100".into(), 16 << 30)]).map(|size| size >> 30)
         };
-        assert_eq!(
-            [
-                "v100-32g",
-                "a100_3g.20gb",
-                "a100",
-                "a10",
-                "rtx3090",
-                "t4",
-                "p100",
-                "mystery",
-                ""
-            ]
-            .map(gib),
-            [
-                Some(32),
-                Some(20),
-                Some(40),
-                Some(24),
-                Some(24),
-                Some(16),
-                Some(16),
-                None,
-                None
-            ]
-        );
+
+        for (kind, expected) in [
+            ("v100-32g", Some(32)),
+            ("a100_3g.20gb", Some(20)),
+            ("a100", Some(40)),
+            ("a10", Some(24)),
+            ("rtx3090", Some(24)),
+            ("t4", Some(16)),
+            ("p100", Some(16)),
+            ("mystery", None),
+            ("", None),
+        ] {
+            assert_eq!(gib(kind), expected, "{kind}");
+        }
     }
 }
