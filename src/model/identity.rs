@@ -3,7 +3,8 @@
 use super::{Job, Text, Time};
 use std::ops::{Index, IndexMut};
 
-/// One of the hosts of this run. It stands for one cluster throughout: a login that leads to another is refused.
+/// One of the hosts of this run. It stands for one cluster throughout: a login that leads to
+/// another cluster is refused.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct HostId(u32);
 
@@ -49,7 +50,8 @@ impl<T> IndexMut<HostId> for Vec<T> {
     }
 }
 
-/// One job or one array. Its number alone is not enough: clusters and PBS servers share numbers, and numbers wrap.
+/// One job or one array. Its number alone is not enough: clusters and PBS servers use the same
+/// numbers, and numbers wrap round.
 #[derive(Debug, Clone, PartialEq)]
 pub struct JobKey {
     pub host: HostId,
@@ -62,34 +64,35 @@ pub struct JobKey {
 
 impl JobKey {
     pub fn of(host: HostId, job: &Job) -> Self {
-        let submitted_by = job.submitted.or(job.started);
         Self {
             host,
             number: job.parsed_id.number,
             server: job.server.clone(),
             user: job.user.clone(),
-            submitted_by,
+            submitted_by: job.submitted.or(job.started),
         }
     }
 
-    /// Whether `job`, on this key's host, has the key's id. It may yet be a later job.
+    /// Whether `job`, on this key's host, has the key's id. It may still be a later job.
     pub fn has_id_of(&self, job: &Job) -> bool {
         job.parsed_id.number == self.number && job.server == self.server
     }
 
-    /// Whether `job`, on this key's host, is this job or a part of it. One that Slurm has requeued is not, as it is
-    /// submitted anew and nothing tells it from a later job.
+    /// Whether `job`, on this key's host, is this job or a part of it. A job that Slurm has
+    /// requeued is not: it gets a new submission time, so nothing tells it from a later job.
     pub fn names(&self, job: &Job) -> bool {
         let is_later = job
             .submitted
             .zip(self.submitted_by)
             .is_some_and(|(its, ours)| its > ours);
+
         self.has_id_of(job) && job.user == self.user && !is_later
     }
 
     /// Takes in another task of the same array. Servers may create the tasks one by one.
     pub fn include(&mut self, task: &Job) {
-        self.submitted_by = self.submitted_by.max(task.submitted.or(task.started));
+        let submitted_by = task.submitted.or(task.started);
+        self.submitted_by = self.submitted_by.max(submitted_by);
     }
 }
 
@@ -112,16 +115,16 @@ impl Origin {
         }
     }
 
-    /// Takes in another entry, or a later sight, of the same job.
+    /// Takes in another entry of the same job, or its entry in a later listing.
     pub fn include(&mut self, job: &Job) {
         if job.array.is_none() && job.submitted.is_some() {
-            // Only its latest run counts.
-            return *self = Self::of(job);
+            // Only the latest run of a requeued job counts.
+            *self = Self::of(job);
+            return;
         }
 
-        let earlier = |ours: Option<Time>, its: Option<Time>| ours.into_iter().chain(its).min();
-        self.submitted = earlier(self.submitted, job.submitted);
-        self.started = earlier(self.started, job.started);
+        self.submitted = earliest(self.submitted, job.submitted);
+        self.started = earliest(self.started, job.started);
     }
 
     pub fn user(&self) -> &str {
@@ -135,42 +138,74 @@ impl Origin {
 
     /// Of `records`, which all have its number, those that are its own.
     pub fn own(&self, mut records: Vec<Job>) -> Vec<Job> {
-        let is_earlier = |record: &Job| {
-            record
-                .submitted
-                .zip(self.submitted)
-                .is_some_and(|(its, ours)| its < ours)
-        };
-        records.retain(|record| {
-            record.user == self.user && (record.array.is_some() || !is_earlier(record))
-        });
+        records.retain(|record| self.could_own(record));
 
-        // A record that ended while the job existed is its own, and says when the job was submitted.
-        let existed = |record: &&Job| record.ended >= self.since();
-        let recorded = records
-            .iter()
-            .filter(existed)
-            .filter_map(|record| record.submitted)
-            .min();
+        let recorded = self.recorded_submission(&records);
         let submitted = recorded.or(self.since());
 
-        // Slurm submits a requeued task anew, so the array's other tasks may look older than all that was seen of it.
-        // One that failed is then counted: that can never turn a failure into a success.
-        let may_be_a_sibling = |record: &Job| {
-            recorded.is_some()
-                && record.array.is_some()
-                && record.name == self.name
-                && !record.has_completed()
-        };
-        records.retain(|record| record.ended >= submitted || may_be_a_sibling(record));
+        records.retain(|record| {
+            let ended_since_submission = record.ended >= submitted;
+            ended_since_submission || (recorded.is_some() && self.may_be_failed_sibling(record))
+        });
         records
     }
+
+    /// Rules out the records of other users, and of plain jobs that were submitted earlier.
+    fn could_own(&self, record: &Job) -> bool {
+        let was_submitted_earlier = record
+            .submitted
+            .zip(self.submitted)
+            .is_some_and(|(its, ours)| its < ours);
+        let is_earlier_job = record.array.is_none() && was_submitted_earlier;
+
+        record.user == self.user && !is_earlier_job
+    }
+
+    /// A record that ended while the job existed is its own, and says when the job was submitted.
+    fn recorded_submission(&self, records: &[Job]) -> Option<Time> {
+        records
+            .iter()
+            .filter(|record| record.ended >= self.since())
+            .filter_map(|record| record.submitted)
+            .min()
+    }
+
+    /// Slurm gives a requeued task a new submission time, so the array's other tasks may look older
+    /// than all that was seen of it. Those that did not complete are counted all the same, since a
+    /// mistake here can never turn a failure into a success.
+    fn may_be_failed_sibling(&self, record: &Job) -> bool {
+        record.array.is_some() && record.name == self.name && !record.has_completed()
+    }
+}
+
+/// The earlier of two times, or the only one that is known.
+fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+    a.into_iter().chain(b).min()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{model::JobState, source::scheduler::slurm::jobs::identity};
+    use crate::model::{ArrayPart, JobState, ParsedId, TaskSet};
+
+    /// A job such as `7`, or an array's task such as `7_1`.
+    fn with_id(id: &str) -> Job {
+        let (number, task) = id.split_once('_').unwrap_or((id, "0"));
+        let task = task.parse().unwrap();
+        let array = ArrayPart {
+            id: number.into(),
+            tasks: TaskSet::one(task),
+            limit: None,
+            notation: None,
+        };
+
+        Job {
+            id: id.into(),
+            parsed_id: ParsedId::new(number.parse().unwrap(), task),
+            array: id.contains('_').then(|| Box::new(array)),
+            ..Job::default()
+        }
+    }
 
     fn job(id: &str, user: &str, submitted: Time, ended: Option<Time>) -> Job {
         let state = if ended.is_some() {
@@ -178,12 +213,13 @@ mod tests {
         } else {
             JobState::Running
         };
+
         Job {
             user: user.into(),
             submitted: Some(submitted),
             ended,
             state,
-            ..identity(id).unwrap()
+            ..with_id(id)
         }
     }
 
@@ -200,6 +236,7 @@ mod tests {
             job("7", "you", 100, None),
             elsewhere,
         ];
+
         assert_eq!(
             others.map(|job| key.names(&job)),
             [true, false, false, false]
@@ -246,11 +283,8 @@ mod tests {
             ..job("7_1", "me", 10, Some(20))
         };
         let origin = Origin::of(&job("7_2", "me", 100, None));
-        assert_eq!(
-            origin
-                .own(vec![failed, job("7_2", "me", 100, Some(200))])
-                .len(),
-            2
-        );
+
+        let own = origin.own(vec![failed, job("7_2", "me", 100, Some(200))]);
+        assert_eq!(own.len(), 2);
     }
 }
