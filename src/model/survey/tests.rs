@@ -38,21 +38,21 @@ fn job(number: u64, gpus: u32, devices: &[u32]) -> Arc<Job> {
 
 /// A card after one reading for each of `loads`.
 fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Telemetry> {
+    let processes = match job {
+        Some(_) => vec![Process {
+            job,
+            ..Process::default()
+        }],
+        None => Vec::new(),
+    };
+
     let mut last: Option<Telemetry> = None;
     for (at, &load) in loads.iter().enumerate() {
-        let processes = Some(
-            job.map(|_| Process {
-                job,
-                ..Process::default()
-            })
-            .into_iter()
-            .collect(),
-        );
         let mut card = Telemetry {
             device,
             index: Some(0),
             load: Some(load),
-            processes,
+            processes: Some(processes.clone()),
             ..Telemetry::default()
         };
         card.continue_from(last.as_ref(), at as Time);
@@ -61,6 +61,7 @@ fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Telemetry> {
     Arc::new(last.unwrap())
 }
 
+/// The status of each GPU on `node`, and the numbers of its jobs.
 fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Telemetry>]) -> Vec<(GpuStatus, Vec<u64>)> {
     let nodes = [Arc::new(node)];
     let gpus = Survey {
@@ -70,6 +71,7 @@ fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Telemetry>]) -> Vec<(GpuSt
         ..Survey::default()
     }
     .gpus();
+
     gpus.iter()
         .map(|gpu| (gpu.status, gpu.jobs.iter().map(|job| job.number).collect()))
         .collect()
@@ -129,15 +131,11 @@ fn more_readings_than_gpus_add_nothing() {
 fn idle_takes_three_quiet_readings_in_a_row() {
     let status =
         |loads: &[u8]| survey(node(1, 1, &[0]), &[], &[card(Some(0), loads, Some(7))])[0].0;
-    assert_eq!(
-        [
-            status(&[0, 0]),
-            status(&[90, 0, 4]),
-            status(&[90, 0, 4, 0]),
-            status(&[0, 0, 0, 5])
-        ],
-        [Allocated, Busy, Idle, Busy]
-    );
+
+    assert_eq!(status(&[0, 0]), Allocated);
+    assert_eq!(status(&[90, 0, 4]), Busy);
+    assert_eq!(status(&[90, 0, 4, 0]), Idle);
+    assert_eq!(status(&[0, 0, 0, 5]), Busy);
 }
 
 #[test]
@@ -164,10 +162,9 @@ fn a_gpu_that_cannot_be_had_is_not_free() {
     for node in nodes {
         assert_eq!(survey(node, &[], &[])[0].0, Unavailable);
     }
-    assert_eq!(
-        survey(node(1, 0, &[]), &[], &[card(Some(0), &[0], Some(99))])[0].0,
-        Unavailable
-    );
+
+    let stray = [card(Some(0), &[0], Some(99))];
+    assert_eq!(survey(node(1, 0, &[]), &[], &stray)[0].0, Unavailable);
 }
 
 #[test]
@@ -190,24 +187,19 @@ fn reservations_of_others_and_closed_queues_take_gpus_away() {
             reservations: reserved_for_me.map(reservation).into_iter().collect(),
             ..Queues::default()
         };
-        Survey {
+        let survey = Survey {
             nodes: &nodes,
             queues: Some(&queues),
             now: 5,
             ..Survey::default()
-        }
-        .gpus()[0]
-            .status
+        };
+        survey.gpus()[0].status
     };
-    assert_eq!(
-        [
-            status(false, None),
-            status(true, None),
-            status(false, Some(false)),
-            status(false, Some(true))
-        ],
-        [Free, Unavailable, Unavailable, Free]
-    );
+
+    assert_eq!(status(false, None), Free);
+    assert_eq!(status(true, None), Unavailable);
+    assert_eq!(status(false, Some(false)), Unavailable);
+    assert_eq!(status(false, Some(true)), Free);
 }
 
 #[test]
