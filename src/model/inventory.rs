@@ -1,36 +1,9 @@
 //! A host's GPUs summed up: where a job could run now, and what stands in the way.
 
-use super::{Gpu, GpuStatus, Job, JobState, Queues, Text, Time, WaitReason, text};
+use super::{Gpu, GpuStatus, Job, JobState, Node, Queue, Queues, Text, Time, WaitReason, text};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 use strum::VariantArray;
-
-/// The GPUs of one model, on a whole host or in one of its queues.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct GpuPool {
-    pub queue: Text,
-    pub label: Text,
-    counts: [u32; GpuStatus::VARIANTS.len()],
-    /// The most that are free on one node, and where in [`Inventory::gpus`] the first of those is.
-    pub best: (u32, usize),
-    pub preemptible: Option<bool>,
-    /// Jobs that wait for such a GPU. Unknown until everyone's jobs are read.
-    pub waiting: Option<u32>,
-    /// How many more a job in this queue could get by preempting others.
-    pub by_preempting: u32,
-    /// When the first job that holds one reaches its limit.
-    pub next_limit: Option<Time>,
-}
-
-impl GpuPool {
-    pub fn count(&self, status: GpuStatus) -> u32 {
-        self.counts[status as usize]
-    }
-
-    pub fn total(&self) -> u32 {
-        self.counts.iter().sum()
-    }
-}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Inventory {
@@ -42,116 +15,25 @@ pub struct Inventory {
     pub measured: Vec<usize>,
 }
 
-/// What one running job holds on one node.
-struct Claim<'a> {
-    job: &'a Job,
-    gpus: u32,
-}
-
 impl Inventory {
     /// `gpus` are grouped by node. `jobs` are `complete` if they are everyone's.
     pub fn new(gpus: Vec<Gpu>, jobs: &[Arc<Job>], complete: bool, queues: Option<&Queues>) -> Self {
-        let (claims, waiting) = if gpus.is_empty() {
-            Default::default()
-        } else {
-            demand(jobs)
-        };
-        let queue = |name: &str| queues.and_then(|queues| queues.get(name));
-        let mut pools = HashMap::<(Option<&str>, &str), GpuPool>::default();
-        let kinds: HashSet<_> = gpus
-            .chunk_by(|a, b| a.kind == b.kind)
-            .map(|alike| alike[0].kind.as_str())
-            .collect();
-        let mut start = 0;
-        for on_node in gpus.chunk_by(|a, b| Arc::ptr_eq(&a.node, &b.node)) {
-            let node = &on_node[0].node;
-            let claimed = claims.get(&node.name).map_or(&[][..], Vec::as_slice);
-            let usable = node
-                .queues
-                .iter()
-                .map(Text::as_str)
-                .filter(|name| queue(name).is_none_or(|queue| queue.open && !queue.forbidden));
-            let names: Vec<_> = usable
-                .chain(node.queues.is_empty().then_some(""))
-                .map(Some)
-                .chain([None])
-                .collect();
-            for (place, first) in on_node.iter().enumerate().filter(|&(place, gpu)| {
-                on_node[..place]
-                    .iter()
-                    .all(|earlier| earlier.label() != gpu.label())
-            }) {
-                let mut counts = [0; GpuStatus::VARIANTS.len()];
-                on_node
-                    .iter()
-                    .filter(|gpu| gpu.label() == first.label())
-                    .for_each(|gpu| counts[gpu.status as usize] += 1);
-                let fits = |claim: &&Claim| {
-                    claim.job.gpu_type.is_empty()
-                        || first.kind.is_empty()
-                        || claim.job.gpu_type == first.kind
-                };
-                let claims = || claimed.iter().filter(fits);
-                for &name in &names {
-                    let own = name.and_then(queue);
-                    let pool = pools
-                        .entry((name, first.label()))
-                        .or_insert_with(|| GpuPool {
-                            queue: name.unwrap_or_default().into(),
-                            label: first.label().into(),
-                            best: (0, start + place),
-                            preemptible: own.map_or(first.preemptible, |queue| queue.preemptible),
-                            waiting: (complete && first.scheduled).then(|| {
-                                waiting_for(&waiting, name.unwrap_or_default(), &first.kind, &kinds)
-                            }),
-                            ..GpuPool::default()
-                        });
-                    pool.counts
-                        .iter_mut()
-                        .zip(counts)
-                        .for_each(|(sum, count)| *sum += count);
-                    if counts[GpuStatus::Free as usize] > pool.best.0 {
-                        pool.best = (counts[GpuStatus::Free as usize], start + place);
-                    }
-                    let yields = |claim: &&Claim| {
-                        queue(&claim.job.queue).is_some_and(|theirs| {
-                            theirs.preemptible == Some(true)
-                                && theirs.tier.is_some()
-                                && theirs.tier < own.and_then(|own| own.tier)
-                        })
-                    };
-                    pool.by_preempting = claims()
-                        .filter(yields)
-                        .map(|claim| claim.gpus)
-                        .fold(pool.by_preempting, u32::saturating_add);
-                    pool.next_limit = claims()
-                        .filter_map(|claim| claim.job.deadline())
-                        .chain(pool.next_limit)
-                        .min();
-                }
-            }
-            start += on_node.len();
+        // A host without GPUs is spared a pass over its jobs.
+        if gpus.is_empty() {
+            return Self::default();
         }
-        let mut pools: Vec<_> = pools
-            .into_iter()
-            .map(|((queue, _), pool)| (queue.is_some(), pool))
-            .collect();
-        pools.sort_by_cached_key(|(_, pool)| (text::natural_key(&pool.label), pool.queue.clone()));
-        let of = |in_queue: bool| {
-            pools
-                .iter()
-                .filter(|(queued, _)| *queued == in_queue)
-                .map(|(_, pool)| pool.clone())
-                .collect()
-        };
+
+        let demand = Demand::of(jobs, complete);
+        let Pools { by_model, by_queue } = Pools::of(&gpus, &demand, queues);
         let measured = (0..gpus.len())
             .filter(|&place| gpus[place].telemetry.is_some())
             .collect();
+
         Self {
-            by_model: of(false),
-            by_queue: of(true),
-            measured,
             gpus,
+            by_model,
+            by_queue,
+            measured,
         }
     }
 
@@ -171,114 +53,426 @@ impl Inventory {
 
     /// How many of its GPUs `job` has left idle for `patience` seconds, and the longest such time.
     pub fn wasted_by(&self, job: &Job, patience: u64, now: Time) -> Option<(u32, u64)> {
-        let idle = self
+        let idle_times = self
             .of_job(job)
             .filter_map(|gpu| gpu.idle_seconds(now))
             .filter(|&seconds| seconds >= patience);
-        idle.map(|seconds| (1, seconds))
-            .reduce(|a, b| (a.0 + b.0, a.1.max(b.1)))
+
+        let mut gpus = 0;
+        let mut longest = 0;
+        for seconds in idle_times {
+            gpus += 1;
+            longest = longest.max(seconds);
+        }
+
+        (gpus > 0).then_some((gpus, longest))
     }
 }
 
-type Waiting<'a> = HashMap<(&'a str, &'a str), u32>;
+/// How many GPUs have each status, in the order of [`GpuStatus`].
+type StatusCounts = [u32; GpuStatus::VARIANTS.len()];
 
-/// Who holds GPUs on each node, and how many jobs could start if one were free, by queues and type.
-fn demand(jobs: &[Arc<Job>]) -> (HashMap<Text, Vec<Claim<'_>>>, Waiting<'_>) {
-    let (mut claims, mut waiting) = (HashMap::<_, Vec<_>>::default(), Waiting::default());
-    for job in jobs.iter().filter(|job| job.uses_gpus()) {
-        if job.state == JobState::Running {
-            let nodes = job.node_names();
-            let gpus = job.gpus.unwrap_or(0) / (nodes.len() as u32).max(1);
-            nodes
-                .into_iter()
-                .for_each(|node| claims.entry(node).or_default().push(Claim { job, gpus }));
-        } else if job.state == JobState::Pending && job.wait.is_none_or(WaitReason::is_competition)
-        {
-            let count = waiting.entry((&job.queue, &job.gpu_type)).or_default();
-            *count = count.saturating_add(job.tasks());
+/// The GPUs of one model, on a whole host or in one of its queues.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct GpuPool {
+    pub queue: Text,
+    pub label: Text,
+    counts: StatusCounts,
+    /// The most that are free on one node, and where among the inventory's GPUs that node's first
+    /// of this model is.
+    pub best: (u32, usize),
+    pub preemptible: Option<bool>,
+    /// Jobs that wait for such a GPU. Unknown until everyone's jobs are read.
+    pub waiting: Option<u32>,
+    /// How many more a job in this queue could get by preempting others.
+    pub by_preempting: u32,
+    /// When the first job that holds one reaches its limit.
+    pub next_limit: Option<Time>,
+}
+
+impl GpuPool {
+    pub fn count(&self, status: GpuStatus) -> u32 {
+        self.counts[status as usize]
+    }
+
+    pub fn total(&self) -> u32 {
+        self.counts.iter().sum()
+    }
+
+    fn add_gpus(&mut self, batch: &Batch) {
+        for (sum, count) in self.counts.iter_mut().zip(batch.counts) {
+            *sum += count;
+        }
+
+        let free = batch.counts[GpuStatus::Free as usize];
+        let (most_free, _) = self.best;
+        if free > most_free {
+            self.best = (free, batch.place);
         }
     }
-    (claims, waiting)
+
+    fn add_deadline(&mut self, deadline: Time) {
+        if self.next_limit.is_none_or(|next| deadline < next) {
+            self.next_limit = Some(deadline);
+        }
+    }
 }
 
-/// A GPU of no type may be of any, but for those that the host gives to others: its `known` types.
-fn waiting_for(waiting: &Waiting, queue: &str, kind: &str, known: &HashSet<&str>) -> u32 {
-    let allows = |list: &str, name: &str| {
-        list.is_empty() || name.is_empty() || list.split(',').any(|item| item == name)
-    };
-    let competes = |(queues, kinds): (&str, &str)| {
-        let elsewhere = kind.is_empty()
-            && !kinds.is_empty()
-            && kinds.split(',').all(|kind| known.contains(kind));
-        allows(queues, queue) && allows(kinds, kind) && !elsewhere
-    };
+/// A host's pools. Each list is in the order of the labels, and then of the queues.
+#[derive(Default)]
+struct Pools {
+    by_model: Vec<GpuPool>,
+    by_queue: Vec<GpuPool>,
+}
+
+impl Pools {
+    /// `gpus` are grouped by node.
+    fn of(gpus: &[Gpu], demand: &Demand, queues: Option<&Queues>) -> Self {
+        let mut tally = Tally {
+            demand,
+            queues,
+            known_types: types_of(gpus),
+            pools: HashMap::default(),
+        };
+
+        let mut start = 0;
+        for on_node in gpus.chunk_by(|a, b| Arc::ptr_eq(&a.node, &b.node)) {
+            tally.add_node(on_node, start);
+            start += on_node.len();
+        }
+
+        tally.finish()
+    }
+}
+
+fn types_of(gpus: &[Gpu]) -> HashSet<&str> {
+    // Neighbours are mostly alike, so this hashes far fewer names than there are GPUs.
+    gpus.chunk_by(|a, b| a.kind == b.kind)
+        .map(|alike| alike[0].kind.as_str())
+        .collect()
+}
+
+/// What a pool is drawn from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope<'a> {
+    Host,
+    /// The name is empty for nodes that are in no queue.
+    Queue(&'a str),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct PoolKey<'a> {
+    scope: Scope<'a>,
+    label: &'a str,
+}
+
+/// The GPUs on one node that have the same label.
+struct Batch<'a> {
+    first: &'a Gpu,
+    /// Where `first` is among all of the host's GPUs.
+    place: usize,
+    counts: StatusCounts,
+}
+
+/// One batch for each label in `on_node`, which begins at `start` among the host's GPUs.
+fn batches(on_node: &[Gpu], start: usize) -> impl Iterator<Item = Batch<'_>> {
+    on_node.iter().enumerate().filter_map(move |(offset, gpu)| {
+        let label = gpu.label();
+        let earlier = &on_node[..offset];
+        if earlier.iter().any(|other| other.label() == label) {
+            return None;
+        }
+
+        Some(Batch {
+            first: gpu,
+            place: start + offset,
+            counts: count_statuses(on_node, label),
+        })
+    })
+}
+
+fn count_statuses(gpus: &[Gpu], label: &str) -> StatusCounts {
+    let mut counts = StatusCounts::default();
+    for gpu in gpus.iter().filter(|gpu| gpu.label() == label) {
+        counts[gpu.status as usize] += 1;
+    }
+    counts
+}
+
+/// The pools, while they are being added up node by node.
+struct Tally<'a> {
+    demand: &'a Demand<'a>,
+    queues: Option<&'a Queues>,
+    /// The scheduler's names for all of the host's types of GPU.
+    known_types: HashSet<&'a str>,
+    pools: HashMap<PoolKey<'a>, GpuPool>,
+}
+
+impl<'a> Tally<'a> {
+    fn add_node(&mut self, on_node: &'a [Gpu], start: usize) {
+        let node = &on_node[0].node;
+        let claims = self.demand.claims_on(node);
+        let scopes = self.scopes_of(node);
+
+        for batch in batches(on_node, start) {
+            for &scope in &scopes {
+                self.add_batch(&batch, scope, claims);
+            }
+        }
+    }
+
+    /// A node's GPUs count for the host, and in each of its queues that is not closed to the user.
+    fn scopes_of(&self, node: &'a Node) -> Vec<Scope<'a>> {
+        if node.queues.is_empty() {
+            return vec![Scope::Queue(""), Scope::Host];
+        }
+
+        node.queues
+            .iter()
+            .filter(|name| find_queue(self.queues, name).is_none_or(Queue::is_usable))
+            .map(|name| Scope::Queue(name))
+            .chain([Scope::Host])
+            .collect()
+    }
+
+    /// `claims` are all those on the batch's node.
+    fn add_batch(&mut self, batch: &Batch<'a>, scope: Scope<'a>, claims: &[Claim]) {
+        let gpu = batch.first;
+        let (queue_name, queue) = match scope {
+            Scope::Host => ("", None),
+            Scope::Queue(name) => (name, find_queue(self.queues, name)),
+        };
+
+        let label = gpu.label();
+        let key = PoolKey { scope, label };
+        let pool = self.pools.entry(key).or_insert_with(|| GpuPool {
+            queue: queue_name.into(),
+            label: label.into(),
+            best: (0, batch.place),
+            preemptible: queue.map_or(gpu.preemptible, |queue| queue.preemptible),
+            waiting: self.demand.waiting_for(gpu, queue_name, &self.known_types),
+            ..GpuPool::default()
+        });
+        pool.add_gpus(batch);
+
+        for claim in claims {
+            if !claim.job.accepts_gpu_type(&gpu.kind) {
+                continue;
+            }
+
+            if let Some(ours) = queue
+                && let Some(theirs) = find_queue(self.queues, &claim.job.queue)
+                && ours.preempts(theirs)
+            {
+                pool.by_preempting = pool.by_preempting.saturating_add(claim.gpus);
+            }
+            if let Some(deadline) = claim.job.deadline() {
+                pool.add_deadline(deadline);
+            }
+        }
+    }
+
+    fn finish(self) -> Pools {
+        let mut pools = Pools::default();
+        for (key, pool) in self.pools {
+            match key.scope {
+                Scope::Host => pools.by_model.push(pool),
+                Scope::Queue(_) => pools.by_queue.push(pool),
+            }
+        }
+
+        let order = |pool: &GpuPool| (text::natural_key(&pool.label), pool.queue.clone());
+        pools.by_model.sort_by_cached_key(order);
+        pools.by_queue.sort_by_cached_key(order);
+        pools
+    }
+}
+
+fn find_queue<'a>(queues: Option<&'a Queues>, name: &str) -> Option<&'a Queue> {
+    queues?.get(name)
+}
+
+/// The jobs that hold GPUs, and those that wait for one.
+struct Demand<'a> {
+    /// By the name of the node.
+    claims: HashMap<Text, Vec<Claim<'a>>>,
+    waiting: Waiting<'a>,
+    /// Everyone's jobs were read, and not only this user's.
+    complete: bool,
+}
+
+/// What one running job holds on one node.
+struct Claim<'a> {
+    job: &'a Job,
+    gpus: u32,
+}
+
+/// How many jobs could start if a GPU were free, by what they ask for.
+type Waiting<'a> = HashMap<Request<'a>, u32>;
+
+/// What a waiting job will take. Each is a list with commas, and an empty one allows any.
+#[derive(PartialEq, Eq, Hash)]
+struct Request<'a> {
+    queues: &'a str,
+    types: &'a str,
+}
+
+impl<'a> Demand<'a> {
+    fn of(jobs: &'a [Arc<Job>], complete: bool) -> Self {
+        let mut demand = Self {
+            claims: HashMap::default(),
+            waiting: Waiting::default(),
+            complete,
+        };
+
+        for job in jobs.iter().filter(|job| job.uses_gpus()) {
+            if job.state == JobState::Running {
+                demand.add_running(job);
+            } else if waits_for_its_turn(job) {
+                demand.add_waiting(job);
+            }
+        }
+        demand
+    }
+
+    /// The job's GPUs are taken to be spread evenly over its nodes.
+    fn add_running(&mut self, job: &'a Job) {
+        let nodes = job.node_names();
+        let node_count = (nodes.len() as u32).max(1);
+        let gpus = job.gpus.unwrap_or(0) / node_count;
+
+        for node in nodes {
+            let claims = self.claims.entry(node).or_default();
+            claims.push(Claim { job, gpus });
+        }
+    }
+
+    fn add_waiting(&mut self, job: &'a Job) {
+        let request = Request {
+            queues: &job.queue,
+            types: &job.gpu_type,
+        };
+
+        let count = self.waiting.entry(request).or_default();
+        *count = count.saturating_add(job.tasks());
+    }
+
+    fn claims_on(&self, node: &Node) -> &[Claim<'a>] {
+        self.claims.get(&node.name).map_or(&[], Vec::as_slice)
+    }
+
+    /// How many jobs wait for a GPU like this one in `queue`, or in any queue if that is empty.
+    fn waiting_for(&self, gpu: &Gpu, queue: &str, known_types: &HashSet<&str>) -> Option<u32> {
+        if !self.complete || !gpu.scheduled {
+            return None;
+        }
+
+        Some(count_waiting(&self.waiting, queue, &gpu.kind, known_types))
+    }
+}
+
+fn waits_for_its_turn(job: &Job) -> bool {
+    job.state == JobState::Pending && job.wait.is_none_or(WaitReason::is_competition)
+}
+
+fn count_waiting(waiting: &Waiting, queue: &str, kind: &str, known_types: &HashSet<&str>) -> u32 {
     waiting
         .iter()
-        .filter(|(wish, _)| competes(**wish))
+        .filter(|(request, _)| request.allows_queue(queue))
+        .filter(|(request, _)| request.allows_type(kind, known_types))
         .map(|(_, &count)| count)
         .fold(0, u32::saturating_add)
+}
+
+impl Request<'_> {
+    fn allows_queue(&self, queue: &str) -> bool {
+        self.queues.is_empty() || queue.is_empty() || lists(self.queues, queue)
+    }
+
+    fn allows_type(&self, kind: &str, known_types: &HashSet<&str>) -> bool {
+        if self.types.is_empty() {
+            return true;
+        }
+        if !kind.is_empty() {
+            return lists(self.types, kind);
+        }
+
+        // A GPU of no named type may be of any type but those that the host gives to other GPUs.
+        self.types
+            .split(',')
+            .any(|asked| !known_types.contains(asked))
+    }
+}
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(',').any(|item| item == name)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{GpuGroup, Node, NodeState, Queue, Survey};
+    use crate::model::{GpuGroup, NodeState, Survey};
 
     #[test]
     fn a_job_that_names_a_type_waits_for_no_gpu_without_one() {
-        let waiting =
-            Waiting::from_iter([(("", "p100"), 1), (("", ""), 10), (("", "unlisted"), 100)]);
+        let request = |types| Request { queues: "", types };
+        let waiting = Waiting::from_iter([
+            (request("p100"), 1),
+            (request(""), 10),
+            (request("unlisted"), 100),
+        ]);
         let known = HashSet::from_iter(["", "p100"]);
-        assert_eq!(
-            ["", "p100"].map(|kind| waiting_for(&waiting, "", kind, &known)),
-            [110, 11]
-        );
+
+        assert_eq!(count_waiting(&waiting, "", "", &known), 110);
+        assert_eq!(count_waiting(&waiting, "", "p100", &known), 11);
     }
 
-    #[test]
-    fn stock_by_queue_with_preemption_waiting_and_the_next_limit() {
-        let node = |name: &str, used| {
-            let gpus = vec![GpuGroup {
+    fn node(name: &str, used: u32) -> Arc<Node> {
+        Arc::new(Node {
+            name: name.into(),
+            state: NodeState::Mixed,
+            queues: vec!["low".into(), "own".into(), "theirs".into()],
+            gpus: vec![GpuGroup {
                 model: "v100".into(),
                 total: 4,
                 used: Some(used),
                 devices: vec![],
-            }];
-            Arc::new(Node {
-                name: name.into(),
-                state: NodeState::Mixed,
-                queues: vec!["low".into(), "own".into(), "theirs".into()],
-                gpus,
-                ..Node::default()
-            })
-        };
-        let queue = |name: &str, tier, forbidden| Queue {
+            }],
+            ..Node::default()
+        })
+    }
+
+    fn queue(name: &str, tier: u32) -> Queue {
+        Queue {
             name: name.into(),
             open: true,
-            forbidden,
             tier: Some(tier),
             preemptible: Some(tier == 1),
             ..Queue::default()
+        }
+    }
+
+    fn job(state: JobState, queue: &str, nodes: &str, kind: &str) -> Arc<Job> {
+        Arc::new(Job {
+            state,
+            queue: queue.into(),
+            nodes: nodes.into(),
+            gpus: Some(3),
+            gpu_type: kind.into(),
+            started: Some(100),
+            time_limit: Some(50),
+            ..Job::default()
+        })
+    }
+
+    fn inventory() -> Inventory {
+        let theirs = Queue {
+            forbidden: true,
+            ..queue("theirs", 9)
         };
         let queues = Queues {
-            list: vec![
-                queue("low", 1, false),
-                queue("own", 9, false),
-                queue("theirs", 9, true),
-            ],
+            list: vec![queue("low", 1), queue("own", 9), theirs],
             ..Queues::default()
-        };
-        let job = |state, queue: &str, nodes: &str, kind: &str| {
-            Arc::new(Job {
-                state,
-                queue: queue.into(),
-                nodes: nodes.into(),
-                gpus: Some(3),
-                gpu_type: kind.into(),
-                started: Some(100),
-                time_limit: Some(50),
-                ..Job::default()
-            })
         };
         let jobs = [
             job(JobState::Running, "low", "a", ""),
@@ -286,45 +480,46 @@ mod tests {
             job(JobState::Pending, "low", "", ""),
             job(JobState::Pending, "own", "", "t4"),
         ];
-        let gpus = Survey {
+        let survey = Survey {
             nodes: &[node("a", 3), node("b", 0)],
             jobs: &jobs,
             queues: Some(&queues),
             ..Survey::default()
+        };
+
+        Inventory::new(survey.gpus(), &jobs, true, Some(&queues))
+    }
+
+    #[test]
+    fn pools_by_queue_with_preemption_waiting_and_the_next_limit() {
+        let inventory = inventory();
+        let [low, own] = inventory.by_queue.as_slice() else {
+            panic!("expected two pools: {:?}", inventory.by_queue);
+        };
+
+        for pool in [low, own] {
+            assert_eq!(pool.count(GpuStatus::Free), 5);
+            assert_eq!(pool.best.0, 4);
+            assert_eq!(pool.next_limit, Some(150));
         }
-        .gpus();
-        let inventory = Inventory::new(gpus, &jobs, true, Some(&queues));
-        let seen: Vec<_> = inventory
-            .by_queue
-            .iter()
-            .map(|pool| {
-                (
-                    pool.queue.as_str(),
-                    pool.count(GpuStatus::Free),
-                    pool.best.0,
-                    pool.preemptible,
-                    pool.by_preempting,
-                    pool.waiting,
-                    pool.next_limit,
-                )
-            })
-            .collect();
-        assert_eq!(
-            seen,
-            [
-                ("low", 5, 4, Some(true), 0, Some(2), Some(150)),
-                ("own", 5, 4, Some(false), 3, Some(1), Some(150))
-            ]
-        );
-        assert_eq!(
-            (
-                inventory.count(GpuStatus::Free),
-                inventory.gpus[inventory.by_model[0].best.1]
-                    .node
-                    .name
-                    .as_str()
-            ),
-            (5, "b")
-        );
+
+        assert_eq!(low.queue, "low");
+        assert_eq!(low.preemptible, Some(true));
+        assert_eq!(low.by_preempting, 0);
+        assert_eq!(low.waiting, Some(2));
+
+        assert_eq!(own.queue, "own");
+        assert_eq!(own.preemptible, Some(false));
+        assert_eq!(own.by_preempting, 3);
+        assert_eq!(own.waiting, Some(1));
+    }
+
+    #[test]
+    fn the_best_node_has_the_most_free_gpus() {
+        let inventory = inventory();
+        let (_, place) = inventory.by_model[0].best;
+
+        assert_eq!(inventory.count(GpuStatus::Free), 5);
+        assert_eq!(inventory.gpus[place].node.name, "b");
     }
 }
