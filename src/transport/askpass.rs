@@ -3,7 +3,7 @@
 //! ssh runs hpctop itself as its askpass program. That copy relays the question over a private
 //! socket, so a secret is in no file, argument or environment.
 
-use super::master::{Temporary, is_private};
+use super::sockets::{Temporary, is_private};
 use std::{
     io::{Read, Write},
     os::unix::net::UnixStream,

@@ -1,11 +1,15 @@
 //! Starts an SSH ControlMaster, without ever wasting a login attempt.
 
-use super::{ConnectError, Prompter, askpass, last_words, quote, random_token, ssh_config};
+use super::{
+    ConnectError, Prompter, askpass, last_words, quote, random_token,
+    sockets::{Temporary, local_fault},
+    ssh_config,
+};
 use rustix::process::{Pid, Signal};
 use std::{
     fs::{self, File},
-    os::unix::fs::{DirBuilderExt, MetadataExt},
-    path::{Path, PathBuf},
+    os::unix::fs::MetadataExt,
+    path::Path,
     process::Stdio,
     time::Duration,
 };
@@ -31,51 +35,12 @@ const OPTIONS: [&str; 13] = [
 /// How long ssh may go without finishing or asking. A push to a phone takes about this long.
 const PATIENCE: Duration = Duration::from_secs(90);
 
-/// A directory for sockets that only this user can open. It is short, and never on NFS.
-pub fn socket_directory() -> Result<PathBuf, ConnectError> {
-    let uid = rustix::process::getuid().as_raw();
-    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-    // ssh allows 90 bytes for the whole path, and expands `%` in it.
-    let plain = |path: &Path| {
-        path.to_str()
-            .is_some_and(|path| path.len() < 45 && !path.contains(['%', ' ']))
-    };
-    let base = runtime
-        .filter(|path| plain(path) && fs::metadata(path).is_ok_and(|found| found.uid() == uid));
-    let directory = base
-        .unwrap_or_else(|| "/tmp".into())
-        .join(format!("hpctop-{uid}"));
-    _ = fs::DirBuilder::new().mode(0o700).create(&directory);
-    if !is_private(&directory) {
-        return Err(ConnectError::Refused(format!(
-            "{} is not a directory that only you can open. Remove it, or set XDG_RUNTIME_DIR",
-            directory.display()
-        )));
-    }
-    Ok(directory)
-}
-
-pub fn is_private(directory: &Path) -> bool {
-    let uid = rustix::process::getuid().as_raw();
-    fs::symlink_metadata(directory)
-        .is_ok_and(|found| found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0)
-}
-
 pub async fn is_alive(socket: &Path) -> bool {
     let session = openssh::Session::resume_mux(socket.into(), None);
     matches!(
         tokio::time::timeout(Duration::from_secs(2), session.check()).await,
         Ok(Ok(()))
     )
-}
-
-/// Removes a file when dropped.
-pub struct Temporary(pub PathBuf);
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        _ = fs::remove_file(&self.0);
-    }
 }
 
 /// Held while logging in, so that another hpctop waits and then shares the master.
@@ -131,10 +96,6 @@ impl LoginLock {
     pub fn note_question(&self) {
         _ = self.file.set_len(1);
     }
-}
-
-fn local_fault(path: &Path, error: &std::io::Error) -> ConnectError {
-    ConnectError::Refused(format!("cannot use {}: {error}", path.display()))
 }
 
 /// Ends ssh with its jump process and askpass, unless the login has succeeded.

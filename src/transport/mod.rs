@@ -12,6 +12,7 @@ mod master;
 mod open;
 mod relay;
 mod shell;
+mod sockets;
 mod ssh_config;
 
 pub use askpass::{Prompt, Prompter};

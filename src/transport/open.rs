@@ -4,7 +4,7 @@ use super::{
     ConnectError, Prompter, Shell,
     channel::{Channel, START, START_PLAIN, octal},
     master::{self, Attempt, LoginLock},
-    random_token,
+    random_token, sockets,
     ssh_config::{self, Hop, Resolved},
 };
 use foldhash::HashMap;
@@ -156,7 +156,7 @@ impl Connector {
         }
         // Under `MaxSessions 1` a shared master has no room, and a second login is the only way.
         for name in [shared_name(&resolved), random_token()] {
-            let socket = master::socket_directory()?.join(name);
+            let socket = sockets::socket_directory()?.join(name);
             self.ensure_master(&hop, &resolved, &socket, asked, &[])
                 .await?;
             match session(&socket).await {
