@@ -8,6 +8,8 @@ mod calls;
 mod channel;
 mod command;
 pub mod frames;
+mod login_failure;
+mod login_lock;
 mod master;
 mod open;
 mod relay;

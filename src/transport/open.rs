@@ -3,7 +3,8 @@
 use super::{
     ConnectError, Prompter, Shell,
     channel::{Channel, START, START_PLAIN, octal},
-    master::{self, Attempt, LoginLock},
+    login_lock::LoginLock,
+    master::{self, Attempt},
     random_token, sockets,
     ssh_config::{self, Hop, Resolved},
 };
