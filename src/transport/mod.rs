@@ -7,20 +7,23 @@ pub mod askpass;
 mod calls;
 mod channel;
 mod command;
+mod connector;
 pub mod frames;
 mod login_failure;
 mod login_lock;
 mod master;
-mod open;
 mod relay;
+mod route;
 mod shell;
 mod sockets;
+mod spawn;
 mod ssh_config;
 
 pub use askpass::{Prompt, Prompter};
 pub use command::{Batch, Command, Output, quote};
-pub use open::{Connector, Login, Route};
+pub use connector::{Connector, Login};
 pub use relay::Relay;
+pub use route::Route;
 pub use shell::{Piece, Running, Shell, announce_suspension};
 pub use ssh_config::{aliases, check_destination};
 

@@ -1,11 +1,12 @@
 //! Finds or starts a master for a host, and opens the shell through it.
 
 use super::{
-    ConnectError, Prompter, Shell,
-    channel::{Channel, START, START_PLAIN, octal},
+    ConnectError, Prompter, Route, Shell,
+    channel::Channel,
     login_lock::LoginLock,
     master::{self, Attempt},
     random_token, sockets,
+    spawn::{NoSession, local_channel, session},
     ssh_config::{self, Hop, Resolved},
 };
 use foldhash::HashMap;
@@ -13,57 +14,14 @@ use futures_util::future::BoxFuture;
 use sha2::{Digest, Sha256};
 use std::{
     path::{Path, PathBuf},
-    process::Stdio,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
+    time::Instant,
 };
 use tokio::sync::Semaphore;
 
 /// sshd's default `MaxStartups` starts to drop logins at ten.
 const LOGINS_IN_FLIGHT: usize = 8;
 const MAX_GATEWAYS: usize = 8;
-
-/// How a shell was reached.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Route {
-    Local,
-    /// Through a master of hpctop's.
-    Own(PathBuf),
-    /// Through the user's own ControlMaster, which our channel keeps alive.
-    Borrowed(PathBuf),
-}
-
-impl Route {
-    /// An interactive shell in `directory`, with no new login.
-    pub fn shell_in(&self, directory: &str) -> tokio::process::Command {
-        // In octal, which the user's login shell passes on unchanged whichever it is.
-        let script = format!(
-            r#"cd "$(printf "{}")" && exec "${{SHELL:-sh}}" -l"#,
-            octal(directory)
-        );
-        let mut command = tokio::process::Command::new(if *self == Self::Local {
-            "/bin/sh"
-        } else {
-            "ssh"
-        });
-        match self {
-            Self::Local => command.args(["-c", &script]),
-            Self::Own(socket) | Self::Borrowed(socket) => command
-                .args([
-                    "-F",
-                    "/dev/null",
-                    "-o",
-                    "ProxyCommand=false",
-                    "-q",
-                    "-t",
-                    "-S",
-                ])
-                .arg(socket)
-                .args(["host", &format!("exec sh -c '{script}'")]),
-        };
-        command
-    }
-}
 
 #[derive(Clone)]
 pub struct Login {
@@ -287,67 +245,6 @@ fn shared_name(resolved: &Resolved) -> String {
 async fn users_master(resolved: &Resolved) -> Option<&Path> {
     let path = resolved.control_path.as_deref()?;
     master::is_alive(path).await.then_some(path)
-}
-
-enum NoSession {
-    Full,
-    Dead,
-}
-
-/// A resumed session is only ever dropped. Closing it would destroy the master under other users.
-async fn session(socket: &Path) -> Result<Channel, NoSession> {
-    use openssh::Stdio;
-    // The server may not have closed our last channel yet.
-    for pause in [0, 150, 500] {
-        tokio::time::sleep(Duration::from_millis(pause)).await;
-        let mut command =
-            Arc::new(openssh::Session::resume_mux(socket.into(), None)).arc_raw_command(START);
-        let spawn = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn();
-        match tokio::time::timeout(Duration::from_secs(15), spawn).await {
-            Ok(Ok(mut child)) => {
-                return Channel::new(
-                    (
-                        child.stdin().take(),
-                        child.stdout().take(),
-                        child.stderr().take(),
-                    ),
-                    child,
-                )
-                .ok_or(NoSession::Dead);
-            }
-            Ok(Err(openssh::Error::SshMux(error))) if error.to_string().contains("refused") => {}
-            _ => return Err(NoSession::Dead),
-        }
-    }
-    Err(NoSession::Full)
-}
-
-/// hpctop has the user's environment already. Only `setup` needs a login shell, where `module` is defined.
-fn local_channel(login: bool) -> Result<Channel, ConnectError> {
-    let mut command = tokio::process::Command::new("/bin/sh");
-    // A login profile may reset PATH, and the user expects the tools that their own shell finds.
-    command
-        .args(["-c", if login { START } else { START_PLAIN }])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    command.env(
-        "HPCTOP_LOCAL_PATH",
-        std::env::var_os("PATH").unwrap_or_default(),
-    );
-    let failed = |why: String| ConnectError::Refused(format!("cannot start /bin/sh: {why}"));
-    let mut child = super::detach(&mut command)
-        .spawn()
-        .map_err(|error| failed(error.to_string()))?;
-    Channel::new(
-        (child.stdin.take(), child.stdout.take(), child.stderr.take()),
-        child,
-    )
-    .ok_or_else(|| failed("no pipes".to_owned()))
 }
 
 #[cfg(test)]
