@@ -4,7 +4,10 @@
 
 use super::{Command, Error, allowance::Allowance, command::Form, frames::Frame, quote};
 use foldhash::HashMap;
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 use tokio::{sync::mpsc, time::Instant};
 
 /// The frames of one command. It ends with an error, or with [`Frame::End`].
@@ -211,5 +214,14 @@ impl Call {
             Frame::Pong | Frame::Clock(_) => {}
         }
         Ok(())
+    }
+}
+
+#[derive(Clone)]
+pub struct Shared(pub Arc<Mutex<Calls>>);
+
+impl Shared {
+    pub fn lock(&self) -> MutexGuard<'_, Calls> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -12,6 +12,7 @@ pub mod frames;
 mod login_failure;
 mod login_lock;
 mod master;
+mod pump;
 mod relay;
 mod route;
 mod shell;
