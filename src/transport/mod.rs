@@ -2,8 +2,10 @@
 //!
 //! Each host has one long-lived `sh`, reached through an SSH master or started on this machine.
 
+mod aliases;
 mod allowance;
 pub mod askpass;
+mod batch;
 mod calls;
 mod channel;
 mod command;
@@ -20,13 +22,15 @@ mod sockets;
 mod spawn;
 mod ssh_config;
 
+pub use aliases::aliases;
 pub use askpass::{Prompt, Prompter};
-pub use command::{Batch, Command, Output, quote};
+pub use batch::Batch;
+pub use command::{Command, Output, quote};
 pub use connector::{Connector, Login};
 pub use relay::Relay;
 pub use route::Route;
 pub use shell::{Piece, Running, Shell, announce_suspension};
-pub use ssh_config::{aliases, check_destination};
+pub use ssh_config::check_destination;
 
 /// Why a command gave no answer.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
