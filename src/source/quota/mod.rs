@@ -1,12 +1,19 @@
 //! The limit that will really stop a user's writes to a path.
 
+pub mod beegfs;
+pub mod ceph;
 pub mod gpfs;
+pub mod moosefs;
 pub mod mounts;
 pub mod others;
 mod paths;
+mod probe;
 mod scan;
+pub mod script;
 pub mod tables;
+pub mod zfs;
 
+pub use probe::{Place, Probe};
 pub use scan::scan;
 
 use super::{Error, Gaps, Partial, Result};
@@ -16,7 +23,6 @@ use crate::{
     transport::{Batch, Command, Output, Shell, quote},
 };
 use foldhash::HashMap;
-use mounts::Mount;
 use std::sync::Arc;
 use tokio::sync::Mutex;
 
@@ -33,46 +39,15 @@ const NONE_IS_SET: [&str; 4] = [
 /// The tools that print a line even where there is none.
 const NEVER_SILENT: [&str; 1] = ["lfs"];
 
-/// A path, once its symlinks are resolved.
-pub struct Place {
-    pub directory: String,
-    pub mount: Mount,
-    pub user: String,
-    /// The group that a new file there would get.
-    pub group: String,
-    /// By the host's clock.
-    pub now: i64,
-}
-
-impl Place {
-    /// The directory and its parents on the same mount, as a quota above it applies too.
-    fn upwards(&self) -> Vec<String> {
-        let paths = std::path::Path::new(&self.directory)
-            .ancestors()
-            .take_while(|path| path.starts_with(&self.mount.point));
-        paths
-            .take(32)
-            .map(|path| path.to_string_lossy().into_owned())
-            .collect()
-    }
-}
-
-/// How one kind of filesystem is asked: some scripts, and a parser for their outputs.
-pub struct Probe {
-    pub tool: &'static str,
-    pub scripts: Vec<String>,
-    pub parse: fn(&Place, &[Output]) -> Vec<Quota>,
-}
-
 /// A new filesystem is one line here.
 fn probe(place: &Place) -> Option<Probe> {
     match place.mount.kind.as_str() {
         "gpfs" => Some(gpfs::probe(place)),
-        "moosefs" => Some(others::moosefs(place)),
+        "moosefs" => Some(moosefs::probe(place)),
         "lustre" => Some(tables::lustre(place)),
-        "beegfs" => Some(others::beegfs(place)),
-        "ceph" => Some(others::ceph(place)),
-        "zfs" => Some(others::zfs(place)),
+        "beegfs" => Some(beegfs::probe(place)),
+        "ceph" => Some(ceph::probe(place)),
+        "zfs" => Some(zfs::probe(place)),
         "nfs" | "xfs" | "ext2" | "ext3" | "ext4" => Some(tables::quota_tool(place)),
         // WekaFS tells users of its quotas only through df.
         _ => None,
@@ -104,7 +79,7 @@ impl Storage {
                 paths::word(&path.path)
             );
             let output = self.shell.run(Command::new(script).timeout(60)).await?;
-            let quotas = others::parse_script(&output.text());
+            let quotas = script::parse_quotas(&output.text());
             return if output.was_killed() {
                 Err(Error::of("its command", &output))
             } else if quotas.is_empty() {

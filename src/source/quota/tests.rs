@@ -1,4 +1,4 @@
-use super::*;
+use super::{mounts::Mount, *};
 use crate::{
     model::{Grace, QuotaState::*},
     source::sample,
@@ -128,7 +128,7 @@ fn moosefs_states_and_the_quota_of_a_parent() {
             "{name}"
         );
     }
-    let four = others::parse_moosefs(
+    let four = moosefs::parse_quota(
         " inodes | 5 | - | - | - | - |\n size | 60 | 100 | 60.00 | 200 | 30.00 |",
     )
     .unwrap();
@@ -239,7 +239,7 @@ fn beegfs_ceph_and_zfs() {
 
 #[test]
 fn a_site_script() {
-    let quotas = others::parse_script(
+    let quotas = script::parse_quotas(
         "Used_Bytes = 6G\r\nsoft_bytes=5G\r\ngrace_seconds=60\r\n\r\nscope=group\nfiles_used=3\nfiles_hard=0",
     );
     assert_eq!(
