@@ -2,12 +2,16 @@
 
 pub mod beegfs;
 pub mod ceph;
+pub mod df;
 pub mod gpfs;
+pub mod lustre;
 pub mod moosefs;
 pub mod mounts;
 pub mod others;
 mod paths;
 mod probe;
+pub mod quota_tool;
+mod row;
 mod scan;
 pub mod script;
 pub mod tables;
@@ -44,11 +48,11 @@ fn probe(place: &Place) -> Option<Probe> {
     match place.mount.kind.as_str() {
         "gpfs" => Some(gpfs::probe(place)),
         "moosefs" => Some(moosefs::probe(place)),
-        "lustre" => Some(tables::lustre(place)),
+        "lustre" => Some(lustre::probe(place)),
         "beegfs" => Some(beegfs::probe(place)),
         "ceph" => Some(ceph::probe(place)),
         "zfs" => Some(zfs::probe(place)),
-        "nfs" | "xfs" | "ext2" | "ext3" | "ext4" => Some(tables::quota_tool(place)),
+        "nfs" | "xfs" | "ext2" | "ext3" | "ext4" => Some(quota_tool::probe(place)),
         // WekaFS tells users of its quotas only through df.
         _ => None,
     }
@@ -195,7 +199,7 @@ pub fn combine(
         .cloned();
     quotas.retain(Quota::is_limited);
     let invented_inodes = place.mount.kind == "moosefs";
-    match tables::df(
+    match df::parse_quota(
         &bytes.text(),
         Some(files.text()).filter(|_| !invented_inodes).as_deref(),
     ) {

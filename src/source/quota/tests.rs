@@ -200,7 +200,7 @@ fn lustre_rows_may_wrap_and_be_unreliable() {
             (Scope::Directory, Ok, None)
         ]
     );
-    assert!(tables::parse_lustre(answers[2]).unwrap().unreliable);
+    assert!(lustre::parse_quota(answers[2]).unwrap().unreliable);
 }
 
 #[test]
