@@ -1,11 +1,14 @@
 //! Expands and finds paths on a host.
 
-use super::{Place, SECONDS, hung, mounts};
+use super::{Place, mounts};
 use crate::{
     config::QuotaPath,
     source::{Error, Result, succeeded},
     transport::{self, Command, Shell},
 };
+
+/// Anything that touches a path can hang.
+pub const SECONDS: u64 = 20;
 
 const USUAL: [&str; 11] = [
     "~",
@@ -150,4 +153,8 @@ pub async fn usual(shell: &Shell) -> Result<Vec<QuotaPath>> {
         });
     }
     Ok(paths)
+}
+
+pub fn hung(error: transport::Error) -> Error {
+    Error::Unreachable(format!("the filesystem does not answer ({error})"))
 }

@@ -1,8 +1,13 @@
-use super::{mounts::Mount, *};
+use super::{answers::combine, mounts::Mount, *};
 use crate::{
-    model::{Grace, QuotaState::*},
+    config::QuotaPath,
+    model::{
+        Grace, Quota,
+        QuotaState::{self, *},
+        Scope,
+    },
     source::sample,
-    transport::Connector,
+    transport::{Connector, Output},
 };
 use std::time::{Duration, SystemTime};
 
