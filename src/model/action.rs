@@ -2,7 +2,9 @@
 
 use super::{Job, JobState, TaskSet, Text, Time, units};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumDiscriminants)]
+#[strum_discriminants(name(ActionKind), derive(strum::VariantArray))]
+#[strum_discriminants(doc = "An action without its argument.")]
 pub enum Action {
     Cancel,
     Hold,
@@ -29,6 +31,10 @@ pub enum Signal {
 }
 
 impl Action {
+    pub fn kind(self) -> ActionKind {
+        self.into()
+    }
+
     /// As in "cancel 3 jobs".
     pub fn verb(self) -> String {
         match self {

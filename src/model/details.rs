@@ -10,11 +10,21 @@ pub struct Details {
     pub wait: Option<WaitReason>,
     /// The scheduler's own remarks on that.
     pub remarks: Vec<String>,
-    /// The condition, such as `afterok`, and the job.
-    pub dependencies: Vec<(Text, Text)>,
+    pub dependencies: Vec<Dependency>,
     pub directory: Option<String>,
     pub logs: Option<Logs>,
     pub usage: Option<JobUsage>,
+}
+
+/// Another job that a job waits for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dependency {
+    /// In the scheduler's own word.
+    pub condition: Text,
+    /// The other job's id.
+    pub id: Text,
+    /// Only the other job's success meets the condition.
+    pub must_succeed: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

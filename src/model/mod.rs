@@ -23,9 +23,9 @@ pub mod text;
 pub mod units;
 mod wait;
 
-pub use action::{Action, Outcome, Signal, Target};
+pub use action::{Action, ActionKind, Outcome, Signal, Target};
 pub use choice::one_of;
-pub use details::{Details, Document, Logs};
+pub use details::{Dependency, Details, Document, Logs};
 pub use efficiency::{Efficiency, JobUsage};
 pub use filter::Filter;
 pub use gpu::{Gpu, GpuStatus, Process, Sample, Telemetry};

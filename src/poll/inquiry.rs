@@ -3,7 +3,7 @@
 use super::{Session, Store, Ticket, Update, Whose, link::Current, pace::seconds};
 use crate::{
     config::QuotaPath,
-    model::{Details, Document, Job, JobState, Scan, Text, WaitReason, log::LogText, units},
+    model::{Dependency, Details, Document, Job, JobState, Scan, WaitReason, log::LogText, units},
     source::{self, Error, LogPosition},
 };
 use std::{
@@ -214,7 +214,8 @@ impl Session {
             _ = self.read_jobs(Whose::Everyone).await;
         }
         let (snapshot, scheduler) = (self.store.snapshot(), self.scheduler()?);
-        let dependency = |(condition, id): &(Text, Text)| {
+        let dependency = |dependency: &Dependency| {
+            let Dependency { condition, id, .. } = dependency;
             let other = scheduler.target(id).and_then(|target| {
                 snapshot
                     .known_jobs()
@@ -234,7 +235,7 @@ impl Session {
             });
             let verdict = match other {
                 Some(other)
-                    if condition == "afterok"
+                    if dependency.must_succeed
                         && other.state.is_final()
                         && other.state != JobState::Completed =>
                 {
@@ -243,7 +244,7 @@ impl Session {
                 Some(other) if other.wait.is_some_and(WaitReason::is_hopeless) => {
                     "; it can never start"
                 }
-                Some(other) if condition == "afterok" && !other.is_over() => {
+                Some(other) if dependency.must_succeed && !other.is_over() => {
                     "; it can still succeed"
                 }
                 _ => "",

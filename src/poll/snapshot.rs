@@ -419,7 +419,7 @@ impl Snapshot {
         let bounded = count > 0
             && self
                 .scheduler()
-                .is_some_and(|info| info.free_is_upper_bound);
+                .is_some_and(|info| info.capabilities.free_count_caveat.is_some());
         format!("{}{count}", if bounded { "≤" } else { "" })
     }
 

@@ -1,6 +1,5 @@
 //! Why a source gave no reading.
 
-use super::SchedulerInfo;
 use crate::transport::{self, Output};
 
 /// Each kind holds its words for the user.
@@ -70,14 +69,6 @@ impl Error {
     /// The call to `tool` came to no end.
     pub(super) fn unanswered(tool: &str, error: transport::Error) -> Self {
         Self::from(error).within(tool)
-    }
-
-    /// Output that yields no record is never an empty list.
-    pub(super) fn unreadable(tool: &str, info: &SchedulerInfo) -> Self {
-        Self::Unparsable(format!(
-            "cannot parse the output of {tool} ({} {}). Please report this with a --debug-log",
-            info.name, info.version
-        ))
     }
 
     /// The same kind of error, with `context` before its words.

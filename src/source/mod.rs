@@ -18,13 +18,11 @@ pub use detect::Detection;
 pub use error::{Error, Result};
 pub use logs::{LogChunk, LogPosition};
 pub use partial::{Gaps, Partial};
+pub use scheduler::{Capabilities, ClusterId, HistoryQuery, Scheduler, SchedulerInfo};
 
 use crate::{
     config::QuotaPath,
-    model::{
-        Action, Details, Document, Job, Node, Outcome, Placement, Queues, Quota, Scan, Target,
-        Telemetry, Text, Time,
-    },
+    model::{Quota, Scan, Telemetry, Text},
     transport::{Login, Route},
 };
 use async_trait::async_trait;
@@ -69,89 +67,6 @@ pub struct HostInfo {
     /// Why there is none, although its tools are there.
     pub scheduler_fault: Option<Error>,
     pub has_nvidia_smi: bool,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct SchedulerInfo {
-    /// For people: `Slurm`, `Grid Engine`.
-    pub name: &'static str,
-    /// For the config file.
-    pub kind: crate::config::SchedulerKind,
-    pub version: Text,
-    /// The cluster that the user's environment chooses, if it chooses one.
-    pub cluster: Text,
-    /// What the user should know of every listing.
-    pub caveat: Option<String>,
-    /// How often one user's jobs may be listed by default.
-    pub pace: Duration,
-    /// The site has rules that its node list does not show.
-    pub free_is_upper_bound: bool,
-    /// The line that asks for GPUs, with the fields of `gpu_template`.
-    pub gpu_template: String,
-    /// The same for a node whose GPUs the scheduler does not count.
-    pub plain_template: String,
-    /// How many seconds may pass between a job leaving the queue and accounting knowing of it.
-    pub accounting_lag: u64,
-}
-
-/// Equal on two hosts only if they belong to one cluster.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ClusterId {
-    /// It lasts, but another site may have the same.
-    pub name: String,
-    /// No other site has the same, but it may change, as when the controller restarts.
-    pub instance: String,
-}
-
-/// Which finished jobs to look up.
-#[derive(Debug, Clone, Copy)]
-pub enum HistoryQuery<'a> {
-    /// Those of a user, or everyone's, that ended after a time.
-    Since(Option<&'a str>, Time),
-    Job(&'a Target),
-}
-
-#[async_trait]
-pub trait Scheduler: Send + Sync {
-    fn info(&self) -> &SchedulerInfo;
-
-    /// The jobs of `user`, or everyone's, with the finished ones that it still lists.
-    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>>;
-
-    async fn nodes(&self) -> Result<Partial<Vec<Node>>>;
-
-    async fn queues(&self, user: &str) -> Result<Partial<Queues>>;
-
-    /// `None` if nothing tells this cluster from others.
-    async fn cluster(&self) -> Result<Option<ClusterId>>;
-
-    /// Which devices a running job holds, where the listing does not say.
-    async fn placements(&self, _job: &Job) -> Result<Vec<Placement>> {
-        Ok(Vec::new())
-    }
-
-    /// Whether its nodes' names mean those nodes on this host. Another cluster's `gpu01` is not the one next door.
-    fn nodes_are_near(&self) -> bool {
-        true
-    }
-
-    /// A command that runs its stdin in a shell inside `job` on `node`, for nodes that refuse SSH.
-    fn way_into(&self, _job: &Job, _node: &str) -> Option<String> {
-        None
-    }
-
-    /// `None` unless `id` names one job, one array or some of its tasks.
-    fn target(&self, id: &str) -> Option<Target>;
-
-    /// One outcome for each target. `Done` here means only that the scheduler did not object.
-    async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
-
-    /// Finished jobs, from accounting. [`Error::Unsupported`] where the site has none.
-    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>>;
-
-    async fn details(&self, job: &Job) -> Result<Details>;
-
-    async fn document(&self, job: &Job, which: Document) -> Result<String>;
 }
 
 /// What a host offers whatever its scheduler.

@@ -3,7 +3,10 @@
 use crate::{
     config::{Rates, SchedulerKind},
     model::{Queue, Queues, Reservation, Time, WaitReason},
-    source::SchedulerInfo,
+    source::{
+        SchedulerInfo,
+        scheduler::{pbs, sge, slurm},
+    },
 };
 use std::time::Duration;
 
@@ -147,7 +150,11 @@ impl Plan {
             cluster: Default::default(),
             caveat: None,
             pace: Duration::from_secs(2),
-            free_is_upper_bound: self.kind == SchedulerKind::Torque,
+            capabilities: match self.kind {
+                SchedulerKind::Sge => sge::actions::CAPABILITIES,
+                SchedulerKind::Torque => pbs::actions::TORQUE_CAPABILITIES,
+                _ => slurm::actions::CAPABILITIES,
+            },
             gpu_template: template.to_owned(),
             plain_template: String::new(),
             accounting_lag: 0,

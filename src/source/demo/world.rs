@@ -5,8 +5,8 @@ use super::{
     sites::{Own, Plan, Rack},
 };
 use crate::model::{
-    Action, ArrayPart, GpuGroup, Job, JobState, JobUsage, Node, NodeState, Outcome, ParsedId,
-    Placement, Target, TaskSet, Text, Time, WaitReason,
+    Action, ArrayPart, Dependency, GpuGroup, Job, JobState, JobUsage, Node, NodeState, Outcome,
+    ParsedId, Placement, Target, TaskSet, Text, Time, WaitReason,
 };
 use fastrand::Rng;
 
@@ -334,16 +334,16 @@ impl World {
         outcome
     }
 
-    pub fn dependencies(&self, job: &Job) -> Vec<(Text, Text)> {
-        (job.wait == Some(WaitReason::Dependency))
-            .then(|| {
-                (
-                    "afterany".into(),
-                    self.plan.id(self.plan.first_id, None).into(),
-                )
-            })
-            .into_iter()
-            .collect()
+    pub fn dependencies(&self, job: &Job) -> Vec<Dependency> {
+        if job.wait != Some(WaitReason::Dependency) {
+            return Vec::new();
+        }
+
+        vec![Dependency {
+            condition: "afterany".into(),
+            id: self.plan.id(self.plan.first_id, None).into(),
+            must_succeed: false,
+        }]
     }
 
     pub fn nodes(&self) -> Vec<Node> {

@@ -1,7 +1,7 @@
 //! Sends an action's commands in as few calls as hold them, and reads an outcome for each job.
 
 use crate::{
-    model::Outcome,
+    model::{Action, Outcome},
     transport::{self, Batch, Command, Output, Shell},
 };
 
@@ -10,6 +10,16 @@ pub type ActionCommand = Result<String, String>;
 
 /// Reads a finished command's reason for changing nothing.
 type Refusal = fn(&Output) -> Option<String>;
+
+/// The refusal of an action that is not among the capabilities of `scheduler`.
+pub fn unsupported(scheduler: &str, action: Action) -> String {
+    let missing = match action {
+        Action::ClearError => "error state",
+        Action::Signal(_) => "command that sends a signal",
+        _ => "command for that",
+    };
+    format!("{scheduler} has no {missing}")
+}
 
 /// One outcome for each order.
 pub async fn send(

@@ -5,3 +5,118 @@ pub mod pbs;
 pub mod sge;
 pub mod slurm;
 pub(super) mod version;
+
+use super::{Error, Partial, Result};
+use crate::model::{
+    Action, ActionKind, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text,
+    Time,
+};
+use async_trait::async_trait;
+use std::{sync::Arc, time::Duration};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SchedulerInfo {
+    /// For people: `Slurm`, `Grid Engine`.
+    pub name: &'static str,
+    /// For the config file.
+    pub kind: crate::config::SchedulerKind,
+    pub version: Text,
+    /// The cluster that the user's environment chooses, if it chooses one.
+    pub cluster: Text,
+    /// What the user should know of every listing.
+    pub caveat: Option<String>,
+    /// How often one user's jobs may be listed by default.
+    pub pace: Duration,
+    pub capabilities: Capabilities,
+    /// The line that asks for GPUs, with the fields of `gpu_template`.
+    pub gpu_template: String,
+    /// The same for a node whose GPUs the scheduler does not count.
+    pub plain_template: String,
+    /// How many seconds may pass between a job leaving the queue and accounting knowing of it.
+    pub accounting_lag: u64,
+}
+
+/// What a scheduler can do and tell, so that the screen offers only that.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Capabilities {
+    /// The actions that it has a command for.
+    pub actions: &'static [ActionKind],
+    /// Why its counts of free CPUs and GPUs are only upper bounds, if they are.
+    pub free_count_caveat: Option<&'static str>,
+}
+
+impl Capabilities {
+    pub fn can(&self, action: ActionKind) -> bool {
+        self.actions.contains(&action)
+    }
+}
+
+/// Equal on two hosts only if they belong to one cluster.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClusterId {
+    /// It lasts, but another site may have the same.
+    pub name: String,
+    /// No other site has the same, but it may change, as when the controller restarts.
+    pub instance: String,
+}
+
+/// Which finished jobs to look up.
+#[derive(Debug, Clone, Copy)]
+pub enum HistoryQuery<'a> {
+    /// Those of a user, or everyone's, that ended after a time.
+    Since(Option<&'a str>, Time),
+    Job(&'a Target),
+}
+
+#[async_trait]
+pub trait Scheduler: Send + Sync {
+    fn info(&self) -> &SchedulerInfo;
+
+    /// The jobs of `user`, or everyone's, with the finished ones that it still lists.
+    async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>>;
+
+    async fn nodes(&self) -> Result<Partial<Vec<Node>>>;
+
+    async fn queues(&self, user: &str) -> Result<Partial<Queues>>;
+
+    /// `None` if nothing tells this cluster from others.
+    async fn cluster(&self) -> Result<Option<ClusterId>>;
+
+    /// Which devices a running job holds, where the listing does not say.
+    async fn placements(&self, _job: &Job) -> Result<Vec<Placement>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether its nodes' names mean those nodes on this host. Another cluster's `gpu01` is not the one next door.
+    fn nodes_are_near(&self) -> bool {
+        true
+    }
+
+    /// A command that runs its stdin in a shell inside `job` on `node`, for nodes that refuse SSH.
+    fn way_into(&self, _job: &Job, _node: &str) -> Option<String> {
+        None
+    }
+
+    /// `None` unless `id` names one job, one array or some of its tasks.
+    fn target(&self, id: &str) -> Option<Target>;
+
+    /// One outcome for each target. `Done` here means only that the scheduler did not object.
+    async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
+
+    /// Finished jobs, from accounting. [`Error::Unsupported`] where the site has none.
+    async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>>;
+
+    async fn details(&self, job: &Job) -> Result<Details>;
+
+    async fn document(&self, job: &Job, which: Document) -> Result<String>;
+}
+
+impl Error {
+    /// For output that yields no record, which must never pass for an empty list.
+    pub(super) fn unreadable(tool: &str, info: &SchedulerInfo) -> Self {
+        Self::Unparsable(format!(
+            "cannot parse the output of {tool} ({} {}). Please report this with a --debug-log",
+            info.name, info.version
+        ))
+    }
+}

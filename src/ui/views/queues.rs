@@ -57,14 +57,10 @@ fn notes(canvas: &Canvas) -> Vec<Spans> {
                 },
             )
         });
-        if host
-            .scheduler()
-            .is_some_and(|info| info.free_is_upper_bound)
+        if let Some(info) = host.scheduler()
+            && let Some(caveat) = info.capabilities.free_count_caveat
         {
-            add(
-                "≤ marks upper bounds: Moab's rules are invisible to pbsnodes".to_owned(),
-                Role::Muted,
-            );
+            add(format!("≤ marks upper bounds: {caveat}"), Role::Muted);
         }
     }
     lines

@@ -1,9 +1,31 @@
 //! The commands that change a PBS job, and their refusals.
 
 use crate::{
-    model::{Action, Target, TaskSet},
-    source::scheduler::actions::{ActionCommand, clock, digits},
+    model::{Action, ActionKind, Target, TaskSet},
+    source::{
+        Capabilities,
+        scheduler::actions::{ActionCommand, clock, digits, unsupported},
+    },
     transport::{Output, quote},
+};
+
+pub const CAPABILITIES: Capabilities = Capabilities {
+    actions: &[
+        ActionKind::Cancel,
+        ActionKind::Hold,
+        ActionKind::Release,
+        ActionKind::Requeue,
+        ActionKind::Signal,
+        ActionKind::TimeLimit,
+    ],
+    free_count_caveat: None,
+};
+
+/// Moab's reservations and one-user-per-node rules are invisible to `pbsnodes`. Its tools are
+/// hidden from some users, so any TORQUE is taken to have such rules.
+pub const TORQUE_CAPABILITIES: Capabilities = Capabilities {
+    free_count_caveat: Some("Moab's rules are invisible to pbsnodes"),
+    ..CAPABILITIES
 };
 
 /// `123`, `123.server`, `123[].server` or `123[4].server`. TORQUE's `qdel all` would cancel everything.
@@ -38,7 +60,7 @@ pub fn command(action: Action, target: &Target) -> ActionCommand {
         Action::Requeue => "qrerun".to_owned(),
         Action::Signal(signal) => format!("qsig -s SIG{signal}"),
         Action::TimeLimit(seconds) => format!("qalter -l walltime={}", clock(seconds)),
-        Action::ClearError => return Err("PBS has no error state".to_owned()),
+        _ => return Err(unsupported("PBS", action)),
     };
     Ok(format!("{tool} {}", quote(&target.id)))
 }

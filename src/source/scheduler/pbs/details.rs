@@ -5,7 +5,7 @@ use super::{
     record::{self, Record},
 };
 use crate::{
-    model::{Details, Document, Job, Logs},
+    model::{Dependency, Details, Document, Job, Logs},
     source::{
         Error, Result,
         logs::{self, resolve},
@@ -108,9 +108,13 @@ pub fn parse(record: &Record, job: &Job, flavour: Flavour) -> Details {
         .map(|clause| clause.split(':'))
     {
         let condition = words.next().unwrap_or_default();
-        details
-            .dependencies
-            .extend(words.map(|id| (condition.into(), id.split('@').next().unwrap_or(id).into())));
+        for id in words {
+            details.dependencies.push(Dependency {
+                condition: condition.into(),
+                id: id.split('@').next().unwrap_or(id).into(),
+                must_succeed: condition == "afterok",
+            });
+        }
     }
     details
 }

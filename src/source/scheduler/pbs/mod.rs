@@ -126,8 +126,10 @@ impl Pbs {
             cluster: Text::default(),
             caveat: None,
             pace: Duration::from_secs(10),
-            // Moab's reservations and one-user-per-node rules are invisible to pbsnodes, as are its tools to some users.
-            free_is_upper_bound: flavour == Flavour::Torque,
+            capabilities: match flavour {
+                Flavour::Torque => actions::TORQUE_CAPABILITIES,
+                Flavour::Open => actions::CAPABILITIES,
+            },
             gpu_template: format!("qsub -I -A {{account}} -q {{queue}} -l {request}"),
             plain_template: "qsub -I -A {account} -q {queue}".to_owned(),
             accounting_lag: 0,

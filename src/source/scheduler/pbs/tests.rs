@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    model::{JobState::*, NodeState, WaitReason},
+    model::{Dependency, JobState::*, NodeState, WaitReason},
     source::sample,
 };
 
@@ -394,10 +394,11 @@ fn details_decode_paths_and_hide_the_environment() {
     );
     assert_eq!(
         details("14").dependencies,
-        [
-            ("afterok".into(), "3.pbs01".into()),
-            ("afterok".into(), "4.pbs01".into())
-        ]
+        ["3.pbs01", "4.pbs01"].map(|id| Dependency {
+            condition: "afterok".into(),
+            id: id.into(),
+            must_succeed: true
+        })
     );
     assert!(
         record("24").without_secrets().contains("job_state = Q")

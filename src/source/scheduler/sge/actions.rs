@@ -1,12 +1,25 @@
 //! The commands that change a Grid Engine job, and their refusals.
 
 use crate::{
-    model::{Action, Target, TaskSet},
+    model::{Action, ActionKind, Target, TaskSet},
     source::{
-        scheduler::actions::{ActionCommand, digits},
+        Capabilities,
+        scheduler::actions::{ActionCommand, digits, unsupported},
         xml::Elements,
     },
     transport::{Output, quote},
+};
+
+pub const CAPABILITIES: Capabilities = Capabilities {
+    actions: &[
+        ActionKind::Cancel,
+        ActionKind::Hold,
+        ActionKind::Release,
+        ActionKind::Requeue,
+        ActionKind::TimeLimit,
+        ActionKind::ClearError,
+    ],
+    free_count_caveat: None,
 };
 
 /// `16`, `16.5` or `16.6,8,22-40:2`. Grid Engine would also take a name or a pattern.
@@ -40,12 +53,10 @@ pub fn command(action: Action, target: &Target) -> ActionCommand {
         Action::Release => "qrls",
         Action::Requeue => "qmod -rj",
         Action::ClearError => "qmod -cj",
-        Action::Signal(_) => {
-            return Err("Grid Engine has no command that sends a signal".to_owned());
-        }
         Action::TimeLimit(_) => {
             return Err("Grid Engine has one time limit for a whole array".to_owned());
         }
+        _ => return Err(unsupported("Grid Engine", action)),
     };
     Ok(format!("{tool} {ids}"))
 }

@@ -2,7 +2,7 @@
 
 use super::{GridEngine, jobs};
 use crate::{
-    model::{Details, Document, Job, JobState, JobUsage, Logs, WaitReason, units},
+    model::{Dependency, Details, Document, Job, JobState, JobUsage, Logs, WaitReason, units},
     source::{
         Error, Result,
         logs::{self, resolve},
@@ -144,7 +144,11 @@ pub fn parse(text: &str, job: &Job, now: i64) -> Details {
         .take_while(|element| !element.name.starts_with("JB_"))
         .filter(|element| element.name == "JRE_job_number");
     details.dependencies = predecessors
-        .map(|element| ("after".into(), element.text().into()))
+        .map(|element| Dependency {
+            condition: "after".into(),
+            id: element.text().into(),
+            must_succeed: false,
+        })
         .collect();
     if job.state.is_waiting() {
         // The remarks on the whole cluster follow those on the job, and say nothing of it.

@@ -48,7 +48,7 @@ impl GridEngine {
             cluster: Text::default(),
             caveat: None,
             pace: Duration::from_secs(5),
-            free_is_upper_bound: false,
+            capabilities: actions::CAPABILITIES,
             gpu_template: format!("qsub -P {{account}} -q {{queue}} -l {resource}={{gpus}} job.sh"),
             plain_template: "qsub -P {account} -q {queue} job.sh".to_owned(),
             accounting_lag: 20,

@@ -2,12 +2,24 @@
 
 use super::{Slurm, jobs};
 use crate::{
-    model::{Action, Job, Target},
+    model::{Action, ActionKind, Job, Target},
     source::{
-        Error, Result,
-        scheduler::actions::{ActionCommand, clock},
+        Capabilities, Error, Result,
+        scheduler::actions::{ActionCommand, clock, unsupported},
     },
     transport::{Output, quote},
+};
+
+pub const CAPABILITIES: Capabilities = Capabilities {
+    actions: &[
+        ActionKind::Cancel,
+        ActionKind::Hold,
+        ActionKind::Release,
+        ActionKind::Requeue,
+        ActionKind::Signal,
+        ActionKind::TimeLimit,
+    ],
+    free_count_caveat: None,
 };
 
 pub fn target(id: &str) -> Option<Target> {
@@ -48,7 +60,7 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
         Action::TimeLimit(seconds) => {
             format!("scontrol update JobId={id} TimeLimit={}", clock(seconds))
         }
-        Action::ClearError => return Err("Slurm has no error state".to_owned()),
+        _ => return Err(unsupported("Slurm", action)),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Slurm, fields};
 use crate::{
-    model::{Details, Job, JobState, JobUsage, Logs, Text, units},
+    model::{Dependency, Details, Job, JobState, JobUsage, Logs, units},
     source::{Error, Result, logs::resolve},
     transport::{quote, random_token},
 };
@@ -95,20 +95,18 @@ pub fn logs(job: &Job, directory: &str, [stdout, stderr]: [&str; 2], host: &str)
 }
 
 /// `afterok:5(unfulfilled),afterany:6_*:7+10`
-fn dependencies(text: &str) -> Vec<(Text, Text)> {
+fn dependencies(text: &str) -> Vec<Dependency> {
     let mut found = Vec::new();
     for mut words in text.split([',', '?']).map(|clause| clause.split(':')) {
         let condition = words.next().unwrap_or_default();
-        found.extend(words.map(|id| {
-            (
-                condition.into(),
-                id.split(['(', '+'])
-                    .next()
-                    .unwrap_or(id)
-                    .trim_end_matches("_*")
-                    .into(),
-            )
-        }));
+        for word in words {
+            let id = word.split(['(', '+']).next().unwrap_or(word);
+            found.push(Dependency {
+                condition: condition.into(),
+                id: id.trim_end_matches("_*").into(),
+                must_succeed: condition == "afterok",
+            });
+        }
     }
     found
 }
@@ -329,7 +327,7 @@ mod tests {
         assert_eq!(
             found
                 .iter()
-                .map(|(condition, id)| format!("{condition} {id}"))
+                .map(|Dependency { condition, id, .. }| format!("{condition} {id}"))
                 .collect::<Vec<_>>(),
             ["afterok 5", "afterany 6", "afterany 7"]
         );

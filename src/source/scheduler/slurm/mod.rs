@@ -96,7 +96,7 @@ impl Slurm {
             cluster: cluster.name.clone(),
             caveat,
             pace: Duration::from_secs(2),
-            free_is_upper_bound: false,
+            capabilities: actions::CAPABILITIES,
             gpu_template:
                 "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash"
                     .to_owned(),
