@@ -75,7 +75,7 @@ fn entry(snapshot: &Snapshot) -> String {
             lines.extend(about.scheduler.iter().map(|info| {
                 format!(
                     "scheduler = {}  # {} {}",
-                    string(info.kind.into()),
+                    string(info.kind),
                     info.name,
                     text::clean(&info.version)
                 )

@@ -22,7 +22,7 @@ use crate::{
     config::{self, Config, Connect, Host, Theme},
     model::{Action, Filter, one_of, text},
     poll::{Context, Whose, once::Topic},
-    source::demo,
+    source::{demo, scheduler},
     transport::{Connector, Prompter, askpass},
 };
 use args::{Arguments, Command, Options};
@@ -177,7 +177,7 @@ impl Setup {
                 path: options.config.clone().unwrap_or_else(Config::default_path),
                 ..Config::default()
             },
-            false => Config::load(options.config.as_deref())?,
+            false => Config::load(options.config.as_deref(), &scheduler::names())?,
         };
         config.read_only |= options.read_only;
         config.ascii = options.ascii.then_some(true).or(config.ascii);

@@ -9,16 +9,35 @@ use ratatui::style::Color;
 use std::time::Duration;
 use strum::{IntoStaticStr, VariantArray};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum SchedulerKind {
+/// Which scheduler to look for on a host.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum SchedulerChoice {
     #[default]
     Auto,
-    Slurm,
-    Torque,
-    Pbs,
-    Sge,
+    /// One of the names that the config was read with.
+    Named(&'static str),
     None,
+}
+
+impl SchedulerChoice {
+    /// Whether the scheduler called `name` will do.
+    pub fn allows(self, name: &str) -> bool {
+        match self {
+            Self::Auto => true,
+            Self::Named(chosen) => chosen == name,
+            Self::None => false,
+        }
+    }
+
+    fn read(item: &Item, schedulers: &[&'static str]) -> Result<Self, Error> {
+        let words = [&["auto"], schedulers, &["none"]].concat();
+
+        Ok(match item.choice(&words)? {
+            "auto" => Self::Auto,
+            "none" => Self::None,
+            name => Self::Named(name),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
@@ -99,7 +118,7 @@ pub struct Host {
     pub name: String,
     /// Tried in order.
     pub ssh: Vec<String>,
-    pub scheduler: SchedulerKind,
+    pub scheduler: SchedulerChoice,
     pub setup: Option<String>,
     /// `None` looks for the usual places.
     pub quotas: Option<Vec<QuotaPath>>,
@@ -138,7 +157,7 @@ impl Host {
         Self {
             name: name.to_owned(),
             ssh: vec![name.to_owned()],
-            scheduler: SchedulerKind::default(),
+            scheduler: SchedulerChoice::default(),
             setup: None,
             quotas: None,
             connect: Connect::default(),
@@ -153,10 +172,10 @@ impl Host {
         }
     }
 
-    pub(super) fn read_all(list: &Item) -> Result<Vec<Self>, Error> {
+    pub(super) fn read_all(list: &Item, schedulers: &[&'static str]) -> Result<Vec<Self>, Error> {
         let mut hosts: Vec<Self> = Vec::new();
         for table in list.list() {
-            for host in Self::read(&table)? {
+            for host in Self::read(&table, schedulers)? {
                 if hosts
                     .iter()
                     .any(|known| known.name.eq_ignore_ascii_case(&host.name))
@@ -179,14 +198,14 @@ impl Host {
     }
 
     /// One table is several hosts if its name is a range.
-    fn read(table: &Item) -> Result<Vec<Self>, Error> {
+    fn read(table: &Item, schedulers: &[&'static str]) -> Result<Vec<Self>, Error> {
         let mut host = Self::named("");
         let (mut names, mut destinations) = (Vec::new(), Vec::new());
         for item in table.fields(&Self::KEYS)? {
             match item.key.as_str() {
                 "name" => names = item.check(expand_range)?,
                 "ssh" => destinations = item.list(),
-                "scheduler" => host.scheduler = item.choice(SchedulerKind::VARIANTS)?,
+                "scheduler" => host.scheduler = SchedulerChoice::read(&item, schedulers)?,
                 "setup" => host.setup = item.optional_text()?.map(|setup| setup.replace('\r', "")),
                 "quotas" => {
                     host.quotas = Some(

@@ -9,7 +9,7 @@ mod verb;
 
 pub use column::Column;
 pub use document::{Error, parse_duration};
-pub use host::{Connect, GpuNodes, Host, QuotaPath, Rates, SchedulerKind};
+pub use host::{Connect, GpuNodes, Host, QuotaPath, Rates, SchedulerChoice};
 pub use keys::{Key, Keymap};
 pub use theme::{Colors, Role, Theme};
 pub use verb::{Section, Verb};
@@ -94,7 +94,8 @@ impl Config {
     }
 
     /// Reads `named`, which must exist, or else the usual file, which need not.
-    pub fn load(named: Option<&Path>) -> Result<Self, Error> {
+    /// `schedulers` holds the names that a host's `scheduler` may have.
+    pub fn load(named: Option<&Path>, schedulers: &[&'static str]) -> Result<Self, Error> {
         let path = named.map_or_else(Self::default_path, Path::to_owned);
         if named.is_none() && !path.exists() {
             return Ok(Self {
@@ -102,14 +103,14 @@ impl Config {
                 ..Self::default()
             });
         }
-        Self::read(&Document::open(&path)?)
+        Self::read(&Document::open(&path)?, schedulers)
     }
 
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::read(&Document::new("config.toml".into(), text))
+    pub fn parse(text: &str, schedulers: &[&'static str]) -> Result<Self, Error> {
+        Self::read(&Document::new("config.toml".into(), text), schedulers)
     }
 
-    fn read(document: &Document) -> Result<Self, Error> {
+    fn read(document: &Document, schedulers: &[&'static str]) -> Result<Self, Error> {
         let mut config = Self {
             path: document.path.clone(),
             ..Self::default()
@@ -139,7 +140,7 @@ impl Config {
                 }
                 "notify" => config.notify = notify(&item)?,
                 "keys" => config.keys = Keymap::read(&item)?,
-                _ => config.hosts = Host::read_all(&item)?,
+                _ => config.hosts = Host::read_all(&item, schedulers)?,
             }
         }
         Ok(config)

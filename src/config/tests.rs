@@ -2,9 +2,14 @@ use super::*;
 use ratatui::style::{Color, Style};
 
 const EXAMPLE: &str = include_str!("../../config.example.toml");
+const SCHEDULERS: &[&str] = &["slurm", "torque", "pbs", "sge"];
+
+fn parse(text: &str) -> Result<Config, Error> {
+    Config::parse(text, SCHEDULERS)
+}
 
 fn error(text: &str) -> String {
-    Config::parse(text).unwrap_err().0
+    parse(text).unwrap_err().0
 }
 
 #[test]
@@ -14,7 +19,7 @@ fn the_example_shows_the_defaults() {
         hosts: vec![Host::named("login")],
         ..Config::default()
     };
-    assert_eq!(Config::parse(EXAMPLE).unwrap(), expected);
+    assert_eq!(parse(EXAMPLE).unwrap(), expected);
 }
 
 #[test]
@@ -26,7 +31,7 @@ fn the_example_names_every_key_and_its_commented_lines_are_valid() {
             "{key}"
         );
     }
-    let config = Config::parse(&all).unwrap();
+    let config = parse(&all).unwrap();
     assert!(config.hosts[0].rates.is_some() && config.notify.command.is_some());
 }
 
@@ -34,10 +39,7 @@ fn the_example_names_every_key_and_its_commented_lines_are_valid() {
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let clean = "read_only = true\n[[host]]\nname = 'a'\nscheduler = 'slurm'\nmin_interval = '60s'\nquotas = ['~']\nconnect = 'on-demand'";
     let untidy = "\u{feff}Read-Only = 'Yes'\r\n[Host]\r\n NAME = ' a '\r\nscheduler = 'Slurm'\r\nmin_interval = 60\r\nquotas = '~'\r\nconnect = 'On_Demand'\r\n";
-    assert_eq!(
-        Config::parse(untidy).unwrap(),
-        Config::parse(clean).unwrap()
-    );
+    assert_eq!(parse(untidy).unwrap(), parse(clean).unwrap());
 }
 
 #[test]
@@ -105,8 +107,7 @@ fn errors_give_the_line_the_cause_and_a_suggestion() {
 
 #[test]
 fn ranges_pair_in_order() {
-    let config =
-        Config::parse("[[host]]\nname = 'gpu[2-3]'\nssh = ['me@g[12-13]', 'b[1-2]']").unwrap();
+    let config = parse("[[host]]\nname = 'gpu[2-3]'\nssh = ['me@g[12-13]', 'b[1-2]']").unwrap();
     assert_eq!(config.hosts[1].name, "gpu3");
     assert_eq!(config.hosts[1].ssh, ["me@g13", "b2"]);
     let chosen = config
@@ -137,7 +138,7 @@ fn every_default_key_parses_and_has_one_verb() {
 
 #[test]
 fn keys_can_be_swapped() {
-    let keys = Config::parse("[keys]\ncancel = ['q', 'Delete']\nquit = ['c', 'F10']")
+    let keys = parse("[keys]\ncancel = ['q', 'Delete']\nquit = ['c', 'F10']")
         .unwrap()
         .keys;
     assert_eq!(keys.verb("delete".parse().unwrap()), Some(Verb::Cancel));
@@ -183,7 +184,7 @@ fn every_built_in_theme_shows_its_cursor() {
 #[test]
 fn an_endless_file_is_refused() {
     assert!(
-        Config::load(Some(Path::new("/dev/zero")))
+        Config::load(Some(Path::new("/dev/zero")), SCHEDULERS)
             .unwrap_err()
             .0
             .contains("over the limit of 1 MiB")

@@ -1,28 +1,20 @@
 //! Connects to a host and finds out what it runs.
 
 use super::{
-    Error, HostInfo, Result, Scheduler, Site,
-    facts::Facts,
+    Error, HostInfo, Result, Scheduler, SchedulerInfo, Site,
+    facts::{Facts, Probe},
     host::RemoteHost,
-    scheduler::pbs::{Flavour, Pbs},
-    scheduler::sge::GridEngine,
-    scheduler::slurm::Slurm,
-    scheduler::version::{Tool, Version},
+    scheduler::{
+        Found, KINDS, SchedulerKind,
+        version::{Version, VersionCommand},
+    },
 };
 use crate::{
-    config::{Host, SchedulerKind},
+    config::{Host, SchedulerChoice},
     model::Text,
     transport::{ConnectError, Connector, Login, Shell},
 };
 use std::{sync::Arc, time::Instant};
-
-/// Each is also the name of the module that is tried for it.
-const KINDS: [SchedulerKind; 4] = [
-    SchedulerKind::Slurm,
-    SchedulerKind::Sge,
-    SchedulerKind::Torque,
-    SchedulerKind::Pbs,
-];
 
 type Connected<T> = std::result::Result<T, ConnectError>;
 
@@ -36,16 +28,26 @@ pub struct Detection<'a> {
     pub earlier: Option<&'a HostInfo>,
 }
 
+/// What the answer of a version command means for the host.
+enum Verdict {
+    /// This scheduler is to be opened, and has this version.
+    Runs(&'static dyn SchedulerKind, Text),
+    NoScheduler,
+    /// Its tools are at fault. Another probe may find them mended.
+    Fault(Error),
+}
+
 impl Detection<'_> {
     pub async fn connect(&self) -> Connected<Site> {
-        let setup = self
-            .earlier
-            .map_or(&self.host.setup, |earlier| &earlier.setup)
-            .clone();
+        let setup = match self.earlier {
+            Some(earlier) => earlier.setup.clone(),
+            None => self.host.setup.clone(),
+        };
         let login = self
             .connector
             .open(&self.host.ssh, setup.as_deref(), self.asked)
             .await?;
+
         self.probe(login, setup).await
     }
 
@@ -65,200 +67,243 @@ impl Detection<'_> {
         let may_need_a_module =
             setup.is_none() && self.earlier.is_none() && !facts.get("modules").is_empty();
         if may_need_a_module && let Some(module) = self.find_module(&login.shell, &version).await {
-            // The first channel must go first, where a host allows only one.
-            let destination = [login.destination.clone()];
-            drop(login);
-
-            login = self
-                .connector
-                .open(&destination, Some(&module), self.asked)
-                .await?;
+            login = self.log_in_again(login, &module).await?;
             setup = Some(module);
             facts = read_facts(&login.shell).await?;
             version = self.find_version(&login.shell).await;
         }
 
         let opened = match self.judge(version)? {
-            Ok(Some((kind, version))) => self.open(kind, version, &login.shell, &facts).await,
-            Ok(None) => Ok(None),
-            Err(fault) => Err(fault),
+            Verdict::Runs(kind, version) => self
+                .open(kind, version, &login.shell, &facts)
+                .await
+                .map(Some),
+            Verdict::NoScheduler => Ok(None),
+            Verdict::Fault(fault) => Err(fault),
         };
-        let scheduler_fault = opened.as_ref().err().cloned();
-        let scheduler = opened.unwrap_or_default();
-
-        let about = HostInfo {
-            hostname: facts.get("hostname").into(),
-            user: facts.get("user").into(),
-            route: login.route.clone(),
-            destination: login.destination.clone(),
-            setup,
-            scheduler: scheduler.as_ref().map(|scheduler| scheduler.info().clone()),
-            scheduler_fault,
-            has_nvidia_smi: facts.has("nvidia-smi"),
-        };
-        let machine = Box::new(RemoteHost::new(login.shell.clone()));
-        Ok(Site {
-            about: Arc::new(about),
-            scheduler,
-            machine,
-            login: Some(login),
-        })
+        Ok(site(login, setup, &facts, opened))
     }
 
-    fn wanted(&self) -> SchedulerKind {
-        self.earlier
-            .and_then(|earlier| earlier.scheduler.as_ref())
-            .map_or(self.host.scheduler, |info| info.kind)
+    async fn log_in_again(&self, login: Login, setup: &str) -> Connected<Login> {
+        let destination = [login.destination.clone()];
+        // A host may allow only one channel, so the first is closed before the second opens.
+        drop(login);
+
+        self.connector
+            .open(&destination, Some(setup), self.asked)
+            .await
     }
 
-    /// The schedulers that will do. One that `setup` names comes first.
-    fn candidates(&self) -> Vec<SchedulerKind> {
-        let setup = self
-            .host
-            .setup
-            .as_deref()
-            .unwrap_or_default()
-            .to_lowercase();
-        let mut kinds: Vec<_> = KINDS
-            .into_iter()
-            .filter(|&kind| [SchedulerKind::Auto, kind].contains(&self.wanted()))
-            .collect();
-        kinds.sort_by_key(|&kind| !setup.contains(<&str>::from(kind)));
+    fn earlier_scheduler(&self) -> Option<&SchedulerInfo> {
+        self.earlier?.scheduler.as_ref()
+    }
+
+    /// The scheduler of the earlier connection, or else what the config asks for.
+    fn wanted(&self) -> SchedulerChoice {
+        match self.earlier_scheduler() {
+            Some(info) => SchedulerChoice::Named(info.kind),
+            None => self.host.scheduler,
+        }
+    }
+
+    fn is_configured(&self) -> bool {
+        self.host.scheduler != SchedulerChoice::Auto
+    }
+
+    /// The schedulers that will do, by rank. One that `setup` names comes first.
+    fn candidates(&self) -> Vec<&'static dyn SchedulerKind> {
+        let mut kinds = KINDS.to_vec();
+        kinds.retain(|kind| self.wanted().allows(kind.name()));
+
+        let setup = self.host.setup.as_deref().unwrap_or_default();
+        let setup = setup.to_lowercase();
+        kinds.sort_by_key(|kind| (!setup.contains(kind.name()), kind.rank()));
         kinds
     }
 
-    /// The first tool that is there decides. One that fails never hands the host to the next scheduler.
+    /// The first tool that is there decides. If it fails, the next scheduler is not tried.
     async fn find_version(&self, shell: &Shell) -> Version {
         let candidates = self.candidates();
         let mut asked = Vec::new();
 
-        for tool in candidates.iter().map(|&kind| Tool::of(kind)) {
-            if asked.contains(&tool) {
+        for &kind in &candidates {
+            let command = VersionCommand::of(kind);
+            if asked.contains(&command) {
                 continue;
             }
-            asked.push(tool);
+            asked.push(command);
 
-            match tool.version(shell).await {
+            match command.run(shell).await {
                 Version::Absent => {}
-                Version::Known(kind, _) if !candidates.contains(&kind) => {}
+                Version::Known(found, _) if !candidates.contains(&found) => {}
                 version => return version,
             }
         }
         Version::Absent
     }
 
-    /// The `module load` line that brings in a scheduler's tools, or a working copy of the tool that failed.
+    /// The `module load` line that brings in a scheduler's tools, or a working copy of the tool
+    /// that failed.
     async fn find_module(&self, shell: &Shell, version: &Version) -> Option<String> {
-        // With `auto`, a module could put another scheduler in the place of the one that failed.
-        let is_configured = self.host.scheduler != SchedulerKind::Auto;
-        match version {
-            Version::Absent => {}
-            Version::Failed(Error::Refused(_)) if is_configured => {}
-            _ => return None,
+        let may_help = match version {
+            Version::Absent => true,
+            // With `auto`, a module could put another scheduler in place of the one that failed.
+            Version::Failed(Error::Refused(_)) => self.is_configured(),
+            _ => false,
+        };
+        if !may_help {
+            return None;
         }
 
         let candidates = self.candidates();
         for &kind in &candidates {
-            let setup = format!("module load {}", <&str>::from(kind));
-            match Tool::of(kind).version_after(&setup, shell).await {
-                Version::Known(found, _) if candidates.contains(&found) => return Some(setup),
-                _ => {}
+            let setup = format!("module load {}", kind.name());
+            let version = VersionCommand::of(kind).run_after(&setup, shell).await;
+            if matches!(version, Version::Known(found, _) if candidates.contains(&found)) {
+                return Some(setup);
             }
         }
         None
     }
 
-    /// The scheduler to open. The inner error is worth another probe, and the outer one needs the user.
-    fn judge(&self, version: Version) -> Connected<Result<Option<(SchedulerKind, Text)>>> {
-        let wanted = self.wanted();
-        let name: &str = wanted.into();
-        let is_configured = self.host.scheduler != SchedulerKind::Auto;
+    /// An error here is one that only the user can mend.
+    fn judge(&self, version: Version) -> Connected<Verdict> {
+        match version {
+            Version::Known(kind, version) => Ok(Verdict::Runs(kind, version)),
+            Version::Failed(error) => Ok(self.judge_failure(error)),
+            Version::Absent => self.judge_absence(),
+        }
+    }
 
-        Ok(match version {
-            Version::Known(kind, version) => Ok(Some((kind, version))),
-            // A site's wrapper may not know --version.
-            Version::Failed(Error::Refused(_)) if is_configured => {
-                Ok(Some((wanted, "unknown".into())))
-            }
-            Version::Failed(Error::Refused(why)) if self.earlier.is_none() => {
+    fn judge_failure(&self, error: Error) -> Verdict {
+        match error {
+            // A site's wrapper may not know --version, so the config is believed.
+            Error::Refused(_) if self.is_configured() => match self.candidates().first() {
+                Some(&kind) => Verdict::Runs(kind, "unknown".into()),
+                None => Verdict::NoScheduler,
+            },
+            Error::Refused(why) if self.earlier.is_none() => {
                 let why = why.trim_end_matches('.');
-                Err(Error::Refused(format!(
+                Verdict::Fault(Error::Refused(format!(
                     "{why}. If only --version fails there, set `scheduler` for this host"
                 )))
             }
-            Version::Failed(error) => Err(error),
-            Version::Absent if matches!(wanted, SchedulerKind::Auto | SchedulerKind::None) => {
-                Ok(None)
-            }
-            Version::Absent if self.earlier.is_some() => Err(Error::Unreachable(format!(
-                "the tools of `{name}` are no longer on its PATH"
-            ))),
-            Version::Absent => {
-                return Err(ConnectError::Refused(format!(
-                    "the tools of `{name}` are not on its PATH. Add the line that loads them to its config, such as: setup = \"module load {name}\""
-                )));
-            }
-        })
+            error => Verdict::Fault(error),
+        }
+    }
+
+    fn judge_absence(&self) -> Connected<Verdict> {
+        let SchedulerChoice::Named(name) = self.wanted() else {
+            return Ok(Verdict::NoScheduler);
+        };
+
+        if self.earlier.is_some() {
+            let why = format!("the tools of `{name}` are no longer on its PATH");
+            return Ok(Verdict::Fault(Error::Unreachable(why)));
+        }
+
+        Err(ConnectError::Refused(format!(
+            "the tools of `{name}` are not on its PATH. Add the line that loads them to its \
+             config, such as: setup = \"module load {name}\""
+        )))
     }
 
     async fn open(
         &self,
-        kind: SchedulerKind,
+        kind: &dyn SchedulerKind,
         version: Text,
         shell: &Shell,
         facts: &Facts,
-    ) -> Result<Option<Box<dyn Scheduler>>> {
-        let (shell, host) = (shell.clone(), self.host);
-        let scheduler: Box<dyn Scheduler> = match kind {
-            SchedulerKind::Slurm => Box::new(Slurm::open(shell, version, facts).await?),
-            SchedulerKind::Sge => Box::new(GridEngine::new(shell, version, host)),
-            SchedulerKind::Torque => {
-                Box::new(Pbs::new(shell, Flavour::Torque, version, host, facts))
-            }
-            SchedulerKind::Pbs => Box::new(Pbs::new(shell, Flavour::Open, version, host, facts)),
-            SchedulerKind::Auto | SchedulerKind::None => return Ok(None),
+    ) -> Result<Box<dyn Scheduler>> {
+        let found = Found {
+            shell: shell.clone(),
+            version,
+            host: self.host,
+            facts,
         };
+        let scheduler = kind.open(found).await?;
 
-        let before = self.earlier.and_then(|earlier| earlier.scheduler.as_ref());
-        if before.is_some_and(|before| before.cluster != scheduler.info().cluster) {
+        if let Some(earlier) = self.earlier_scheduler()
+            && earlier.cluster != scheduler.info().cluster
+        {
             let why = "its login now leads to another cluster. Start hpctop again to see that one";
             return Err(Error::Refused(why.to_owned()));
         }
-        Ok(Some(scheduler))
+        Ok(scheduler)
+    }
+}
+
+/// Puts together what a probe has found. A host whose scheduler is at fault still has its machine.
+fn site(
+    login: Login,
+    setup: Option<String>,
+    facts: &Facts,
+    opened: Result<Option<Box<dyn Scheduler>>>,
+) -> Site {
+    let scheduler_fault = opened.as_ref().err().cloned();
+    let scheduler = opened.unwrap_or_default();
+
+    let about = HostInfo {
+        hostname: facts.get("hostname").into(),
+        user: facts.get("user").into(),
+        route: login.route.clone(),
+        destination: login.destination.clone(),
+        setup,
+        scheduler: scheduler.as_ref().map(|scheduler| scheduler.info().clone()),
+        scheduler_fault,
+        has_nvidia_smi: facts.has("nvidia-smi"),
+    };
+    Site {
+        about: Arc::new(about),
+        scheduler,
+        machine: Box::new(RemoteHost::new(login.shell.clone())),
+        login: Some(login),
     }
 }
 
 async fn read_facts(shell: &Shell) -> Connected<Facts> {
-    Facts::read(shell).await.map_err(|error| match error {
-        Error::Unreachable(why) => ConnectError::Unreachable(why),
-        other => {
-            ConnectError::Refused(format!("{other}. hpctop needs sh, awk and coreutils there"))
-        }
-    })
+    let mut probes = vec![Probe {
+        tools: &["nvidia-smi"],
+        script: None,
+    }];
+    probes.extend(KINDS.iter().map(|kind| kind.probe()));
+
+    Facts::read(shell, &probes)
+        .await
+        .map_err(|error| match error {
+            Error::Unreachable(why) => ConnectError::Unreachable(why),
+            other => {
+                ConnectError::Refused(format!("{other}. hpctop needs sh, awk and coreutils there"))
+            }
+        })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn candidates(setup: Option<&str>) -> Vec<&'static str> {
+        let host = Host {
+            setup: setup.map(str::to_owned),
+            ..Host::named("h")
+        };
+        let detection = Detection {
+            host: &host,
+            connector: &Connector::new(None, None),
+            asked: None,
+            earlier: None,
+        };
+
+        detection
+            .candidates()
+            .iter()
+            .map(|kind| kind.name())
+            .collect()
+    }
+
     #[test]
     fn the_scheduler_that_setup_loads_is_tried_first() {
-        let first = |setup: Option<&str>| {
-            let host = Host {
-                setup: setup.map(str::to_owned),
-                ..Host::named("h")
-            };
-            Detection {
-                host: &host,
-                connector: &Connector::new(None, None),
-                asked: None,
-                earlier: None,
-            }
-            .candidates()[0]
-        };
-        assert_eq!(
-            [first(None), first(Some("module load SGE/8"))],
-            [SchedulerKind::Slurm, SchedulerKind::Sge]
-        );
+        assert_eq!(candidates(None)[..4], ["slurm", "sge", "torque", "pbs"]);
+        assert_eq!(candidates(Some("module load SGE/8"))[0], "sge");
     }
 }

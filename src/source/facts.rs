@@ -1,20 +1,30 @@
 //! What a login says of itself, before any scheduler is asked.
 
-use super::{Error, Result, scheduler::slurm::Slurm, succeeded};
+use super::{Error, Result, succeeded};
 use crate::transport::{Command, Shell};
 
-const SCRIPT: &str = r#"
-echo "user $(id -un)"; echo "groups $(id -Gn)"; echo "hostname $(uname -n)"; echo "modules $MODULEPATH"
-for tool in nvidia-smi showq gbalance mam-balance; do command -v $tool >/dev/null && echo "has $tool"; done
-"#;
+/// The facts that are asked of every host.
+const IDENTITY: &str = concat!(
+    r#"echo "user $(id -un)"; echo "groups $(id -Gn)"; "#,
+    r#"echo "hostname $(uname -n)"; echo "modules $MODULEPATH""#,
+);
 
-/// Lines of `key value`.
+/// What a scheduler or a GPU vendor wants the first command to find out.
+#[derive(Default)]
+pub struct Probe {
+    /// Programs to look for, which [`Facts::has`] then knows of.
+    pub tools: &'static [&'static str],
+    /// Commands that print lines of `key value`, for [`Facts::get`].
+    pub script: Option<String>,
+}
+
+/// The answer to the first command, in lines of `key value`.
 pub struct Facts(String);
 
 impl Facts {
-    pub async fn read(shell: &Shell) -> Result<Self> {
-        let script = format!("{SCRIPT}{}; echo end here", Slurm::probe());
-        let output = succeeded("the first command", shell.run(Command::new(script)).await)?;
+    pub async fn read(shell: &Shell, probes: &[Probe]) -> Result<Self> {
+        let output = shell.run(Command::new(script(probes))).await;
+        let output = succeeded("the first command", output)?;
 
         let facts = Self(output.text().into_owned());
         if facts.get("user").is_empty() || facts.get("end").is_empty() {
@@ -25,6 +35,7 @@ impl Facts {
         Ok(facts)
     }
 
+    /// The value of `key`, which is empty if the host did not give one.
     pub fn get(&self, key: &str) -> &str {
         self.0
             .lines()
@@ -33,9 +44,32 @@ impl Facts {
             .trim()
     }
 
+    /// Whether `tool`, which a [`Probe`] must have named, is on the PATH.
     pub fn has(&self, tool: &str) -> bool {
         self.0
             .lines()
             .any(|line| line.strip_prefix("has ") == Some(tool))
     }
+}
+
+fn script(probes: &[Probe]) -> String {
+    let mut tools = Vec::new();
+    for &tool in probes.iter().flat_map(|probe| probe.tools) {
+        if !tools.contains(&tool) {
+            tools.push(tool);
+        }
+    }
+    let find_tools = format!(
+        r#"for tool in {}; do command -v $tool >/dev/null && echo "has $tool"; done"#,
+        tools.join(" ")
+    );
+
+    let mut commands: Vec<_> = probes
+        .iter()
+        .filter_map(|probe| probe.script.as_deref())
+        .collect();
+    // The last line proves that the answer is whole.
+    commands.push("echo end here");
+
+    format!("\n{IDENTITY}\n{find_tools}\n{}", commands.join("; "))
 }

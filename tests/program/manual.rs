@@ -1,7 +1,10 @@
 //! The docs stay true to the code.
 
 use crate::common::repository;
-use hpctop::config::{Column, Config, Host, Role, Verb};
+use hpctop::{
+    config::{Column, Config, Host, Role, Verb},
+    source::scheduler,
+};
 use strum::VariantArray;
 
 fn page(name: &str) -> String {
@@ -52,5 +55,5 @@ fn every_recipe_is_a_valid_config() {
     assert!(examples.len() > 5);
     examples
         .iter()
-        .for_each(|example| drop(Config::parse(example).unwrap()));
+        .for_each(|example| drop(Config::parse(example, &scheduler::names()).unwrap()));
 }

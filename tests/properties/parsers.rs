@@ -12,6 +12,7 @@ use hpctop::{
         gpu::nvidia::parse as nvidia,
         quota,
         scheduler::{
+            self,
             pbs::{self, Flavour, record::Format},
             sge, slurm,
         },
@@ -283,7 +284,7 @@ fn quotas(bytes: &[u8]) {
 
 fn config(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    match Config::parse(&text) {
+    match Config::parse(&text, &scheduler::names()) {
         Ok(config) => assert!(
             config
                 .hosts

@@ -1,7 +1,7 @@
 //! What each simulated site has, and what its users run.
 
 use crate::{
-    config::{Rates, SchedulerKind},
+    config::Rates,
     model::{Queue, Queues, Reservation, Time, WaitReason},
     source::{
         SchedulerInfo,
@@ -46,7 +46,8 @@ const fn own(name: &'static str, rack: usize, gpus: u32, times: [u64; 3]) -> Own
 
 pub struct Plan {
     pub name: &'static str,
-    pub kind: SchedulerKind,
+    /// Its scheduler's name in the config file, or empty if it has none.
+    pub kind: &'static str,
     pub first_id: u64,
     pub nodes: &'static [Rack],
     pub own: &'static [Own],
@@ -57,7 +58,7 @@ pub struct Plan {
 pub const ALL: [Plan; 4] = [
     Plan {
         name: "teton",
-        kind: SchedulerKind::Slurm,
+        kind: slurm::NAME,
         first_id: 4815,
         nodes: &[
             Rack("c", 96, "normal", 32, 0, ""),
@@ -85,7 +86,7 @@ pub const ALL: [Plan; 4] = [
     },
     Plan {
         name: "ponyo",
-        kind: SchedulerKind::Sge,
+        kind: sge::NAME,
         first_id: 77,
         nodes: &[
             Rack("node", 22, "all.q", 16, 0, ""),
@@ -102,7 +103,7 @@ pub const ALL: [Plan; 4] = [
     },
     Plan {
         name: "genius",
-        kind: SchedulerKind::Torque,
+        kind: pbs::TORQUE_NAME,
         first_id: 50320,
         nodes: &[
             Rack("r1n", 40, "q72h", 36, 0, ""),
@@ -116,7 +117,7 @@ pub const ALL: [Plan; 4] = [
     },
     Plan {
         name: "gpu4",
-        kind: SchedulerKind::None,
+        kind: "",
         first_id: 0,
         nodes: &[],
         own: &[],
@@ -127,12 +128,12 @@ pub const ALL: [Plan; 4] = [
 impl Plan {
     pub fn info(&self) -> SchedulerInfo {
         let (name, version, template) = match self.kind {
-            SchedulerKind::Sge => (
+            sge::NAME => (
                 "Grid Engine",
                 "SGE 8.1.9",
                 "qsub -q {queue} -l gpu={gpus} job.sh",
             ),
-            SchedulerKind::Torque => (
+            pbs::TORQUE_NAME => (
                 "TORQUE with Moab",
                 "6.1.3",
                 "qsub -I -A {account} -l nodes=1:ppn={cores}:gpus={gpus}",
@@ -151,8 +152,8 @@ impl Plan {
             caveat: None,
             pace: Duration::from_secs(2),
             capabilities: match self.kind {
-                SchedulerKind::Sge => sge::actions::CAPABILITIES,
-                SchedulerKind::Torque => pbs::actions::TORQUE_CAPABILITIES,
+                sge::NAME => sge::actions::CAPABILITIES,
+                pbs::TORQUE_NAME => pbs::actions::TORQUE_CAPABILITIES,
                 _ => slurm::actions::CAPABILITIES,
             },
             gpu_template: template.to_owned(),
@@ -162,7 +163,7 @@ impl Plan {
     }
 
     pub fn rates(&self) -> Option<Rates> {
-        (self.kind == SchedulerKind::Torque).then(|| Rates {
+        (self.kind == pbs::TORQUE_NAME).then(|| Rates {
             node: 10.0,
             gpu: 5.0,
             ..Rates::default()
@@ -171,7 +172,7 @@ impl Plan {
 
     pub fn id(&self, number: u64, task: Option<u32>) -> String {
         match (task, self.kind) {
-            (None, SchedulerKind::Torque) => format!("{number}.moab"),
+            (None, pbs::TORQUE_NAME) => format!("{number}.moab"),
             (None, _) => number.to_string(),
             (Some(task), _) => format!("{number}_{task}"),
         }
@@ -196,7 +197,7 @@ impl Plan {
         };
         Queues {
             list: self.nodes.iter().map(queue).collect(),
-            reservations: (self.kind == SchedulerKind::Slurm)
+            reservations: (self.kind == slurm::NAME)
                 .then_some(upgrade)
                 .into_iter()
                 .collect(),

@@ -1,10 +1,16 @@
-//! The schedulers, a folder each.
+//! The schedulers, a folder each, and what they have in common.
+//!
+//! A folder implements [`SchedulerKind`], by which it is found, and [`Scheduler`], by which it is
+//! asked. [`KINDS`] is the one list of them.
 
 mod actions;
+mod kind;
 pub mod pbs;
 pub mod sge;
 pub mod slurm;
 pub(super) mod version;
+
+pub use kind::{Found, SchedulerKind, VersionAnswer};
 
 use super::{Error, Partial, Result};
 use crate::model::{
@@ -14,12 +20,25 @@ use crate::model::{
 use async_trait::async_trait;
 use std::{sync::Arc, time::Duration};
 
+/// Every scheduler, in the order in which messages name them.
+pub const KINDS: &[&dyn SchedulerKind] = &[
+    &slurm::detect::SlurmKind,
+    &pbs::detect::TorqueKind,
+    &pbs::detect::PbsKind,
+    &sge::detect::GridEngineKind,
+];
+
+/// The schedulers' names in the config file.
+pub fn names() -> Vec<&'static str> {
+    KINDS.iter().map(|kind| kind.name()).collect()
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct SchedulerInfo {
     /// For people: `Slurm`, `Grid Engine`.
     pub name: &'static str,
-    /// For the config file.
-    pub kind: crate::config::SchedulerKind,
+    /// For the config file: its [`SchedulerKind::name`].
+    pub kind: &'static str,
     pub version: Text,
     /// The cluster that the user's environment chooses, if it chooses one.
     pub cluster: Text,

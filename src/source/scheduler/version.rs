@@ -1,133 +1,170 @@
-//! Asks `squeue` and `qstat` whose they are. `qstat` is five different programs.
+//! Runs a version command, and finds out which scheduler answered. One name, such as `qstat`, may
+//! be any of several programs.
 
-use crate::source::Error;
+use super::{KINDS, SchedulerKind, VersionAnswer};
 use crate::{
-    config::SchedulerKind,
     model::Text,
+    source::Error,
     transport::{Command, Output, Shell, quote},
 };
 
-/// Printed before the tool's own words.
-const HAS_CELL: &str = "hpctop: SGE_ROOT is set";
-const GRID_ENGINES: [&str; 7] = ["SGE", "GE", "OGS/GE", "UGE", "AGE", "OCS", "GCS"];
-
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Tool {
-    Squeue,
-    Qstat,
-}
+const MAX_ANSWER_BYTES: usize = 1 << 20;
+/// The shell's exit status for a command that does not exist.
+const NOT_FOUND: i32 = 127;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Version {
-    Known(SchedulerKind, Text),
+    Known(&'static dyn SchedulerKind, Text),
     /// There is no such tool, or it is known to stand for no scheduler.
     Absent,
-    /// It is there, and did not say.
+    /// The tool is there, and did not give a version.
     Failed(Error),
 }
 
-impl Tool {
-    pub fn of(kind: SchedulerKind) -> Self {
-        if kind == SchedulerKind::Slurm {
-            Self::Squeue
-        } else {
-            Self::Qstat
-        }
-    }
+/// The version command of one or more kinds of scheduler.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct VersionCommand(&'static str);
 
-    fn script(self) -> String {
-        format!(
-            r#"command -v {self} >/dev/null || exit 127; [ -z "$SGE_ROOT" ] || echo {HAS_CELL}; exec {self} --version"#
-        )
+impl VersionCommand {
+    pub fn of(kind: &dyn SchedulerKind) -> Self {
+        Self(kind.version_command())
     }
 
     /// A quick failure gets a second try at once.
-    pub async fn version(self, shell: &Shell) -> Version {
+    pub async fn run(self, shell: &Shell) -> Version {
         match self.ask(shell, self.script()).await {
             Version::Failed(Error::Refused(_)) => self.ask(shell, self.script()).await,
             version => version,
         }
     }
 
-    pub async fn version_after(self, setup: &str, shell: &Shell) -> Version {
-        // What a profile prints may lack its newline.
+    /// Runs it in a login shell, after the line `setup`.
+    pub async fn run_after(self, setup: &str, shell: &Shell) -> Version {
+        // What a profile prints may lack its newline, so both streams get one.
         let script = format!(
-            "{setup} >/dev/null 2>&1 || exit 127\necho; echo >&2; {}",
+            "{setup} >/dev/null 2>&1 || exit {NOT_FOUND}\necho; echo >&2; {}",
             self.script()
         );
-        self.ask(shell, format!("bash -lc {}", quote(&script)))
-            .await
+        let in_login_shell = format!("bash -lc {}", quote(&script));
+
+        self.ask(shell, in_login_shell).await
+    }
+
+    fn tool(self) -> &'static str {
+        self.0.split(' ').next().unwrap_or(self.0)
+    }
+
+    fn script(self) -> String {
+        let mut steps = vec![format!(
+            "command -v {} >/dev/null || exit {NOT_FOUND}",
+            self.tool()
+        )];
+        for variable in required_variables() {
+            steps.push(format!(
+                r#"[ -z "${variable}" ] || echo {}"#,
+                marker(variable)
+            ));
+        }
+        steps.push(format!("exec {}", self.0));
+
+        steps.join("; ")
     }
 
     async fn ask(self, shell: &Shell, script: String) -> Version {
-        match shell.run(Command::new(script).cap(1 << 20)).await {
+        match shell.run(Command::new(script).cap(MAX_ANSWER_BYTES)).await {
             Ok(output) => self.parse(&output),
-            Err(error) => Version::Failed(Error::unanswered(&format!("{self} --version"), error)),
+            Err(error) => Version::Failed(Error::unanswered(self.0, error)),
         }
     }
 
     fn parse(self, output: &Output) -> Version {
-        let has_cell = output.text().contains(HAS_CELL);
-        let own = Output {
-            stdout: output.text().replace(HAS_CELL, "").into(),
-            ..output.clone()
+        let (output, set_variables) = take_markers(output);
+        let answer = VersionAnswer {
+            tool: self.tool(),
+            text: format!("{}\n{}", output.text(), output.stderr),
+            set_variables,
         };
-        let said = format!("{}\n{}", own.text(), own.stderr);
 
-        // A wrapper may print the site's news first.
-        let known = said.lines().find_map(|line| self.parse_line(line.trim()));
-        match known {
-            _ if own.was_killed() => {}
-            // Debian's qstat answers without a cell, too. Any Grid Engine follows its name with a usage error.
-            Some((SchedulerKind::Sge, _)) if !has_cell => return Version::Absent,
-            Some((kind, version)) if own.status == 0 || kind == SchedulerKind::Sge => {
+        if !output.was_killed()
+            && let Some((kind, version)) = self.recognise(&answer.text)
+        {
+            let lacks_its_variable = kind
+                .required_variable()
+                .is_some_and(|variable| !answer.set_variables.contains(&variable));
+            if lacks_its_variable {
+                return Version::Absent;
+            }
+            if output.status == 0 || kind.version_command_may_fail() {
                 return Version::Known(kind, version.into());
             }
-            _ => {}
         }
 
-        let is_missing = own.status == 127 && said.trim().is_empty();
-        let is_slurms_wrapper = self == Self::Qstat && said.contains("Unknown option: version");
-        let lacks_a_cell = !has_cell
-            && ["SGE_ROOT", "act_qmaster"]
-                .iter()
-                .any(|sign| said.contains(sign));
-        if is_missing || is_slurms_wrapper || lacks_a_cell {
+        let is_missing = output.status == NOT_FOUND && answer.text.trim().is_empty();
+        if is_missing || KINDS.iter().any(|kind| kind.explains_away(&answer)) {
             return Version::Absent;
         }
-        Version::Failed(Error::Refused(format!(
-            "{self} --version names no scheduler: {}",
-            own.complaint()
-        )))
+
+        let why = format!("{} names no scheduler: {}", self.0, output.complaint());
+        Version::Failed(Error::Refused(why))
     }
 
-    fn parse_line(self, line: &str) -> Option<(SchedulerKind, &str)> {
-        let (word, rest) = line.split_once(' ')?;
-        let is_number = rest.starts_with(|c: char| c.is_ascii_digit());
-        match (self, word) {
-            (Self::Squeue, _) if word.starts_with("slurm") && is_number => {
-                Some((SchedulerKind::Slurm, rest.split(' ').next()?))
+    /// The scheduler that `text` names first, and its version.
+    fn recognise(self, text: &str) -> Option<(&'static dyn SchedulerKind, &str)> {
+        // A wrapper may print the site's news before the version.
+        for line in text.lines() {
+            for &kind in KINDS {
+                if Self::of(kind) == self
+                    && let Some(version) = kind.version_in(line.trim())
+                {
+                    return Some((kind, version));
+                }
             }
-            (Self::Qstat, "Version:" | "version:") => Some((SchedulerKind::Torque, rest)),
-            (Self::Qstat, "pbs_version") => {
-                Some((SchedulerKind::Pbs, rest.trim_start_matches("= ")))
-            }
-            (Self::Qstat, _) if GRID_ENGINES.contains(&word) && is_number => {
-                Some((SchedulerKind::Sge, line))
-            }
-            _ => None,
+        }
+        None
+    }
+}
+
+fn required_variables() -> impl Iterator<Item = &'static str> {
+    KINDS.iter().filter_map(|kind| kind.required_variable())
+}
+
+/// What the script prints, before the tool's own words, if `variable` is set.
+fn marker(variable: &str) -> String {
+    format!("hpctop: {variable} is set")
+}
+
+/// The tool's own output, and the variables whose markers came with it.
+fn take_markers(output: &Output) -> (Output, Vec<&'static str>) {
+    let mut stdout = output.text().into_owned();
+    let mut set_variables = Vec::new();
+    for variable in required_variables() {
+        let marker = marker(variable);
+        if stdout.contains(&marker) {
+            set_variables.push(variable);
+            stdout = stdout.replace(&marker, "");
         }
     }
+
+    let own = Output {
+        stdout: stdout.into(),
+        ..output.clone()
+    };
+    (own, set_variables)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use SchedulerKind::{Pbs, Sge, Slurm, Torque};
 
-    fn parse(tool: Tool, status: i32, stdout: &str) -> Version {
-        tool.parse(&Output {
+    const SQUEUE: VersionCommand = VersionCommand("squeue --version");
+    const QSTAT: VersionCommand = VersionCommand("qstat --version");
+
+    fn kind(name: &str) -> &'static dyn SchedulerKind {
+        *KINDS.iter().find(|kind| kind.name() == name).unwrap()
+    }
+
+    fn parse(command: VersionCommand, status: i32, stdout: &str) -> Version {
+        command.parse(&Output {
             status,
             stdout: stdout.into(),
             ..Output::default()
@@ -137,25 +174,31 @@ mod tests {
     #[test]
     fn each_qstat_is_told_from_the_others() {
         let known = [
-            (0, "Version: 6.1.3.h5", Torque, "6.1.3.h5"),
-            (0, "version: 2.5.12", Torque, "2.5.12"),
+            (0, "Version: 6.1.3.h5", "torque", "6.1.3.h5"),
+            (0, "version: 2.5.12", "torque", "2.5.12"),
             (
                 0,
                 "News\npbs_version = PBSPro_11.3.0.121723",
-                Pbs,
+                "pbs",
                 "PBSPro_11.3.0.121723",
             ),
-            (1, &format!("{HAS_CELL}\nOCS 9.0.10"), Sge, "OCS 9.0.10"),
+            (
+                1,
+                "hpctop: SGE_ROOT is set\nOCS 9.0.10",
+                "sge",
+                "OCS 9.0.10",
+            ),
         ];
-        for (status, said, kind, version) in known {
+        for (status, said, name, version) in known {
             assert_eq!(
-                parse(Tool::Qstat, status, said),
-                Version::Known(kind, version.into())
+                parse(QSTAT, status, said),
+                Version::Known(kind(name), version.into())
             );
         }
 
         let no_root = "critical error: Please set the environment variable SGE_ROOT.";
-        let debians = "error: unable to read qmaster name: qmaster hostname in \"/var/lib/gridengine/default/common/act_qmaster\" has zero length";
+        let debians = "error: unable to read qmaster name: qmaster hostname in \
+            \"/var/lib/gridengine/default/common/act_qmaster\" has zero length";
         for (status, said) in [
             (1, "SGE 8.1.9"),
             (1, no_root),
@@ -163,7 +206,7 @@ mod tests {
             (2, "Unknown option: version"),
             (127, ""),
         ] {
-            assert_eq!(parse(Tool::Qstat, status, said), Version::Absent, "{said}");
+            assert_eq!(parse(QSTAT, status, said), Version::Absent, "{said}");
         }
     }
 
@@ -171,8 +214,8 @@ mod tests {
     fn a_tool_that_is_there_and_does_not_say_has_failed() {
         let news = "slurm is upgraded on Monday\nslurm-wlm 22.05.8\n";
         assert_eq!(
-            parse(Tool::Squeue, 0, news),
-            Version::Known(Slurm, "22.05.8".into())
+            parse(SQUEUE, 0, news),
+            Version::Known(kind("slurm"), "22.05.8".into())
         );
 
         for (status, said) in [
@@ -182,7 +225,7 @@ mod tests {
             (127, "libslurm.so: cannot open shared object"),
         ] {
             assert!(
-                matches!(parse(Tool::Squeue, status, said), Version::Failed(_)),
+                matches!(parse(SQUEUE, status, said), Version::Failed(_)),
                 "{status} {said}"
             );
         }

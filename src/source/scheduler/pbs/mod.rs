@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod details;
+pub(super) mod detect;
 pub mod jobs;
 pub mod moab;
 pub mod nodes;
@@ -14,7 +15,7 @@ use crate::source::{
     succeeded,
 };
 use crate::{
-    config::{Host, SchedulerKind},
+    config::Host,
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
     transport::{Command, Output, Shell, quote},
 };
@@ -30,6 +31,11 @@ use std::{
     time::Duration,
 };
 use tokio::sync::Mutex;
+
+/// The name of TORQUE in the config file.
+pub const TORQUE_NAME: &str = "torque";
+/// The name of OpenPBS and PBS Professional in the config file.
+pub const PBS_NAME: &str = "pbs";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Flavour {
@@ -110,12 +116,12 @@ impl Pbs {
                 } else {
                     "TORQUE"
                 },
-                SchedulerKind::Torque,
+                TORQUE_NAME,
                 "nodes=1:ppn={cores}:gpus={gpus}".to_owned(),
             ),
             Flavour::Open => (
                 "PBS",
-                SchedulerKind::Pbs,
+                PBS_NAME,
                 format!("select=1:ncpus={{cores}}:{gpu_resource}={{gpus}}:gpu_model={{model}}"),
             ),
         };

@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod cell;
 pub mod details;
+pub(super) mod detect;
 pub mod history;
 pub mod hosts;
 pub mod jobs;
@@ -11,7 +12,7 @@ use crate::source::{
     ClusterId, Error, Gaps, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, succeeded,
 };
 use crate::{
-    config::{Host, SchedulerKind},
+    config::Host,
     model::{
         Action, Details, Document, Job, JobState, Node, Outcome, Queues, Target, Text, Time,
         WaitReason,
@@ -23,6 +24,9 @@ pub use cell::Cell;
 use foldhash::HashMap;
 use std::{sync::Arc, time::Duration};
 use tokio::sync::{Mutex, OnceCell};
+
+/// Its name in the config file.
+pub const NAME: &str = "sge";
 
 pub struct GridEngine {
     shell: Shell,
@@ -43,7 +47,7 @@ impl GridEngine {
         let resource = host.gpu_resource.as_deref().unwrap_or("gpu");
         let info = SchedulerInfo {
             name: "Grid Engine",
-            kind: SchedulerKind::Sge,
+            kind: NAME,
             version,
             cluster: Text::default(),
             caveat: None,

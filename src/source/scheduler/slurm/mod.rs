@@ -4,6 +4,7 @@ pub mod actions;
 pub mod chains;
 mod cluster;
 pub mod details;
+pub(super) mod detect;
 mod fields;
 pub mod gres;
 pub mod history;
@@ -16,7 +17,6 @@ use crate::source::{
     succeeded,
 };
 use crate::{
-    config::SchedulerKind,
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
     transport::{Command, Output, Shell, quote},
 };
@@ -32,9 +32,9 @@ use std::{
 };
 use tokio::sync::Mutex;
 
-/// Variables such as `SQUEUE_USERS` filter silently, and `SCANCEL_PARTITION` makes a cancel miss with exit 0.
-const FIND_VARIABLES: &str =
-    r"env | sed -n 's/^\(S\(QUEUE\|INFO\|CANCEL\|CONTROL\|ACCT\|PRIO\)_[A-Z0-9_]*\)=.*/\1/p'";
+/// Its name in the config file.
+pub const NAME: &str = "slurm";
+
 /// Without the second, long array ids are cut.
 const SETTINGS: &str = "export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0";
 
@@ -57,13 +57,6 @@ pub struct Slurm {
 }
 
 impl Slurm {
-    /// Prints facts for [`Self::open`].
-    pub fn probe() -> String {
-        format!(
-            r#"echo slurm_variables $({FIND_VARIABLES}); echo "slurm_clusters $SLURM_CLUSTERS""#
-        )
-    }
-
     pub async fn open(shell: Shell, version: Text, facts: &Facts) -> Result<Self> {
         let mut numbers = version
             .split(['.', '-'])
@@ -91,7 +84,7 @@ impl Slurm {
             .collect();
         let info = SchedulerInfo {
             name: "Slurm",
-            kind: SchedulerKind::Slurm,
+            kind: NAME,
             version,
             cluster: cluster.name.clone(),
             caveat,
