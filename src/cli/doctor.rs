@@ -8,6 +8,7 @@ use crate::{
         Context, Reading, Session, Snapshot, Store, Whose,
         once::{self, Topic},
     },
+    source::gpu,
     transport::{ConnectError, Route},
 };
 use std::{io::Write, sync::Arc, time::Instant};
@@ -141,16 +142,28 @@ async fn check_gpus(checkup: &mut Checkup, session: &Session) {
     once::measure(session, true, session.site.scheduler.is_some()).await;
     let snapshot = session.store.snapshot();
 
-    let own = verdict(&snapshot.telemetry, |_| String::new()).map_err(|why| {
-        (
-            why,
-            "Run nvidia-smi there, and show its administrator what it says.",
-        )
-    });
+    let tools = gpu::tools();
+    let own_remedy = format!(
+        "Run {} there, and show its administrator what it says.",
+        tools.join(" or ")
+    );
+    let on_node: Vec<_> = tools
+        .iter()
+        .map(|tool| format!("`ssh NODE {tool}`"))
+        .collect();
+    let node_remedy = format!(
+        "Try {} on the host. If the site forbids that, set: gpu_nodes = \"none\"",
+        on_node.join(" or ")
+    );
+
+    let own =
+        verdict(&snapshot.telemetry, |_| String::new()).map_err(|why| (why, own_remedy.as_str()));
     let unreadable = snapshot.node_telemetry.iter().find_map(|(node, cards)| {
         let why = verdict(cards, |_| String::new()).err()?;
-        let remedy = "Try `ssh NODE nvidia-smi` on the host. If the site forbids that, set: gpu_nodes = \"none\"";
-        Some((format!("{node} cannot be read: {why}"), remedy))
+        Some((
+            format!("{node} cannot be read: {why}"),
+            node_remedy.as_str(),
+        ))
     });
     let doubt = snapshot
         .doubts

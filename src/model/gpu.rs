@@ -1,4 +1,4 @@
-//! A graphics card as `nvidia-smi` reads it, and a GPU as hpctop judges it.
+//! A graphics card as its vendor's reader sees it, and a GPU as hpctop judges it.
 
 use super::{Job, Node, Text, Time, units};
 use std::{collections::VecDeque, sync::Arc};
@@ -31,6 +31,8 @@ pub struct Sample {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Telemetry {
+    /// The name of the vendor whose reader found it. Empty if a scheduler reported it.
+    pub vendor: &'static str,
     pub uuid: Text,
     /// As this login sees it. Inside a job it restarts at 0.
     pub index: Option<u32>,

@@ -182,7 +182,7 @@ impl Sources {
     }
 
     pub(super) async fn own_cards(&self) {
-        if self.session.site.about.has_nvidia_smi {
+        if self.session.site.about.may_have_gpus {
             self.measure(self.session.site.machine.gpu_reader(), None)
                 .await;
         }

@@ -176,7 +176,7 @@ pub async fn measure(session: &Session, thorough: bool, scheduled: bool) {
     let own = session
         .site
         .about
-        .has_nvidia_smi
+        .may_have_gpus
         .then(|| (None, session.site.machine.gpu_reader()));
     let mut readers: Vec<_> = entered.into_iter().flatten().chain(own).collect();
     for round in 0..3 {

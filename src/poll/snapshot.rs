@@ -452,7 +452,6 @@ impl Snapshot {
     pub fn request_line(&self, gpu: &Gpu, queue: Option<&str>, count: u32) -> String {
         let scheduler = self.scheduler().filter(|_| gpu.scheduled);
         let Some(scheduler) = scheduler else {
-            // By UUID, as CUDA numbers cards in an order of its own.
             let others = self.inventory.gpus.iter().filter(|other| {
                 other.status == GpuStatus::Free
                     && other.label() == gpu.label()
@@ -463,15 +462,9 @@ impl Snapshot {
                 .into_iter()
                 .filter(|gpu| gpu.status == GpuStatus::Free)
                 .chain(others)
-                .filter_map(|gpu| gpu.telemetry.as_ref());
-            let uuids: Vec<_> = cards
-                .take(count as usize)
-                .map(|card| {
-                    card.uuid
-                        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "")
-                })
-                .collect();
-            return format!("export CUDA_VISIBLE_DEVICES={}", uuids.join(","));
+                .filter_map(|gpu| gpu.telemetry.as_deref());
+            let cards: Vec<_> = cards.take(count as usize).collect();
+            return source::gpu::selection_line(&cards);
         };
         let rank = |name: &&Text| {
             self.queues

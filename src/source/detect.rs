@@ -2,7 +2,8 @@
 
 use super::{
     Error, HostInfo, Result, Scheduler, SchedulerInfo, Site,
-    facts::{Facts, Probe},
+    facts::Facts,
+    gpu::{self, VENDORS},
     host::RemoteHost,
     scheduler::{
         Found, KINDS, SchedulerKind,
@@ -242,6 +243,7 @@ fn site(
 ) -> Site {
     let scheduler_fault = opened.as_ref().err().cloned();
     let scheduler = opened.unwrap_or_default();
+    let gpu_vendors = gpu::vendors_on_host(facts);
 
     let about = HostInfo {
         hostname: facts.get("hostname").into(),
@@ -251,22 +253,20 @@ fn site(
         setup,
         scheduler: scheduler.as_ref().map(|scheduler| scheduler.info().clone()),
         scheduler_fault,
-        has_nvidia_smi: facts.has("nvidia-smi"),
+        may_have_gpus: !gpu_vendors.is_empty(),
     };
     Site {
         about: Arc::new(about),
         scheduler,
-        machine: Box::new(RemoteHost::new(login.shell.clone())),
+        machine: Box::new(RemoteHost::new(login.shell.clone(), gpu_vendors)),
         login: Some(login),
     }
 }
 
 async fn read_facts(shell: &Shell) -> Connected<Facts> {
-    let mut probes = vec![Probe {
-        tools: &["nvidia-smi"],
-        script: None,
-    }];
-    probes.extend(KINDS.iter().map(|kind| kind.probe()));
+    let for_vendors = VENDORS.iter().map(|vendor| vendor.probe());
+    let for_schedulers = KINDS.iter().map(|kind| kind.probe());
+    let probes: Vec<_> = for_vendors.chain(for_schedulers).collect();
 
     Facts::read(shell, &probes)
         .await

@@ -2,7 +2,7 @@
 
 use super::{
     Error, GpuReader, LogChunk, LogPosition, Machine, Partial, Result,
-    gpu::nvidia::NvidiaSmi,
+    gpu::{CombinedReader, Place, VENDORS, Vendor},
     logs,
     quota::{self, Storage},
 };
@@ -17,13 +17,16 @@ use std::time::Duration;
 pub struct RemoteHost {
     shell: Shell,
     storage: Storage,
+    /// The vendors whose cards the host itself may have.
+    gpu_vendors: Vec<&'static dyn Vendor>,
 }
 
 impl RemoteHost {
-    pub fn new(shell: Shell) -> Self {
+    pub fn new(shell: Shell, gpu_vendors: Vec<&'static dyn Vendor>) -> Self {
         Self {
             storage: Storage::new(shell.clone()),
             shell,
+            gpu_vendors,
         }
     }
 }
@@ -43,7 +46,8 @@ impl Machine for RemoteHost {
     }
 
     fn gpu_reader(&self) -> Box<dyn GpuReader> {
-        Box::new(NvidiaSmi::on_host(self.shell.clone()))
+        let place = Place::Host(self.shell.clone());
+        Box::new(CombinedReader::new(&self.gpu_vendors, &place))
     }
 
     async fn node_gpu_reader(
@@ -64,7 +68,8 @@ impl Machine for RemoteHost {
                 .map_err(|why| format!("{refusal}; {why}")),
             (result, _) => result,
         };
-        Ok(Box::new(NvidiaSmi::on_node(relay.map_err(Error::Refused)?)))
+        let place = Place::node(relay.map_err(Error::Refused)?);
+        Ok(Box::new(CombinedReader::new(VENDORS, &place)))
     }
 
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {

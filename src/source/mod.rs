@@ -16,13 +16,14 @@ mod xml;
 
 pub use detect::Detection;
 pub use error::{Error, Result};
+pub use gpu::GpuReader;
 pub use logs::{LogChunk, LogPosition};
 pub use partial::{Gaps, Partial};
 pub use scheduler::{Capabilities, ClusterId, HistoryQuery, Scheduler, SchedulerInfo};
 
 use crate::{
     config::QuotaPath,
-    model::{Quota, Scan, Telemetry, Text},
+    model::{Quota, Scan, Text},
     transport::{Login, Route},
 };
 use async_trait::async_trait;
@@ -66,7 +67,8 @@ pub struct HostInfo {
     pub scheduler: Option<SchedulerInfo>,
     /// Why there is none, although its tools are there.
     pub scheduler_fault: Option<Error>,
-    pub has_nvidia_smi: bool,
+    /// It has the means to read some vendor's cards, though it may have none.
+    pub may_have_gpus: bool,
 }
 
 /// What a host offers whatever its scheduler.
@@ -104,13 +106,6 @@ pub trait Machine: Send + Sync {
 
     /// What a file holds past `position`, which it moves on. `None` if the file does not exist.
     async fn read_log(&self, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>>;
-}
-
-/// Reads one machine's cards, again and again.
-#[async_trait]
-pub trait GpuReader: Send {
-    /// Empty on a machine that has the program but no cards.
-    async fn read(&mut self) -> Result<Partial<Vec<Telemetry>>>;
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
         Pane::Pools | Pane::Gpus => scheduled(host.nodes.status()).or_else(|| {
             host.about
                 .as_ref()?
-                .has_nvidia_smi
+                .may_have_gpus
                 .then(|| host.telemetry.status())
         }),
         Pane::Quotas => Some(Reading {

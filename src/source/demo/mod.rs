@@ -55,7 +55,7 @@ pub fn connect(name: &str, clock: Clock) -> std::result::Result<Site, ConnectErr
         setup: None,
         scheduler: (!plan.nodes.is_empty()).then(|| plan.info()),
         scheduler_fault: None,
-        has_nvidia_smi: plan.nodes.is_empty(),
+        may_have_gpus: plan.nodes.is_empty(),
     };
     let scheduler = about
         .scheduler

@@ -9,11 +9,16 @@ use crate::{
     config::Role,
     model::{Gpu, GpuPool, GpuStatus, HostId, Telemetry, memory_of, units},
     poll::Snapshot,
+    source,
 };
 use ratatui::layout::{Constraint, Layout, Rect};
+use std::sync::LazyLock;
 use strum::VariantArray;
 
-pub const NONE: &str = "No GPUs: no scheduler counts any, and no host has a working nvidia-smi.";
+pub static NONE: LazyLock<String> = LazyLock::new(|| {
+    let tools = source::gpu::tools().join(" or ");
+    format!("No GPUs: no scheduler counts any, and no host has a working {tools}.")
+});
 
 pub fn glyph(status: GpuStatus) -> (&'static str, Role) {
     match status {
@@ -161,7 +166,7 @@ fn host_column(canvas: &Canvas) -> Option<Column<&'static str>> {
 fn free_now(canvas: &mut Canvas, area: Rect) {
     let (app, tables) = (canvas.app, &canvas.app.index.gpus);
     let inner = canvas.pane(area, Pane::Pools, "Free now", totals(canvas));
-    let Some(inner) = canvas.explain(inner, Pane::Pools, NONE) else {
+    let Some(inner) = canvas.explain(inner, Pane::Pools, &NONE) else {
         return;
     };
     let widest = |size: fn(&GpuPool) -> usize| {

@@ -63,7 +63,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     for ((pane, _), &place) in panes.into_iter().zip(places.iter()) {
         let (title, mut notes, nothing, content): (_, _, _, fn(&mut Canvas, Rect)) = match pane {
             Pane::Nodes => ("Nodes", canvas.text("CPU use", Role::Muted), "", nodes),
-            Pane::Pools => ("GPUs", gpus::totals(canvas), gpus::NONE, pool),
+            Pane::Pools => ("GPUs", gpus::totals(canvas), gpus::NONE.as_str(), pool),
             _ => ("Quotas", Vec::new(), quotas::NONE, storage),
         };
         notes.splice(..0, canvas.age_note(pane));
