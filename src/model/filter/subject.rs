@@ -1,0 +1,105 @@
+//! The fields that a filter can name, and their values for jobs, nodes, GPUs and queues.
+
+use crate::model::{Gpu, Job, Node, Queue};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Field {
+    Host,
+    Id,
+    Name,
+    User,
+    Account,
+    Queue,
+    State,
+    Gpu,
+    Node,
+    Reason,
+}
+
+/// Something that a filter can test.
+pub trait Subject {
+    /// Whether `test` accepts any of its values for `field`.
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool;
+}
+
+impl Subject for Job {
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
+        match field {
+            Field::Host => false,
+            Field::Id => any_id(self, test),
+            Field::Name => test(&self.name),
+            Field::User => test(&self.user),
+            Field::Account => test(&self.account),
+            Field::Queue => self.queue.split(',').any(test),
+            Field::State => test(self.state.name()),
+            Field::Gpu => self.uses_gpus() && test(type_or_gpu(&self.gpu_type)),
+            Field::Node => any_node(self, test),
+            Field::Reason => {
+                test(&self.reason) || self.wait.is_some_and(|wait| test(wait.words(self)))
+            }
+        }
+    }
+}
+
+/// A job goes by its own id, by its array's, and by its id without the server.
+fn any_id(job: &Job, test: &impl Fn(&str) -> bool) -> bool {
+    test(&job.id)
+        || job.array.as_ref().is_some_and(|array| test(&array.id))
+        || job.id.split_once('.').is_some_and(|(short, _)| test(short))
+}
+
+/// Expanding a list allocates, so only one with ranges is expanded.
+fn any_node(job: &Job, test: &impl Fn(&str) -> bool) -> bool {
+    if job.nodes.contains('[') {
+        job.node_names().iter().any(|name| test(name))
+    } else {
+        job.nodes.split(',').any(test)
+    }
+}
+
+/// A GPU of no named type goes by `gpu`.
+fn type_or_gpu(name: &str) -> &str {
+    if name.is_empty() { "gpu" } else { name }
+}
+
+impl Subject for Node {
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
+        match field {
+            Field::Name | Field::Node => test(&self.name),
+            Field::Queue => self.queues.iter().any(|queue| test(queue)),
+            Field::State => test(self.state.name()),
+            Field::Gpu => self
+                .gpus
+                .iter()
+                .any(|group| test(type_or_gpu(&group.model))),
+            Field::Reason => {
+                test(&self.reason) || self.features.iter().any(|feature| test(feature))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Subject for Gpu {
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
+        match field {
+            Field::Gpu => test(self.label()) || test(self.model()),
+            Field::State => test(self.status.name()),
+            Field::User => self.users().into_iter().any(test),
+            Field::Node | Field::Queue => self.node.any(field, test),
+            Field::Reason => self.obstacle.is_some_and(test),
+            _ => self.jobs.iter().any(|job| job.any(field, test)),
+        }
+    }
+}
+
+impl Subject for Queue {
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
+        match field {
+            Field::Name | Field::Queue => test(&self.name),
+            Field::State => test(if self.open { "open" } else { "closed" }),
+            _ => false,
+        }
+    }
+}
