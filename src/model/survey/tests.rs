@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::{JobState, Process, Queue, Reservation};
+use crate::model::{GpuGroup, JobState, Process, Queue, Reservation};
 use GpuStatus::*;
 
 fn node(total: u32, used: u32, devices: &[u32]) -> Node {
