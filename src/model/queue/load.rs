@@ -1,0 +1,179 @@
+//! Works out how full each queue is.
+
+use super::{Queue, QueueLoad, Queues};
+use crate::model::{Gpu, GpuStatus, Job, JobState, Node, Text, Time};
+use foldhash::{HashMap, HashSet};
+use std::sync::Arc;
+
+impl Queues {
+    /// One load for each queue of the list. What was not read stays unknown.
+    pub fn loads(
+        &self,
+        mine: Option<&[Arc<Job>]>,
+        everyone: Option<&[Arc<Job>]>,
+        nodes: Option<&[Arc<Node>]>,
+        gpus: &[Gpu],
+        now: Time,
+    ) -> Vec<QueueLoad> {
+        let cluster = Cluster {
+            mine: mine.map(JobsByQueue::count),
+            everyone: everyone.map(JobsByQueue::count),
+            nodes,
+            gpus,
+            reserved: self.reserved_nodes(now),
+        };
+
+        self.list.iter().map(|queue| cluster.load(queue)).collect()
+    }
+}
+
+/// What is known of the jobs and machines that the queues share.
+struct Cluster<'a> {
+    mine: Option<JobsByQueue<'a>>,
+    everyone: Option<JobsByQueue<'a>>,
+    nodes: Option<&'a [Arc<Node>]>,
+    gpus: &'a [Gpu],
+    /// The nodes that others have reserved.
+    reserved: HashSet<Text>,
+}
+
+impl Cluster<'_> {
+    fn load(&self, queue: &Queue) -> QueueLoad {
+        let all_jobs = self.all_jobs(queue);
+        let mut load = QueueLoad {
+            running: all_jobs.map(|counts| counts.running),
+            pending: all_jobs.map(|counts| counts.pending),
+            my_jobs: self.mine.as_ref().map(|mine| mine.of(queue).total()),
+            cpus_free: None,
+            gpus_free: None,
+        };
+
+        // A queue that routes its jobs to others has no nodes of its own.
+        if let Some(nodes) = self.nodes
+            && queue.routes_to.is_empty()
+        {
+            load.cpus_free = Some(self.free_cpus(queue, nodes));
+            load.gpus_free = Some(self.free_gpus(queue));
+        }
+        load
+    }
+
+    /// The scheduler's own count comes first, since a site may hide the jobs of others from the
+    /// listing and still count them.
+    fn all_jobs(&self, queue: &Queue) -> Option<JobCounts> {
+        match queue.counted {
+            Some((running, pending)) => Some(JobCounts { running, pending }),
+            None => self.everyone.as_ref().map(|jobs| jobs.of(queue)),
+        }
+    }
+
+    fn free_cpus(&self, queue: &Queue, nodes: &[Arc<Node>]) -> u32 {
+        if !queue.is_usable() {
+            return 0;
+        }
+
+        nodes
+            .iter()
+            .filter(|node| serves(node, queue) && !self.reserved.contains(&node.name))
+            .map(|node| node.cpus_free())
+            .fold(0, u32::saturating_add)
+    }
+
+    fn free_gpus(&self, queue: &Queue) -> u32 {
+        if !queue.is_usable() {
+            return 0;
+        }
+
+        let free = self
+            .gpus
+            .iter()
+            .filter(|gpu| gpu.status == GpuStatus::Free && gpu.scheduled)
+            .filter(|gpu| serves(&gpu.node, queue));
+        free.count() as u32
+    }
+}
+
+/// A node that names no queue serves them all.
+fn serves(node: &Node, queue: &Queue) -> bool {
+    node.queues.is_empty() || node.queues.contains(&queue.name)
+}
+
+/// Each task of an array counts as a job.
+#[derive(Clone, Copy, Default)]
+struct JobCounts {
+    running: u32,
+    pending: u32,
+}
+
+impl JobCounts {
+    fn add(&mut self, job: &Job) {
+        let count = if job.state.is_waiting() {
+            &mut self.pending
+        } else {
+            &mut self.running
+        };
+        *count = count.saturating_add(job.tasks());
+    }
+
+    fn total(self) -> u32 {
+        self.running.saturating_add(self.pending)
+    }
+}
+
+struct JobsByQueue<'a>(HashMap<&'a str, JobCounts>);
+
+impl<'a> JobsByQueue<'a> {
+    /// A job that was submitted to several queues counts in each.
+    fn count(jobs: &'a [Arc<Job>]) -> Self {
+        let mut counts = HashMap::<_, JobCounts>::default();
+
+        for job in jobs {
+            if job.is_over() || job.state == JobState::Unknown {
+                continue;
+            }
+            for queue in job.queue.split(',') {
+                counts.entry(queue).or_default().add(job);
+            }
+        }
+        Self(counts)
+    }
+
+    fn of(&self, queue: &Queue) -> JobCounts {
+        self.0.get(queue.name.as_str()).copied().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{NodeState, Reservation};
+
+    #[test]
+    fn cpus_that_others_have_reserved_are_not_free() {
+        let node = |name: &str| {
+            Arc::new(Node {
+                name: name.into(),
+                state: NodeState::Mixed,
+                cpus_total: Some(32),
+                cpus_used: Some(4),
+                ..Node::default()
+            })
+        };
+        let queues = Queues {
+            list: vec![Queue {
+                open: true,
+                ..Queue::default()
+            }],
+            reservations: vec![Reservation {
+                nodes: "c2".into(),
+                start: Some(100),
+                ..Reservation::default()
+            }],
+            ..Queues::default()
+        };
+        let nodes = [node("c1"), node("c2")];
+
+        let free = |now| queues.loads(None, None, Some(&nodes), &[], now)[0].cpus_free;
+        assert_eq!([free(99), free(100)], [Some(56), Some(28)]);
+    }
+}
