@@ -1,110 +1,138 @@
 //! From `qstat -f -Q` to queues, and from `pbs_rstat -f` to reservations.
 
-use super::record::{self, Record};
+use super::record::{self, Record, value_of};
 use crate::{
     model::{Queue, Reservation},
     source::Partial,
 };
 
-/// A user's own entry beats the generic one: `[u:ana=5]`, `[u:PBS_GENERIC=50]`.
-fn user_limit(record: &Record, key: &str, user: &str) -> Option<u32> {
-    let of = |name: &str| {
-        let mut entries = record.every(key).flat_map(|entries| entries.split(','));
-        entries.find_map(|entry| {
-            entry
-                .trim()
-                .strip_prefix("[u:")?
-                .strip_prefix(name)?
-                .strip_prefix('=')?
-                .trim_end_matches(']')
-                .parse()
-                .ok()
-        })
-    };
-    of(user).or_else(|| of("PBS_GENERIC"))
-}
+/// In a limit, the name that stands for each user who has no entry of their own.
+const GENERIC_USER: &str = "PBS_GENERIC";
 
-fn names(list: &str, user: &str) -> bool {
-    list.split(',').any(|entry| {
-        [user, "*"].contains(
-            &entry
-                .trim()
-                .trim_start_matches('+')
-                .split('@')
-                .next()
-                .unwrap_or_default(),
-        )
-    })
+/// `None` if there is no queue, as every working server has one.
+pub fn parse(listing: &[u8], user: &str) -> Option<Partial<Vec<Queue>>> {
+    let text = record::unfold(listing);
+    let queues = Partial::collect(record::all(&text).map(|record| queue(&record, user)))?;
+
+    (!queues.value.is_empty()).then_some(queues)
 }
 
 fn queue(record: &Record, user: &str) -> Option<Queue> {
+    // Every queue has a type, so a record without one is something else.
     record.find("", "queue_type")?;
-    let is = |key| record.get(key).eq_ignore_ascii_case("true");
-    let count = |state: &str| {
-        record
-            .get("state_count")
-            .split(' ')
-            .find_map(|pair| pair.strip_prefix(state)?.strip_prefix(':')?.parse().ok())
-            .unwrap_or(0u32)
-    };
-    let sum = |states: &[&str]| {
-        states
-            .iter()
-            .map(|state| count(state))
-            .fold(0, u32::saturating_add)
-    };
+
+    // TORQUE has one limit for all users, and OpenPBS has a list of entries.
+    let my_job_limit = record
+        .number("", "max_user_queuable")
+        .or_else(|| user_limit(record, "max_queued", user));
+    let my_running_limit = record
+        .number("", "max_user_run")
+        .or_else(|| user_limit(record, "max_run", user));
+
+    let counted = record.find("", "state_count").map(|counts| {
+        let running = count_jobs(counts, &["Running", "Exiting"]);
+        let waiting = count_jobs(counts, &["Queued", "Held", "Waiting", "Transit"]);
+        (running, waiting)
+    });
+
     Some(Queue {
         name: record.name.as_ref().into(),
-        open: is("enabled") && is("started"),
-        forbidden: is("acl_user_enable")
-            && !is("acl_logic_or")
-            && record.find("", "acl_users").is_some()
-            && !record.every("acl_users").any(|list| names(list, user)),
+        open: is_true(record, "enabled") && is_true(record, "started"),
+        forbidden: is_forbidden(record, user),
         time_limit: record.seconds("resources_max", "walltime"),
-        my_job_limit: record
-            .number("", "max_user_queuable")
-            .or_else(|| user_limit(record, "max_queued", user)),
-        my_running_limit: record
-            .number("", "max_user_run")
-            .or_else(|| user_limit(record, "max_run", user)),
+        my_job_limit,
+        my_running_limit,
         routes_to: record.get("route_destinations").into(),
-        counted: record.find("", "state_count").map(|_| {
-            (
-                sum(&["Running", "Exiting"]),
-                sum(&["Queued", "Held", "Waiting", "Transit"]),
-            )
-        }),
+        counted,
         ..Queue::default()
     })
 }
 
-/// `None` if there is no queue, which no working server lacks.
-pub fn parse(listing: &[u8], user: &str) -> Option<Partial<Vec<Queue>>> {
-    let queues =
-        Partial::collect(record::all(&record::unfold(listing)).map(|record| queue(&record, user)))?;
-    (!queues.value.is_empty()).then_some(queues)
+fn is_true(record: &Record, key: &str) -> bool {
+    record.get(key).eq_ignore_ascii_case("true")
+}
+
+fn is_forbidden(record: &Record, user: &str) -> bool {
+    // With `acl_logic_or`, a user who is not listed may still be let in by a group.
+    let is_list_decisive = is_true(record, "acl_user_enable") && !is_true(record, "acl_logic_or");
+    let has_list = record.find("", "acl_users").is_some();
+    let is_listed = record.every("acl_users").any(|list| admits(list, user));
+
+    is_list_decisive && has_list && !is_listed
+}
+
+/// Whether an access list such as `+ana@host,bob` names `user`, or everyone with `*`.
+fn admits(list: &str, user: &str) -> bool {
+    list.split(',').any(|entry| {
+        let entry = entry.trim().trim_start_matches('+');
+        let name = entry.split('@').next().unwrap_or_default();
+
+        name == user || name == "*"
+    })
+}
+
+/// A user's own entry, `[u:ana=5]`, beats the generic one, `[u:PBS_GENERIC=50]`.
+fn user_limit(record: &Record, key: &str, user: &str) -> Option<u32> {
+    let limit_of = |name| {
+        record
+            .every(key)
+            .flat_map(|entries| entries.split(','))
+            .find_map(|entry| limit_in(entry, name))
+    };
+
+    limit_of(user).or_else(|| limit_of(GENERIC_USER))
+}
+
+/// The number in `[u:NAME=5]`, if the entry is for `name`.
+fn limit_in(entry: &str, name: &str) -> Option<u32> {
+    let pair = entry.trim().strip_prefix("[u:")?;
+    value_of(pair, name)?.trim_end_matches(']').parse().ok()
+}
+
+/// Adds up some of the states in `Transit:0 Queued:3 Held:1 …`.
+fn count_jobs(counts: &str, states: &[&str]) -> u32 {
+    states
+        .iter()
+        .filter_map(|state| count_of(counts, state))
+        .fold(0, u32::saturating_add)
+}
+
+fn count_of(counts: &str, state: &str) -> Option<u32> {
+    counts
+        .split(' ')
+        .find_map(|pair| pair.strip_prefix(state)?.strip_prefix(':')?.parse().ok())
 }
 
 pub fn reservations(listing: &[u8], user: &str) -> Vec<Reservation> {
-    let reservation = |record: Record| {
-        let nodes = record
-            .get("resv_nodes")
-            .split('+')
-            .filter_map(|chunk| chunk.trim_start_matches('(').split([':', '[']).next());
-        Some(Reservation {
-            name: record
-                .find("", "Reserve_Name")
-                .filter(|&name| name != "NULL")
-                .unwrap_or(&record.name)
-                .into(),
-            nodes: nodes.collect::<Vec<_>>().join(",").into(),
-            start: Some(record.time("", "reserve_start")?),
-            end: record.time("", "reserve_end"),
-            maintenance: record.name.starts_with('M'),
-            mine: names(record.get("Authorized_Users"), user),
-        })
-    };
-    record::all(&record::unfold(listing))
-        .filter_map(reservation)
+    let text = record::unfold(listing);
+
+    record::all(&text)
+        .filter_map(|record| reservation(&record, user))
         .collect()
+}
+
+fn reservation(record: &Record, user: &str) -> Option<Reservation> {
+    let start = record.time("", "reserve_start")?;
+
+    // A reservation without a name goes by its id.
+    let name = match record.find("", "Reserve_Name") {
+        None | Some("NULL") => &record.name,
+        Some(name) => name,
+    };
+
+    // The list reads `(a:ncpus=1)+(g[0]:ncpus=1)`.
+    let nodes: Vec<_> = record
+        .get("resv_nodes")
+        .split('+')
+        .filter_map(|chunk| chunk.trim_start_matches('(').split([':', '[']).next())
+        .collect();
+
+    Some(Reservation {
+        name: name.into(),
+        nodes: nodes.join(",").into(),
+        start: Some(start),
+        end: record.time("", "reserve_end"),
+        maintenance: record.name.starts_with('M'),
+        mine: admits(record.get("Authorized_Users"), user),
+    })
 }
