@@ -1,6 +1,6 @@
 //! What a PBS job asked for, and what it was given.
 
-use super::record::Record;
+use super::record::{Record, value_of};
 use crate::model::{Placement, Text, units};
 
 #[derive(Debug, Default, PartialEq)]
@@ -12,177 +12,229 @@ pub struct Resources {
 }
 
 impl Resources {
-    fn on(&mut self, node: &str) -> &mut Placement {
-        // A node's entries mostly follow one another.
-        let place = self
-            .placements
+    /// What a TORQUE job was given or, until it starts, what it asks for.
+    pub fn of_torque(record: &Record) -> Self {
+        let request = Request::of(record);
+        let requested_cpus = request.map(|request| request.cpus);
+        let plain_cpus = ["procs", "ncpus"]
             .iter()
-            .rposition(|place| place.node == node)
-            .unwrap_or_else(|| {
-                self.placements.push(Placement {
-                    node: node.into(),
-                    ..Placement::default()
-                });
-                self.placements.len() - 1
-            });
-        &mut self.placements[place]
+            .find_map(|key| record.number("Resource_List", key));
+
+        let mut resources = Self {
+            cpus: requested_cpus.max(plain_cpus).or(Some(1)),
+            gpus: request.map_or(0, |request| request.gpus),
+            node_count: request.map(|request| request.nodes),
+            placements: Vec::new(),
+        };
+
+        let given_cpus = resources.place_cpus(record.get("exec_host"));
+        let given_gpus = resources.place_gpus(record.get("exec_gpus"));
+        if given_cpus > 0 {
+            resources.cpus = Some(given_cpus);
+            resources.gpus = resources.gpus.max(given_gpus);
+            resources.node_count = Some(resources.placements.len() as u32);
+        }
+
+        resources
     }
 
+    /// An OpenPBS job's totals, and where it runs.
+    ///
+    /// `exec_vnode` reads `(a:ncpus=16)+(g[0]:ngpus=2+g[1]:ncpus=4)`. `exec_host` miscounts such a
+    /// job, so it is not used.
+    pub fn of_openpbs(record: &Record, gpu_resource: &str) -> Self {
+        let mut resources = Self {
+            cpus: record.number("Resource_List", "ncpus"),
+            gpus: record.number("Resource_List", gpu_resource).unwrap_or(0),
+            node_count: record.number("Resource_List", "nodect"),
+            placements: Vec::new(),
+        };
+
+        for chunk in record.get("exec_vnode").split('+') {
+            let chunk = chunk.trim_matches(['(', ')']);
+            if chunk.is_empty() {
+                continue;
+            }
+
+            let host = chunk.split([':', '[']).next().unwrap_or(chunk);
+            let gpus = count_in(chunk, gpu_resource).unwrap_or(0);
+
+            let placement = resources.placement_on(host);
+            placement.gpus = placement.gpus.saturating_add(gpus);
+        }
+
+        resources
+    }
+
+    /// The names of the job's nodes, separated by commas.
     pub fn nodes(&self) -> Text {
-        self.placements
+        let names: Vec<_> = self
+            .placements
             .iter()
-            .map(|place| place.node.as_str())
-            .collect::<Vec<_>>()
-            .join(",")
-            .into()
+            .map(|placement| placement.node.as_str())
+            .collect();
+
+        names.join(",").into()
+    }
+
+    /// Adds the nodes in `n1/0-35+n2/0,3-5`, and returns how many CPUs that names.
+    fn place_cpus(&mut self, exec_host: &str) -> u32 {
+        let mut count = 0u32;
+
+        for part in exec_host.split('+') {
+            let Some((node, slots)) = part.split_once('/') else {
+                continue;
+            };
+
+            self.placement_on(node);
+            count = count.saturating_add(count_slots(slots).max(1));
+        }
+
+        count
+    }
+
+    /// Adds the GPUs in `n1-gpu/2+n1-gpu/3`, and returns how many there are.
+    fn place_gpus(&mut self, exec_gpus: &str) -> u32 {
+        let mut count = 0;
+
+        for part in exec_gpus.split('+') {
+            let Some((node, device)) = part.rsplit_once("-gpu/") else {
+                continue;
+            };
+
+            let placement = self.placement_on(node);
+            placement.gpus += 1;
+            if let Ok(device) = device.parse() {
+                placement.devices.push(device);
+            }
+            count += 1;
+        }
+
+        count
+    }
+
+    /// The placement on `node`, which is added if it is new.
+    fn placement_on(&mut self, node: &str) -> &mut Placement {
+        // A node's entries mostly follow one another, so the search starts at the end.
+        let known = self
+            .placements
+            .iter()
+            .rposition(|placement| placement.node == node);
+
+        let index = known.unwrap_or(self.placements.len());
+        if known.is_none() {
+            self.placements.push(Placement {
+                node: node.into(),
+                ..Placement::default()
+            });
+        }
+
+        &mut self.placements[index]
     }
 }
 
-/// How many slots `0,3-5` names.
-pub fn slots(list: &str) -> u32 {
-    let size = |range: &str| match range.trim().split_once('-') {
-        Some((first, last)) => last
-            .parse::<u32>()
-            .ok()?
-            .checked_sub(first.parse().ok()?)?
-            .checked_add(1),
-        None => range.trim().parse::<u32>().ok().map(|_| 1),
-    };
+/// The totals that a TORQUE job asks for with `-l nodes=` or `-L`.
+#[derive(Clone, Copy, Default)]
+struct Request {
+    nodes: u32,
+    cpus: u32,
+    gpus: u32,
+}
+
+impl Request {
+    fn of(record: &Record) -> Option<Self> {
+        if let Some(nodes) = record.find("Resource_List", "nodes") {
+            return Some(Self::parse(nodes, "ppn"));
+        }
+
+        let tasks = record.get("L_Request").strip_prefix("-L ")?;
+        Some(Self::parse(&tasks.replace(" -L ", "+"), "lprocs"))
+    }
+
+    /// Adds up the parts of `2:ppn=18:gpus=2:p100+bignode`, or of `tasks=1:lprocs=14`.
+    fn parse(parts: &str, cpus_key: &str) -> Self {
+        let mut total = Self::default();
+
+        for part in parts.split('+') {
+            // A part starts with a count, or with the name of one node.
+            let first_word = part.split(':').next().unwrap_or_default();
+            let leading_count = first_word.parse().ok();
+            let nodes = leading_count.or(count_in(part, "tasks")).unwrap_or(1);
+
+            let cpus_each = count_in(part, cpus_key).unwrap_or(1);
+            let gpus_each = count_in(part, "gpus").unwrap_or(0);
+
+            total.nodes = total.nodes.saturating_add(nodes);
+            total.cpus = total.cpus.saturating_add(nodes.saturating_mul(cpus_each));
+            total.gpus = total.gpus.saturating_add(nodes.saturating_mul(gpus_each));
+        }
+
+        total
+    }
+}
+
+/// The number that `key` has in a list such as `2:ppn=18:gpus=2`.
+fn count_in(part: &str, key: &str) -> Option<u32> {
+    part.split(':')
+        .find_map(|word| value_of(word, key)?.parse().ok())
+}
+
+/// How many slots a list such as `0,3-5` names.
+pub fn count_slots(list: &str) -> u32 {
     list.split(',')
-        .filter_map(size)
+        .filter_map(|range| range_length(range.trim()))
         .fold(0, u32::saturating_add)
 }
 
-/// `2:ppn=18:gpus=2:p100+bignode`, or `-L tasks=1:lprocs=14`, as nodes, CPUs and GPUs.
-fn request(parts: &str, cpus_key: &str) -> (u32, u32, u32) {
-    parts
-        .split('+')
-        .fold((0u32, 0u32, 0u32), |(nodes, cpus, gpus), part| {
-            let value = |key: &str| {
-                part.split(':').find_map(|word| {
-                    word.strip_prefix(key)?
-                        .strip_prefix('=')?
-                        .parse::<u32>()
-                        .ok()
-                })
-            };
-            // A part starts with a count, or with the name of one node.
-            let count = part
-                .split(':')
-                .next()
-                .and_then(|first| first.parse().ok())
-                .or(value("tasks"))
-                .unwrap_or(1u32);
-            let total = |sum: u32, each: u32| sum.saturating_add(count.saturating_mul(each));
-            (
-                total(nodes, 1),
-                total(cpus, value(cpus_key).unwrap_or(1)),
-                total(gpus, value("gpus").unwrap_or(0)),
-            )
-        })
+/// How many numbers `3-5` or `3` names.
+fn range_length(range: &str) -> Option<u32> {
+    let Some((first, last)) = range.split_once('-') else {
+        return range.parse::<u32>().is_ok().then_some(1);
+    };
+
+    let first: u32 = first.parse().ok()?;
+    let last: u32 = last.parse().ok()?;
+    last.checked_sub(first)?.checked_add(1)
 }
 
-pub fn torque(record: &Record) -> Resources {
-    let asked = match (
-        record.find("Resource_List", "nodes"),
-        record.get("L_Request").strip_prefix("-L "),
-    ) {
-        (Some(nodes), _) => Some(request(nodes, "ppn")),
-        (None, Some(tasks)) => Some(request(&tasks.replace(" -L ", "+"), "lprocs")),
-        (None, None) => None,
-    };
-    let plain = ["procs", "ncpus"]
-        .iter()
-        .find_map(|key| record.number("Resource_List", key));
-    let mut resources = Resources {
-        cpus: asked.map(|(_, cpus, _)| cpus).max(plain).or(Some(1)),
-        gpus: asked.map_or(0, |(_, _, gpus)| gpus),
-        node_count: asked.map(|(nodes, ..)| nodes),
-        placements: Vec::new(),
-    };
-    let mut given = 0u32;
-    for (node, list) in record
-        .get("exec_host")
-        .split('+')
-        .filter_map(|part| part.split_once('/'))
-    {
-        resources.on(node);
-        given = given.saturating_add(slots(list).max(1));
-    }
-    let devices: Vec<_> = record
-        .get("exec_gpus")
-        .split('+')
-        .filter_map(|part| part.rsplit_once("-gpu/"))
-        .collect();
-    for (node, device) in &devices {
-        let place = resources.on(node);
-        place.gpus += 1;
-        place.devices.extend(device.parse::<u32>());
-    }
-    if given > 0 {
-        (resources.cpus, resources.node_count) =
-            (Some(given), Some(resources.placements.len() as u32));
-        resources.gpus = resources.gpus.max(devices.len() as u32);
-    }
-    resources
-}
-
-/// The words among `1:ppn=9:skylake`.
+/// The node features that a job asks for, such as `skylake` in `1:ppn=9:skylake`.
 pub fn features(record: &Record) -> Box<[Text]> {
-    let words = record
-        .find("Resource_List", "nodes")
-        .into_iter()
-        .flat_map(|nodes| nodes.split(':').skip(1))
-        .filter(|word| !word.contains('='));
-    words
+    let nodes = record.find("Resource_List", "nodes").unwrap_or_default();
+    let bare_words = nodes.split(':').skip(1).filter(|word| !word.contains('='));
+
+    bare_words
         .chain(record.find("Resource_List", "feature"))
         .map(Text::from)
         .collect()
 }
 
-/// `mem` is for the job, `pmem` for each of its CPUs, and the `memory` of `-L` for each task.
+/// The memory that the whole job asks for, in whichever of three ways it does.
 pub fn memory(record: &Record, cpus: Option<u32>) -> Option<u64> {
-    let per_cpu =
-        || units::parse_bytes(record.find("Resource_List", "pmem")?, 1)?.checked_mul(cpus?.into());
-    let per_task = |request: &str| {
-        let value = |key: &str| request.split(':').find_map(|word| word.strip_prefix(key));
-        units::parse_bytes(value("memory=")?, 1)?.checked_mul(value("tasks=")?.parse().ok()?)
-    };
-    let by_tasks = || {
-        record
-            .get("L_Request")
-            .split("-L ")
-            .filter_map(per_task)
-            .reduce(u64::saturating_add)
-    };
     record
         .size("Resource_List", "mem")
-        .or_else(per_cpu)
-        .or_else(by_tasks)
+        .or_else(|| memory_of_cpus(record, cpus?))
+        .or_else(|| memory_of_tasks(record))
 }
 
-/// `exec_vnode` reads `(a:ncpus=16)+(g[0]:ngpus=2+g[1]:ncpus=4)`. `exec_host` miscounts such a job.
-pub fn open(record: &Record, gpu_resource: &str) -> Resources {
-    let mut resources = Resources {
-        cpus: record.number("Resource_List", "ncpus"),
-        gpus: record.number("Resource_List", gpu_resource).unwrap_or(0),
-        node_count: record.number("Resource_List", "nodect"),
-        placements: Vec::new(),
-    };
-    for chunk in record
-        .get("exec_vnode")
-        .split('+')
-        .map(|chunk| chunk.trim_matches(['(', ')']))
-        .filter(|chunk| !chunk.is_empty())
-    {
-        let gpus = chunk.split(':').find_map(|word| {
-            word.strip_prefix(gpu_resource)?
-                .strip_prefix('=')?
-                .parse()
-                .ok()
-        });
-        let place = resources.on(chunk.split([':', '[']).next().unwrap_or(chunk));
-        place.gpus = place.gpus.saturating_add(gpus.unwrap_or(0));
-    }
-    resources
+/// `pmem` is for each CPU.
+fn memory_of_cpus(record: &Record, cpus: u32) -> Option<u64> {
+    let each = record.size("Resource_List", "pmem")?;
+    each.checked_mul(cpus.into())
+}
+
+/// The `memory` of `-L` is for each task, and a job can have several such requests.
+fn memory_of_tasks(record: &Record) -> Option<u64> {
+    record
+        .get("L_Request")
+        .split("-L ")
+        .filter_map(memory_of_request)
+        .reduce(u64::saturating_add)
+}
+
+fn memory_of_request(request: &str) -> Option<u64> {
+    let value = |key| request.split(':').find_map(|word| value_of(word, key));
+
+    let each = units::parse_bytes(value("memory")?, 1)?;
+    let tasks = value("tasks")?.parse().ok()?;
+    each.checked_mul(tasks)
 }

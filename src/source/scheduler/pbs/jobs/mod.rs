@@ -141,8 +141,8 @@ fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
         record.find("", "Job_Owner")?.split('@').next()?,
     );
     let resources = match flavour {
-        Flavour::Torque => resources::torque(record),
-        Flavour::Open => resources::open(record, gpu_resource),
+        Flavour::Torque => resources::Resources::of_torque(record),
+        Flavour::Open => resources::Resources::of_openpbs(record, gpu_resource),
     };
     let mut job = Job {
         array: array(record, target.tasks),

@@ -94,7 +94,7 @@ fn torque_node(record: &Record) -> Option<TorqueNode> {
         let (slots, id) = part.split_once('/').map_or((part, None), |(slots, id)| {
             (slots, Some(Text::from(id.trim())))
         });
-        used = used.saturating_add(resources::slots(slots));
+        used = used.saturating_add(resources::count_slots(slots));
         jobs.extend(id.filter(|id| jobs.last() != Some(id)));
     }
     let state = state(native, used, total.unwrap_or(0));
