@@ -6,83 +6,48 @@ use crate::{
 };
 use foldhash::HashMap;
 
+/// What sites call their GPU resource, in the order in which the names are tried.
+const GPU_RESOURCE_NAMES: [&str; 4] = ["gpu", "gpus", "ngpus", "gpu_card"];
+
+const SUMMARY_END: &str = "</cluster_queue_summary>";
+
 #[derive(Debug, Default)]
 pub struct Cell {
     pub gpu_resource: String,
-    /// A request for GPUs counts once for each slot, not once for the job or host.
+    /// Whether a request for GPUs counts once for each slot, and not once for the job or host.
     pub gpus_per_slot: bool,
     queues: Vec<Queue>,
+    /// How many jobs one user may have, running or waiting.
     max_jobs: Option<u32>,
 }
 
-/// The `name value` lines of qconf, with its folded lines joined.
-fn settings(text: &str) -> Vec<(String, String)> {
-    let pair = |line: &str| {
-        line.split_once(char::is_whitespace)
-            .map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
-    };
-    text.replace("\\\n", "").lines().filter_map(pair).collect()
-}
-
 impl Cell {
+    /// `complexes` is from `qconf -sc`, `queues` from `qconf -sq`, and `global` from `qconf -sconf`
+    /// and `-ssconf`. `gpu_resource` is the name that the user has configured, if any.
     pub fn parse(complexes: &str, queues: &str, global: &str, gpu_resource: Option<&str>) -> Self {
-        // name, shortcut, type, relation, requestable, consumable
-        let complexes: Vec<Vec<_>> = complexes
-            .lines()
-            .map(|line| line.split_whitespace().collect())
-            .collect();
-        let find = |name: &str| {
-            complexes.iter().find(|words| {
-                words.len() > 5
-                    && words[5] != "NO"
-                    && words[..2]
-                        .iter()
-                        .any(|word| word.eq_ignore_ascii_case(name))
-            })
-        };
-        let complex = match gpu_resource {
-            Some(name) => find(name),
-            None => ["gpu", "gpus", "ngpus", "gpu_card"]
+        let gpu = match gpu_resource {
+            Some(name) => Consumable::find(complexes, name),
+            None => GPU_RESOURCE_NAMES
                 .into_iter()
-                .find_map(find),
+                .find_map(|name| Consumable::find(complexes, name)),
         };
+        let gpu_name = gpu.map(|gpu| gpu.name).or(gpu_resource).unwrap_or("gpu");
         let global = settings(global);
-        let limit = |key| {
-            global
-                .iter()
-                .find(|(name, _)| name == key)
-                .and_then(|(_, value)| value.parse().ok())
-                .filter(|&limit| limit > 0)
-        };
-        let (mut list, mut subordinates) = (Vec::<Queue>::new(), Vec::new());
-        for (name, value) in settings(queues) {
-            match (name.as_str(), list.last_mut()) {
-                ("qname", _) => list.push(Queue {
-                    name: value.into(),
-                    my_running_limit: limit("maxujobs"),
-                    ..Queue::default()
-                }),
-                // What follows a comma overrides it for some hosts.
-                ("h_rt", Some(queue)) if !value.contains('[') => {
-                    queue.time_limit = units::parse_seconds(&value)
-                }
-                ("subordinate_list", _) => {
-                    subordinates.extend(value.split([',', ' ', '=', '(', ')', ':']).map(Text::from))
-                }
-                _ => {}
-            }
-        }
-        list.iter_mut()
-            .for_each(|queue| queue.preemptible = Some(subordinates.contains(&queue.name)));
+
         Self {
-            gpu_resource: complex
-                .map(|words| words[0])
-                .or(gpu_resource)
-                .unwrap_or("gpu")
-                .to_owned(),
-            gpus_per_slot: complex.is_none_or(|words| words[5] == "YES"),
-            queues: list,
-            max_jobs: limit("max_u_jobs"),
+            gpu_resource: gpu_name.to_owned(),
+            gpus_per_slot: gpu.is_none_or(|gpu| gpu.is_per_slot),
+            queues: configured_queues(queues, limit(&global, "maxujobs")),
+            max_jobs: limit(&global, "max_u_jobs"),
+        }
+    }
+
+    /// How many times the GPU request of a job with so many `slots` counts.
+    pub fn gpu_multiplier(&self, slots: Option<u32>) -> u32 {
+        if self.gpus_per_slot {
+            slots.unwrap_or(1)
+        } else {
+            1
         }
     }
 
@@ -90,57 +55,152 @@ impl Cell {
         self.queues.iter().find(|queue| queue.name == name)
     }
 
-    /// From `qstat -xml -g c`. A queue is open if any of its slots is in service.
+    /// The queues in `qstat -xml -g c`, with their settings.
     pub fn queues(&self, summary: &str) -> Option<Partial<Queues>> {
-        let queue = |piece: &str| {
-            let elements = Elements::parse(piece);
-            let name = elements.named("name").next()?.text();
-            let open = ["used", "available"].iter().any(|count| {
-                elements
-                    .text(count)
-                    .parse()
-                    .is_ok_and(|count: u32| count > 0)
-            });
-            Some(Queue {
-                name: name.as_ref().into(),
-                open,
-                ..self.queue(&name).cloned().unwrap_or_default()
-            })
-        };
         if !summary.contains("</job_info>") {
             return None;
         }
 
-        const END: &str = "</cluster_queue_summary>";
-        let list = Partial::collect(
-            summary
-                .split_inclusive(END)
-                .filter(|piece| piece.ends_with(END))
-                .map(queue),
-        )?;
+        let records = summary
+            .split_inclusive(SUMMARY_END)
+            .filter(|piece| piece.ends_with(SUMMARY_END));
+        let list = Partial::collect(records.map(|record| self.summarised_queue(record)))?;
+
         Some(list.map(|list| Queues {
             list,
             my_job_limit: self.max_jobs,
             ..Queues::default()
         }))
     }
+
+    fn summarised_queue(&self, record: &str) -> Option<Queue> {
+        let elements = Elements::parse(record);
+        let name = elements.named("name").next()?.text();
+        let slots = |kind| elements.text(kind).parse::<u32>().unwrap_or(0);
+        let configured = self.queue(&name).cloned().unwrap_or_default();
+
+        Some(Queue {
+            name: name.as_ref().into(),
+            // A queue is open if any of its slots is in service.
+            open: slots("used") > 0 || slots("available") > 0,
+            ..configured
+        })
+    }
 }
 
-/// From `qconf -se`, by short host name: `complex_values slots=4,gpu=2`, or `gpu=2(0 1)` for a resource map.
-pub fn capacities(text: &str, resource: &str) -> HashMap<Text, u32> {
-    let (mut found, mut host) = (HashMap::default(), Text::default());
-    for (name, value) in settings(text) {
-        if name == "hostname" {
-            host = value.split('.').next().unwrap_or_default().into();
-        } else if name == "complex_values" {
-            let count = value.split([',', ' ', '(']).find_map(|pair| {
-                pair.strip_prefix(resource)?
-                    .strip_prefix('=')?
-                    .parse::<f64>()
-                    .ok()
-            });
-            found.extend(count.map(|count| (host.clone(), count as u32)));
+/// A resource that jobs use up.
+#[derive(Clone, Copy)]
+struct Consumable<'a> {
+    name: &'a str,
+    is_per_slot: bool,
+}
+
+impl<'a> Consumable<'a> {
+    /// Looks in the table of `qconf -sc` for a name or shortcut, in any letter case.
+    fn find(complexes: &'a str, wanted: &str) -> Option<Self> {
+        complexes.lines().find_map(|line| {
+            let columns: Vec<_> = line.split_whitespace().collect();
+            let [name, shortcut, _type, _relop, _requestable, consumable, ..] = columns[..] else {
+                return None;
+            };
+
+            let is_wanted =
+                name.eq_ignore_ascii_case(wanted) || shortcut.eq_ignore_ascii_case(wanted);
+            (is_wanted && consumable != "NO").then_some(Self {
+                name,
+                is_per_slot: consumable == "YES",
+            })
+        })
+    }
+}
+
+/// One `name value` line of `qconf`.
+struct Setting {
+    name: String,
+    value: String,
+}
+
+/// A line that ends in a backslash continues on the next.
+fn settings(text: &str) -> Vec<Setting> {
+    text.replace("\\\n", "")
+        .lines()
+        .filter_map(|line| line.split_once(char::is_whitespace))
+        .map(|(name, value)| Setting {
+            name: name.to_owned(),
+            value: value.trim().to_owned(),
+        })
+        .collect()
+}
+
+/// A limit of 0 means that there is none.
+fn limit(settings: &[Setting], name: &str) -> Option<u32> {
+    let setting = settings.iter().find(|setting| setting.name == name)?;
+    let limit = setting.value.parse().ok()?;
+
+    (limit > 0).then_some(limit)
+}
+
+/// The queues in `qconf -sq`. The settings of each start with its `qname`.
+fn configured_queues(text: &str, my_running_limit: Option<u32>) -> Vec<Queue> {
+    let mut queues = Vec::new();
+    let mut subordinates = Vec::new();
+
+    for Setting { name, value } in settings(text) {
+        match name.as_str() {
+            "qname" => queues.push(Queue {
+                name: value.into(),
+                my_running_limit,
+                ..Queue::default()
+            }),
+            // A part in brackets overrides the limit for some hosts, so no one limit holds.
+            "h_rt" if !value.contains('[') => {
+                if let Some(queue) = queues.last_mut() {
+                    queue.time_limit = units::parse_seconds(&value);
+                }
+            }
+            "subordinate_list" => {
+                let words = value.split([',', ' ', '=', '(', ')', ':']);
+                subordinates.extend(words.map(Text::from));
+            }
+            _ => {}
         }
     }
-    found
+
+    for queue in &mut queues {
+        queue.preemptible = Some(subordinates.contains(&queue.name));
+    }
+
+    queues
+}
+
+/// How much of `resource` each host in `qconf -se` has, by its [`short_name`].
+pub fn capacities(text: &str, resource: &str) -> HashMap<Text, u32> {
+    let mut capacities = HashMap::default();
+    let mut host = Text::default();
+
+    for Setting { name, value } in settings(text) {
+        if name == "hostname" {
+            host = short_name(&value).into();
+        } else if name == "complex_values"
+            && let Some(capacity) = capacity(&value, resource)
+        {
+            capacities.insert(host.clone(), capacity);
+        }
+    }
+
+    capacities
+}
+
+/// Reads `slots=4,gpu=2`, or `gpu=2(0 1)` for a resource map.
+fn capacity(complex_values: &str, resource: &str) -> Option<u32> {
+    complex_values.split([',', ' ', '(']).find_map(|pair| {
+        let value = pair.strip_prefix(resource)?.strip_prefix('=')?;
+        let count: f64 = value.parse().ok()?;
+        Some(count as u32)
+    })
+}
+
+/// A host's name without its domain.
+pub fn short_name(host: &str) -> &str {
+    host.split('.').next().unwrap_or(host)
 }
