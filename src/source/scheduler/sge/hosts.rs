@@ -4,135 +4,193 @@ use crate::{
     model::{GpuGroup, Node, NodeState, Text, units},
     source::{Partial, xml::Elements},
 };
+use std::borrow::Cow;
 
-/// A node, short of its GPUs: `qhost` says only how many are left.
+const HOST_END: &str = "</host>";
+
+/// A node without its GPUs, as `qhost` says only how many of them are left.
 pub struct ExecHost {
     pub node: Node,
     pub gpus_left: Option<u32>,
 }
 
 impl ExecHost {
-    /// Where the capacity cannot be read, only the GPUs that are left can be listed.
-    pub fn with_capacity(mut self, capacity: Option<u32>) -> Node {
-        if let Some(left) = self.gpus_left {
-            let total = capacity.unwrap_or(0).max(left).min(GpuGroup::MAX);
-            self.node.gpus.extend((total > 0).then(|| GpuGroup {
+    /// The node with its GPUs. If `capacity` is unknown, only those that are left can be listed.
+    pub fn with_capacity(self, capacity: Option<u32>) -> Node {
+        let mut node = self.node;
+        let Some(left) = self.gpus_left else {
+            return node;
+        };
+
+        let total = capacity.unwrap_or(0).max(left).min(GpuGroup::MAX);
+        if total > 0 {
+            node.gpus.push(GpuGroup {
                 total,
                 used: Some(total.saturating_sub(left)),
                 ..GpuGroup::default()
-            }));
+            });
         }
-        self.node
+
+        node
     }
 }
 
+/// `None` unless the document is whole.
 pub fn parse(text: &str, gpu_resource: &str) -> Option<Partial<Vec<ExecHost>>> {
     if !text.contains("</qhost>") {
         return None;
     }
 
     let records = text
-        .split_inclusive("</host>")
-        .filter(|piece| piece.ends_with("</host>"));
-    let mut hosts =
-        Partial::collect(records.map(|record| host(&Elements::parse(record), gpu_resource)))?;
+        .split_inclusive(HOST_END)
+        .filter(|piece| piece.ends_with(HOST_END));
+    let mut hosts = Partial::collect(records.map(|record| host(record, gpu_resource)))?;
+
+    // The entry `global` stands for the whole cell.
     hosts.value.retain(|host| host.node.name != "global");
     Some(hosts)
 }
 
-fn host(elements: &Elements, gpu_resource: &str) -> Option<ExecHost> {
-    let name =
-        Some(elements.named("host").next()?.attribute("name")).filter(|name| !name.is_empty())?;
-    let values = |tag, key: &'static str| {
-        elements
-            .named(tag)
-            .filter(move |element| element.attribute("name") == key)
-            .map(|element| element.text())
-    };
-    let value = |key| values("hostvalue", key).next().unwrap_or_default();
-    let sum = |key| {
-        values("queuevalue", key)
-            .filter_map(|count| count.parse::<u32>().ok())
-            .fold(0, u32::saturating_add)
-    };
-    let left = |key: &str| {
-        let own = elements.named("resourcevalue").find(|element| {
-            element.attribute("name") == key && !element.attribute("dominance").starts_with('g')
-        });
-        own?.text()
-            .split('(')
-            .next()?
-            .parse::<f64>()
-            .ok()
-            .map(|count| count as u32)
-    };
-    let used = sum("slots_used");
-    // Queues share a host's cores, so their slots are not added up unless that is the smaller number.
-    let total = left("slots")
-        .map(|left| left.saturating_add(used))
-        .or_else(|| {
-            Some(
-                value("num_proc")
-                    .parse::<u32>()
-                    .ok()?
-                    .min(sum("slots"))
-                    .max(used),
-            )
-        });
-    let states: Vec<_> = values("queuevalue", "state_string").collect();
-    let (state, reason) = state(&states, used, total);
-    let mut letters: Vec<_> = states.iter().flat_map(|state| state.chars()).collect();
-    letters.sort_unstable();
-    letters.dedup();
+fn host(text: &str, gpu_resource: &str) -> Option<ExecHost> {
+    let record = HostRecord(Elements::parse(text));
+    let name = record.name()?;
+
+    let cpus_used = record.sum_over_queues("slots_used");
+    let cpus_total = record.cpus_total(cpus_used);
+    let queue_states: Vec<_> = record.values("queuevalue", "state_string").collect();
+    let Condition { state, reason } = condition(&queue_states, cpus_used, cpus_total);
+
     let node = Node {
-        name: name.as_ref().into(),
+        name,
         state,
-        native_state: letters.into_iter().collect(),
+        native_state: distinct_letters(&queue_states),
         reason: reason.into(),
-        queues: elements
-            .named("queue")
-            .map(|queue| Text::from(queue.attribute("name")))
-            .collect(),
-        cpus_total: total,
-        cpus_used: Some(used),
-        memory_total: units::parse_bytes(&value("mem_total"), 1),
-        memory_used: units::parse_bytes(&value("mem_used"), 1),
-        load: value("load_avg").parse().ok(),
+        queues: record.queue_names(),
+        cpus_total,
+        cpus_used: Some(cpus_used),
+        memory_total: units::parse_bytes(&record.host_value("mem_total"), 1),
+        memory_used: units::parse_bytes(&record.host_value("mem_used"), 1),
+        load: record.host_value("load_avg").parse().ok(),
         ..Node::default()
     };
+
     Some(ExecHost {
         node,
-        gpus_left: left(gpu_resource),
+        gpus_left: record.resource_left(gpu_resource),
     })
 }
 
-/// A host has no state of its own. It takes jobs if any of its queue instances does.
-fn state(
-    instances: &[std::borrow::Cow<str>],
-    used: u32,
-    total: Option<u32>,
-) -> (NodeState, &'static str) {
-    let any = |letters: &[char]| instances.iter().any(|state| state.contains(letters));
-    let closed = if used > 0 {
-        NodeState::Draining
-    } else {
-        NodeState::Drained
-    };
-    match total {
-        _ if instances.is_empty() => (NodeState::Unknown, "in no queue"),
-        _ if any(&['u']) => (NodeState::Down, "unreachable"),
-        Some(total) if instances.iter().any(|state| state.is_empty()) => {
-            (NodeState::by_load(used, total), "")
-        }
-        _ if any(&['E']) => (NodeState::Down, "queue in error"),
-        _ if instances.iter().any(|state| {
-            state.chars().all(|letter| "aA".contains(letter)) && !state.is_empty()
-        }) =>
-        {
-            (NodeState::Full, "load alarm")
-        }
-        _ if any(&['d', 'D']) => (closed, "disabled"),
-        _ if any(&['s', 'S', 'C']) => (closed, "suspended"),
-        _ => (NodeState::Unknown, ""),
+/// One `<host>` element, with the host's queue instances inside it.
+struct HostRecord<'a>(Elements<'a>);
+
+impl<'a> HostRecord<'a> {
+    fn name(&self) -> Option<Text> {
+        let name = self.0.named("host").next()?.attribute("name");
+        (!name.is_empty()).then(|| name.as_ref().into())
     }
+
+    fn queue_names(&self) -> Vec<Text> {
+        self.0
+            .named("queue")
+            .map(|queue| Text::from(queue.attribute("name")))
+            .collect()
+    }
+
+    /// The text of each `<TAG name='KEY'>`.
+    fn values(&self, tag: &str, key: &str) -> impl Iterator<Item = Cow<'a, str>> {
+        self.0
+            .named(tag)
+            .filter(move |element| element.attribute("name") == key)
+            .map(|element| element.text())
+    }
+
+    fn host_value(&self, key: &str) -> Cow<'a, str> {
+        self.values("hostvalue", key).next().unwrap_or_default()
+    }
+
+    fn sum_over_queues(&self, key: &str) -> u32 {
+        self.values("queuevalue", key)
+            .filter_map(|count| count.parse().ok())
+            .fold(0, u32::saturating_add)
+    }
+
+    /// How much of a resource is left. A value whose dominance starts with `g` is the whole
+    /// cell's, and says nothing of this host.
+    fn resource_left(&self, resource: &str) -> Option<u32> {
+        let own = self.0.named("resourcevalue").find(|element| {
+            element.attribute("name") == resource
+                && !element.attribute("dominance").starts_with('g')
+        })?;
+
+        let count: f64 = own.text().split('(').next()?.parse().ok()?;
+        Some(count as u32)
+    }
+
+    fn cpus_total(&self, used: u32) -> Option<u32> {
+        if let Some(left) = self.resource_left("slots") {
+            return Some(left.saturating_add(used));
+        }
+
+        // Queues share a host's cores, so the sum of their slots counts only if it is smaller.
+        let cores: u32 = self.host_value("num_proc").parse().ok()?;
+        let slots = self.sum_over_queues("slots");
+        Some(cores.min(slots).max(used))
+    }
+}
+
+/// Each letter in the states of a host's queue instances, once and in order.
+fn distinct_letters(queue_states: &[Cow<str>]) -> Text {
+    let mut letters: Vec<_> = queue_states
+        .iter()
+        .flat_map(|state| state.chars())
+        .collect();
+    letters.sort_unstable();
+    letters.dedup();
+
+    letters.into_iter().collect()
+}
+
+/// A host's state, and why it takes no jobs if it does not.
+struct Condition {
+    state: NodeState,
+    reason: &'static str,
+}
+
+impl Condition {
+    fn new(state: NodeState, reason: &'static str) -> Self {
+        Self { state, reason }
+    }
+}
+
+/// A host has no state of its own, and takes jobs if any of its queue instances does. The state of
+/// an instance is a set of letters, which is empty if it is healthy.
+fn condition(queue_states: &[Cow<str>], cpus_used: u32, cpus_total: Option<u32>) -> Condition {
+    let any_has = |letters: &[char]| queue_states.iter().any(|state| state.contains(letters));
+    let any_is_healthy = queue_states.iter().any(|state| state.is_empty());
+    let closed = match cpus_used {
+        0 => NodeState::Drained,
+        _ => NodeState::Draining,
+    };
+
+    if queue_states.is_empty() {
+        Condition::new(NodeState::Unknown, "in no queue")
+    } else if any_has(&['u']) {
+        Condition::new(NodeState::Down, "unreachable")
+    } else if any_is_healthy && let Some(total) = cpus_total {
+        Condition::new(NodeState::by_load(cpus_used, total), "")
+    } else if any_has(&['E']) {
+        Condition::new(NodeState::Down, "queue in error")
+    } else if queue_states.iter().any(|state| is_only_alarm(state)) {
+        Condition::new(NodeState::Full, "load alarm")
+    } else if any_has(&['d', 'D']) {
+        Condition::new(closed, "disabled")
+    } else if any_has(&['s', 'S', 'C']) {
+        Condition::new(closed, "suspended")
+    } else {
+        Condition::new(NodeState::Unknown, "")
+    }
+}
+
+fn is_only_alarm(state: &str) -> bool {
+    !state.is_empty() && state.chars().all(|letter| matches!(letter, 'a' | 'A'))
 }
