@@ -15,7 +15,7 @@ const SUMMARY_END: &str = "</cluster_queue_summary>";
 pub struct Cell {
     pub gpu_resource: String,
     /// Whether a request for GPUs counts once for each slot, and not once for the job or host.
-    pub gpus_per_slot: bool,
+    gpus_per_slot: bool,
     queues: Vec<Queue>,
     /// How many jobs one user may have, running or waiting.
     max_jobs: Option<u32>,

@@ -1,174 +1,268 @@
 //! From `qacct -j` to finished jobs.
 
-use super::{Cell, GridEngine};
+use super::{GridEngine, cell::Cell};
 use crate::{
     model::{ArrayPart, Job, JobState, JobUsage, ParsedId, TaskSet, Time, units},
     source::{Error, HistoryQuery, Partial, Result, scheduler::actions::digits},
-    transport::{Command, quote},
+    transport::{Command, Output, quote},
 };
 use chrono::NaiveDateTime;
 use compact_str::format_compact;
+use std::ops::RangeInclusive;
 
 /// Son of Grid Engine's form, Univa's, and Open Cluster Scheduler's.
-fn time(text: &str) -> Option<Time> {
-    let parsed = [
-        "%a %b %e %H:%M:%S %Y",
-        "%m/%d/%Y %H:%M:%S%.f",
-        "%Y-%m-%d %H:%M:%S%.f",
-    ]
-    .iter()
-    .find_map(|format| NaiveDateTime::parse_from_str(text, format).ok());
-    Some(parsed?.and_utc().timestamp()).filter(|&time| time > 0)
-}
+const TIME_FORMATS: [&str; 3] = [
+    "%a %b %e %H:%M:%S %Y",
+    "%m/%d/%Y %H:%M:%S%.f",
+    "%Y-%m-%d %H:%M:%S%.f",
+];
 
-fn job(record: &str, cell: &Cell) -> Option<Job> {
-    let get = |key: &str| {
-        record
-            .lines()
-            .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
-            .unwrap_or_default()
-            .trim()
-    };
-    let first_word = |key| get(key).split_whitespace().next().unwrap_or_default();
-    let named = |key| {
-        Some(get(key))
-            .filter(|&value| value != "NONE")
-            .unwrap_or_default()
-    };
-    let request = |name: &str| {
-        get("category")
-            .split([' ', ','])
-            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
-    };
-    let (number, task, slots) = (
-        digits::<u64>(get("jobnumber"))?,
-        digits::<u32>(get("taskid")),
-        digits::<u32>(get("slots")),
-    );
-    let (failed, status) = (
-        digits::<u32>(first_word("failed"))?,
-        digits::<i32>(first_word("exit_status"))?,
-    );
-    let (started, ended) = (time(get("start_time")), time(get("end_time")));
-    let time_limit = request("h_rt")
-        .and_then(units::parse_seconds)
-        .or_else(|| cell.queue(get("qname"))?.time_limit);
-    let ran_out = started
-        .zip(ended)
-        .zip(time_limit)
-        .is_some_and(|((start, end), limit)| units::between(start, end) >= limit);
-    let (state, reason) = match (failed, status) {
-        _ if !named("deleted_by").is_empty() => (JobState::Cancelled, ""),
-        (0, 0) => (JobState::Completed, ""),
-        (37 | 44 | 100, _) if ran_out => (JobState::Failed, "timeout"),
-        (46, _) => (JobState::Failed, "out of memory"),
-        (0 | 100, _) => (JobState::Failed, ""),
-        _ => (
-            JobState::Failed,
-            get("failed").split_once(": ").map_or("", |(_, why)| why),
-        ),
-    };
-    let signal = u8::try_from(status - 128)
-        .ok()
-        .filter(|signal| (1..=64).contains(signal));
-    let times = slots.filter(|_| cell.gpus_per_slot).unwrap_or(1);
-    let usage = JobUsage {
-        cpu_seconds: get("cpu").trim_end_matches('s').parse().ok(),
-        peak_memory: units::parse_bytes(get("maxvmem"), 1).filter(|&peak| peak > 0),
-        memory_is_estimate: false,
-    };
-    Some(Job {
-        id: task.map_or_else(
-            || format_compact!("{number}"),
-            |task| format_compact!("{number}.{task}"),
-        ),
-        parsed_id: ParsedId::new(number, task.unwrap_or(0)),
-        number,
-        array: task.map(|task| {
-            Box::new(ArrayPart {
-                id: format_compact!("{number}"),
-                tasks: TaskSet::one(task),
-                limit: None,
-                notation: None,
-            })
-        }),
-        name: get("jobname").into(),
-        user: get("owner").into(),
-        account: named("project").into(),
-        queue: get("qname").into(),
-        state,
-        native_state: format_compact!("failed {failed}, exit_status {status}"),
-        reason: reason.into(),
-        cpus: slots,
-        gpus: Some(
-            request(&cell.gpu_resource)
-                .and_then(digits::<u32>)
-                .unwrap_or(0)
-                .saturating_mul(times),
-        ),
-        memory: request("h_vmem")
-            .and_then(|size| units::parse_bytes(size, 1)?.checked_mul(slots?.into())),
-        nodes: get("hostname").into(),
-        submitted: time(get("qsub_time")),
-        started,
-        ended: ended.or(time(get("qsub_time"))),
-        time_limit,
-        exit_code: Some(status).filter(|_| signal.is_none() && started.is_some()),
-        signal,
-        usage: Some(Box::new(usage)),
-        ..Job::default()
-    })
-}
+/// Expands to `-E` where a release has it, which selects jobs by their end and not by their start.
+const BY_END_IF_POSSIBLE: &str =
+    r"$(qacct -help 2>&1 | head -c 65536 | grep -q -e '-E\]' && echo -E)";
 
-/// A job that ran twice has two records, and the last one counts.
-pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
-    let records = text
-        .rsplit("\n=====")
-        .filter(|record| record.contains("\njobnumber"));
-    let mut jobs = Partial::collect(records.map(|record| job(record, cell)))?;
-    jobs.value.sort_by_key(|job| job.parsed_id);
-    jobs.value.dedup_by_key(|job| job.parsed_id);
-    Some(jobs)
+/// What `qacct` says, with a failing exit status, when no job matches.
+const SIGNS_OF_NO_JOBS: [&str; 2] = ["not found", "no jobs running since"];
+
+/// A job that a signal ended has this exit status plus the signal's number.
+const SIGNAL_BASE: i32 = 128;
+const SIGNALS: RangeInclusive<u8> = 1..=64;
+
+/// The codes in the field `failed`, which tells what went wrong in Grid Engine's own view.
+mod failed {
+    pub const NOTHING: u32 = 0;
+    /// The qmaster enforced a limit, which may be on time or on something else.
+    pub const QMASTER_LIMIT: u32 = 37;
+    pub const EXECD_TIME_LIMIT: u32 = 44;
+    pub const EXECD_MEMORY_LIMIT: u32 = 46;
+    /// The job started, and was then killed.
+    pub const AFTER_JOB: u32 = 100;
 }
 
 impl GridEngine {
     pub(super) async fn read_history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
-        let command = match query {
-            HistoryQuery::Job(target) => format!("qacct -j {}", target.number),
-            // -E goes by the end of a job, where a release has it. Otherwise the window goes by its start.
-            HistoryQuery::Since(user, time) => {
-                let owner = user
-                    .map(|user| format!("-o {}", quote(user)))
-                    .unwrap_or_default();
-                format!(
-                    "qacct $(qacct -help 2>&1 | head -c 65536 | grep -q -e '-E\\]' && echo -E) {owner} -b $(date -d @{time} +%Y%m%d%H%M) -j"
-                )
-            }
-        };
-        let output = self
-            .shell
-            .run(Command::listing(
-                format!("export TZ=UTC; {command}"),
-                "jobnumber",
-            ))
-            .await;
+        let script = format!("export TZ=UTC; {}", qacct_command(query));
+        let output = self.shell.run(Command::listing(script, "jobnumber")).await;
         let output = output.map_err(|error| Error::unanswered("qacct", error))?;
-
-        // Many sites keep the accounting file on the qmaster alone.
-        if output.stderr.contains("accounting: No such file") {
-            return Err(Error::Unsupported(format!("qacct: {}", output.complaint())));
-        }
-        let has_none = ["not found", "no jobs running since"]
-            .iter()
-            .any(|sign| output.stderr.contains(sign));
-        if output.could_not_run() || (output.status != 0 && !has_none) {
-            return Err(Error::of("qacct", &output));
-        }
+        check_answer(&output)?;
 
         let cell = self.cell().await?;
         let mut jobs = parse(&output.text(), &cell.value)
             .ok_or_else(|| Error::unreadable("qacct", &self.info))?;
         jobs.gaps.add(&cell.gaps);
+
         Ok(jobs)
+    }
+}
+
+fn qacct_command(query: HistoryQuery) -> String {
+    match query {
+        HistoryQuery::Job(target) => format!("qacct -j {}", target.number),
+        HistoryQuery::Since(user, time) => {
+            let owner = user
+                .map(|user| format!("-o {}", quote(user)))
+                .unwrap_or_default();
+
+            format!("qacct {BY_END_IF_POSSIBLE} {owner} -b $(date -d @{time} +%Y%m%d%H%M) -j")
+        }
+    }
+}
+
+fn check_answer(output: &Output) -> Result<()> {
+    // Many sites keep the accounting file on the qmaster alone.
+    if output.stderr.contains("accounting: No such file") {
+        return Err(Error::Unsupported(format!("qacct: {}", output.complaint())));
+    }
+
+    let has_no_jobs = SIGNS_OF_NO_JOBS
+        .iter()
+        .any(|sign| output.stderr.contains(sign));
+    let has_failed = output.status != 0 && !has_no_jobs;
+    if output.could_not_run() || has_failed {
+        return Err(Error::of("qacct", output));
+    }
+
+    Ok(())
+}
+
+/// The jobs in order of their ids. A job that ran twice has two records, and the last one counts.
+pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
+    let newest_first = text
+        .rsplit("\n=====")
+        .filter(|record| record.contains("\njobnumber"));
+    let mut jobs = Partial::collect(newest_first.map(|text| job(Record(text), cell)))?;
+
+    jobs.value.sort_by_key(|job| job.parsed_id);
+    jobs.value.dedup_by_key(|job| job.parsed_id);
+    Some(jobs)
+}
+
+/// The `key value` lines of one run of a job.
+#[derive(Clone, Copy)]
+struct Record<'a>(&'a str);
+
+impl<'a> Record<'a> {
+    /// The value of `key`, or the empty string.
+    fn get(self, key: &str) -> &'a str {
+        self.0
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
+            .unwrap_or_default()
+            .trim()
+    }
+
+    /// As [`Self::get`], for a name that reads `NONE` if there is none.
+    fn name(self, key: &str) -> &'a str {
+        match self.get(key) {
+            "NONE" => "",
+            name => name,
+        }
+    }
+
+    /// The number before its explanation, as in `137 (Killed)`.
+    fn code<T: std::str::FromStr>(self, key: &str) -> Option<T> {
+        digits(self.get(key).split_whitespace().next()?)
+    }
+
+    /// What the job asked for of a resource. `category` holds its options, such as `-l a=1,b=2`.
+    fn request(self, resource: &str) -> Option<&'a str> {
+        self.get("category")
+            .split([' ', ','])
+            .find_map(|pair| pair.strip_prefix(resource)?.strip_prefix('='))
+    }
+
+    fn time(self, key: &str) -> Option<Time> {
+        let text = self.get(key);
+        let time = TIME_FORMATS
+            .iter()
+            .find_map(|format| NaiveDateTime::parse_from_str(text, format).ok())?;
+
+        let epoch = time.and_utc().timestamp();
+        (epoch > 0).then_some(epoch)
+    }
+}
+
+fn job(record: Record, cell: &Cell) -> Option<Job> {
+    let number = digits(record.get("jobnumber"))?;
+    let failure = record.code("failed")?;
+    let status = record.code("exit_status")?;
+    let slots = digits(record.get("slots"));
+
+    let mut job = Job {
+        number,
+        name: record.get("jobname").into(),
+        user: record.get("owner").into(),
+        account: record.name("project").into(),
+        queue: record.get("qname").into(),
+        native_state: format_compact!("failed {failure}, exit_status {status}"),
+        cpus: slots,
+        gpus: Some(gpus(record, cell, slots)),
+        memory: memory(record, slots),
+        nodes: record.get("hostname").into(),
+        submitted: record.time("qsub_time"),
+        started: record.time("start_time"),
+        ended: record.time("end_time"),
+        time_limit: time_limit(record, cell),
+        usage: Some(Box::new(usage(record))),
+        ..Job::default()
+    };
+
+    set_id(&mut job, digits(record.get("taskid")));
+    set_state(&mut job, record, failure, status);
+    set_exit(&mut job, status);
+
+    // A job that never ran has no end of its own.
+    job.ended = job.ended.or(job.submitted);
+    Some(job)
+}
+
+fn set_id(job: &mut Job, task: Option<u32>) {
+    let number = job.number;
+    job.parsed_id = ParsedId::new(number, task.unwrap_or(0));
+
+    let Some(task) = task else {
+        job.id = format_compact!("{number}");
+        return;
+    };
+
+    job.id = format_compact!("{number}.{task}");
+    job.array = Some(Box::new(ArrayPart {
+        id: format_compact!("{number}"),
+        tasks: TaskSet::one(task),
+        limit: None,
+        notation: None,
+    }));
+}
+
+fn set_state(job: &mut Job, record: Record, failure: u32, status: i32) {
+    if !record.name("deleted_by").is_empty() {
+        job.state = JobState::Cancelled;
+    } else if failure == failed::NOTHING && status == 0 {
+        job.state = JobState::Completed;
+    } else {
+        job.state = JobState::Failed;
+        job.reason = failure_reason(job, record, failure).into();
+    }
+}
+
+fn failure_reason<'a>(job: &Job, record: Record<'a>, failure: u32) -> &'a str {
+    use failed::{AFTER_JOB, EXECD_MEMORY_LIMIT, EXECD_TIME_LIMIT, NOTHING, QMASTER_LIMIT};
+
+    match failure {
+        QMASTER_LIMIT | EXECD_TIME_LIMIT | AFTER_JOB if ran_out_of_time(job) => "timeout",
+        EXECD_MEMORY_LIMIT => "out of memory",
+        NOTHING | AFTER_JOB => "",
+        // The field reads `CODE : REASON`.
+        _ => record
+            .get("failed")
+            .split_once(": ")
+            .map_or("", |(_, reason)| reason),
+    }
+}
+
+fn ran_out_of_time(job: &Job) -> bool {
+    match (job.started, job.ended, job.time_limit) {
+        (Some(start), Some(end), Some(limit)) => units::between(start, end) >= limit,
+        _ => false,
+    }
+}
+
+fn set_exit(job: &mut Job, status: i32) {
+    job.signal = u8::try_from(status - SIGNAL_BASE)
+        .ok()
+        .filter(|signal| SIGNALS.contains(signal));
+
+    let has_exited = job.started.is_some() && job.signal.is_none();
+    job.exit_code = has_exited.then_some(status);
+}
+
+fn gpus(record: Record, cell: &Cell, slots: Option<u32>) -> u32 {
+    let requested: Option<u32> = record.request(&cell.gpu_resource).and_then(digits);
+    let multiplier = cell.gpu_multiplier(slots);
+
+    requested.unwrap_or(0).saturating_mul(multiplier)
+}
+
+/// Memory is requested for each slot.
+fn memory(record: Record, slots: Option<u32>) -> Option<u64> {
+    let per_slot = units::parse_bytes(record.request("h_vmem")?, 1)?;
+    per_slot.checked_mul(slots?.into())
+}
+
+/// The job's own limit, or else its queue's.
+fn time_limit(record: Record, cell: &Cell) -> Option<u64> {
+    record
+        .request("h_rt")
+        .and_then(units::parse_seconds)
+        .or_else(|| cell.queue(record.get("qname"))?.time_limit)
+}
+
+fn usage(record: Record) -> JobUsage {
+    let peak_memory = units::parse_bytes(record.get("maxvmem"), 1);
+
+    JobUsage {
+        cpu_seconds: record.get("cpu").trim_end_matches('s').parse().ok(),
+        peak_memory: peak_memory.filter(|&peak| peak > 0),
+        memory_is_estimate: false,
     }
 }
