@@ -15,6 +15,7 @@ static FAILURE: OnceLock<String> = OnceLock::new();
 struct Log(File);
 
 impl Write for Log {
+    /// A failure is noted and not returned, or the logger would print it over the dashboard.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if let Err(error) = self.0.write_all(bytes) {
             FAILURE.get_or_init(|| error.to_string());

@@ -1,4 +1,6 @@
-//! The signals that end or suspend hpctop. They are watched on the hosts' thread, which no stalled terminal blocks.
+//! The signals that end or suspend hpctop.
+//!
+//! They are watched on the hosts' thread, which a stalled terminal cannot block.
 
 use super::terminal;
 use crate::transport;
@@ -37,40 +39,64 @@ fn listen(kind: Signal) -> io::Result<tokio::signal::unix::Signal> {
     signal(SignalKind::from_raw(kind.as_raw()))
 }
 
-/// If the dashboard still holds the terminal a moment after one of these, it is stuck writing, and is ended by force.
+/// If the dashboard still holds the terminal a moment after one of these signals, it is stuck
+/// writing, and is ended by force.
 pub fn watch_for_endings() -> io::Result<mpsc::UnboundedReceiver<Ending>> {
-    let mut streams = ENDINGS
-        .iter()
-        .map(|&(kind, _)| listen(kind))
-        .collect::<io::Result<Vec<_>>>()?;
-    let (sender, endings) = mpsc::unbounded_channel();
+    let mut watches = Vec::new();
+    for (kind, ending) in ENDINGS {
+        let arrivals = listen(kind)?;
+        watches.push(Watch { arrivals, ending });
+    }
 
+    let (sender, endings) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         loop {
-            let (_, place, _) =
-                select_all(streams.iter_mut().map(|stream| Box::pin(stream.recv()))).await;
-            let held = terminal::tenure();
-            _ = sender.send(ENDINGS[place].1);
+            let waits = watches.iter_mut().map(|watch| Box::pin(watch.next()));
+            let (ending, ..) = select_all(waits).await;
 
-            tokio::spawn(async move {
-                tokio::time::sleep(GRACE).await;
-                if held.is_some() && terminal::tenure() == held {
-                    terminal::abandon();
-                }
-            });
+            // The tenure is noted first, as the dashboard may let go as soon as it is told.
+            let tenure = terminal::tenure();
+            _ = sender.send(ending);
+            if let Some(tenure) = tenure {
+                tokio::spawn(end_if_stuck(tenure));
+            }
         }
     });
     Ok(endings)
 }
 
-/// Writing past a limit on file size then fails like a full disk, instead of killing hpctop midway.
-pub fn survive_the_file_size_limit() -> io::Result<()> {
-    listen(Signal::XFSZ).map(drop)
+/// One signal, and what it means.
+struct Watch {
+    arrivals: tokio::signal::unix::Signal,
+    ending: Ending,
 }
 
-/// For the subcommands: Ctrl-Z first tells the hosts' shells, which would otherwise take the silence for a dead link.
+impl Watch {
+    async fn next(&mut self) -> Ending {
+        self.arrivals.recv().await;
+        self.ending
+    }
+}
+
+async fn end_if_stuck(tenure: u64) {
+    tokio::time::sleep(GRACE).await;
+    if terminal::tenure() == Some(tenure) {
+        terminal::abandon();
+    }
+}
+
+/// Makes a write past the limit on file size fail like a full disk, instead of killing hpctop.
+pub fn survive_the_file_size_limit() -> io::Result<()> {
+    // The handler stays in place after its listener is dropped.
+    let _listener = listen(Signal::XFSZ)?;
+    Ok(())
+}
+
+/// For the subcommands: Ctrl-Z first tells the hosts' shells, which would otherwise take the
+/// silence for a dead link.
 pub fn announce_suspensions() -> io::Result<()> {
     let mut suspensions = listen(Signal::TSTP)?;
+
     tokio::spawn(async move {
         while suspensions.recv().await.is_some() {
             transport::announce_suspension().await;

@@ -10,11 +10,16 @@ use crossterm::{
 use ratatui::{Terminal, backend::CrosstermBackend};
 use std::{
     io::{self, BufWriter, Stdout},
+    mem::ManuallyDrop,
     sync::atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
-/// Buttons and the wheel only. crossterm's own command also reports every movement, each of which would wake us.
+/// Buttons and the wheel only. crossterm's own command also reports every movement, each of which
+/// would wake the dashboard.
 const REPORT_CLICKS: &str = "\x1b[?1000h\x1b[?1006h";
+
+/// Large enough for most frames to go out in one write.
+const FRAME_BUFFER_BYTES: usize = 64 << 10;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 /// Counts each taking and each giving back, so it is odd while hpctop has the terminal.
@@ -22,7 +27,7 @@ static TENURE: AtomicU64 = AtomicU64::new(0);
 
 pub struct Screen {
     /// Never dropped: its destructor prints, and so panics, if the terminal has gone.
-    pub terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    pub terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
 }
 
 impl Screen {
@@ -30,11 +35,14 @@ impl Screen {
         terminal::enable_raw_mode()?;
         TAKEN.store(true, Ordering::SeqCst);
         TENURE.fetch_add(1, Ordering::SeqCst);
+
+        let output = BufWriter::with_capacity(FRAME_BUFFER_BYTES, io::stdout());
+        let terminal = Terminal::new(CrosstermBackend::new(output))?;
+        // From here on, a failure drops the screen, which gives the terminal back.
         let screen = Self {
-            terminal: std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(
-                BufWriter::with_capacity(64 << 10, io::stdout()),
-            ))?),
+            terminal: ManuallyDrop::new(terminal),
         };
+
         execute!(
             io::stdout(),
             EnterAlternateScreen,
@@ -53,32 +61,38 @@ impl Drop for Screen {
 }
 
 fn give_back() {
-    if TAKEN.swap(false, Ordering::SeqCst) {
-        _ = execute!(
-            io::stdout(),
-            DisableMouseCapture,
-            DisableBracketedPaste,
-            LeaveAlternateScreen,
-            cursor::Show
-        );
-        _ = terminal::disable_raw_mode();
-        TENURE.fetch_add(1, Ordering::SeqCst);
+    let was_taken = TAKEN.swap(false, Ordering::SeqCst);
+    if !was_taken {
+        return;
     }
+
+    _ = execute!(
+        io::stdout(),
+        DisableMouseCapture,
+        DisableBracketedPaste,
+        LeaveAlternateScreen,
+        cursor::Show
+    );
+    _ = terminal::disable_raw_mode();
+    TENURE.fetch_add(1, Ordering::SeqCst);
 }
 
-/// Tells one stretch in which hpctop has the terminal from the next. `None` between them.
+/// A number that differs each time that hpctop takes the terminal. `None` while it is given back.
 pub fn tenure() -> Option<u64> {
-    Some(TENURE.load(Ordering::SeqCst)).filter(|count| count % 2 == 1)
+    let count = TENURE.load(Ordering::SeqCst);
+    let is_held = count % 2 == 1;
+    is_held.then_some(count)
 }
 
-/// Ends the process although the terminal takes no output. Only its modes can be restored without writing.
+/// Ends the process although the terminal takes no output. Only its modes are restored, as that
+/// needs no writing.
 pub fn abandon() -> ! {
     _ = terminal::disable_raw_mode();
     std::process::exit(1)
 }
 
-/// A panic in any task restores the terminal, prints its report where it can be read, and ends the process.
-/// The remote shells and masters then end by themselves.
+/// A panic in any task restores the terminal, prints its report where it can be read, and ends the
+/// process. The remote shells and masters then end by themselves.
 pub fn end_on_panic() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -88,10 +102,17 @@ pub fn end_on_panic() {
     }));
 }
 
-/// Whether the locale rules out anything but ASCII. With no locale set, terminals mostly speak UTF-8.
+/// Whether the locale rules out anything but ASCII. With no locale set, terminals mostly speak
+/// UTF-8.
 pub fn is_ascii_only() -> bool {
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
         .iter()
-        .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-    locale.is_some_and(|locale| !locale.to_lowercase().replace('-', "").contains("utf8"))
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|value| !value.is_empty());
+    let Some(locale) = locale else {
+        return false;
+    };
+
+    let is_utf8 = locale.to_lowercase().replace('-', "").contains("utf8");
+    !is_utf8
 }
