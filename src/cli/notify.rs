@@ -6,64 +6,86 @@ use tokio::process::Command;
 
 /// A command that takes longer is ended.
 const PATIENCE: Duration = Duration::from_secs(30);
-/// Runs its arguments, and kills them with all their children once its stdin closes, as it does however hpctop ends.
+const MAX_MESSAGE_CHARS: usize = 300;
+
+/// Runs its arguments, and kills them with all their children once its stdin closes. That happens
+/// however hpctop ends.
 const GUARD: &str = r#""$@" </dev/null & read -r line; kill -KILL 0"#;
 
 pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
-    let message: String = text::clean(&format!("{host}: {}", notice.message))
+    let whole = format!("{host}: {}", notice.message);
+    let message: String = text::clean(&whole)
         .chars()
-        .take(300)
+        .take(MAX_MESSAGE_CHARS)
         .collect();
+
     if notify.bell {
         _ = std::io::stdout().write_all(b"\x07");
     }
     if notify.desktop {
-        desktop(&message);
+        show_on_desktop(&message);
     }
     if let Some(script) = &notify.command {
-        let (id, name) = notice.job.clone().unwrap_or_default();
-        let facts = [
-            ("EVENT", notice.kind.into()),
-            ("HOST", host),
-            ("JOB_ID", &id),
-            ("JOB_NAME", &name),
-            ("MESSAGE", &message),
-        ];
-        let mut command = guarded("/bin/sh");
-        command.args(["-c", script]).envs(
-            facts.map(|(key, value)| (format!("HPCTOP_{key}"), text::clean(value).into_owned())),
-        );
-        start(command);
+        start(users_command(script, host, notice, &message));
     }
 }
 
-fn desktop(message: &str) {
-    let has = |variable| std::env::var_os(variable).is_some();
-    if cfg!(target_os = "macos") && !has("SSH_TTY") {
-        let mut command = guarded("osascript");
-        command.args([
-            "-e",
-            "on run words",
-            "-e",
-            "display notification (item 1 of words) with title \"hpctop\"",
-            "-e",
-            "end run",
-            message,
-        ]);
-        start(command);
-    } else if (has("DISPLAY") || has("WAYLAND_DISPLAY")) && !has("SSH_TTY") {
-        // The body may be read as markup, and its backslashes as escapes.
-        let mut command = guarded("notify-send");
-        command.args([
-            "--",
-            "hpctop",
-            &quick_xml::escape::partial_escape(message).replace('\\', "\\\\"),
-        ]);
-        start(command);
+/// The facts go in the environment, where no shell reads them as code.
+fn users_command(script: &str, host: &str, notice: &Notice, message: &str) -> Command {
+    let (id, name) = notice.job.clone().unwrap_or_default();
+    let variables = [
+        ("HPCTOP_EVENT", notice.kind.into()),
+        ("HPCTOP_HOST", host),
+        ("HPCTOP_JOB_ID", &id),
+        ("HPCTOP_JOB_NAME", &name),
+        ("HPCTOP_MESSAGE", message),
+    ];
+
+    let mut command = guarded("/bin/sh");
+    command.args(["-c", script]);
+    for (variable, value) in variables {
+        command.env(variable, &*text::clean(value));
+    }
+    command
+}
+
+fn show_on_desktop(message: &str) {
+    let is_set = |variable| std::env::var_os(variable).is_some();
+    let is_local = !is_set("SSH_TTY");
+    let has_display = is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+
+    if is_local && cfg!(target_os = "macos") {
+        start(osascript(message));
+    } else if is_local && has_display {
+        start(notify_send(message));
     } else {
         // The desktop is at the far end of the terminal, which may know this sequence.
         _ = write!(std::io::stdout(), "\x1b]9;hpctop {message}\x07");
     }
+}
+
+fn osascript(message: &str) -> Command {
+    let script = [
+        "on run words",
+        "display notification (item 1 of words) with title \"hpctop\"",
+        "end run",
+    ];
+
+    let mut command = guarded("osascript");
+    for line in script {
+        command.args(["-e", line]);
+    }
+    command.arg(message);
+    command
+}
+
+fn notify_send(message: &str) -> Command {
+    // The body may be read as markup, and its backslashes as escapes.
+    let body = quick_xml::escape::partial_escape(message).replace('\\', "\\\\");
+
+    let mut command = guarded("notify-send");
+    command.args(["--", "hpctop", &body]);
+    command
 }
 
 fn guarded(program: &str) -> Command {
@@ -77,12 +99,15 @@ fn start(mut command: Command) {
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
+
     match detach(&mut command).spawn() {
-        Ok(mut child) => drop(tokio::spawn(async move {
-            tokio::time::sleep(PATIENCE).await;
-            // Waiting closes its stdin.
-            child.wait().await
-        })),
+        Ok(mut child) => {
+            tokio::spawn(async move {
+                tokio::time::sleep(PATIENCE).await;
+                // Waiting closes the guard's stdin, which ends the command.
+                child.wait().await
+            });
+        }
         Err(error) => tracing::debug!(%error, "a notification could not be started"),
     }
 }

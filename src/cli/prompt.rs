@@ -22,46 +22,55 @@ pub fn ask(question: &str) -> Option<String> {
     write!(terminal, "{question} ").ok()?;
 
     let mut answer = String::new();
-    BufReader::new(terminal)
-        .read_line(&mut answer)
-        .ok()
-        .filter(|&read| read > 0)?;
-    Some(answer.trim().to_owned())
+    match BufReader::new(terminal).read_line(&mut answer) {
+        Ok(0) | Err(_) => None,
+        Ok(_) => Some(answer.trim().to_owned()),
+    }
 }
 
 pub fn agrees(question: &str) -> bool {
-    ask(&format!("{question} [y/N]"))
-        .is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
+    let Some(answer) = ask(&format!("{question} [y/N]")) else {
+        return false;
+    };
+    matches!(answer.to_lowercase().as_str(), "y" | "yes")
 }
 
 /// A script's output may be piped while its user still sits at the terminal.
 pub fn has_terminal() -> bool {
-    (std::io::stdin().is_terminal() || std::io::stderr().is_terminal())
-        && File::open("/dev/tty").is_ok()
+    let is_attended = std::io::stdin().is_terminal() || std::io::stderr().is_terminal();
+    is_attended && File::open("/dev/tty").is_ok()
 }
 
 /// Puts ssh's questions, one at a time. Without a terminal there is nobody to ask.
 pub fn prompter() -> Option<Prompter> {
-    let (prompter, mut prompts) = tokio::sync::mpsc::unbounded_channel::<Prompt>();
-    has_terminal().then(|| {
-        std::thread::spawn(move || {
-            while let Some(prompt) = prompts.blocking_recv() {
-                let question = format!(
-                    "{}: {}",
-                    prompt.host,
-                    text::clean_lines(prompt.text.trim_end())
-                );
-                let answer = if prompt.is_secret() {
-                    rpassword::prompt_password(format!("{question} ")).ok()
-                } else {
-                    ask(&question)
-                };
-                // An empty answer declines, which costs no attempt.
-                if let Some(answer) = answer.filter(|answer| !answer.is_empty()) {
-                    _ = prompt.reply.send(answer);
-                }
-            }
-        });
-        prompter
-    })
+    if !has_terminal() {
+        return None;
+    }
+
+    let (prompter, mut prompts) = tokio::sync::mpsc::unbounded_channel();
+    std::thread::spawn(move || {
+        while let Some(prompt) = prompts.blocking_recv() {
+            relay(prompt);
+        }
+    });
+    Some(prompter)
+}
+
+/// Asks the user one of ssh's questions, and sends back the answer.
+fn relay(prompt: Prompt) {
+    let words = text::clean_lines(prompt.text.trim_end());
+    let question = format!("{}: {words}", prompt.host);
+
+    let answer = if prompt.is_secret() {
+        rpassword::prompt_password(format!("{question} ")).ok()
+    } else {
+        ask(&question)
+    };
+
+    // An empty answer declines, which costs no login attempt.
+    if let Some(answer) = answer
+        && !answer.is_empty()
+    {
+        _ = prompt.reply.send(answer);
+    }
 }
