@@ -4,14 +4,21 @@ use crate::{config, report::Format};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use std::{path::PathBuf, time::Duration};
 
-const HOSTS: &str = "A configured name, anything ssh accepts, a range such as gpu[2-8], or local [default: the configured hosts, else local]";
+const HOSTS: &str = "A configured name, anything ssh accepts, a range such as gpu[2-8], or local \
+                     [default: the configured hosts, else local]";
+
+const AFTER_HELP: &str = "\
+Try `hpctop --demo`, then `hpctop HOST`. In the dashboard, ? lists the keys.
+
+Exit status: 0; 1 if a source or an action failed, or nothing was found; 2 for bad usage or \
+configuration.";
+
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Jobs, nodes, GPUs and quotas of your clusters on one screen, over SSH
 #[derive(Debug, Parser)]
 #[command(version, max_term_width = 100, subcommand_precedence_over_arg = true)]
-#[command(
-    after_help = "Try `hpctop --demo`, then `hpctop HOST`. In the dashboard, ? lists the keys.\n\nExit status: 0; 1 if a source or an action failed, or nothing was found; 2 for bad usage or configuration."
-)]
+#[command(after_help = AFTER_HELP)]
 pub struct Arguments {
     #[arg(value_name = "HOST", help = HOSTS, value_hint = ValueHint::Hostname)]
     pub hosts: Vec<String>,
@@ -163,19 +170,20 @@ pub struct Act {
 }
 
 fn interval(text: &str) -> Result<Duration, String> {
-    Some(config::parse_duration(text)?)
-        .filter(|&interval| interval >= Duration::from_millis(100))
-        .ok_or_else(|| "it must be at least 0.1 s".to_owned())
+    let interval = config::parse_duration(text)?;
+    if interval < SHORTEST_INTERVAL {
+        return Err("it must be at least 0.1 s".to_owned());
+    }
+    Ok(interval)
 }
 
 /// Schedulers would take a comma or a star as a list or a pattern.
 fn user_name(text: &str) -> Result<String, String> {
-    let valid = !text.is_empty()
-        && !text.starts_with('-')
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || "._-@$\\".contains(c));
-    valid
-        .then(|| text.to_owned())
-        .ok_or_else(|| "give one user name; --all shows everyone".to_owned())
+    let is_allowed = |c: char| c.is_alphanumeric() || "._-@$\\".contains(c);
+    let is_valid = !text.is_empty() && !text.starts_with('-') && text.chars().all(is_allowed);
+
+    if !is_valid {
+        return Err("give one user name; --all shows everyone".to_owned());
+    }
+    Ok(text.to_owned())
 }

@@ -7,12 +7,37 @@ use super::{
 
 /// `command` is `None` for the dashboard, which obeys them all.
 pub fn check(options: &Options, command: Option<&Command>) -> Result<(), Stop> {
-    use Command::*;
-
     let Some(command) = command else {
         return Ok(());
     };
-    // The last three only forbid something, and every subcommand keeps to them.
+    let name: &str = command.into();
+
+    if let Some(option) = first_ignored(options, command) {
+        return Err(Stop::Usage(format!(
+            "{option} does not apply to `{name}`. Leave it out"
+        )));
+    }
+    if picks_owners(command) && options.all && options.user.is_some() {
+        return Err(Stop::Usage(format!(
+            "`{name}` takes either --all or --user. Leave one out"
+        )));
+    }
+    Ok(())
+}
+
+/// Whether the subcommand is about the jobs of either one user or everyone.
+fn picks_owners(command: &Command) -> bool {
+    use Command::*;
+
+    matches!(command, Jobs(_) | History { .. } | Wait { .. })
+}
+
+/// The first option that is given although the subcommand has no use for it.
+fn first_ignored(options: &Options, command: &Command) -> Option<&'static str> {
+    use Command::*;
+
+    // Every field is named, so that a new option cannot be forgotten here. The last three only
+    // forbid something, and every subcommand keeps to them.
     let Options {
         config,
         ssh_config,
@@ -36,39 +61,24 @@ pub fn check(options: &Options, command: Option<&Command>) -> Result<(), Stop> {
         Jobs(_) | Nodes(_) | Gpus(_) | Quotas(_) | Queues(_) | History { .. }
     );
     let polls = matches!(command, Wait { .. }) || matches!(command, Gpus(gpus) if gpus.wait);
-    // These go by either one user or everyone. `gpus` and `queues` always count everyone's jobs, beside the user's.
-    let picks_owners = matches!(command, Jobs(_) | History { .. } | Wait { .. });
-    let counts_jobs = matches!(command, Gpus(_) | Queues(_));
     let seeks_free = matches!(command, Gpus(gpus) if gpus.free.is_some());
+    // These always count everyone's jobs, beside the user's.
+    let counts_jobs = matches!(command, Gpus(_) | Queues(_));
+    let takes_all = picks_owners(command) || (counts_jobs && !seeks_free);
+    let takes_user = picks_owners(command) || counts_jobs || acts || matches!(command, Doctor(_));
 
-    let uses = [
-        ("--config", config.is_some(), reads_config),
-        ("--ssh-config", ssh_config.is_some(), reads_config),
-        ("--demo", *demo, connects),
-        ("--debug-log", debug_log.is_some(), connects),
-        ("--all", *all, picks_owners || (counts_jobs && !seeks_free)),
-        (
-            "--user",
-            user.is_some(),
-            picks_owners || counts_jobs || acts || matches!(command, Doctor(_)),
-        ),
-        ("--interval", interval.is_some(), polls),
-        ("--filter", filter.is_some(), lists || acts),
-        ("--theme", theme.is_some(), false),
+    let ignored = [
+        ("--config", config.is_some() && !reads_config),
+        ("--ssh-config", ssh_config.is_some() && !reads_config),
+        ("--demo", *demo && !connects),
+        ("--debug-log", debug_log.is_some() && !connects),
+        ("--all", *all && !takes_all),
+        ("--user", user.is_some() && !takes_user),
+        ("--interval", interval.is_some() && !polls),
+        ("--filter", filter.is_some() && !(lists || acts)),
+        ("--theme", theme.is_some()),
     ];
-    let name: &str = command.into();
-    if let Some((option, ..)) = uses
-        .iter()
-        .find(|(_, is_given, is_obeyed)| *is_given && !is_obeyed)
-    {
-        return Err(Stop::Usage(format!(
-            "{option} does not apply to `{name}`. Leave it out"
-        )));
-    }
-    if picks_owners && *all && user.is_some() {
-        return Err(Stop::Usage(format!(
-            "`{name}` takes either --all or --user. Leave one out"
-        )));
-    }
-    Ok(())
+    ignored
+        .into_iter()
+        .find_map(|(option, is_ignored)| is_ignored.then_some(option))
 }
