@@ -1,160 +1,230 @@
 //! `gpus --free`: where can I run now?
 
-use super::{Outcome, Setup, args::Gpus, list, now, prompt, say};
+use super::{Outcome, Setup, args::Gpus, list, prompt, say};
 use crate::{
+    clock::now,
+    config::Host,
     model::{Gpu, GpuStatus, memory_of, text},
     poll::{
         Link, Snapshot,
         once::{Topic, Visit},
     },
-    report::{self, Format, HostGpu, Reporter},
+    report::{self, Failure, Format, HostGpu, Reporter},
 };
 use std::{cmp::Reverse, sync::Arc, time::Duration};
 
-/// Old readings of a host that has since failed offer nothing.
+/// How often `--wait` looks, unless `--interval` says otherwise.
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(15);
+/// How often it looks at most, if a host has `min_interval = "manual"`.
+const MANUAL_INTERVAL: Duration = Duration::from_secs(600);
+/// A card sold as 24 GB reports a little less, so one part in this many may be missing.
+const MEMORY_TOLERANCE: u64 = 14;
+
+pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
+    let hosts = setup.awake_hosts(&wish.listing.hosts.names)?;
+    let search = Search::new(setup, wish);
+
+    let mut visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
+    let mut snapshots = visit.read(Topic::FreeGpus).await;
+
+    // If no host answers at the start, the mistake may be the user's own, so there is no waiting.
+    if wish.wait && snapshots.iter().any(|snapshot| has_answered(snapshot)) {
+        let interval = interval(setup, &hosts);
+        snapshots = wait_for_some(&search, &mut visit, snapshots, interval).await;
+    }
+
+    let found = search.find(&snapshots);
+    let reporter = Reporter {
+        snapshots: &snapshots,
+        filter: &setup.filter,
+        now: now(),
+    };
+    let printout = reporter.of_gpus(&found.gpus, &setup.config.gpu_memory);
+    list::print(setup, &printout, wish.listing.format)?;
+    list::say_doubts(&snapshots);
+
+    if found.of_unknown_memory > 0 {
+        say(format!(
+            "left out {} of unknown memory. [gpu_memory] in the config can name a model's",
+            text::count(found.of_unknown_memory, "free GPU")
+        ));
+    }
+
+    let is_complete = printout.failures.is_empty();
+    let count = search.count;
+    match found.gpus.first() {
+        None if !is_complete => say("none is known to be free"),
+        None if count == 1 => say("no such GPU is free"),
+        None => say(format!("no node has {count} such GPUs free")),
+        Some(&best) if wish.listing.format == Format::Table => {
+            let request = request_line(best, &found.gpus, count);
+            say(format!("on {}: {request}", best.snapshot.name()));
+        }
+        Some(_) => {}
+    }
+    Ok(is_complete && !found.gpus.is_empty())
+}
+
+/// The time between two looks. The slowest host sets it for all.
+fn interval(setup: &Setup, hosts: &[Host]) -> Duration {
+    let wanted = setup.options.interval.unwrap_or(DEFAULT_INTERVAL);
+    hosts
+        .iter()
+        .map(|host| host.min_interval.unwrap_or(MANUAL_INTERVAL))
+        .fold(wanted, Duration::max)
+}
+
+/// Looks again until some GPUs are free, or no host will be tried again. Other failures are
+/// reported when they change, and do not end the wait.
+async fn wait_for_some(
+    search: &Search<'_>,
+    visit: &mut Visit,
+    mut snapshots: Vec<Arc<Snapshot>>,
+    interval: Duration,
+) -> Vec<Arc<Snapshot>> {
+    let mut reported = None;
+
+    while !have_all_stopped(&snapshots) && search.find(&snapshots).gpus.is_empty() {
+        let failures = report::failures(&snapshots);
+        if reported.as_ref() != Some(&failures) {
+            say_still_waiting(&failures, interval);
+            reported = Some(failures);
+        }
+
+        tokio::time::sleep(interval).await;
+        visit.connect(None).await;
+        snapshots = visit.read(Topic::FreeGpus).await;
+    }
+    snapshots
+}
+
+fn have_all_stopped(snapshots: &[Arc<Snapshot>]) -> bool {
+    snapshots
+        .iter()
+        .all(|snapshot| matches!(snapshot.link, Link::Stopped(_)))
+}
+
+fn say_still_waiting(failures: &[Failure], interval: Duration) {
+    list::say_failures(failures);
+
+    let state = if failures.is_empty() {
+        "none is free yet"
+    } else {
+        "none is known to be free"
+    };
+    let seconds = interval.as_secs_f32();
+    say(format!("{state}; looking again every {seconds} s"));
+}
+
+/// The line that gets `count` GPUs like `best`. It names their kind only if the node has enough of
+/// that kind free.
+fn request_line(best: HostGpu, found: &[HostGpu], count: u32) -> String {
+    let HostGpu { snapshot, gpu } = best;
+    let is_alike = |other: &Gpu| Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind;
+    let alike = found.iter().filter(|other| is_alike(other.gpu)).count();
+
+    if alike >= count as usize {
+        return snapshot.request_line(gpu, None, count);
+    }
+
+    let of_any_kind = Gpu {
+        kind: Default::default(),
+        ..gpu.clone()
+    };
+    snapshot.request_line(&of_any_kind, None, count)
+}
+
+/// The old readings of a host that has since failed do not show what is free.
 fn has_answered(snapshot: &Snapshot) -> bool {
-    let decisive = if snapshot.may_be_scheduled() {
+    let error = if snapshot.may_be_scheduled() {
         &snapshot.nodes.error
     } else {
         &snapshot.telemetry.error
     };
-    snapshot.link == Link::Up && decisive.is_none() && snapshot.scheduler_fault().is_none()
+    snapshot.link == Link::Up && error.is_none() && snapshot.scheduler_fault().is_none()
 }
 
-/// The free GPUs that fit, best node first, and how many were left out as their memory is unknown.
-fn search<'a>(
-    setup: &Setup,
-    wish: &Gpus,
-    snapshots: &'a [Arc<Snapshot>],
-) -> (Vec<HostGpu<'a>>, usize) {
-    let model = wish.model.as_deref().unwrap_or_default().to_lowercase();
-    let memory = |gpu: &Gpu| memory_of(gpu, &setup.config.gpu_memory);
-    let (mut nodes, mut unknown) = (Vec::new(), 0);
-    for snapshot in snapshots.iter().filter(|snapshot| has_answered(snapshot)) {
-        for on_node in snapshot
-            .inventory
-            .gpus
-            .chunk_by(|a, b| a.node.name == b.node.name)
-        {
-            let named = |gpu: &Gpu| {
-                gpu.kind.to_lowercase().contains(&model)
-                    || gpu
-                        .telemetry
-                        .as_ref()
-                        .is_some_and(|card| card.model.to_lowercase().contains(&model))
-            };
-            let mut free: Vec<_> = on_node
-                .iter()
-                .filter(|gpu| {
-                    gpu.status == GpuStatus::Free
-                        && named(gpu)
-                        && setup.filter.accepts(snapshot.name(), *gpu)
-                })
-                .collect();
-            if let Some(least) = wish.min_memory {
-                unknown += free.iter().filter(|gpu| memory(gpu).is_none()).count();
-                // A card sold as 24 GB reports a little less.
-                free.retain(|gpu| memory(gpu).is_some_and(|size| size >= least - least / 14));
-            }
-            if free.len() >= wish.free.unwrap_or(1) as usize {
-                nodes.push((snapshot.as_ref(), free));
-            }
-        }
-    }
-    nodes.sort_by_key(|(_, free)| {
-        (
-            free[0].preemptible == Some(true),
-            Reverse(free.len()),
-            Reverse(free.iter().map(|gpu| memory(gpu)).max()),
-        )
-    });
-    (
-        nodes
-            .into_iter()
-            .flat_map(|(snapshot, free)| free.into_iter().map(move |gpu| HostGpu { snapshot, gpu }))
-            .collect(),
-        unknown,
-    )
+/// What the user is looking for.
+struct Search<'a> {
+    setup: &'a Setup,
+    /// How many must be free on one node.
+    count: u32,
+    /// A part of the model's name, in lower case. If it is empty, any model will do.
+    model: String,
+    min_memory: Option<u64>,
 }
 
-pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
-    let hosts = setup.awake_hosts(&wish.listing.hosts.names)?;
-    let mut visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
-    let mut snapshots = visit.read(Topic::FreeGpus).await;
-    let hopeless = |snapshots: &[Arc<Snapshot>]| {
-        snapshots
-            .iter()
-            .all(|snapshot| matches!(snapshot.link, Link::Stopped(_)))
-    };
-    let pace = hosts
-        .iter()
-        .map(|host| host.min_interval.unwrap_or(Duration::from_secs(600)))
-        .fold(
-            setup.options.interval.unwrap_or(Duration::from_secs(15)),
-            Duration::max,
-        );
+struct Found<'a> {
+    /// Those of the best node come first.
+    gpus: Vec<HostGpu<'a>>,
+    /// How many were left out because their memory is unknown.
+    of_unknown_memory: usize,
+}
 
-    // A failure at the start may be the user's own, and ends it. A later one is said, and outlasted.
-    let waits = wish.wait && snapshots.iter().any(|snapshot| has_answered(snapshot));
-    let mut told = None;
-    while waits && !hopeless(&snapshots) && search(setup, wish, &snapshots).0.is_empty() {
-        let failures = report::failures(&snapshots);
-        if told.as_ref() != Some(&failures) {
-            failures.iter().for_each(list::say_failure);
-            let state = if failures.is_empty() {
-                "none is free yet"
-            } else {
-                "none is known to be free"
-            };
-            say(format!(
-                "{state}; looking again every {} s",
-                pace.as_secs_f32()
-            ));
-            told = Some(failures);
+impl<'a> Search<'a> {
+    fn new(setup: &'a Setup, wish: &Gpus) -> Self {
+        Self {
+            setup,
+            count: wish.free.unwrap_or(1),
+            model: wish.model.as_deref().unwrap_or_default().to_lowercase(),
+            min_memory: wish.min_memory,
+        }
+    }
+
+    fn find<'s>(&self, snapshots: &'s [Arc<Snapshot>]) -> Found<'s> {
+        let mut nodes = Vec::new();
+        let mut of_unknown_memory = 0;
+
+        for snapshot in snapshots.iter().filter(|snapshot| has_answered(snapshot)) {
+            let gpus = &snapshot.inventory.gpus;
+            for on_node in gpus.chunk_by(|a, b| a.node.name == b.node.name) {
+                let mut free: Vec<_> = on_node
+                    .iter()
+                    .filter(|gpu| self.accepts(snapshot, gpu))
+                    .map(|gpu| HostGpu { snapshot, gpu })
+                    .collect();
+
+                if let Some(least) = self.min_memory {
+                    let least = least - least / MEMORY_TOLERANCE;
+                    let sizes = free.iter().map(|found| self.memory(found));
+                    of_unknown_memory += sizes.filter(Option::is_none).count();
+                    free.retain(|found| self.memory(found).is_some_and(|size| size >= least));
+                }
+
+                if free.len() >= self.count as usize {
+                    nodes.push(free);
+                }
+            }
         }
 
-        tokio::time::sleep(pace).await;
-        visit.connect(None).await;
-        snapshots = visit.read(Topic::FreeGpus).await;
-    }
-    let ((found, unknown), count) = (search(setup, wish, &snapshots), wish.free.unwrap_or(1));
-    let report = Reporter {
-        snapshots: &snapshots,
-        filter: &setup.filter,
-        now: now(),
-    }
-    .of_gpus(&found, &setup.config.gpu_memory);
-    let complete = list::print(setup, &report, wish.listing.format)?;
-    list::say_doubts(&snapshots);
-    if unknown > 0 {
-        say(format!(
-            "left out {} of unknown memory. [gpu_memory] in the config can name a model's",
-            text::count(unknown, "free GPU")
-        ));
-    }
-    match found.first() {
-        None if !complete => say("none is known to be free"),
-        None if count == 1 => say("no such GPU is free"),
-        None => say(format!("no node has {count} such GPUs free")),
-        Some(HostGpu { snapshot, gpu }) if wish.listing.format == Format::Table => {
-            let alike = found
-                .iter()
-                .filter(|HostGpu { gpu: other, .. }| {
-                    Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind
-                })
-                .count()
-                >= count as usize;
-            let mixed = Gpu {
-                kind: Default::default(),
-                ..Gpu::clone(gpu)
-            };
-            say(format!(
-                "on {}: {}",
-                snapshot.name(),
-                snapshot.request_line(if alike { gpu } else { &mixed }, None, count)
-            ));
+        nodes.sort_by_key(|free| self.rank(free));
+        Found {
+            gpus: nodes.concat(),
+            of_unknown_memory,
         }
-        Some(_) => {}
     }
-    Ok(complete && !found.is_empty())
+
+    /// Whether the GPU is free and fits, leaving aside its memory.
+    fn accepts(&self, snapshot: &Snapshot, gpu: &Gpu) -> bool {
+        gpu.status == GpuStatus::Free
+            && self.is_of_model(gpu)
+            && self.setup.filter.accepts(snapshot.name(), gpu)
+    }
+
+    /// The scheduler and the card may each have their own name for the model.
+    fn is_of_model(&self, gpu: &Gpu) -> bool {
+        let fits = |name: &str| name.to_lowercase().contains(&self.model);
+        fits(&gpu.kind) || gpu.telemetry.as_ref().is_some_and(|card| fits(&card.model))
+    }
+
+    fn memory(&self, found: &HostGpu) -> Option<u64> {
+        memory_of(found.gpu, &self.setup.config.gpu_memory)
+    }
+
+    /// The best node is safe from preemption, then has the most GPUs free, then the largest one.
+    fn rank(&self, free: &[HostGpu]) -> impl Ord + use<> {
+        let is_preemptible = free[0].gpu.preemptible == Some(true);
+        let largest = free.iter().map(|found| self.memory(found)).max();
+        (is_preemptible, Reverse(free.len()), Reverse(largest))
+    }
 }

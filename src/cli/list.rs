@@ -1,7 +1,8 @@
 //! `jobs`, `nodes`, `gpus`, `quotas`, `queues` and `history`.
 
-use super::{Outcome, Setup, args::Listing, now, prompt, say};
+use super::{Outcome, Setup, Stop, args::Listing, prompt, say};
 use crate::{
+    clock::now,
     model::units,
     poll::{
         Snapshot, Whose,
@@ -9,78 +10,94 @@ use crate::{
     },
     report::{Charset, Failure, Format, List, Printout, Reporter},
 };
-use std::sync::Arc;
+use std::{
+    io::{self, BufWriter},
+    sync::Arc,
+};
 
 pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
     let hosts = setup.awake_hosts(&listing.hosts.names)?;
-    let snapshots = Visit::open(&hosts, setup.context(prompt::prompter()))
-        .await
-        .read(topic)
-        .await;
-    let (list, nothing) = match topic {
-        Topic::Jobs(Whose::Mine) => (
-            List::Jobs { everyone: false },
-            "no jobs. --all shows everyone's",
-        ),
-        Topic::Jobs(Whose::Everyone) => (List::Jobs { everyone: true }, "no jobs"),
-        Topic::History(..) => (
-            List::History,
-            "no finished jobs. --since looks further back",
-        ),
-        Topic::Nodes => (List::Nodes, "no nodes"),
-        Topic::Gpus | Topic::FreeGpus => (List::Gpus, "no GPUs"),
-        Topic::Quotas => (List::Quotas, "no paths"),
-        Topic::Queues => (List::Queues, "no queues"),
+    let snapshots = {
+        // The visit ends before anything is printed, so a slow reader keeps no connection open.
+        let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
+        visit.read(topic).await
     };
-    let report = Reporter {
+
+    let list = list_of(topic);
+    let reporter = Reporter {
         snapshots: &snapshots,
         filter: &setup.filter,
         now: now(),
-    }
-    .report(list);
-    let result = print(setup, &report, listing.format);
+    };
+    let printout = reporter.report(list);
+
+    // The doubts and remarks are said even if the list could not be written.
+    let printed = print(setup, &printout, listing.format);
     say_doubts(&snapshots);
-    snapshots
-        .iter()
-        .flat_map(|snapshot| remarks(snapshot, list))
-        .for_each(say);
-    if report.is_empty() && report.failures.is_empty() && listing.format == Format::Table {
-        say(if setup.filter.is_empty() {
-            nothing
-        } else {
-            "nothing matches the filter"
-        });
+    for snapshot in &snapshots {
+        for remark in remarks(snapshot, list) {
+            say(format!("{}: {remark}", snapshot.name()));
+        }
     }
-    result
+
+    let is_blank = printout.is_empty() && printout.failures.is_empty();
+    if is_blank && listing.format == Format::Table {
+        say(why_empty(setup, list));
+    }
+
+    printed?;
+    Ok(printout.failures.is_empty())
 }
 
-/// What was read is printed even if a source failed.
-pub fn print(setup: &Setup, report: &Printout, format: Format) -> Outcome {
+fn list_of(topic: Topic) -> List {
+    match topic {
+        Topic::Jobs(Whose::Mine) => List::Jobs { everyone: false },
+        Topic::Jobs(Whose::Everyone) => List::Jobs { everyone: true },
+        Topic::History(..) => List::History,
+        Topic::Nodes => List::Nodes,
+        Topic::Gpus | Topic::FreeGpus => List::Gpus,
+        Topic::Quotas => List::Quotas,
+        Topic::Queues => List::Queues,
+    }
+}
+
+fn why_empty(setup: &Setup, list: List) -> &'static str {
+    if !setup.filter.is_empty() {
+        return "nothing matches the filter";
+    }
+
+    match list {
+        List::Jobs { everyone: false } => "no jobs. --all shows everyone's",
+        List::Jobs { everyone: true } => "no jobs",
+        List::History => "no finished jobs. --since looks further back",
+        List::Nodes => "no nodes",
+        List::Gpus => "no GPUs",
+        List::Quotas => "no paths",
+        List::Queues => "no queues",
+    }
+}
+
+/// What was read is printed even if a source failed. The failures follow on stderr.
+pub fn print(setup: &Setup, printout: &Printout, format: Format) -> Result<(), Stop> {
     let charset = if setup.config.ascii == Some(true) {
         Charset::Ascii
     } else {
         Charset::Unicode
     };
-    report.write(
-        format,
-        charset,
-        &mut std::io::BufWriter::new(std::io::stdout().lock()),
-    )?;
-    report.failures.iter().for_each(say_failure);
-    Ok(report.failures.is_empty())
+
+    printout.write(format, charset, &mut BufWriter::new(io::stdout().lock()))?;
+    say_failures(&printout.failures);
+    Ok(())
 }
 
-pub fn say_failure(
-    Failure {
-        host,
-        source,
-        message,
-    }: &Failure,
-) {
-    say(format!(
-        "{host}: {source}: {}. `hpctop doctor {host}` checks each step",
-        message.trim_end_matches('.')
-    ));
+pub fn say_failures(failures: &[Failure]) {
+    for failure in failures {
+        let Failure { host, source, .. } = failure;
+        let message = failure.message.trim_end_matches('.');
+        say(format!(
+            "{host}: {source}: {message}. `hpctop doctor {host}` checks each step"
+        ));
+    }
 }
 
 pub fn say_doubts(snapshots: &[Arc<Snapshot>]) {
@@ -91,48 +108,66 @@ pub fn say_doubts(snapshots: &[Arc<Snapshot>]) {
     }
 }
 
-/// What the list itself has no place for.
+/// What there is to say of one host that the list itself has no place for.
 fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
-    let mut remarks: Vec<_> = snapshot
-        .same_as
-        .iter()
-        .map(|first| format!("the same cluster and user as {first}, so it is counted once"))
-        .collect();
-    if list != List::Quotas {
-        remarks.extend(snapshot.scheduler().and_then(|info| info.caveat.clone()));
+    let mut remarks = Vec::new();
+    if let Some(first) = &snapshot.same_as {
+        remarks.push(format!(
+            "the same cluster and user as {first}, so it is counted once"
+        ));
     }
+
+    let caveat = snapshot.scheduler().and_then(|info| info.caveat.as_ref());
+    if let Some(caveat) = caveat
+        && list != List::Quotas
+    {
+        remarks.push(caveat.clone());
+    }
+
     match list {
-        List::Gpus => remarks.extend(snapshot.node_telemetry.iter().filter_map(|(node, cards)| {
-            Some(format!("{node} is unmeasured: {}", cards.error.as_ref()?))
-        })),
+        List::Gpus => remarks.extend(unmeasured_nodes(snapshot)),
         List::Quotas => {}
-        _ if snapshot
-            .about
-            .as_ref()
-            .is_some_and(|about| about.scheduler.is_none() && about.scheduler_fault.is_none()) =>
-        {
-            remarks.push("no scheduler was found".to_owned())
+        // All the other lists come from a scheduler.
+        _ if has_no_scheduler(snapshot) => remarks.push("no scheduler was found".to_owned()),
+        List::History => {
+            if let Some(why) = &snapshot.no_accounting {
+                remarks.push(format!("only what the queue still remembers: {why}"));
+            }
         }
-        List::History => remarks.extend(
-            snapshot
-                .no_accounting
-                .iter()
-                .map(|why| format!("only what the queue still remembers: {why}")),
-        ),
-        List::Queues => remarks.extend(snapshot.queues.value.iter().flat_map(|queues| {
-            let balances = queues.balances.iter().map(|(account, left)| {
-                format!("{account} has {} credits left", units::credits(*left))
-            });
-            queues
-                .reservations
-                .iter()
-                .map(|reservation| reservation.describe(snapshot.clock(now())))
-                .chain(balances)
-        })),
-        _ => {}
+        List::Queues => remarks.extend(reservations_and_balances(snapshot)),
+        List::Jobs { .. } | List::Nodes => {}
     }
     remarks
-        .into_iter()
-        .map(|remark| format!("{}: {remark}", snapshot.name()))
-        .collect()
+}
+
+/// Whether the host is known to have none, as opposed to one that is broken or out of reach.
+fn has_no_scheduler(snapshot: &Snapshot) -> bool {
+    let about = snapshot.about.as_ref();
+    about.is_some_and(|about| about.scheduler.is_none() && about.scheduler_fault.is_none())
+}
+
+fn unmeasured_nodes(snapshot: &Snapshot) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (node, telemetry) in snapshot.node_telemetry.iter() {
+        if let Some(why) = &telemetry.error {
+            remarks.push(format!("{node} is unmeasured: {why}"));
+        }
+    }
+    remarks
+}
+
+fn reservations_and_balances(snapshot: &Snapshot) -> Vec<String> {
+    let Some(queues) = &snapshot.queues.value else {
+        return Vec::new();
+    };
+
+    let mut remarks = Vec::new();
+    for reservation in &queues.reservations {
+        remarks.push(reservation.describe(snapshot.clock(now())));
+    }
+    for (account, left) in &queues.balances {
+        let credits = units::credits(*left);
+        remarks.push(format!("{account} has {credits} credits left"));
+    }
+    remarks
 }
