@@ -10,130 +10,137 @@ use crate::{
         self, Action, HostId, Job, JobIndex, Jobs, SelectedJob, Selection, Target, TaskMask, text,
     },
     poll::{Session, Whose, once::Visit},
-    report,
+    report, source,
 };
 use foldhash::HashSet;
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
+
+pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Outcome {
+    check_allowed(setup, action, arguments)?;
+
+    let host = &arguments.jobs.host;
+    let (visit, targets) = open(setup, &arguments.jobs).await?;
+    let Some(session) = visit.sessions().next() else {
+        return Ok(false);
+    };
+
+    let listing = read_queue(setup, session, &targets)
+        .await
+        .map_err(|error| {
+            Stop::Failed(format!(
+                "{host}: nothing was sent, as the queue cannot be read: {error}"
+            ))
+        })?;
+    let snapshot = session.store.snapshot();
+    if let Some(gap) = snapshot.mine.gaps.failure() {
+        say(format!("{host}: {gap}"));
+    }
+
+    let selector = Selector {
+        setup,
+        action,
+        host_name: snapshot.name(),
+        listing: JobIndex::new(listing.iter()),
+    };
+    let Selected { jobs, any_refused } = selector.select_all(host, &targets);
+    if jobs.is_empty() {
+        return Ok(false);
+    }
+    if !arguments.yes && !confirm(action, host, &jobs) {
+        return Err(Stop::Failed("nothing was changed".to_owned()));
+    }
+
+    let outcomes = session.act(action, &jobs, |_| {}).await;
+    for (job, outcome) in jobs.iter().zip(&outcomes) {
+        print_outcome(action, host, job, outcome);
+    }
+
+    let all_done = outcomes
+        .iter()
+        .all(|outcome| *outcome == model::Outcome::Done);
+    Ok(all_done && !any_refused)
+}
+
+/// What rules the action out before any host is contacted.
+fn check_allowed(setup: &Setup, action: Action, arguments: &Act) -> Result<(), Stop> {
+    if setup.config.read_only {
+        return Err(Stop::Usage(format!(
+            "cannot {} in read-only mode. Drop --read-only, or `read_only` in the config",
+            action.verb()
+        )));
+    }
+
+    let can_ask = || io::stdin().is_terminal() && prompt::has_terminal();
+    if !arguments.yes && !can_ask() {
+        return Err(Stop::Usage(
+            "there is no terminal to ask on. Add --yes".to_owned(),
+        ));
+    }
+    Ok(())
+}
 
 /// Connects to the one host of `jobs`, and has its scheduler check their ids.
 pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), Stop> {
-    let hosts = setup.hosts(std::slice::from_ref(&jobs.host))?;
+    let host = &jobs.host;
+    let hosts = setup.hosts(std::slice::from_ref(host))?;
     if hosts.len() != 1 {
         return Err(Stop::Usage(format!(
-            "{} names {} hosts. Job ids belong to one",
-            jobs.host,
+            "{host} names {} hosts. Job ids belong to one",
             hosts.len()
         )));
     }
 
     let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
-    let failed = |why: &str| Stop::Failed(format!("{}: {why}", jobs.host));
     let Some(session) = visit.sessions().next() else {
-        return Err(failed(
-            report::failures(&visit.snapshots())
-                .first()
-                .map_or("not connected", |failure| &failure.message),
-        ));
+        let failures = report::failures(&visit.snapshots());
+        let why = failures
+            .first()
+            .map_or("not connected", |failure| &failure.message);
+        return Err(Stop::Failed(format!("{host}: {why}")));
     };
+
     let scheduler = session
         .scheduler()
-        .map_err(|error| failed(&error.to_string()))?;
+        .map_err(|error| Stop::Failed(format!("{host}: {error}")))?;
     if let Some(caveat) = &scheduler.info().caveat {
-        say(format!("{}: {caveat}", jobs.host));
+        say(format!("{host}: {caveat}"));
     }
 
     let mut seen = HashSet::default();
-    let target = |id: &String| {
-        scheduler.target(id).ok_or_else(|| {
+    let mut targets = Vec::new();
+    for id in &jobs.ids {
+        let is_new = seen.insert(id);
+        if !is_new {
+            continue;
+        }
+
+        let Some(target) = scheduler.target(id) else {
             let name = scheduler.info().name;
-            Stop::Usage(format!(
-                "{id:?} is not a {name} job id. `hpctop jobs {}` lists them",
-                jobs.host
-            ))
-        })
-    };
-    let targets = jobs
-        .ids
-        .iter()
-        .filter(|id| seen.insert(*id))
-        .map(target)
-        .collect::<Result<_, _>>()?;
+            return Err(Stop::Usage(format!(
+                "{id:?} is not a {name} job id. `hpctop jobs {host}` lists them"
+            )));
+        };
+        targets.push(target);
+    }
     Ok((visit, targets))
 }
 
-/// Why an id on the command line is not sent.
-enum Left {
-    Filtered,
-    Refused(String),
-}
-
-/// What one id on the command line stands for, in the listing's own ids.
-fn select(
-    action: Action,
-    target: &Target,
-    listing: &JobIndex,
-    accepts: impl Fn(&Job) -> bool,
-) -> Result<Vec<SelectedJob>, Left> {
-    let refused = |why: &str| Err(Left::Refused(why.to_owned()));
-    let entries = listing.covered(target);
-    if entries.is_empty() {
-        return refused("there is no such job in the queue");
-    }
-    if let Some(why) = JobIndex::ambiguity(&entries) {
-        return refused(&why);
-    }
-
-    let live: Vec<_> = entries.iter().filter(|job| !job.is_over()).collect();
-    let accepted: Vec<_> = live.iter().filter(|job| accepts(job)).collect();
-    if live.is_empty() {
-        return refused("it has already ended");
-    }
-    if accepted.is_empty() {
-        return Err(Left::Filtered);
-    }
-
-    let host = HostId::default();
-    let mask = target.tasks.as_ref().map(TaskMask::of);
-    let mut selection = Selection::default();
-    for job in &accepted {
-        match &mask {
-            Some(mask) => selection.add_within(host, job, mask),
-            None if accepted.len() == live.len() => selection.add_array(host, job),
-            None => selection.add(host, job),
-        }
-    }
-
-    let jobs = selection
-        .resolve(action, host, entries.iter().copied(), accepts)
-        .jobs;
-    if jobs.is_empty() {
-        return refused(&action.objection(accepted[0].state));
-    }
-    if jobs.iter().any(|job| job.hidden) {
-        return refused("that would also reach a part of it that the filter does not match");
-    }
-    Ok(jobs)
-}
-
-/// Everyone's jobs only if an id is not among the user's own, and `--user` does not rule that out.
-async fn read_queue(
-    setup: &Setup,
-    session: &Session,
-    targets: &[Target],
-) -> crate::source::Result<Jobs> {
+/// Everyone's jobs are read only if an id is not among the user's own, and `--user` does not rule
+/// that out.
+async fn read_queue(setup: &Setup, session: &Session, targets: &[Target]) -> source::Result<Jobs> {
     let own = session.read_jobs(Whose::Mine).await?;
+
     let index = JobIndex::new(own.iter());
-    if setup.options.user.is_some()
-        || targets
-            .iter()
-            .all(|target| !index.covered(target).is_empty())
-    {
+    let is_own = |target| !index.covered(target).is_empty();
+    if setup.options.user.is_some() || targets.iter().all(is_own) {
         return Ok(own);
     }
+
     session.read_jobs(Whose::Everyone).await
 }
 
-fn ask(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
+/// Lists the jobs, and asks whether to go ahead.
+fn confirm(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
     for job in jobs {
         let extent = if job.tasks > 1 {
             text::count(job.tasks, "task")
@@ -146,93 +153,118 @@ fn ask(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
         ));
     }
 
-    let reached = text::count(jobs.iter().map(|job| job.tasks).sum::<u64>(), "job");
-    prompt::agrees(&format!(
-        "{} {reached} on {host}?",
-        text::capitalized(&action.verb())
-    ))
+    let verb = text::capitalized(&action.verb());
+    let tasks: u64 = jobs.iter().map(|job| job.tasks).sum();
+    let reached = text::count(tasks, "job");
+    prompt::agrees(&format!("{verb} {reached} on {host}?"))
 }
 
-pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Outcome {
-    let host = &arguments.jobs.host;
-    if setup.config.read_only {
-        return Err(Stop::Usage(format!(
-            "cannot {} in read-only mode. Drop --read-only, or `read_only` in the config",
-            action.verb()
-        )));
-    }
-    if !(arguments.yes || std::io::stdin().is_terminal() && prompt::has_terminal()) {
-        return Err(Stop::Usage(
-            "there is no terminal to ask on. Add --yes".to_owned(),
-        ));
-    }
+/// What was done goes to stdout, and what was not to stderr.
+fn print_outcome(action: Action, host: &str, job: &SelectedJob, outcome: &model::Outcome) {
+    let line = format!("{host} {}: {}", job.id, outcome.describe(action));
 
-    let (visit, targets) = open(setup, &arguments.jobs).await?;
-    let Some(session) = visit.sessions().next() else {
-        return Ok(false);
-    };
-    let listing = read_queue(setup, session, &targets).await;
-    let listing = listing.map_err(|error| {
-        Stop::Failed(format!(
-            "{host}: nothing was sent, as the queue cannot be read: {error}"
-        ))
-    })?;
-
-    let snapshot = session.store.snapshot();
-    if let Some(gap) = snapshot.mine.gaps.failure() {
-        say(format!("{host}: {gap}"));
+    if *outcome == model::Outcome::Done {
+        _ = writeln!(io::stdout(), "{}", text::clean(&line));
+    } else {
+        say(line);
     }
+}
 
-    let index = JobIndex::new(listing.iter());
-    let mut jobs = Vec::new();
-    let mut any_refused = false;
-    for target in &targets {
-        match select(action, target, &index, |job| {
-            setup.filter.accepts(snapshot.name(), job)
-        }) {
-            Ok(selected) => jobs.extend(selected),
-            Err(Left::Filtered) => say(format!(
-                "{host} {}: left alone, as the filter does not match it",
-                target.id
-            )),
-            Err(Left::Refused(why)) => {
-                let whose = setup
-                    .options
-                    .user
-                    .as_ref()
-                    .filter(|_| index.covered(target).is_empty());
-                let why = whose.map_or(why, |user| format!("{user} has no such job in the queue"));
-                say(format!(
-                    "{host} {}: {}",
-                    target.id,
-                    model::Outcome::Refused(why).describe(action)
-                ));
-                any_refused = true;
+/// Works out which jobs in the queue the ids on the command line stand for.
+struct Selector<'a> {
+    setup: &'a Setup,
+    action: Action,
+    /// The name that a filter knows the host by.
+    host_name: &'a str,
+    listing: JobIndex<'a>,
+}
+
+#[derive(Default)]
+struct Selected {
+    jobs: Vec<SelectedJob>,
+    any_refused: bool,
+}
+
+/// Why an id on the command line is not sent.
+enum Skipped {
+    /// The filter does not match it, which is no failure.
+    Filtered,
+    Refused(String),
+}
+
+impl Selector<'_> {
+    /// Tells the user of each id that is skipped. `host` is as they typed it.
+    fn select_all(&self, host: &str, targets: &[Target]) -> Selected {
+        let mut selected = Selected::default();
+
+        for target in targets {
+            let id = &target.id;
+            match self.select(target) {
+                Ok(jobs) => selected.jobs.extend(jobs),
+                Err(Skipped::Filtered) => {
+                    say(format!(
+                        "{host} {id}: left alone, as the filter does not match it"
+                    ));
+                }
+                Err(Skipped::Refused(why)) => {
+                    let refusal = model::Outcome::Refused(why).describe(self.action);
+                    say(format!("{host} {id}: {refusal}"));
+                    selected.any_refused = true;
+                }
             }
         }
+
+        // A job that is named in two ways is sent once.
+        let mut seen = HashSet::default();
+        selected.jobs.retain(|job| seen.insert(job.id.clone()));
+        selected
     }
 
-    // Two ways to write one id send it once.
-    let mut seen = HashSet::default();
-    jobs.retain(|job| seen.insert(job.id.clone()));
-    if jobs.is_empty() {
-        return Ok(false);
-    }
-    if !arguments.yes && !ask(action, host, &jobs) {
-        return Err(Stop::Failed("nothing was changed".to_owned()));
-    }
+    /// What one id stands for, in the listing's own ids.
+    fn select(&self, target: &Target) -> Result<Vec<SelectedJob>, Skipped> {
+        let refused = |why: &str| Err(Skipped::Refused(why.to_owned()));
+        let accepts = |job: &Job| self.setup.filter.accepts(self.host_name, job);
 
-    let outcomes = session.act(action, &jobs, |_| {}).await;
-    for (job, outcome) in jobs.iter().zip(&outcomes) {
-        let line = format!("{host} {}: {}", job.id, outcome.describe(action));
-        if *outcome == model::Outcome::Done {
-            _ = writeln!(std::io::stdout(), "{}", text::clean(&line))
-        } else {
-            say(line)
+        let entries = self.listing.covered(target);
+        if entries.is_empty() {
+            return match &self.setup.options.user {
+                Some(user) => refused(&format!("{user} has no such job in the queue")),
+                None => refused("there is no such job in the queue"),
+            };
         }
+        if let Some(why) = JobIndex::ambiguity(&entries) {
+            return refused(&why);
+        }
+
+        let live: Vec<_> = entries.iter().filter(|job| !job.is_over()).collect();
+        if live.is_empty() {
+            return refused("it has already ended");
+        }
+
+        let accepted: Vec<_> = live.iter().filter(|job| accepts(job)).collect();
+        if accepted.is_empty() {
+            return Err(Skipped::Filtered);
+        }
+
+        // There is only one host, so any id will do for it.
+        let host = HostId::default();
+        let mask = target.tasks.as_ref().map(TaskMask::of);
+        let mut selection = Selection::default();
+        for job in &accepted {
+            match &mask {
+                Some(mask) => selection.add_within(host, job, mask),
+                None if accepted.len() == live.len() => selection.add_array(host, job),
+                None => selection.add(host, job),
+            }
+        }
+
+        let resolved = selection.resolve(self.action, host, entries.iter().copied(), accepts);
+        if resolved.jobs.is_empty() {
+            return refused(&self.action.objection(accepted[0].state));
+        }
+        if resolved.jobs.iter().any(|job| job.hidden) {
+            return refused("that would also reach a part of it that the filter does not match");
+        }
+        Ok(resolved.jobs)
     }
-    Ok(!any_refused
-        && outcomes
-            .iter()
-            .all(|outcome| *outcome == model::Outcome::Done))
 }

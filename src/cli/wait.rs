@@ -6,92 +6,133 @@ use crate::{
     poll::{self, Owner, Progress},
 };
 use std::{
-    io::{IsTerminal, Write},
+    io::{self, IsTerminal, Write},
     time::Duration,
 };
 use unicode_truncate::UnicodeTruncateStr;
 
-/// `now` is by the host's clock.
-fn summary(jobs: &[Progress], now: Time) -> String {
-    let describe = |progress: &Progress| match progress.live.as_slice() {
-        [] => format!("{} has ended", progress.target.id),
-        [job] if job.tasks() == 1 => format!(
-            "{} {} {}",
-            job.id,
-            job.state.name(),
-            job.elapsed(now)
-                .map_or_else(|| job.situation(), units::duration)
-        ),
-        tasks => format!(
-            "{} has {} left",
-            progress.target.id,
-            text::count(
-                tasks.iter().map(|job| u64::from(job.tasks())).sum::<u64>(),
-                "task"
-            )
-        ),
-    };
-    jobs.iter()
-        .filter(|progress| progress.verdict.is_none())
-        .map(describe)
-        .collect::<Vec<_>>()
-        .join("; ")
-}
+/// For a terminal that does not tell its size.
+const DEFAULT_WIDTH: usize = 80;
 
 pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Outcome {
     let (mut visit, targets) = act::open(setup, jobs).await?;
     let mut progress: Vec<_> = targets.into_iter().map(Progress::new).collect();
-    let (on_terminal, mut last_trouble) = (std::io::stderr().is_terminal(), None);
-    let status = |line: &str| {
-        if on_terminal {
-            let width = crossterm::terminal::size().map_or(80, |(width, _)| usize::from(width));
-            _ = write!(
-                std::io::stderr(),
-                "\r\x1b[K{}",
-                text::clean(line)
-                    .unicode_truncate(width.saturating_sub(1))
-                    .0
-            );
-        }
-    };
+    let host = &jobs.host;
+
+    let mut status = StatusLine::new(host);
     let show = |progress: &[Progress], now: Time, trouble: Option<&str>| {
-        if let Some(trouble) = trouble.filter(|&trouble| last_trouble.as_deref() != Some(trouble)) {
-            status("");
-            say(format!("{}: {trouble}. Still waiting", jobs.host));
-        }
-        last_trouble = trouble.map(str::to_owned);
-        status(&summary(progress, now));
+        status.report_trouble(trouble);
+        status.show(&summary(progress, now));
     };
-    let owner = match (&setup.options.user, setup.options.all) {
-        (Some(_), _) => Owner::Named,
-        (None, true) => Owner::Anyone,
-        (None, false) => Owner::Usual,
-    };
-    let result = tokio::time::timeout(
-        timeout.unwrap_or(Duration::MAX),
-        poll::wait(&mut visit, &mut progress, owner, show),
-    )
-    .await;
-    status("");
-    for progress in &progress {
-        let verdict = progress
-            .verdict
-            .as_ref()
-            .map_or("has not ended", |(_, how)| how);
-        _ = writeln!(
-            std::io::stdout(),
-            "{}",
-            text::clean(&format!("{} {}: {verdict}", jobs.host, progress.target.id))
-        );
+    let timeout = timeout.unwrap_or(Duration::MAX);
+    let waiting = poll::wait(&mut visit, &mut progress, owner(setup), show);
+    let waited = tokio::time::timeout(timeout, waiting).await;
+
+    status.clear();
+    for job in &progress {
+        print_verdict(host, job);
     }
-    match result {
-        Ok(Ok(())) => Ok(progress
-            .iter()
-            .all(|progress| matches!(progress.verdict, Some((true, _))))),
-        Ok(Err(why)) => Err(Stop::Failed(format!("{}: {why}", jobs.host))),
-        Err(_) => Err(Stop::Failed(format!(
-            "gave up after {}",
-            units::limit(timeout.unwrap_or_default().as_secs())
-        ))),
+
+    let Ok(result) = waited else {
+        let limit = units::limit(timeout.as_secs());
+        return Err(Stop::Failed(format!("gave up after {limit}")));
+    };
+    result.map_err(|why| Stop::Failed(format!("{host}: {why}")))?;
+    Ok(progress.iter().all(has_completed))
+}
+
+fn owner(setup: &Setup) -> Owner {
+    if setup.options.user.is_some() {
+        Owner::Named
+    } else if setup.options.all {
+        Owner::Anyone
+    } else {
+        Owner::Usual
+    }
+}
+
+fn has_completed(progress: &Progress) -> bool {
+    matches!(progress.verdict, Some((true, _)))
+}
+
+fn print_verdict(host: &str, progress: &Progress) {
+    let verdict = match &progress.verdict {
+        Some((_, how)) => how,
+        None => "has not ended",
+    };
+
+    let line = format!("{host} {}: {verdict}", progress.target.id);
+    _ = writeln!(io::stdout(), "{}", text::clean(&line));
+}
+
+/// How the jobs that have no verdict yet are doing. `now` is by the host's clock.
+fn summary(jobs: &[Progress], now: Time) -> String {
+    let undecided = jobs.iter().filter(|progress| progress.verdict.is_none());
+    let parts: Vec<_> = undecided.map(|progress| describe(progress, now)).collect();
+    parts.join("; ")
+}
+
+fn describe(progress: &Progress, now: Time) -> String {
+    let id = &progress.target.id;
+
+    match progress.live.as_slice() {
+        [] => format!("{id} has ended"),
+        [job] if job.tasks() == 1 => {
+            let detail = match job.elapsed(now) {
+                Some(elapsed) => units::duration(elapsed),
+                None => job.situation(),
+            };
+            format!("{} {} {detail}", job.id, job.state.name())
+        }
+        parts => {
+            let tasks: u64 = parts.iter().map(|job| u64::from(job.tasks())).sum();
+            format!("{id} has {} left", text::count(tasks, "task"))
+        }
+    }
+}
+
+/// One line on stderr that is written over and over. It is only shown on a terminal.
+struct StatusLine<'a> {
+    host: &'a str,
+    on_terminal: bool,
+    last_trouble: Option<String>,
+}
+
+impl<'a> StatusLine<'a> {
+    fn new(host: &'a str) -> Self {
+        Self {
+            host,
+            on_terminal: io::stderr().is_terminal(),
+            last_trouble: None,
+        }
+    }
+
+    fn show(&self, line: &str) {
+        if !self.on_terminal {
+            return;
+        }
+
+        let size = crossterm::terminal::size();
+        let width = size.map_or(DEFAULT_WIDTH, |(width, _)| usize::from(width));
+
+        // A line that wrapped could not be written over.
+        let line = text::clean(line);
+        let (fitting, _) = line.unicode_truncate(width.saturating_sub(1));
+        _ = write!(io::stderr(), "\r\x1b[K{fitting}");
+    }
+
+    fn clear(&self) {
+        self.show("");
+    }
+
+    /// Trouble gets a line of its own, but only once for as long as it lasts.
+    fn report_trouble(&mut self, trouble: Option<&str>) {
+        if let Some(trouble) = trouble
+            && self.last_trouble.as_deref() != Some(trouble)
+        {
+            self.clear();
+            say(format!("{}: {trouble}. Still waiting", self.host));
+        }
+        self.last_trouble = trouble.map(str::to_owned);
     }
 }
