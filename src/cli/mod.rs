@@ -18,7 +18,6 @@ pub mod terminal;
 mod wait;
 
 use crate::{
-    clock::now,
     config::{self, Config, Connect, Host, Theme},
     model::{Action, Filter, one_of, text},
     poll::{Context, Whose, once::Topic},
