@@ -8,8 +8,12 @@ const QUIET_LOAD: u8 = 5;
 /// A training loop dips between batches, so one quiet reading means little.
 const QUIET_READINGS: u32 = 3;
 /// A desktop holds a few hundred MiB with no compute process. More is someone's work.
-const DESKTOP_MEMORY: u64 = 1 << 30;
-const HISTORY: usize = 300;
+const DESKTOP_MEMORY: u64 = units::GIB;
+/// How many samples are kept for each card.
+const MAX_HISTORY: usize = 300;
+
+/// What a driver puts before a model's name, in the order in which they can follow one another.
+const BRANDS: [&str; 3] = ["NVIDIA ", "Tesla ", "GeForce "];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Process {
@@ -29,6 +33,7 @@ pub struct Sample {
     pub memory: Option<u8>,
 }
 
+/// One reading of a card, with what was learnt from the readings before it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Telemetry {
     /// The name of the vendor whose reader found it. Empty if a scheduler reported it.
@@ -47,6 +52,7 @@ pub struct Telemetry {
     pub power_limit: Option<f32>,
     pub compute_mode: Text,
     pub driver: Text,
+    /// The MIG slices that it is cut into.
     pub slices: Vec<Text>,
     /// `None` where the driver cannot list them.
     pub processes: Option<Vec<Process>>,
@@ -59,41 +65,55 @@ pub struct Telemetry {
 impl Telemetry {
     /// Takes over what was learnt of this card from `earlier` readings.
     pub fn continue_from(&mut self, earlier: Option<&Self>, now: Time) {
-        let percent = |(used, total): (u64, u64)| (used as f64 / total.max(1) as f64 * 100.0) as u8;
         self.history = earlier.map(|card| card.history.clone()).unwrap_or_default();
-        if self.history.len() >= HISTORY {
+        if self.history.len() >= MAX_HISTORY {
             self.history.pop_front();
         }
-        let memory = self.memory_used.zip(self.memory_total).map(percent);
-        self.history.push_back(Sample {
-            at: now,
-            load: self.load,
-            memory,
-        });
-        // Whoever takes a card that stood free does not inherit its quiet time.
-        let streak = earlier.map_or(self.quiet, |card| {
-            card.quiet.filter(|_| card.in_use() == self.in_use())
-        });
+        self.history.push_back(self.sample(now));
+
+        let streak = match earlier {
+            None => self.quiet,
+            Some(card) if card.in_use() == self.in_use() => card.quiet,
+            // Whoever takes a card that stood free does not inherit its quiet time.
+            Some(_) => None,
+        };
         let (readings, since) = streak.unwrap_or((0, now));
-        self.quiet = self
-            .load
-            .filter(|&load| load < QUIET_LOAD)
-            .map(|_| (readings.saturating_add(1), since));
+
+        let is_quiet = self.load.is_some_and(|load| load < QUIET_LOAD);
+        self.quiet = is_quiet.then_some((readings.saturating_add(1), since));
+    }
+
+    fn sample(&self, at: Time) -> Sample {
+        Sample {
+            at,
+            load: self.load,
+            memory: self.memory_percent(),
+        }
+    }
+
+    fn memory_percent(&self) -> Option<u8> {
+        let used = self.memory_used? as f64;
+        let total = self.memory_total?.max(1) as f64;
+
+        Some((used / total * 100.0) as u8)
     }
 
     /// Whether the readings show that someone holds it.
     pub fn in_use(&self) -> Option<bool> {
-        let working = self.load.is_some_and(|load| load >= QUIET_LOAD);
-        match (&self.processes, self.memory_used) {
-            _ if working => Some(true),
-            (Some(processes), used) => {
-                Some(!processes.is_empty() || used.is_some_and(|used| used >= DESKTOP_MEMORY))
-            }
-            (None, used) => used.map(|used| used > 0),
+        if is_working(self.load) {
+            return Some(true);
         }
+
+        // Without a list of processes, memory is all there is to go by.
+        let Some(processes) = &self.processes else {
+            return self.memory_used.map(|used| used > 0);
+        };
+
+        let holds_memory = self.memory_used.is_some_and(|used| used >= DESKTOP_MEMORY);
+        Some(!processes.is_empty() || holds_memory)
     }
 
-    /// Why it cannot be had whole.
+    /// Why a job cannot have the whole card.
     pub fn obstacle(&self) -> Option<&'static str> {
         if self.fault.is_some() {
             Some("failed")
@@ -108,30 +128,40 @@ impl Telemetry {
 
     /// Its status, given that someone holds it.
     pub fn status_when_held(&self) -> GpuStatus {
-        let worked = || {
-            self.history
-                .iter()
-                .rev()
-                .take(QUIET_READINGS as usize)
-                .any(|sample| sample.load >= Some(QUIET_LOAD))
-        };
-        match self.quiet {
-            Some((readings, _)) if readings >= QUIET_READINGS => GpuStatus::Idle,
-            _ if self.load >= Some(QUIET_LOAD) || (self.load.is_some() && worked()) => {
-                GpuStatus::Busy
-            }
-            _ => GpuStatus::Allocated,
+        let has_stayed_quiet = self
+            .quiet
+            .is_some_and(|(readings, _)| readings >= QUIET_READINGS);
+
+        if has_stayed_quiet {
+            GpuStatus::Idle
+        } else if self.load.is_some() && self.has_worked_lately() {
+            GpuStatus::Busy
+        } else {
+            GpuStatus::Allocated
         }
     }
+
+    fn has_worked_lately(&self) -> bool {
+        let mut latest = self.history.iter().rev().take(QUIET_READINGS as usize);
+        is_working(self.load) || latest.any(|sample| is_working(sample.load))
+    }
+}
+
+fn is_working(load: Option<u8>) -> bool {
+    load.is_some_and(|load| load >= QUIET_LOAD)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum GpuStatus {
+    /// Held, and working.
     Busy,
+    /// Held, and no readings tell whether it works.
     Allocated,
+    /// Held, and quiet for several readings in a row.
     Idle,
     Free,
+    /// It has failed, or nobody holds it and yet a job could not get it.
     Unavailable,
     Unknown,
 }
@@ -176,11 +206,11 @@ impl Gpu {
 
     /// The model without its maker, or `gpu`.
     pub fn label(&self) -> &str {
-        let model = ["NVIDIA ", "Tesla ", "GeForce "]
-            .iter()
-            .fold(self.model(), |name, brand| {
-                name.strip_prefix(brand).unwrap_or(name)
-            });
+        let mut model = self.model();
+        for brand in BRANDS {
+            model = model.strip_prefix(brand).unwrap_or(model);
+        }
+
         if model.is_empty() { "gpu" } else { model }
     }
 
@@ -195,32 +225,33 @@ impl Gpu {
             .unwrap_or_default()
     }
 
+    /// The owners of its jobs and processes, each once, in alphabetical order.
     pub fn users(&self) -> Vec<&str> {
-        let owners = self.processes().iter().map(|process| process.user.as_str());
-        let mut users: Vec<_> = self
-            .jobs
-            .iter()
-            .map(|job| job.user.as_str())
-            .chain(owners)
+        let of_jobs = self.jobs.iter().map(|job| job.user.as_str());
+        let of_processes = self.processes().iter().map(|process| process.user.as_str());
+        let mut users: Vec<_> = of_jobs
+            .chain(of_processes)
             .filter(|user| !user.is_empty())
             .collect();
+
         users.sort_unstable();
         users.dedup();
         users
     }
 
-    /// For how long it has been seen idle in its present hands.
+    /// For how long it has been seen idle since its present jobs started.
     pub fn idle_seconds(&self, now: Time) -> Option<u64> {
-        let (_, quiet_since) = self
-            .telemetry
-            .as_ref()?
-            .quiet
-            .filter(|_| self.status == GpuStatus::Idle)?;
+        if self.status != GpuStatus::Idle {
+            return None;
+        }
+
+        let (_, quiet_since) = self.telemetry.as_ref()?.quiet?;
         let since = self
             .jobs
             .iter()
             .filter_map(|job| job.started)
             .fold(quiet_since, Time::max);
+
         Some(units::between(since, now))
     }
 }
