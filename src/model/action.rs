@@ -16,7 +16,8 @@ pub enum Action {
     ClearError,
 }
 
-/// Signals that a job may want, less those that would stop it behind its scheduler's back.
+/// The signals that a job may want. Those that would stop it without its scheduler knowing are
+/// left out.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr, strum::VariantArray,
 )]
@@ -48,6 +49,7 @@ impl Action {
         }
     }
 
+    /// As in "3 jobs cancelled".
     pub fn done(self) -> String {
         match self {
             Self::Cancel => "cancelled".to_owned(),
@@ -62,8 +64,11 @@ impl Action {
 
     /// Whether it could change `job`. Schedulers accept a hold on a running job and let it run on.
     pub fn applies_to(self, job: &Job) -> bool {
+        if job.is_over() {
+            return false;
+        }
+
         match self {
-            _ if job.is_over() => false,
             Self::Cancel | Self::TimeLimit(_) => true,
             Self::Hold => job.state == JobState::Pending,
             Self::Release => job.has_hold(),
@@ -72,7 +77,8 @@ impl Action {
         }
     }
 
-    /// The others would also hit the array's waiting tasks.
+    /// Whether it may be sent to an array's own id. An action that is only for running tasks may
+    /// not, since it would also hit the waiting ones.
     pub fn suits_a_whole_array(self) -> bool {
         !matches!(self, Self::Requeue | Self::Signal(_))
     }
@@ -104,22 +110,27 @@ impl Action {
     /// `sent` is when it was sent, by the host's clock.
     pub fn shows_in(self, jobs: &[&Job], sent: Time) -> bool {
         let live = || jobs.iter().filter(|job| !job.is_over());
-        let all_live =
-            |test: &dyn Fn(&Job) -> bool| live().next().is_some() && live().all(|job| test(job));
+        let is_listed = !jobs.is_empty();
+        let is_live = live().next().is_some();
+
         match self {
             Self::Cancel => live().all(|job| job.state == JobState::Ending),
             Self::Hold => {
-                live().any(|job| job.has_hold())
-                    && all_live(&|job| job.has_hold() || job.state != JobState::Pending)
+                let may_start = |job: &Job| job.state == JobState::Pending && !job.has_hold();
+                live().any(|job| job.has_hold()) && !live().any(|job| may_start(job))
             }
-            Self::Release => !jobs.is_empty() && live().all(|job| !job.has_hold()),
+            Self::Release => is_listed && live().all(|job| !job.has_hold()),
             Self::Requeue => {
-                all_live(&|job| job.state != JobState::Running || job.started >= Some(sent))
+                let has_left_its_run =
+                    |job: &Job| job.state != JobState::Running || job.started >= Some(sent);
+                is_live && live().all(|job| has_left_its_run(job))
             }
             // No listing shows a signal, so the scheduler's word is all there is.
             Self::Signal(_) => true,
-            Self::TimeLimit(seconds) => all_live(&|job| job.time_limit == Some(seconds)),
-            Self::ClearError => !jobs.is_empty() && live().all(|job| job.state != JobState::Error),
+            Self::TimeLimit(seconds) => {
+                is_live && live().all(|job| job.time_limit == Some(seconds))
+            }
+            Self::ClearError => is_listed && live().all(|job| job.state != JobState::Error),
         }
     }
 }
@@ -130,9 +141,9 @@ pub struct Target {
     pub id: Text,
     /// The job's number, or its array's.
     pub number: u64,
-    /// Empty if the id names none.
+    /// Empty if the id names no server.
     pub server: Text,
-    /// `None` for all of them.
+    /// `None` if the id names the whole job or array.
     pub tasks: Option<TaskSet>,
 }
 
@@ -144,17 +155,23 @@ impl Target {
     }
 
     pub fn covers(&self, job: &Job) -> bool {
-        job.parsed_id.number == self.number
-            && self.is_on_server_of(job)
-            && match (&self.tasks, &job.array) {
-                (None, _) => true,
-                (Some(tasks), Some(array)) => tasks.meets(&array.tasks),
-                // The components of a heterogeneous job are numbered like tasks.
-                (Some(tasks), None) => tasks.meets(&TaskSet::one(job.parsed_id.task)),
-            }
+        job.parsed_id.number == self.number && self.is_on_server_of(job) && self.has_task_of(job)
+    }
+
+    fn has_task_of(&self, job: &Job) -> bool {
+        let Some(tasks) = &self.tasks else {
+            return true;
+        };
+
+        match &job.array {
+            Some(array) => tasks.meets(&array.tasks),
+            // The components of a heterogeneous job are numbered like tasks.
+            None => tasks.meets(&TaskSet::one(job.parsed_id.task)),
+        }
     }
 }
 
+/// What came of an action on one target.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
     /// A later listing showed it.
@@ -166,7 +183,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// For the jobs after one whose answer was lost.
+    /// The outcome for the jobs that come after one whose answer was lost.
     pub fn unsent() -> Self {
         Self::Refused("not sent, as the host had stopped answering".to_owned())
     }

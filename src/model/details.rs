@@ -8,7 +8,7 @@ pub struct Details {
     pub facts: Vec<(&'static str, String)>,
     /// Why it waits, if that is known better now than from the listing.
     pub wait: Option<WaitReason>,
-    /// The scheduler's own remarks on that.
+    /// The scheduler's own remarks on why it waits.
     pub remarks: Vec<String>,
     pub dependencies: Vec<Dependency>,
     pub directory: Option<String>,
@@ -30,7 +30,7 @@ pub struct Dependency {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Logs {
     pub stdout: String,
-    /// `None` if it joins stdout.
+    /// `None` if it goes to the same file as stdout.
     pub stderr: Option<String>,
     /// What to tell the user if the file is not there.
     pub if_missing: Option<&'static str>,
@@ -49,7 +49,7 @@ impl Details {
 /// A longer text about a job, fetched on request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Document {
-    /// The scheduler's own record, less the job's environment.
+    /// The scheduler's own record, without the job's environment.
     Record,
     Script,
 }
