@@ -1,7 +1,7 @@
 //! How much of its request a job used.
 
 use super::units::{self, GIB, MINUTE};
-use super::{Job, Time, text};
+use super::{Job, JobUsage, Time, text};
 
 /// The shortest run from which a smaller request is suggested.
 const MIN_ELAPSED: u64 = MINUTE;
@@ -21,14 +21,6 @@ const SMALL_MEMORY_REQUEST: u64 = 2 * GIB;
 const MIN_SUGGESTED_MEMORY: u64 = GIB;
 /// A suggested time limit is a multiple of this.
 const TIME_STEP: u64 = 15 * MINUTE;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct JobUsage {
-    pub cpu_seconds: Option<f64>,
-    pub peak_memory: Option<u64>,
-    /// The peak is that of one task, times the number of tasks.
-    pub memory_is_estimate: bool,
-}
 
 /// Shares of what was asked for. Each is unknown rather than NaN or infinite.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

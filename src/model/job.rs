@@ -1,6 +1,6 @@
 //! One entry of a scheduler's queue.
 
-use super::{JobUsage, TaskSet, Text, Time, WaitReason, hostlist, units};
+use super::{TaskSet, Text, Time, WaitReason, hostlist, units};
 use std::sync::Arc;
 
 /// A listing. Listings share their jobs, so that an unchanged one is not parsed or stored twice.
@@ -93,6 +93,15 @@ pub struct Placement {
     pub gpus: u32,
     /// Device numbers, as in `/dev/nvidia0`. Empty where the scheduler does not say.
     pub devices: Vec<u32>,
+}
+
+/// What a job has used.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct JobUsage {
+    pub cpu_seconds: Option<f64>,
+    pub peak_memory: Option<u64>,
+    /// The peak is that of one task, times the number of tasks.
+    pub memory_is_estimate: bool,
 }
 
 /// The numbers in a job's id, by which ids are compared and sorted.
@@ -225,44 +234,6 @@ impl Job {
             Some(0) | None => String::new(),
             Some(count) if self.gpu_type.is_empty() => format!("{count}×gpu"),
             Some(count) => format!("{count}×{}", self.gpu_type),
-        }
-    }
-
-    /// Where it runs, why it waits or how it ended, in a few words.
-    pub fn situation(&self) -> String {
-        if self.is_over() {
-            return self.ending();
-        }
-        if !self.state.is_waiting() {
-            return self.nodes.to_string();
-        }
-
-        match self.wait {
-            Some(wait) => wait.phrase(self),
-            None if self.reason.is_empty() => "queued".to_owned(),
-            None => self.reason.to_string(),
-        }
-    }
-
-    /// How it ended: `exit 3`, `timeout`, `signal 9`.
-    pub fn ending(&self) -> String {
-        match self.state {
-            JobState::Completed | JobState::Cancelled => self.state.name().to_owned(),
-            JobState::Failed => self.failure(),
-            _ => "left the queue; result unknown".to_owned(),
-        }
-    }
-
-    /// The most telling thing that is known of why it failed.
-    fn failure(&self) -> String {
-        if !self.reason.is_empty() {
-            self.reason.to_string()
-        } else if let Some(signal) = self.signal {
-            format!("signal {signal}")
-        } else if let Some(code) = self.exit_code {
-            format!("exit {code}")
-        } else {
-            "failed".to_owned()
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Why a job waits, whatever its scheduler calls that.
 
-use super::Job;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WaitReason {
     Resources,
@@ -46,42 +44,6 @@ impl WaitReason {
 
     pub(super) fn is_hold(self) -> bool {
         matches!(self, Self::Held | Self::HeldByUser | Self::HeldByAdmin)
-    }
-
-    /// The reason in fixed words, which a filter can search.
-    pub fn words(self, job: &Job) -> &'static str {
-        match self {
-            Self::Resources if job.uses_gpus() => "waiting for free GPUs",
-            Self::Resources => "waiting for free nodes",
-            Self::Priority => "others are ahead",
-            Self::Dependency => "dependency on another job",
-            Self::DependencyFailed => "dependency failed: never starts",
-            Self::DependencyStuck => "dependency stuck: never starts",
-            Self::HeldByUser => "held by its owner",
-            Self::HeldByAdmin => "held by an administrator",
-            Self::Held => "on hold",
-            Self::ArrayLimit => "array limit",
-            Self::Limit => "limit",
-            Self::BeginTime => "waiting for its start time",
-            Self::NodesUnavailable => "its nodes are unavailable",
-            Self::Reservation => "waiting for its reservation",
-            Self::QueueClosed => "its queue is stopped",
-            Self::NeverFits => "cannot run as asked",
-            Self::Credits => "not enough credits",
-            Self::Blocked => "blocked",
-            Self::Error => "stuck until its error is cleared",
-        }
-    }
-
-    /// As [`Self::words`], with the job's own details, for a table.
-    pub fn phrase(self, job: &Job) -> String {
-        let array_limit = job.array.as_ref().and_then(|array| array.limit);
-
-        match (self, array_limit) {
-            (Self::ArrayLimit, Some(limit)) => format!("array limit of {limit}"),
-            (Self::Limit | Self::Blocked, _) => format!("{}: {}", self.words(job), job.reason),
-            _ => self.words(job).to_owned(),
-        }
     }
 
     /// What it means and what to do about it.
