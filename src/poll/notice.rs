@@ -2,6 +2,9 @@
 
 use crate::model::{Job, Text};
 
+/// How many notices of one kind are given one by one.
+const MAX_SEPARATE: usize = 4;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum NoticeKind {
@@ -25,9 +28,10 @@ pub struct Notice {
 }
 
 impl Notice {
-    /// An array's tasks speak as the array.
+    /// A notice about a task names its array.
     pub fn about(job: &Job, kind: NoticeKind, what: &str) -> Self {
         let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+
         Self {
             kind,
             message: format!("{id} {} {what}", job.name),
@@ -35,21 +39,21 @@ impl Notice {
         }
     }
 
-    /// More than a few of one kind at once become one.
+    /// Sorts by kind, and makes one notice of more than a few of one kind.
     pub fn condense(mut notices: Vec<Self>) -> Vec<Self> {
-        const FEW: usize = 4;
         notices.sort_by_key(|notice| notice.kind as u8);
-        let condensed = |same: &[Self]| match same {
-            [first, rest @ ..] if same.len() > FEW => vec![Self {
-                kind: first.kind,
-                job: None,
-                message: format!("{}, and {} more like it", first.message, rest.len()),
-            }],
-            _ => same.to_vec(),
-        };
-        notices
-            .chunk_by(|a, b| a.kind == b.kind)
-            .flat_map(condensed)
-            .collect()
+
+        let mut condensed = Vec::new();
+        for alike in notices.chunk_by(|a, b| a.kind == b.kind) {
+            match alike {
+                [first, rest @ ..] if alike.len() > MAX_SEPARATE => condensed.push(Self {
+                    kind: first.kind,
+                    job: None,
+                    message: format!("{}, and {} more like it", first.message, rest.len()),
+                }),
+                _ => condensed.extend_from_slice(alike),
+            }
+        }
+        condensed
     }
 }

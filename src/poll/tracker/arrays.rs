@@ -5,13 +5,19 @@ use std::collections::BTreeMap;
 
 pub struct Tally {
     pub origin: Origin,
-    /// Its start has been announced, or came before hpctop's.
+    /// Whether its start has been announced, or came before hpctop was started.
     pub started: bool,
     /// When its end was announced.
     pub ended: Option<Time>,
     tasks: TaskMask,
-    /// By the first task of an entry: how it ended, and how many tasks it has.
-    results: BTreeMap<u32, (JobState, u32)>,
+    /// By the first task of each entry.
+    results: BTreeMap<u32, Ending>,
+}
+
+/// How the tasks of one entry ended.
+struct Ending {
+    state: JobState,
+    tasks: u32,
 }
 
 impl Tally {
@@ -36,8 +42,11 @@ impl Tally {
         }
 
         if job.state.is_final() {
-            self.results
-                .insert(job.parsed_id.task, (job.state, job.tasks()));
+            let ending = Ending {
+                state: job.state,
+                tasks: job.tasks(),
+            };
+            self.results.insert(job.parsed_id.task, ending);
         } else if !job.is_over() {
             self.results.remove(&job.parsed_id.task);
             self.ended = None;
@@ -54,17 +63,15 @@ impl Tally {
     pub fn count(&self, state: JobState) -> u64 {
         self.results
             .values()
-            .filter(|(own, _)| *own == state)
-            .map(|&(_, tasks)| u64::from(tasks))
+            .filter(|ending| ending.state == state)
+            .map(|ending| u64::from(ending.tasks))
             .sum()
     }
 
-    /// `2 completed, 1 failed`.
+    /// For example, `2 completed, 1 failed`.
     pub fn summary(&self) -> String {
-        let (completed, failed) = (
-            self.count(JobState::Completed),
-            self.count(JobState::Failed),
-        );
+        let completed = self.count(JobState::Completed);
+        let failed = self.count(JobState::Failed);
         let other = self.tasks.count().saturating_sub(completed + failed);
 
         let counts = [

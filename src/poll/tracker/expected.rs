@@ -3,9 +3,29 @@
 use crate::model::{Action, Job, Target, Time};
 use foldhash::HashMap;
 
-/// By the job's number, and by its task if the id names just one. So an array of any size is quick to search.
 #[derive(Default)]
-pub struct Expected(HashMap<(u64, Option<u32>), Vec<Expectation>>);
+pub struct Expected(HashMap<Key, Vec<Expectation>>);
+
+/// Single tasks have keys of their own, so that an array of any size is quick to search.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    number: u64,
+    /// `None` unless the id names exactly one task.
+    task: Option<u32>,
+}
+
+impl Key {
+    fn of(target: &Target) -> Self {
+        let task = match &target.tasks {
+            Some(tasks) if tasks.count() == 1 => Some(tasks.first()),
+            _ => None,
+        };
+        Self {
+            number: target.number,
+            task,
+        }
+    }
+}
 
 struct Expectation {
     action: Action,
@@ -13,51 +33,38 @@ struct Expectation {
     since: Time,
 }
 
-fn place(target: &Target) -> (u64, Option<u32>) {
-    let only_task = target
-        .tasks
-        .as_ref()
-        .filter(|tasks| tasks.count() == 1)
-        .map(|tasks| tasks.first());
-    (target.number, only_task)
-}
-
 impl Expected {
     pub fn add(&mut self, action: Action, target: &Target, now: Time) {
-        if matches!(action, Action::Cancel | Action::Requeue) {
-            self.0.entry(place(target)).or_default().push(Expectation {
-                action,
-                target: target.clone(),
-                since: now,
-            });
+        if !matches!(action, Action::Cancel | Action::Requeue) {
+            return;
         }
-    }
 
-    pub fn remove(&mut self, target: &Target) {
-        self.0
-            .entry(place(target))
-            .or_default()
-            .retain(|expectation| expectation.target != *target);
-    }
-
-    pub fn drop_before(&mut self, time: Time) {
-        self.0.retain(|_, expectations| {
-            expectations
-                .iter()
-                .any(|expectation| expectation.since > time)
+        let expectations = self.0.entry(Key::of(target)).or_default();
+        expectations.push(Expectation {
+            action,
+            target: target.clone(),
+            since: now,
         });
     }
 
+    pub fn remove(&mut self, target: &Target) {
+        let expectations = self.0.entry(Key::of(target)).or_default();
+        expectations.retain(|expectation| expectation.target != *target);
+    }
+
+    pub fn drop_before(&mut self, time: Time) {
+        let is_recent = |expectation: &Expectation| expectation.since > time;
+        self.0
+            .retain(|_, expectations| expectations.iter().any(is_recent));
+    }
+
     pub fn has(&self, action: Action, job: &Job) -> bool {
-        let places = [
-            (job.parsed_id.number, None),
-            (job.parsed_id.number, Some(job.parsed_id.task)),
-        ];
-        let mut expectations = places
-            .iter()
-            .filter_map(|place| self.0.get(place))
-            .flatten();
-        expectations
+        let number = job.parsed_id.number;
+        let keys = [None, Some(job.parsed_id.task)].map(|task| Key { number, task });
+
+        keys.iter()
+            .filter_map(|key| self.0.get(key))
+            .flatten()
             .any(|expectation| expectation.action == action && expectation.target.covers(job))
     }
 }
