@@ -2,47 +2,73 @@
 
 use super::{Session, Whose};
 use crate::{
-    model::{Action, Job, JobIndex, Outcome, SelectedJob, Target},
-    source::Error,
+    model::{Action, Job, JobIndex, Jobs, Outcome, SelectedJob, Target, Time},
+    source::{self, Scheduler},
     transport,
 };
 use std::{sync::Arc, time::Duration};
 
 /// How many commands go in one call.
 const BATCH: usize = 50;
+
 /// The pauses before the listings that look for the effect, in milliseconds.
-const CHECKS: [u64; 4] = [0, 700, 2000, 4000];
+const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
 
 /// How long the user waits for one of those listings.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// The entries of a listing that the id of `selected` reaches.
-fn reached<'a>(listing: &JobIndex<'a>, selected: &SelectedJob, target: &Target) -> Vec<&'a Job> {
-    listing
-        .covered(target)
-        .into_iter()
-        .map(Arc::as_ref)
-        .filter(|job| selected.key.has_id_of(job))
-        .collect()
+/// The action on one of the selected jobs.
+struct Command<'a> {
+    /// The job's place in the selection, and so among the outcomes.
+    place: usize,
+    selected: &'a SelectedJob,
+    target: Target,
 }
 
-/// Why `action` is not sent, by the last listing.
-fn objection(action: Action, selected: &SelectedJob, jobs: &[&Job]) -> Option<String> {
-    match jobs {
-        [] => Some("there is no such job in the queue".to_owned()),
-        _ if !jobs.iter().any(|job| selected.key.names(job)) => {
-            Some("it was submitted anew, and may be another job".to_owned())
+impl Command<'_> {
+    /// The entries of a listing that the command reaches.
+    fn reached<'a>(&self, listing: &JobIndex<'a>) -> Vec<&'a Job> {
+        listing
+            .covered(&self.target)
+            .into_iter()
+            .map(Arc::as_ref)
+            .filter(|job| self.selected.key.has_id_of(job))
+            .collect()
+    }
+
+    /// Why it is not sent, going by the last listing.
+    fn objection(&self, action: Action, listing: &JobIndex) -> Option<String> {
+        let jobs = self.reached(listing);
+        let Some(first) = jobs.first() else {
+            return Some("there is no such job in the queue".to_owned());
+        };
+
+        if !jobs.iter().any(|job| self.selected.key.names(job)) {
+            return Some("it was submitted anew, and may be another job".to_owned());
         }
-        _ if jobs.iter().all(|job| job.is_over()) => Some("it has already ended".to_owned()),
-        [first, ..] if !jobs.iter().any(|job| action.applies_to(job)) => {
-            Some(action.objection(first.state))
+        if jobs.iter().all(|job| job.is_over()) {
+            return Some("it has already ended".to_owned());
         }
-        _ => None,
+        if !jobs.iter().any(|job| action.applies_to(job)) {
+            return Some(action.objection(first.state));
+        }
+        None
     }
 }
 
+/// One action on a selection, from its vetting to its confirmation.
+struct Attempt<'a> {
+    session: &'a Session,
+    scheduler: &'a dyn Scheduler,
+    action: Action,
+    /// By the host's clock.
+    began: Time,
+    /// One for each selected job.
+    outcomes: Vec<Outcome>,
+}
+
 impl Session {
-    /// One outcome for each job. `progress` learns how many more have been sent.
+    /// Gives one outcome for each job. `progress` learns how many more have been sent.
     pub async fn act(
         &self,
         action: Action,
@@ -53,101 +79,148 @@ impl Session {
             Ok(scheduler) => scheduler,
             Err(error) => return vec![Outcome::Refused(error.to_string()); selected.len()],
         };
-        let (snapshot, sent) = (self.store.snapshot(), self.host_time());
+
+        let snapshot = self.store.snapshot();
+        let mut attempt = Attempt {
+            session: self,
+            scheduler,
+            action,
+            began: self.host_time(),
+            outcomes: vec![Outcome::unsent(); selected.len()],
+        };
         let known = JobIndex::new(snapshot.known_jobs());
-        let (mut outcomes, mut open, mut whose) = (Vec::new(), Vec::new(), Whose::Mine);
-        for (place, job) in selected.iter().enumerate() {
-            if job.user != snapshot.user {
-                whose = Whose::Everyone;
-            }
-            let Some(target) = scheduler.target(&job.id) else {
-                outcomes.push(Outcome::Refused("that is not a job id there".to_owned()));
+        let whose = if selected.iter().all(|job| job.user == snapshot.user) {
+            Whose::Mine
+        } else {
+            Whose::Everyone
+        };
+
+        let commands = attempt.vet(selected, &known);
+        let unconfirmed = attempt.send(&commands, &known, progress).await;
+        // A signal leaves no trace in the queue.
+        if !matches!(action, Action::Signal(_)) {
+            attempt.confirm(unconfirmed, whose).await;
+        }
+        attempt.outcomes
+    }
+
+    async fn read_jobs_in_time(&self, whose: Whose) -> source::Result<Jobs> {
+        match tokio::time::timeout(PATIENCE, self.read_jobs(whose)).await {
+            Ok(listing) => listing,
+            Err(_) => Err(transport::Error::Timeout(PATIENCE.as_secs()).into()),
+        }
+    }
+}
+
+impl Attempt<'_> {
+    /// Gives the commands that are worth sending, and refuses the other jobs.
+    fn vet<'s>(&mut self, selection: &'s [SelectedJob], known: &JobIndex) -> Vec<Command<'s>> {
+        let mut commands = Vec::new();
+
+        for (place, selected) in selection.iter().enumerate() {
+            let Some(target) = self.scheduler.target(&selected.id) else {
+                self.outcomes[place] = Outcome::Refused("that is not a job id there".to_owned());
                 continue;
             };
 
-            match objection(action, job, &reached(&known, job, &target)) {
-                Some(why) => outcomes.push(Outcome::Refused(why)),
-                None => {
-                    outcomes.push(Outcome::unsent());
-                    open.push((place, target));
-                }
+            let command = Command {
+                place,
+                selected,
+                target,
+            };
+            match command.objection(self.action, known) {
+                Some(why) => self.outcomes[place] = Outcome::Refused(why),
+                None => commands.push(command),
             }
         }
-
-        let mut unconfirmed = Vec::new();
-        for batch in open.chunks(BATCH) {
-            let targets: Vec<_> = batch.iter().map(|(_, target)| target.clone()).collect();
-            targets
-                .iter()
-                .for_each(|target| self.store.tracker().expected.add(action, target, sent));
-            let answers = scheduler.act(action, &targets).await;
-            let silent = matches!(answers.last(), Some(Outcome::Unknown(_)))
-                || answers.contains(&Outcome::unsent());
-            for ((place, target), answer) in batch.iter().zip(answers) {
-                // A refusal is checked too: Slurm complains of an array's finished tasks, and acts on the rest.
-                if !matches!(answer, Outcome::Refused(_))
-                    || reached(&known, &selected[*place], target).len() > 1
-                {
-                    unconfirmed.push((*place, &selected[*place], target));
-                } else {
-                    self.store.tracker().expected.remove(target);
-                }
-                outcomes[*place] = answer;
-            }
-            progress(batch.len());
-            if silent {
-                break;
-            }
-        }
-        self.confirm(action, whose, sent, unconfirmed, &mut outcomes)
-            .await;
-        outcomes
+        commands
     }
 
-    async fn confirm(
-        &self,
-        action: Action,
-        whose: Whose,
-        sent: i64,
-        mut open: Vec<(usize, &SelectedJob, &Target)>,
-        outcomes: &mut [Outcome],
-    ) {
-        if matches!(action, Action::Signal(_)) {
-            return;
-        }
-        let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
-        for pause in CHECKS {
-            if open.is_empty()
-                || (pause > 0
-                    && open
-                        .iter()
-                        .all(|&(place, ..)| matches!(outcomes[place], Outcome::Refused(_))))
-            {
+    /// Sends batches until the host falls silent. Gives the commands that may have had an effect.
+    async fn send<'c>(
+        &mut self,
+        commands: &'c [Command<'c>],
+        known: &JobIndex<'_>,
+        progress: impl Fn(usize),
+    ) -> Vec<&'c Command<'c>> {
+        let store = &self.session.store;
+        let mut unconfirmed = Vec::new();
+
+        for batch in commands.chunks(BATCH) {
+            let mut targets = Vec::with_capacity(batch.len());
+            for Command { target, .. } in batch {
+                store
+                    .tracker()
+                    .expected
+                    .add(self.action, target, self.began);
+                targets.push(target.clone());
+            }
+
+            let answers = self.scheduler.act(self.action, &targets).await;
+            let fell_silent = matches!(answers.last(), Some(Outcome::Unknown(_)))
+                || answers.contains(&Outcome::unsent());
+
+            for (command, answer) in batch.iter().zip(answers) {
+                // The refusal of an array is checked too: Slurm complains of its finished tasks,
+                // and acts on the rest.
+                let is_refused = matches!(answer, Outcome::Refused(_));
+                if !is_refused || command.reached(known).len() > 1 {
+                    unconfirmed.push(command);
+                } else {
+                    store.tracker().expected.remove(&command.target);
+                }
+                self.outcomes[command.place] = answer;
+            }
+
+            progress(batch.len());
+            if fell_silent {
                 break;
             }
+        }
+        unconfirmed
+    }
+
+    /// Looks for the effect in fresh listings. A success that never shows becomes unknown.
+    async fn confirm(&mut self, mut unconfirmed: Vec<&Command<'_>>, whose: Whose) {
+        let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
+
+        for pause in CHECK_PAUSES {
+            // A refusal gets only the first check.
+            if unconfirmed.is_empty() || (pause > 0 && self.are_all_refused(&unconfirmed)) {
+                break;
+            }
+
             tokio::time::sleep(Duration::from_millis(pause)).await;
-            let listing = tokio::time::timeout(PATIENCE, self.read_jobs(whose)).await;
-            let listing = match listing
-                .unwrap_or_else(|_| Err(Error::from(transport::Error::Timeout(PATIENCE.as_secs()))))
-            {
-                Ok(listing) => listing,
+            match self.session.read_jobs_in_time(whose).await {
+                Ok(listing) => self.strike_off_confirmed(&mut unconfirmed, &listing),
                 Err(error) => {
                     doubt = format!("it was sent, but the queue cannot be read: {error}");
                     break;
                 }
-            };
-            let fresh = JobIndex::new(listing.iter());
-            for (place, ..) in open.extract_if(.., |(_, job, target)| {
-                action.shows_in(&reached(&fresh, job, target), sent)
-            }) {
-                outcomes[place] = Outcome::Done;
             }
         }
-        for (place, _, target) in open {
-            self.store.tracker().expected.remove(target);
-            if outcomes[place] == Outcome::Done {
-                outcomes[place] = Outcome::Unknown(doubt.clone());
+
+        for Command { place, target, .. } in unconfirmed {
+            self.session.store.tracker().expected.remove(target);
+            if self.outcomes[*place] == Outcome::Done {
+                self.outcomes[*place] = Outcome::Unknown(doubt.clone());
             }
+        }
+    }
+
+    fn are_all_refused(&self, commands: &[&Command]) -> bool {
+        commands
+            .iter()
+            .all(|command| matches!(self.outcomes[command.place], Outcome::Refused(_)))
+    }
+
+    fn strike_off_confirmed(&mut self, unconfirmed: &mut Vec<&Command>, listing: &[Arc<Job>]) {
+        let listing = JobIndex::new(listing);
+        let shows =
+            |command: &mut &Command| self.action.shows_in(&command.reached(&listing), self.began);
+
+        for command in unconfirmed.extract_if(.., shows) {
+            self.outcomes[command.place] = Outcome::Done;
         }
     }
 }
