@@ -1,6 +1,6 @@
 //! Reads the queue. My jobs and everyone's are asked for side by side, so that a slow listing delays no quick one.
 
-use super::{Reading, Session, Update, Whose};
+use super::{Reading, Session, Update, Whose, tracker::Tracked};
 use crate::{
     model::{Job, JobIndex, Jobs, Text},
     source::{self, Partial},
@@ -121,10 +121,14 @@ impl Session {
                     .collect(),
             );
         }
-        let (mine, everyone, notices) =
-            self.store
-                .tracker()
-                .update(&jobs, whose, &before, self.host_time());
+        let Tracked {
+            mine,
+            everyone,
+            notices,
+        } = self
+            .store
+            .tracker()
+            .update(&jobs, whose, &before, self.host_time());
 
         let changed = |new: &Jobs, old: &Reading<Jobs>| {
             old.value.as_ref().is_none_or(|old| !Arc::ptr_eq(old, new))

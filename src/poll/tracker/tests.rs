@@ -1,21 +1,29 @@
 use super::*;
 use crate::{
     config::Host,
-    model::{Target, TaskSet},
-    source::scheduler::slurm::jobs::identity,
+    model::{Action, JobState, Target, TaskSet, WaitReason},
+    source::{self, scheduler::slurm::jobs::identity},
 };
 use JobState::*;
 
-struct Watcher(Tracker, Snapshot, Time);
+struct Watcher {
+    tracker: Tracker,
+    snapshot: Snapshot,
+    now: Time,
+}
 
 impl Watcher {
     fn new() -> Self {
-        Self(Tracker::default(), Snapshot::new(Host::named("h")), 1000)
+        Self {
+            tracker: Tracker::default(),
+            snapshot: Snapshot::new(Host::named("h")),
+            now: 1000,
+        }
     }
 
     /// The news of the next listing, ten seconds on.
     fn see(&mut self, jobs: &[(&str, JobState)]) -> Vec<String> {
-        self.2 += 10;
+        self.now += 10;
         let job = |&(id, state): &(&str, JobState)| {
             Arc::new(Job {
                 state,
@@ -23,22 +31,23 @@ impl Watcher {
                 nodes: "n".into(),
                 started: Some(1000),
                 time_limit: Some(600),
-                ended: state.is_final().then_some(self.2),
+                ended: state.is_final().then_some(self.now),
                 ..identity(id).unwrap()
             })
         };
-        let (mine, _, notices) = self.0.update(
-            &Arc::new(jobs.iter().map(job).collect()),
-            Whose::Mine,
-            &self.1,
-            self.2,
-        );
-        self.1.mine.value = Some(mine);
-        notices.into_iter().map(|notice| notice.message).collect()
+        let listing = Arc::new(jobs.iter().map(job).collect());
+
+        let tracked = self
+            .tracker
+            .update(&listing, Whose::Mine, &self.snapshot, self.now);
+        self.snapshot.mine.value = Some(tracked.mine);
+
+        let notices = tracked.notices.into_iter();
+        notices.map(|notice| notice.message).collect()
     }
 
     fn shown(&self) -> Vec<String> {
-        self.1
+        self.snapshot
             .mine
             .value
             .iter()
@@ -61,7 +70,8 @@ fn a_jobs_life() {
         watcher.see(&[("1", Running), ("2", Pending), ("3", Failed)]),
         ["1 x started on n", "2 x was preempted or requeued"]
     );
-    watcher.2 += 520;
+
+    watcher.now += 520;
     assert_eq!(
         watcher.see(&[("1", Running)]),
         ["1 x reaches its time limit in 50s"]
@@ -86,11 +96,11 @@ fn an_array_is_announced_once_at_each_end() {
         watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Completed)]),
         ["7 x ended: 2 completed, 1 failed"]
     );
-    assert!(!watcher.0.has_unresolved());
+    assert!(!watcher.tracker.has_unresolved());
 
-    watcher.2 += TALLY_LASTS;
+    watcher.now += TALLY_LASTS;
     watcher.see(&[]);
-    assert!(watcher.0.arrays.is_empty());
+    assert!(watcher.tracker.arrays.is_empty());
 }
 
 #[test]
@@ -99,6 +109,7 @@ fn a_job_that_vanishes_lingers_and_is_never_called_a_success() {
     watcher.see(&[("1", Running), ("2", Running)]);
     assert_eq!(watcher.see(&[]), NOTHING);
     assert_eq!(watcher.shown(), ["1 unknown", "2 unknown"]);
+
     let record = Job {
         state: Failed,
         exit_code: Some(3),
@@ -107,17 +118,21 @@ fn a_job_that_vanishes_lingers_and_is_never_called_a_success() {
         ..identity("1").unwrap()
     };
     assert_eq!(
-        watcher.0.resolve(Ok(vec![record]), 1021)[0].message,
+        watcher.tracker.resolve(Ok(vec![record]), 1021)[0].message,
         "1 x failed: exit 3"
     );
     assert_eq!(
-        watcher.0.resolve(Ok(vec![]), 1100)[0].message,
+        watcher.tracker.resolve(Ok(vec![]), 1100)[0].message,
         "2 x left the queue; result unknown"
     );
-    watcher.2 += LINGER;
+
+    watcher.now += LINGER;
     watcher.see(&[]);
     assert_eq!(
-        (watcher.shown().len(), watcher.0.finished(Whose::Mine).len()),
+        (
+            watcher.shown().len(),
+            watcher.tracker.finished(Whose::Mine).len()
+        ),
         (0, 2)
     );
 }
@@ -127,13 +142,14 @@ fn my_own_cancel_is_no_news_and_many_endings_are_one() {
     let mut watcher = Watcher::new();
     let all = |state| ["1", "2", "3", "4", "5", "6"].map(|id| (id, state));
     watcher.see(&[&all(Running)[..], &[("9_1", Running)]].concat());
+
     let target = Target {
         id: "9_1".into(),
         number: 9,
         server: "".into(),
         tasks: Some(TaskSet::one(1)),
     };
-    watcher.0.expected.add(Action::Cancel, &target, 1010);
+    watcher.tracker.expected.add(Action::Cancel, &target, 1010);
     assert_eq!(
         watcher.see(&all(Completed)),
         ["1 x completed, and 5 more like it"]
@@ -145,14 +161,18 @@ fn my_own_cancel_is_no_news_and_many_endings_are_one() {
 fn an_unchanged_listing_is_the_same_list() {
     let mut watcher = Watcher::new();
     watcher.see(&[("1", Running)]);
-    let first = watcher.1.mine.value.clone().unwrap();
+    let first = watcher.snapshot.mine.value.clone().unwrap();
     watcher.see(&[("1", Running)]);
-    assert!(Arc::ptr_eq(&first, watcher.1.mine.value.as_ref().unwrap()));
+    assert!(Arc::ptr_eq(
+        &first,
+        watcher.snapshot.mine.value.as_ref().unwrap()
+    ));
 }
 
 #[test]
 fn a_job_that_can_never_start_is_announced_once() {
-    let (mut tracker, snapshot) = (Tracker::default(), Snapshot::new(Host::named("h")));
+    let mut tracker = Tracker::default();
+    let snapshot = Snapshot::new(Host::named("h"));
     let mut news = |wait| {
         let job = Job {
             state: Pending,
@@ -161,7 +181,7 @@ fn a_job_that_can_never_start_is_announced_once() {
         };
         tracker
             .update(&Arc::new(vec![Arc::new(job)]), Whose::Mine, &snapshot, 0)
-            .2
+            .notices
             .len()
     };
     assert_eq!(
@@ -180,7 +200,8 @@ fn every_task_near_its_limit_counts() {
     let mut watcher = Watcher::new();
     let tasks = ["7_5", "7_6", "7_7", "8_4"].map(|id| (id, Running));
     watcher.see(&tasks);
-    watcher.2 += 530;
+
+    watcher.now += 530;
     assert_eq!(
         watcher.see(&tasks),
         [
@@ -235,13 +256,13 @@ fn tasks_that_come_and_go_between_two_listings_count() {
     watcher.see(&[("7_[1-6]", Pending)]);
     watcher.see(&[("7_6", Running)]);
     watcher.see(&[]);
-    assert_eq!(watcher.0.lookback(), Some(Lookback::Job("7".into())));
+    assert_eq!(watcher.tracker.lookback(), Some(Lookback::Job("7".into())));
 
     let records = (1..=6)
         .map(|task| record(&format!("7_{task}"), Failed, 1005))
         .collect();
     assert_eq!(
-        watcher.0.resolve(Ok(records), 1031)[0].message,
+        watcher.tracker.resolve(Ok(records), 1031)[0].message,
         "7 x ended: 6 failed"
     );
 }
@@ -258,18 +279,21 @@ fn neither_an_older_record_nor_failing_accounting_settles_how_a_job_ended() {
     };
     assert_eq!(
         watcher
-            .0
+            .tracker
             .resolve(Ok(vec![record("1", Completed, 500), of_another]), 1021),
         []
     );
     assert_eq!(
         watcher
-            .0
+            .tracker
             .resolve(Err(source::Error::Unreachable(String::new())), 1100),
         []
     );
     assert_eq!(
-        watcher.0.resolve(Ok(vec![record("1", Failed, 1015)]), 1110)[0].message,
+        watcher
+            .tracker
+            .resolve(Ok(vec![record("1", Failed, 1015)]), 1110)[0]
+            .message,
         "1 x failed: failed"
     );
 }
