@@ -118,7 +118,7 @@ impl Session {
         let result =
             result.map(|cards| cards.map(|cards| cards.into_iter().map(carry_on).collect()));
         self.record(result, |snapshot| cards_of(snapshot, node));
-        self.store.derive();
+        self.store.update_inventory_and_loads();
     }
 }
 
@@ -238,7 +238,7 @@ impl Sources {
                         .node_telemetry
                         .retain(|node, _| staying.contains_key(node))
                 });
-                self.session.store.derive();
+                self.session.store.update_inventory_and_loads();
             }
             for visit in visits {
                 staying

@@ -243,7 +243,7 @@ impl Sources {
             let placing =
                 self.demand.borrow().gpus == Need::Shown || !snapshot.inventory.measured.is_empty();
             if self.session.store.tracker().has_unresolved()
-                || (placing && !Session::unplaced(&snapshot).is_empty())
+                || (placing && !super::placements::unplaced_jobs(&snapshot).is_empty())
             {
                 timer.next(|_| Some(seconds(4)), |_| {}).await;
                 self.note_call("follow-ups");

@@ -1,22 +1,28 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
 use super::{
-    Link, Lookup, Session, Snapshot, Update, Updates, listing::Listings, tracker::Tracker,
-    twins::Twins,
+    Lookup, Notice, Snapshot, Update, Updates, tracker::Tracker, twins::Twins,
+    unreadable::UnreadableJobs,
 };
 use crate::{
     config::Host,
-    model::{Details, HostId, Inventory, Job, Survey, Text, Time},
-    source::{Detection, HostInfo, Site, demo},
+    model::{Details, HostId, Job, Text, Time},
+    source::{HostInfo, Site, demo},
     transport::{ConnectError, Connector},
 };
 use foldhash::HashMap;
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
+    time::Duration,
 };
-use tokio::sync::watch;
+use tokio::{
+    sync::{Mutex as AsyncMutex, watch},
+    time::Instant,
+};
+
+/// The least time between two of the user's inquiries to one host.
+const INQUIRY_GAP: Duration = Duration::from_millis(250);
 
 /// Connects to the simulated host of that name.
 pub type Simulation = Box<dyn Fn(&str, demo::Clock) -> Result<Site, ConnectError> + Send + Sync>;
@@ -26,12 +32,12 @@ pub struct Context {
     pub connector: Connector,
     /// Whose jobs count as "mine", if not the login's.
     pub user: Option<Text>,
-    /// `-i`.
+    /// The pace that `-i` forces on the job listing.
     pub interval: Option<Duration>,
     /// Stands in for every host: the demo, or a test's.
     pub simulation: Option<Simulation>,
     pub clock: demo::Clock,
-    /// How many a dashboard polls.
+    /// How many hosts a dashboard polls.
     pub(super) hosts: usize,
     pub(super) twins: Twins,
 }
@@ -50,6 +56,18 @@ impl Context {
     }
 }
 
+/// Keeps the listings of the queue in order.
+#[derive(Default)]
+pub(super) struct Listings {
+    /// Each is locked for its whole call, so two listings of a kind never overlap.
+    pub mine: AsyncMutex<UnreadableJobs>,
+    pub everyone: AsyncMutex<UnreadableJobs>,
+    /// How many listings have begun.
+    pub begun: AtomicU64,
+    /// Which of those last gave my jobs.
+    pub newest: AtomicU64,
+}
+
 pub struct Store {
     pub(super) context: Arc<Context>,
     snapshot: watch::Sender<Arc<Snapshot>>,
@@ -58,11 +76,11 @@ pub struct Store {
     /// The paths of the jobs that were opened last.
     paths_seen: Mutex<VecDeque<(Job, Details)>>,
     /// When each source was last asked, so that the site's rule on pace outlasts a connection.
-    asked: Mutex<HashMap<&'static str, tokio::time::Instant>>,
-    /// When the user's next question may go to the host.
-    next_inquiry: tokio::sync::Mutex<tokio::time::Instant>,
-    /// The last connection that found a scheduler.
-    scheduled: Mutex<Option<Arc<HostInfo>>>,
+    asked: Mutex<HashMap<&'static str, Instant>>,
+    /// When the user's next inquiry may go to the host.
+    next_inquiry: AsyncMutex<Instant>,
+    /// What the last connection that found a scheduler learnt of the host.
+    last_with_scheduler: Mutex<Option<Arc<HostInfo>>>,
     listener: Option<(HostId, Updates)>,
 }
 
@@ -75,8 +93,8 @@ impl Store {
             tracker: Mutex::default(),
             paths_seen: Mutex::default(),
             asked: Mutex::default(),
-            next_inquiry: tokio::time::Instant::now().into(),
-            scheduled: Mutex::default(),
+            next_inquiry: AsyncMutex::new(Instant::now()),
+            last_with_scheduler: Mutex::default(),
             listener,
         }
     }
@@ -89,260 +107,73 @@ impl Store {
         self.snapshot.subscribe()
     }
 
-    pub(super) fn now(&self) -> Time {
-        (self.context.clock)()
-    }
-
-    pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
-        self.tracker.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Job, Details)>> {
-        self.paths_seen
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn asked(&self) -> MutexGuard<'_, HashMap<&'static str, tokio::time::Instant>> {
-        self.asked.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Spaces the user's questions out. One that is dropped while it waits here costs the host nothing.
-    pub(super) async fn wait_for_inquiry_turn(&self) {
-        const GAP: Duration = Duration::from_millis(250);
-
-        let mut next = self.next_inquiry.lock().await;
-        tokio::time::sleep_until(*next).await;
-        *next = tokio::time::Instant::now() + GAP;
-    }
-
-    /// Goes on from where `twin` has stopped, so that no row vanishes and no ending is missed.
-    pub(super) fn take_over(&self, twin: Option<&Self>) {
-        let Some(twin) = twin else {
-            return self.change(|snapshot| snapshot.same_as = None);
-        };
-        let tracker = std::mem::take(&mut *twin.tracker());
-        *self.tracker() = tracker;
-
-        let Snapshot {
-            mine,
-            everyone,
-            history,
-            no_accounting,
-            nodes,
-            queues,
-            placements,
-            ..
-        } = Snapshot::clone(&twin.snapshot());
-        self.change(|snapshot| {
-            *snapshot = Snapshot {
-                same_as: None,
-                mine,
-                everyone,
-                history,
-                no_accounting,
-                nodes,
-                queues,
-                placements,
-                ..snapshot.clone()
-            }
-        });
-        self.derive();
-    }
-
-    /// Drops all that the host named `first` shows already.
-    pub(super) fn stand_by(&self, first: String) {
-        *self.tracker() = Tracker::default();
-        self.change(|snapshot| {
-            let Snapshot {
-                link,
-                about,
-                user,
-                skew,
-                round_trip,
-                telemetry,
-                storage,
-                host,
-                ..
-            } = snapshot.clone();
-            let storage = storage
-                .filter(|_| host.quotas.is_some())
-                .or(Some(Arc::default()));
-            *snapshot = Snapshot {
-                link,
-                about,
-                user,
-                skew,
-                round_trip,
-                telemetry,
-                storage,
-                same_as: Some(first),
-                ..Snapshot::new((*host).clone())
-            };
-        });
-        self.derive();
-    }
-
-    pub(super) fn tell(&self, update: Update) {
-        if let Some((number, updates)) = &self.listener {
-            _ = updates.send((*number, update));
-        }
-    }
-
+    /// Publishes a new snapshot.
     pub(super) fn change(&self, change: impl FnOnce(&mut Snapshot)) {
         self.snapshot
             .send_modify(|snapshot| change(Arc::make_mut(snapshot)));
         self.tell(Update::Changed);
     }
 
-    /// Notes why `lookup` has failed, or that it has not.
-    pub(super) fn doubt(&self, lookup: Lookup, doubt: Option<String>) {
+    pub(super) fn tell(&self, update: Update) {
+        if let Some((host, updates)) = &self.listener {
+            _ = updates.send((*host, update));
+        }
+    }
+
+    pub(super) fn notify(&self, notices: Vec<Notice>) {
+        for notice in notices {
+            self.tell(Update::Notice(notice));
+        }
+    }
+
+    /// Notes why `lookup` has failed or, with `None`, that it has worked.
+    pub(super) fn set_doubt(&self, lookup: Lookup, doubt: Option<String>) {
         if self.snapshot().doubts.get(&lookup) == doubt.as_ref() {
             return;
         }
+
         self.change(|snapshot| {
-            snapshot.doubts.remove(&lookup);
-            snapshot.doubts.extend(doubt.map(|doubt| (lookup, doubt)));
+            match doubt {
+                Some(doubt) => snapshot.doubts.insert(lookup, doubt),
+                None => snapshot.doubts.remove(&lookup),
+            };
         });
     }
 
-    /// Works out the GPUs and the queues' loads anew. The screen can take snapshots meanwhile.
-    pub(super) fn derive(&self) {
-        // Also keeps two derivations from finishing in the wrong order.
-        let _turn = self.tracker();
-        let snapshot = self.snapshot();
-        let nodes = snapshot.nodes.value.as_deref().map(Vec::as_slice);
-        let readings = readings(&snapshot);
-        let has_gpus = !readings.is_empty()
-            || nodes
-                .into_iter()
-                .flatten()
-                .any(|node| !node.gpus.is_empty());
-        let queues = snapshot.queues.value.as_deref();
-        if !has_gpus && queues.is_none() && snapshot.inventory.gpus.is_empty() {
-            return;
-        }
-        let jobs: Vec<Arc<Job>> = snapshot.known_jobs().cloned().collect();
-        let complete = snapshot.everyone.value.is_some();
-        let survey = Survey {
-            nodes: nodes.unwrap_or_default(),
-            jobs: &jobs,
-            placements: Some(&snapshot.placements),
-            readings,
-            queues,
-            now: snapshot.clock(self.now()),
-        };
-        let inventory = Inventory::new(
-            if has_gpus { survey.gpus() } else { Vec::new() },
-            &jobs,
-            complete,
-            queues,
-        );
-        let mine = snapshot.mine.value.as_deref().map(Vec::as_slice);
-        let loads = queues
-            .map(|queues| {
-                queues.loads(
-                    mine,
-                    complete.then_some(&jobs),
-                    nodes,
-                    &inventory.gpus,
-                    survey.now,
-                )
-            })
-            .unwrap_or_default();
-        self.change(|snapshot| {
-            (snapshot.inventory, snapshot.loads) = (Arc::new(inventory), Arc::new(loads))
-        });
+    /// Says whether the host can reach its scheduler. If it cannot, a twin may take over.
+    pub(super) fn set_connected(&self, is_connected: bool) {
+        self.context.twins.set_connected(self, is_connected);
     }
 
-    /// `asked` is when the user asked for this connection, if they did.
-    pub async fn connect(
-        self: &Arc<Self>,
-        asked: Option<Instant>,
-    ) -> Result<Session, ConnectError> {
-        self.detect(asked, None).await
+    pub(super) fn now(&self) -> Time {
+        (self.context.clock)()
     }
 
-    /// For a session whose scheduler did not answer the first time.
-    pub(super) async fn probe_again(
-        self: &Arc<Self>,
-        session: &Session,
-    ) -> Result<Session, ConnectError> {
-        self.detect(None, Some(&session.site)).await
+    pub(super) fn tracker(&self) -> MutexGuard<'_, Tracker> {
+        lock(&self.tracker)
     }
 
-    async fn detect(
-        self: &Arc<Self>,
-        asked: Option<Instant>,
-        open: Option<&Site>,
-    ) -> Result<Session, ConnectError> {
-        let host = self.snapshot().host.clone();
-        let earlier = self
-            .scheduled
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-        let detection = Detection {
-            host: &host,
-            connector: &self.context.connector,
-            asked,
-            earlier: earlier.as_deref(),
-        };
+    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Job, Details)>> {
+        lock(&self.paths_seen)
+    }
 
-        let site = match (&self.context.simulation, open) {
-            (Some(simulate), _) => simulate(&host.name, self.context.clock)?,
-            (None, Some(site)) => detection.probe_again(site).await?,
-            (None, None) => detection.connect().await?,
-        };
-        if site.scheduler.is_some() {
-            *self
-                .scheduled
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = Some(site.about.clone());
-        }
+    pub(super) fn asked(&self) -> MutexGuard<'_, HashMap<&'static str, Instant>> {
+        lock(&self.asked)
+    }
 
-        self.change(|snapshot| {
-            snapshot.user = self
-                .context
-                .user
-                .clone()
-                .unwrap_or_else(|| site.about.user.clone());
-            (snapshot.link, snapshot.about) = (Link::Up, Some(site.about.clone()));
-            (snapshot.skew, snapshot.round_trip) = (site.machine.skew(), site.machine.round_trip());
-        });
-        self.context
-            .twins
-            .set_connected(self, site.scheduler.is_some());
-        Ok(Session::new(site, self.clone()))
+    pub(super) fn last_with_scheduler(&self) -> MutexGuard<'_, Option<Arc<HostInfo>>> {
+        lock(&self.last_with_scheduler)
+    }
+
+    /// Spaces the user's inquiries out. One that is dropped while it waits here costs the host
+    /// nothing.
+    pub(super) async fn wait_for_inquiry_turn(&self) {
+        let mut next = self.next_inquiry.lock().await;
+        tokio::time::sleep_until(*next).await;
+        *next = Instant::now() + INQUIRY_GAP;
     }
 }
 
-/// A cluster's cards mean nothing without its nodes: they would pass for those of a bare server.
-fn readings(snapshot: &Snapshot) -> Vec<(&str, &[Arc<crate::model::Telemetry>])> {
-    let Some(about) = &snapshot.about else {
-        return Vec::new();
-    };
-    let nodes = snapshot
-        .nodes
-        .value
-        .as_deref()
-        .map_or(&[][..], Vec::as_slice);
-    let own_name = match nodes {
-        [only] if only.name == "localhost" => &only.name,
-        _ => &about.hostname,
-    };
-    let placed = !snapshot.may_be_scheduled() || snapshot.nodes.value.is_some();
-    let own = snapshot
-        .telemetry
-        .value
-        .as_deref()
-        .filter(|cards| placed && !cards.is_empty())
-        .map(|cards| (own_name.as_str(), cards));
-    let listed = snapshot.node_telemetry.iter().filter(|(name, reading)| {
-        reading.error.is_none() && nodes.iter().any(|node| node.name == **name)
-    });
-    listed
-        .filter_map(|(name, reading)| Some((name.as_str(), reading.value.as_deref()?)))
-        .chain(own)
-        .collect()
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

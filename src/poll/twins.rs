@@ -1,16 +1,15 @@
-//! Hosts that are one cluster and one user. One of them shows it, and another takes over if that one goes.
+//! Twins are hosts that lead to one cluster as one user. One of them shows the cluster while the
+//! others stand by, and another takes over if that one goes.
 
-use super::{Lookup, Session, Store};
-use crate::{
-    model::Text,
-    source::{self, ClusterId, Error},
-};
+use super::{Snapshot, Store, tracker::Tracker};
+use crate::{model::Text, source::ClusterId};
 use std::sync::{Arc, Weak};
 use tokio::sync::watch;
 
 #[derive(Default)]
 pub struct Twins(watch::Sender<Vec<Member>>);
 
+/// A host that has read its cluster's identity.
 pub struct Member {
     store: Weak<Store>,
     user: Text,
@@ -19,7 +18,7 @@ pub struct Member {
     /// Hosts that were once found to be twins stay so, whatever their controller does later.
     group: usize,
     is_connected: bool,
-    /// The instances of others that it has been compared with afresh.
+    /// The instances that possible twins had found when this host last read its own.
     compared: Vec<String>,
 }
 
@@ -28,10 +27,13 @@ impl Member {
         std::ptr::eq(self.store.as_ptr(), store)
     }
 
-    /// The instance of `other`, if the two could be one cluster.
-    fn rival<'a>(&self, other: &'a Self) -> Option<&'a String> {
-        let (own, theirs) = self.cluster.as_ref().zip(other.cluster.as_ref())?;
-        (self.user == other.user && own.name == theirs.name).then_some(&theirs.instance)
+    /// The instance that `other` has found, if the two could be twins.
+    fn instance_to_compare<'a>(&self, other: &'a Self) -> Option<&'a String> {
+        let own = self.cluster.as_ref()?;
+        let theirs = other.cluster.as_ref()?;
+
+        let could_be_twins = self.user == other.user && own.name == theirs.name;
+        could_be_twins.then_some(&theirs.instance)
     }
 }
 
@@ -40,129 +42,177 @@ impl Twins {
         self.0.subscribe()
     }
 
-    /// Whether the host should read its cluster's identity: at first, and when a host with a cluster of the same
-    /// name has found another instance, as one does that logs in after the controller has restarted.
+    /// Whether the host should read its cluster's identity. It should at first, and again when
+    /// another host finds a new instance of a cluster of the same name. That happens to a twin
+    /// that logs in after the controller has restarted.
     pub fn needs_identity(&self, store: &Store) -> bool {
         let members = self.0.borrow();
         let Some(own) = members.iter().find(|member| member.is(store)) else {
             return true;
         };
 
-        let others = members.iter().filter(|other| other.group != own.group);
-        others
-            .filter_map(|other| own.rival(other))
+        members
+            .iter()
+            .filter(|other| other.group != own.group)
+            .filter_map(|other| own.instance_to_compare(other))
             .any(|instance| !own.compared.contains(instance))
     }
 
-    fn identify(&self, store: &Arc<Store>, user: Text, cluster: Option<ClusterId>) {
+    /// Takes in the identity that a host has read, and groups the host with its twins.
+    pub fn identify(&self, store: &Arc<Store>, user: Text, cluster: Option<ClusterId>) {
         self.0.send_modify(|members| {
-            let place = members
-                .iter()
-                .position(|member| member.is(store))
-                .unwrap_or(members.len());
-            if place == members.len() {
-                let store = Arc::downgrade(store);
-                members.push(Member {
-                    store,
-                    user,
-                    cluster: None,
-                    group: place,
-                    is_connected: true,
-                    compared: Vec::new(),
-                });
-            }
+            let place = find_or_add(members, store, user);
             members[place].cluster = cluster;
 
-            let own = &members[place];
-            let compared = members
-                .iter()
-                .filter_map(|other| own.rival(other))
-                .cloned()
-                .collect();
-            let is_twin =
-                |other: &&Member| own.rival(other).is_some() && other.cluster == own.cluster;
-            let merged: Vec<_> = members
-                .iter()
-                .filter(is_twin)
-                .map(|other| other.group)
-                .collect();
-            let group = own.group;
-
-            members[place].compared = compared;
-            members
-                .iter_mut()
-                .filter(|member| merged.contains(&member.group))
-                .for_each(|member| member.group = group);
-            settle(members, group);
+            group_with_twins(members, place);
+            assign_roles(members, members[place].group);
         });
     }
 
     pub fn set_connected(&self, store: &Store, is_connected: bool) {
         self.0.send_if_modified(|members| {
-            let Some(member) = members.iter_mut().find(|member| member.is(store)) else {
-                return false;
-            };
-            member.is_connected = is_connected;
+            if let Some(member) = members.iter_mut().find(|member| member.is(store)) {
+                member.is_connected = is_connected;
 
-            let group = member.group;
-            settle(members, group);
+                let group = member.group;
+                assign_roles(members, group);
+            }
+
+            // Subscribers wait for new identities, and this is none.
             false
         });
     }
 }
 
-/// Leaves one host of `group` to show the cluster: the one that does already, unless another has a link and it has none.
-fn settle(members: &[Member], group: usize) {
-    let members = members.iter().filter(|member| member.group == group);
-    let stores: Vec<_> = members
-        .filter_map(|member| Some((member.store.upgrade()?, member.is_connected)))
-        .collect();
-    let stands_by = |store: &Store| store.snapshot().same_as.is_some();
-
-    let best = stores
-        .iter()
-        .min_by_key(|(store, is_connected)| (!is_connected, stands_by(store)));
-    let Some((shower, _)) = best else { return };
-    if stands_by(shower) {
-        shower.take_over(
-            stores
-                .iter()
-                .map(|(store, _)| store.as_ref())
-                .find(|store| !stands_by(store)),
-        );
+/// Gives the host's place among the members.
+fn find_or_add(members: &mut Vec<Member>, store: &Arc<Store>, user: Text) -> usize {
+    if let Some(place) = members.iter().position(|member| member.is(store)) {
+        return place;
     }
 
-    let name = shower.snapshot().name().to_owned();
-    for (store, _) in stores
-        .iter()
-        .filter(|(store, _)| !Arc::ptr_eq(store, shower))
-    {
+    let place = members.len();
+    members.push(Member {
+        store: Arc::downgrade(store),
+        user,
+        cluster: None,
+        group: place,
+        is_connected: true,
+        compared: Vec::new(),
+    });
+    place
+}
+
+/// Compares the member at `place` with all, and merges its twins' groups into its own.
+fn group_with_twins(members: &mut [Member], place: usize) {
+    let own = &members[place];
+    let own_group = own.group;
+    let mut compared = Vec::new();
+    let mut twin_groups = Vec::new();
+
+    for other in members.iter() {
+        if let Some(instance) = own.instance_to_compare(other) {
+            compared.push(instance.clone());
+            if other.cluster == own.cluster {
+                twin_groups.push(other.group);
+            }
+        }
+    }
+
+    members[place].compared = compared;
+    for member in members {
+        if twin_groups.contains(&member.group) {
+            member.group = own_group;
+        }
+    }
+}
+
+/// A member whose host is still polled.
+struct Candidate {
+    store: Arc<Store>,
+    is_connected: bool,
+}
+
+/// Leaves one host of `group` to show the cluster. That is the one that does so already, unless it
+/// has no link and another has one.
+fn assign_roles(members: &[Member], group: usize) {
+    let mut candidates = Vec::new();
+    for member in members.iter().filter(|member| member.group == group) {
+        if let Some(store) = member.store.upgrade() {
+            candidates.push(Candidate {
+                store,
+                is_connected: member.is_connected,
+            });
+        }
+    }
+
+    let rank = |candidate: &&Candidate| (!candidate.is_connected, candidate.store.stands_by());
+    let Some(Candidate { store: primary, .. }) = candidates.iter().min_by_key(rank) else {
+        return;
+    };
+    let stores = || candidates.iter().map(|candidate| &candidate.store);
+
+    if primary.stands_by() {
+        match stores().find(|store| !store.stands_by()) {
+            Some(predecessor) => primary.take_over(predecessor),
+            None => primary.change(|snapshot| snapshot.same_as = None),
+        }
+    }
+
+    let name = primary.snapshot().name().to_owned();
+    for store in stores().filter(|store| !Arc::ptr_eq(store, primary)) {
         if store.snapshot().same_as.as_ref() != Some(&name) {
             store.stand_by(name.clone());
         }
     }
 }
 
-impl Session {
-    pub(super) async fn read_identity(&self) -> source::Result<Option<ClusterId>> {
-        match self.scheduler()?.cluster().await {
-            Err(Error::Unsupported(_)) => Ok(None),
-            result => result,
-        }
+impl Store {
+    pub(super) fn stands_by(&self) -> bool {
+        self.snapshot().same_as.is_some()
     }
 
-    pub(super) fn record_identity(&self, identity: source::Result<Option<ClusterId>>) {
-        let doubt = identity
-            .as_ref()
-            .err()
-            .map(|error| format!("another host may show the same cluster: {error}"));
-        self.store.doubt(Lookup::Identity, doubt);
+    /// Goes on from where `twin` has stopped, so that no row vanishes and no ending is missed.
+    fn take_over(&self, twin: &Self) {
+        let tracker = std::mem::take(&mut *twin.tracker());
+        *self.tracker() = tracker;
 
-        if let Ok(cluster) = identity {
-            self.store
-                .context
-                .twins
-                .identify(&self.store, self.site.about.user.clone(), cluster);
-        }
+        let theirs = Snapshot::clone(&twin.snapshot());
+        self.change(|snapshot| {
+            snapshot.same_as = None;
+            snapshot.mine = theirs.mine;
+            snapshot.everyone = theirs.everyone;
+            snapshot.history = theirs.history;
+            snapshot.no_accounting = theirs.no_accounting;
+            snapshot.nodes = theirs.nodes;
+            snapshot.queues = theirs.queues;
+            snapshot.placements = theirs.placements;
+        });
+        self.update_inventory_and_loads();
+    }
+
+    /// Drops all that the host named `primary` shows already.
+    fn stand_by(&self, primary: String) {
+        *self.tracker() = Tracker::default();
+
+        self.change(|snapshot| {
+            let old = snapshot.clone();
+            let storage = match old.storage {
+                Some(configured) if old.host.quotas.is_some() => configured,
+                _ => Arc::default(),
+            };
+
+            *snapshot = Snapshot {
+                link: old.link,
+                about: old.about,
+                user: old.user,
+                skew: old.skew,
+                round_trip: old.round_trip,
+                telemetry: old.telemetry,
+                storage: Some(storage),
+                same_as: Some(primary),
+                ..Snapshot::new((*old.host).clone())
+            };
+        });
+        self.update_inventory_and_loads();
     }
 }

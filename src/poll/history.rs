@@ -1,0 +1,153 @@
+//! Reads accounting: the history of finished jobs, and how the jobs that vanished ended.
+
+use super::{Session, Snapshot, Whose, session::Span, tracker::Lookback};
+use crate::{
+    model::{Job, JobState, Jobs, Time},
+    source::{Error, HistoryQuery, Partial},
+};
+use foldhash::HashSet;
+use std::{cmp::Reverse, sync::Arc};
+
+const MAX_HISTORY: usize = 100_000;
+
+/// How far a read reaches back into the span that has been read already.
+const OVERLAP: Time = 180;
+
+impl Session {
+    /// Reads the last `seconds` once, and from then on only the last minutes.
+    pub async fn read_history(&self, seconds: u64, whose: Whose) {
+        let Ok(scheduler) = self.scheduler() else {
+            return;
+        };
+
+        let mut already_read = self.history_read.lock().await;
+        let now = self.host_time();
+        let snapshot = self.store.snapshot();
+        let start = now.saturating_sub_unsigned(seconds).max(0);
+        let since = match *already_read {
+            Some(span) if span.from <= start => span.until - OVERLAP,
+            _ => start,
+        };
+
+        let query = HistoryQuery::Since(whose.only_user(&snapshot.user), since);
+        let (answer, failure) = match scheduler.history(query).await {
+            Ok(answer) => (answer, None),
+            Err(error) => (Partial::default(), Some(error)),
+        };
+        if failure.is_none() && answer.gaps.unparsed == 0 {
+            *already_read = Some(Span {
+                from: start,
+                until: now,
+            });
+        }
+
+        let seen = self.store.tracker().finished(whose);
+        let history = answer.map(|fresh| merge(fresh, &snapshot, seen, start));
+        self.record_history(history, failure);
+    }
+
+    fn record_history(&self, history: Partial<Jobs>, failure: Option<Error>) {
+        self.store.change(|snapshot| {
+            let now = self.store.now();
+            snapshot.no_accounting = None;
+
+            match failure {
+                None => snapshot.history.record(Ok(history), now),
+                Some(Error::Unsupported(why)) => {
+                    snapshot.no_accounting = Some(why);
+                    snapshot.history.record(Ok(history), now);
+                }
+                // What is known is still shown, but does not count as fresh.
+                Some(error) => {
+                    snapshot.history.value = Some(history.value);
+                    snapshot.history.record(Err(error), now);
+                }
+            }
+        });
+    }
+
+    /// Asks accounting how the jobs that vanished from the queue ended.
+    pub(super) async fn resolve_endings(&self) {
+        let Some(lookback) = self.store.tracker().lookback() else {
+            return;
+        };
+        let Ok(scheduler) = self.scheduler() else {
+            return;
+        };
+
+        let user = self.store.snapshot().user.clone();
+        let answer = match lookback {
+            Lookback::Job(id) => match scheduler.target(&id) {
+                Some(target) => scheduler.history(HistoryQuery::Job(&target)).await,
+                None => Ok(Partial::default()),
+            },
+            Lookback::Since(time) => {
+                let query = HistoryQuery::Since(Some(&user), time);
+                scheduler.history(query).await
+            }
+        };
+
+        let records = answer.map(|answer| answer.value);
+        let notices = self.store.tracker().resolve(records, self.host_time());
+        self.store.notify(notices);
+    }
+}
+
+/// The jobs that ended since `start`, from accounting's `fresh` records, the history so far, and
+/// the endings that were `seen` in the queue.
+fn merge(mut fresh: Vec<Job>, snapshot: &Snapshot, seen: Vec<Arc<Job>>, start: Time) -> Jobs {
+    mark_cancels(&mut fresh, &seen);
+
+    let earlier = snapshot.history.value.iter().flat_map(|jobs| jobs.iter());
+    let records = fresh
+        .into_iter()
+        .map(Arc::new)
+        .chain(earlier.cloned())
+        .chain(seen)
+        .filter(|job| job.ended >= Some(start));
+
+    let mut jobs = distinct(records.collect());
+    jobs.truncate(MAX_HISTORY);
+    Arc::new(jobs)
+}
+
+/// Some accounting records a cancel as the signal that carried it out.
+fn mark_cancels(records: &mut [Job], seen: &[Arc<Job>]) {
+    let cancelled: HashSet<_> = seen
+        .iter()
+        .filter(|job| job.state == JobState::Cancelled)
+        .map(|job| job.parsed_id)
+        .collect();
+
+    for record in records {
+        if record.signal.is_some() && cancelled.contains(&record.parsed_id) {
+            record.state = JobState::Cancelled;
+        }
+    }
+}
+
+/// One record for each job, the highest id first.
+fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
+    // Of two records of one job the first is kept: accounting knows more than the queue did.
+    records.sort_by_key(|job| (Reverse(job.parsed_id), job.vanished, job.usage.is_none()));
+
+    let mut jobs: Vec<Arc<Job>> = Vec::with_capacity(records.len());
+    for record in records {
+        let is_duplicate = jobs
+            .iter()
+            .rev()
+            .take_while(|job| job.parsed_id == record.parsed_id)
+            .any(|job| **job == *record || is_same_job(job, &record));
+
+        if !is_duplicate {
+            jobs.push(record);
+        }
+    }
+    jobs
+}
+
+/// For two records with one id. An id that has come round again names another job.
+fn is_same_job(a: &Job, b: &Job) -> bool {
+    let is_before = |first: &Job, second: &Job| first.ended < second.submitted.or(second.started);
+    a.server == b.server && a.user == b.user && !is_before(a, b) && !is_before(b, a)
+}

@@ -1,0 +1,75 @@
+//! Finds the paths whose quotas are shown, and reads each.
+
+use super::{Session, Snapshot, Storage};
+use crate::config::QuotaPath;
+use std::sync::Arc;
+
+impl Session {
+    /// The configured paths, or else the usual ones. Earlier readings of them are kept.
+    pub async fn find_paths(&self) -> Vec<QuotaPath> {
+        let before = self.store.snapshot();
+        let found = match &before.host.quotas {
+            Some(paths) => Ok(paths.clone()),
+            None => self.site.machine.usual_paths().await,
+        };
+
+        let (paths, failure) = match found {
+            Ok(paths) => (paths, None),
+            Err(error) => {
+                let failure = format!("cannot search for the usual paths: {error}");
+                (vec![home_directory()], Some(failure))
+            }
+        };
+
+        let storage = paths.iter().map(|path| known_or_new(&before, path));
+        self.store.change(|snapshot| {
+            snapshot.storage = Some(Arc::new(storage.collect()));
+            snapshot.search_failure = failure;
+        });
+        paths
+    }
+
+    /// Says whether it got a reading.
+    pub async fn read_quota(&self, path: &QuotaPath) -> bool {
+        let result = self.site.machine.quotas(path).await;
+        let now = self.store.now();
+
+        self.change_path(path, |storage| {
+            if let Ok(quotas) = &result {
+                storage.earlier.push((now, quotas.value.clone()));
+            }
+            let excess = storage.earlier.len().saturating_sub(Storage::TREND);
+            storage.earlier.drain(..excess);
+
+            storage.reading.record(result.clone(), now);
+        });
+        result.is_ok()
+    }
+
+    pub(super) fn change_path(&self, path: &QuotaPath, mut change: impl FnMut(&mut Storage)) {
+        self.store.change(|snapshot| {
+            for storage in snapshot.storage.iter_mut().flat_map(Arc::make_mut) {
+                if storage.path == *path {
+                    change(storage);
+                }
+            }
+        });
+    }
+}
+
+fn home_directory() -> QuotaPath {
+    QuotaPath {
+        path: "~".to_owned(),
+        ..QuotaPath::default()
+    }
+}
+
+fn known_or_new(snapshot: &Snapshot, path: &QuotaPath) -> Storage {
+    match snapshot.paths().iter().find(|known| known.path == *path) {
+        Some(known) => known.clone(),
+        None => Storage {
+            path: path.clone(),
+            ..Storage::default()
+        },
+    }
+}
