@@ -2,7 +2,10 @@
 
 use crate::{
     config::QuotaPath,
-    model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Quota, Scan, Target},
+    model::{
+        Action, Details, Document, Job, JobState, Node, Outcome, Queues, Quota, Scan, Target,
+        Telemetry,
+    },
     poll::Context,
     source::{
         ClusterId, Error, Gaps, GpuReader, HistoryQuery, HostInfo, LogChunk, LogPosition, Machine,
@@ -31,6 +34,9 @@ pub struct State {
     pub closed_doors: HashMap<&'static str, ConnectError>,
     /// Each call, as `host what`, and when it began.
     pub calls: Vec<(String, Instant)>,
+    /// Whether the hosts have a GPU of their own.
+    pub has_gpu: bool,
+    pub quota_fault: Option<Error>,
     links: HashMap<String, watch::Sender<()>>,
 }
 
@@ -89,7 +95,9 @@ impl Cluster {
             return Err(refusal.clone());
         }
 
-        let about = HostInfo::clone(&demo::connect("teton", || 0)?.about);
+        let mut about = HostInfo::clone(&demo::connect("teton", || 0)?.about);
+        about.may_have_gpus = self.state().has_gpu;
+
         let (link, alive) = watch::channel(());
         self.state().links.insert(host.to_owned(), link);
 
@@ -116,12 +124,31 @@ struct Login {
 }
 
 impl Login {
+    fn note(&self, what: &str) {
+        let call = format!("{} {what}", self.host);
+        self.cluster.state().calls.push((call, Instant::now()));
+    }
+
+    /// Notes a call, and gives the state from which to answer it.
     fn call(&self, what: &str) -> MutexGuard<'_, State> {
-        let mut state = self.cluster.state();
-        state
-            .calls
-            .push((format!("{} {what}", self.host), Instant::now()));
-        state
+        self.note(what);
+        self.cluster.state()
+    }
+
+    fn list(&self, user: Option<&str>) -> Partial<Vec<Arc<Job>>> {
+        let state = self.call(if user.is_some() { "mine" } else { "everyone" });
+        let jobs = state
+            .queue
+            .iter()
+            .filter(|job| user.is_none_or(|user| job.user == user));
+
+        Partial {
+            value: jobs.cloned().map(Arc::new).collect(),
+            gaps: Gaps {
+                unparsed: state.unparsed,
+                doubts: Vec::new(),
+            },
+        }
     }
 }
 
@@ -136,36 +163,22 @@ impl Scheduler for Login {
     }
 
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
-        let (listing, takes) = {
-            let state = self.call(if user.is_some() { "mine" } else { "everyone" });
-            let jobs = state
-                .queue
-                .iter()
-                .filter(|job| user.is_none_or(|user| job.user == user));
-            let gaps = Gaps {
-                unparsed: state.unparsed,
-                doubts: Vec::new(),
-            };
-            (
-                Partial {
-                    value: jobs.cloned().map(Arc::new).collect(),
-                    gaps,
-                },
-                state.everyone_takes,
-            )
-        };
+        let listing = self.list(user);
 
         if user.is_none() {
+            let takes = self.cluster.state().everyone_takes;
             tokio::time::sleep(takes).await;
         }
         Ok(listing)
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
+        self.note("nodes");
         Ok(Partial::default())
     }
 
     async fn queues(&self, _: &str) -> Result<Partial<Queues>> {
+        self.note("queues");
         Ok(Partial::default())
     }
 
@@ -181,30 +194,36 @@ impl Scheduler for Login {
     }
 
     async fn act(&self, _: Action, targets: &[Target]) -> Vec<Outcome> {
-        let cancel = |target: &Target| {
-            self.call(&format!("cancel {}", target.id))
-                .queue
-                .retain(|job| !target.covers(job));
-            Outcome::Done
-        };
-        targets.iter().map(cancel).collect()
+        for target in targets {
+            let mut state = self.call(&format!("cancel {}", target.id));
+            state.queue.retain(|job| !target.covers(job));
+        }
+        vec![Outcome::Done; targets.len()]
     }
 
     async fn history(&self, _: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
         let state = self.call("history");
-        state
-            .accounting_fault
-            .clone()
-            .map_or_else(|| Ok(Partial::whole(state.accounting.clone())), Err)
+        match &state.accounting_fault {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(Partial::whole(state.accounting.clone())),
+        }
     }
 
     async fn details(&self, _: &Job) -> Result<Details> {
-        drop(self.call("details"));
+        self.note("details");
         Ok(Details::default())
     }
 
     async fn document(&self, _: &Job, _: Document) -> Result<String> {
         lacking()
+    }
+}
+
+#[async_trait]
+impl GpuReader for Login {
+    async fn read(&mut self) -> Result<Partial<Vec<Telemetry>>> {
+        self.note("gpus");
+        Ok(Partial::whole(vec![Telemetry::default()]))
     }
 }
 
@@ -223,7 +242,7 @@ impl Machine for Login {
     }
 
     fn gpu_reader(&self) -> Box<dyn GpuReader> {
-        unreachable!("the host has no nvidia-smi")
+        Box::new(self.clone())
     }
 
     async fn node_gpu_reader(&self, _: &str, _: Option<String>) -> Result<Box<dyn GpuReader>> {
@@ -235,7 +254,10 @@ impl Machine for Login {
     }
 
     async fn quotas(&self, _: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
-        lacking()
+        match &self.call("quota").quota_fault {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(Partial::default()),
+        }
     }
 
     async fn scan(

@@ -2,6 +2,7 @@
 
 mod fake;
 mod hub;
+mod pace;
 mod wait;
 
 async fn pass(seconds: u64) {
