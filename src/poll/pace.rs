@@ -7,11 +7,22 @@ pub const fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
 }
 
+/// A long listing is given a second for so many rows, up to the slowest pace.
+const ROWS_PER_SECOND: u64 = 300;
+const SLOWEST_FOR_SIZE: Duration = seconds(60);
+
+/// The quickest pace while nobody is at the keyboard.
+const UNATTENDED_PACE: Duration = seconds(10);
+
+/// How often a waiting source's pace is worked out again, as it can depend on what other sources
+/// have read.
+const RECHECK: Duration = seconds(5);
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     #[default]
     None,
-    /// For something else that is shown, or for a notice.
+    /// Needed by something else that is shown, or for a notice.
     Background,
     Shown,
 }
@@ -19,7 +30,7 @@ pub enum Need {
 /// What the screen needs now.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Demand {
-    /// `Shown` if the job table is. They are polled in any case.
+    /// `Shown` if the job table is. My jobs are polled in any case.
     pub mine: Need,
     pub everyone: Need,
     pub nodes: Need,
@@ -31,29 +42,45 @@ pub struct Demand {
     pub unattended: bool,
 }
 
-/// The first three rules of pace, each of which overrides those before it.
+/// A source's `usual` pace, slowed for a listing of many `rows` and for an `unattended` screen.
+/// A `forced` pace overrides all that.
 pub fn interval(
     usual: Duration,
     rows: usize,
     unattended: bool,
     forced: Option<Duration>,
 ) -> Duration {
-    let by_size = Duration::from_millis(rows as u64 * 1000 / 300).min(seconds(60));
-    forced.unwrap_or_else(|| {
-        usual.max(by_size).max(if unattended {
-            seconds(10)
-        } else {
-            Duration::ZERO
-        })
-    })
+    if let Some(forced) = forced {
+        return forced;
+    }
+
+    let for_size = Duration::from_millis(rows as u64 * 1000 / ROWS_PER_SECOND);
+    let pace = usual.max(for_size.min(SLOWEST_FOR_SIZE));
+    if unattended {
+        pace.max(UNATTENDED_PACE)
+    } else {
+        pace
+    }
 }
 
-/// Paces one source, and applies the other three rules.
+#[derive(Clone, Copy)]
+struct LastCall {
+    began: Instant,
+    took: Duration,
+}
+
+/// Paces one source. Three rules override the pace that it asks for, and each overrides those
+/// before it:
+///
+/// 1. A call is followed by a pause at least as long as it took.
+/// 2. The site's floor holds, even from one connection to the next.
+/// 3. The user's refresh makes a call at once.
 pub struct Timer {
     demand: watch::Receiver<Demand>,
     refreshes: watch::Receiver<()>,
-    /// The site's rule. `None` leaves every call but the first to the user.
+    /// The least time between calls. `None` leaves every call but the first to the user.
     floor: Option<Duration>,
+    /// When this connection last made the call.
     began: Option<Instant>,
     /// When an earlier connection last made this call.
     inherited: Option<Instant>,
@@ -67,6 +94,7 @@ impl Timer {
     ) -> Self {
         let mut refreshes = refreshes.clone();
         refreshes.mark_unchanged();
+
         Self {
             demand: demand.clone(),
             refreshes,
@@ -76,39 +104,53 @@ impl Timer {
         }
     }
 
+    /// Goes on from a call that an earlier connection made.
     pub fn after(self, inherited: Option<Instant>) -> Self {
         Self { inherited, ..self }
     }
 
     /// Call it when the last call has ended. It returns when the next is due.
-    /// `pace` gives `None` while the source is not needed; `show` learns the pace in force.
+    ///
+    /// `pace` gives `None` while the source is not needed. `show` learns the pace in force.
     pub async fn next(
         &mut self,
         pace: impl Fn(Demand) -> Option<Duration>,
         show: impl Fn(Option<Duration>),
     ) {
-        let last = self.began.map(|began| (began, began.elapsed()));
+        let last = self.began.map(|began| LastCall {
+            began,
+            took: began.elapsed(),
+        });
+
         loop {
             let wanted = pace(*self.demand.borrow_and_update());
-            let period = wanted
-                .zip(self.floor)
-                .map(|(wanted, floor)| wanted.max(floor));
-            let due = match (last, self.inherited) {
-                (None, None) => wanted.map(|_| Instant::now()),
-                (None, Some(asked)) => wanted.and(self.floor).map(|floor| asked + floor),
-                (Some((began, took)), _) => period.map(|period| began + period.max(took * 2)),
-            };
-            show(period);
+            show(wanted.and_then(|wanted| self.period(wanted)));
+
+            let due = wanted.and_then(|wanted| self.due(wanted, last));
+            let until_due = tokio::time::sleep_until(due.unwrap_or_else(Instant::now));
             tokio::select! {
-                () = tokio::time::sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => break,
+                () = until_due, if due.is_some() => break,
                 Ok(()) = self.refreshes.changed(), if wanted.is_some() => break,
                 Ok(()) = self.demand.changed() => {}
-                // The pace can also hang on what other sources have read.
-                () = tokio::time::sleep(seconds(5)) => {}
+                () = tokio::time::sleep(RECHECK) => {}
             }
         }
+
         self.refreshes.mark_unchanged();
         self.began = Some(Instant::now());
+    }
+
+    /// `None` if calls are left to the user.
+    fn period(&self, wanted: Duration) -> Option<Duration> {
+        Some(wanted.max(self.floor?))
+    }
+
+    fn due(&self, wanted: Duration, last: Option<LastCall>) -> Option<Instant> {
+        match (last, self.inherited) {
+            (Some(last), _) => Some(last.began + self.period(wanted)?.max(last.took * 2)),
+            (None, Some(inherited)) => Some(inherited + self.floor?),
+            (None, None) => Some(Instant::now()),
+        }
     }
 }
 
@@ -121,30 +163,25 @@ mod tests {
         let pace = |rows, unattended, forced: Option<u64>| {
             interval(seconds(2), rows, unattended, forced.map(seconds)).as_secs()
         };
-        assert_eq!(
-            [
-                pace(30, false, None),
-                pace(3000, false, None),
-                pace(100_000, false, None),
-                pace(30, true, None),
-                pace(100_000, true, Some(1))
-            ],
-            [2, 10, 60, 10, 1]
-        );
+
+        assert_eq!(pace(30, false, None), 2);
+        assert_eq!(pace(3000, false, None), 10);
+        assert_eq!(pace(100_000, false, None), 60);
+        assert_eq!(pace(30, true, None), 10);
+        assert_eq!(pace(100_000, true, Some(1)), 1);
     }
 
-    /// The seconds at which calls of `took` seconds start, on a paused clock, with `r` pressed at 25 s.
+    /// The seconds at which calls of `took` seconds start, with a refresh at 25 s.
     async fn starts(floor: Option<u64>, took: u64) -> Vec<u64> {
-        let (demand, refresh, zero) = (
-            watch::Sender::new(Demand::default()),
-            watch::Sender::new(()),
-            Instant::now(),
-        );
+        let demand = watch::Sender::new(Demand::default());
+        let refresh = watch::Sender::new(());
+        let zero = Instant::now();
         let mut timer = Timer::new(
             &demand.subscribe(),
             &refresh.subscribe(),
             floor.map(seconds),
         );
+
         let mut starts = Vec::new();
         let calls = async {
             loop {
@@ -158,7 +195,11 @@ mod tests {
             refresh.send_replace(());
             tokio::time::sleep(seconds(19)).await;
         };
-        tokio::select! { () = calls => {}, () = user => {} }
+
+        tokio::select! {
+            () = calls => {}
+            () = user => {}
+        }
         starts
     }
 
