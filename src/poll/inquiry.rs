@@ -1,6 +1,6 @@
 //! What is fetched only because the user opened it.
 
-use super::{Session, Store, Ticket, Update, Whose, link::Current, pace::seconds};
+use super::{Session, Store, Ticket, Update, Whose, pace::seconds, session::CurrentSession};
 use crate::{
     config::QuotaPath,
     model::{Dependency, Details, Document, Job, JobState, Scan, WaitReason, log::LogText, units},
@@ -54,14 +54,9 @@ pub struct LogView {
     pub trouble: Option<String>,
 }
 
-pub async fn answer(store: Arc<Store>, current: Current, ticket: Ticket, inquiry: Inquiry) {
+pub async fn answer(store: Arc<Store>, current: CurrentSession, ticket: Ticket, inquiry: Inquiry) {
     let say = |answer| store.tell(Update::Answer(ticket, answer));
-    let session = || {
-        current
-            .borrow()
-            .clone()
-            .ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()))
-    };
+    let session = || current.get();
     let result = async {
         if let Inquiry::Log { delay, .. } = inquiry {
             tokio::time::sleep(delay).await;

@@ -14,6 +14,7 @@ pub mod once;
 mod pace;
 mod placements;
 mod quotas;
+mod requests;
 mod session;
 mod snapshot;
 mod sources;
@@ -115,7 +116,7 @@ impl Hub {
             let store = Arc::new(Store::new(host.clone(), context.clone(), listener));
             let (requests, inbox) = mpsc::unbounded_channel();
 
-            let task = link::serve(store.clone(), inbox, hub.demand.subscribe());
+            let task = requests::serve(store.clone(), inbox, hub.demand.subscribe());
             hub.tasks.spawn(task);
             hub.hosts.push(HostHandle { store, requests });
         }

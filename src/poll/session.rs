@@ -8,10 +8,20 @@ use crate::{
     transport::ConnectError,
 };
 use std::{sync::Arc, time::Instant};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 
 const NO_SCHEDULER: &str =
     "no scheduler was found there. If it needs `module load`, give the host a `setup` line";
+
+/// Follows a host's connection as it is lost and made again.
+pub struct CurrentSession(pub watch::Receiver<Option<Arc<Session>>>);
+
+impl CurrentSession {
+    pub fn get(&self) -> source::Result<Arc<Session>> {
+        let session = self.0.borrow().clone();
+        session.ok_or_else(|| Error::Unreachable("the host is not connected".to_owned()))
+    }
+}
 
 pub struct Session {
     pub site: Site,

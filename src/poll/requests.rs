@@ -1,0 +1,127 @@
+//! A host's task: it runs the link, and carries out the user's requests.
+
+use super::{
+    Demand, Inquiry, Link, Request, Session, Store, Ticket, Update, inquiry, link,
+    session::CurrentSession,
+};
+use crate::{
+    config::Connect,
+    model::{Action, Outcome, SelectedJob},
+};
+use foldhash::HashMap;
+use futures_util::future::OptionFuture;
+use std::sync::Arc;
+use tokio::{
+    sync::{mpsc, watch},
+    task::{AbortHandle, JoinSet},
+};
+
+/// Ends when the inbox is closed.
+pub async fn serve(
+    store: Arc<Store>,
+    mut inbox: mpsc::UnboundedReceiver<Request>,
+    demand: watch::Receiver<Demand>,
+) {
+    let refresh = watch::Sender::new(());
+    let current = watch::Sender::new(None);
+    let connect = || {
+        let refreshes = refresh.subscribe();
+        Box::pin(link::stay_connected(&store, &current, &demand, refreshes))
+    };
+
+    let connects_at_once = store.snapshot().host.connect == Connect::Always;
+    let mut connection = connects_at_once.then(connect);
+    let mut tasks = Tasks::default();
+
+    loop {
+        let request = tokio::select! {
+            request = inbox.recv() => request,
+            Some(link) = OptionFuture::from(connection.as_mut()) => {
+                connection = None;
+                store.change(|snapshot| snapshot.link = link);
+                continue;
+            }
+            Some(_) = tasks.running.join_next() => {
+                tasks.inquiries.retain(|_, task| !task.is_finished());
+                continue;
+            }
+        };
+        let Some(request) = request else {
+            return;
+        };
+
+        match request {
+            Request::Refresh => refresh.send_replace(()),
+            Request::Connect => match store.snapshot().link {
+                Link::Up | Link::Connecting => refresh.send_replace(()),
+                _ => connection = Some(connect()),
+            },
+            Request::Disconnect => {
+                connection = None;
+                current.send_replace(None);
+                store.change(|snapshot| snapshot.link = Link::Resting(None));
+                store.set_connected(false);
+            }
+            Request::Act(ticket, action, jobs) => match current.borrow().clone() {
+                Some(session) => tasks.act(session, ticket, action, jobs),
+                None => refuse_action(&store, ticket, jobs),
+            },
+            Request::Ask(ticket, inquiry) => {
+                let current = CurrentSession(current.subscribe());
+                tasks.ask(&store, current, ticket, inquiry);
+            }
+            Request::Drop(ticket) => tasks.drop_inquiry(ticket),
+        }
+    }
+}
+
+/// The actions and inquiries that are under way.
+#[derive(Default)]
+struct Tasks {
+    running: JoinSet<()>,
+    inquiries: HashMap<Ticket, AbortHandle>,
+}
+
+impl Tasks {
+    fn act(
+        &mut self,
+        session: Arc<Session>,
+        ticket: Ticket,
+        action: Action,
+        jobs: Vec<SelectedJob>,
+    ) {
+        self.running.spawn(async move {
+            let store = &session.store;
+            let progress = |count| store.tell(Update::Sent(ticket, count));
+            let outcomes = session.act(action, &jobs, progress).await;
+
+            let outcomes = jobs.into_iter().zip(outcomes).collect();
+            store.tell(Update::Outcomes(ticket, outcomes));
+        });
+    }
+
+    fn ask(
+        &mut self,
+        store: &Arc<Store>,
+        current: CurrentSession,
+        ticket: Ticket,
+        inquiry: Inquiry,
+    ) {
+        let answering = inquiry::answer(store.clone(), current, ticket, inquiry);
+        let task = self.running.spawn(answering);
+        self.inquiries.insert(ticket, task);
+    }
+
+    fn drop_inquiry(&mut self, ticket: Ticket) {
+        if let Some(task) = self.inquiries.remove(&ticket) {
+            task.abort();
+        }
+    }
+}
+
+/// An action is never kept until the host is back: by then the user may want something else.
+fn refuse_action(store: &Store, ticket: Ticket, jobs: Vec<SelectedJob>) {
+    let refusal = Outcome::Refused("the host is not connected".to_owned());
+    let outcomes = jobs.into_iter().map(|job| (job, refusal.clone())).collect();
+    store.tell(Update::Outcomes(ticket, outcomes));
+}
