@@ -1,14 +1,19 @@
 //! All that is known of one host at one moment. The screen and the reports both read this.
 
+mod reading;
+mod request_line;
+mod storage;
+
+pub use reading::Reading;
+pub use storage::Storage;
+
 use crate::{
-    config::{Connect, Host, QuotaPath},
+    config::{Connect, Host},
     model::{
-        Gpu, GpuStatus, Inventory, Job, Jobs, Node, Nodes, Offer, Placement, QueueLoad, Queues,
-        Quota, Telemetry, Text, Time,
-        filter::{Field, Subject},
-        text, units,
+        Inventory, Job, Jobs, Node, Nodes, Placement, QueueLoad, Queues, Telemetry, Text, Time,
+        text,
     },
-    source::{self, Gaps, HostInfo, Partial, SchedulerInfo},
+    source::{self, HostInfo, SchedulerInfo},
 };
 use foldhash::HashMap;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -25,178 +30,7 @@ pub enum Link {
     Stopped(String),
 }
 
-/// The last good value of a source, and the failure since, if any.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Reading<T> {
-    pub value: Option<T>,
-    /// By our clock.
-    pub at: Time,
-    pub error: Option<String>,
-    /// What the value lacks.
-    pub gaps: Gaps,
-    /// `None` while it is not polled.
-    pub pace: Option<Duration>,
-}
-
-impl<T> Default for Reading<T> {
-    fn default() -> Self {
-        Self {
-            value: None,
-            at: 0,
-            error: None,
-            gaps: Gaps::default(),
-            pace: None,
-        }
-    }
-}
-
-impl<T> Reading<T> {
-    pub fn record(&mut self, result: source::Result<Partial<T>>, now: Time) {
-        match result {
-            Ok(Partial { value, gaps }) => {
-                *self = Self {
-                    value: Some(value),
-                    at: now,
-                    error: None,
-                    gaps,
-                    pace: self.pace,
-                }
-            }
-            Err(error) => self.error = Some(error.to_string()),
-        }
-    }
-
-    /// `None` unless its source has answered once. History has a value before that: what the queue remembers.
-    pub fn age(&self, now: Time) -> Option<u64> {
-        self.value
-            .as_ref()
-            .filter(|_| self.at > 0)
-            .map(|_| units::between(self.at, now))
-    }
-
-    /// It has failed, or its next value is overdue.
-    pub fn is_stale(&self, now: Time) -> bool {
-        self.error.is_some()
-            || self
-                .age(now)
-                .zip(self.pace)
-                .is_some_and(|(age, pace)| age > 2 * pace.as_secs() + 5)
-    }
-
-    /// The same without its value, so that readings of all kinds can be listed together.
-    pub fn status(&self) -> Reading<()> {
-        Reading {
-            value: self.value.as_ref().map(drop),
-            at: self.at,
-            error: self.error.clone(),
-            gaps: self.gaps.clone(),
-            pace: self.pace,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Storage {
-    pub path: QuotaPath,
-    pub reading: Reading<Vec<Quota>>,
-    /// The last readings, for the trend.
-    pub earlier: Vec<(Time, Vec<Quota>)>,
-}
-
-impl Storage {
-    pub const TREND: usize = 12;
-
-    /// The quota that will stop writes first.
-    pub fn tightest(&self) -> Option<&Quota> {
-        let share = |quota: &Quota| quota.fuller().share().unwrap_or(0.0);
-        self.reading.value.as_ref()?.iter().max_by(|a, b| {
-            a.state()
-                .cmp(&b.state())
-                .then(share(a).total_cmp(&share(b)))
-        })
-    }
-
-    /// What the quota tool said, if it failed and left only `df`.
-    pub fn tool_failure(&self) -> Option<&String> {
-        self.reading
-            .value
-            .iter()
-            .flatten()
-            .find(|quota| quota.tool_failed)
-            .map(|quota| &quota.note)
-    }
-
-    /// Why the figures may not be the whole truth.
-    pub fn doubt(&self) -> Option<String> {
-        let unreliable = self
-            .reading
-            .value
-            .iter()
-            .flatten()
-            .any(|quota| quota.unreliable);
-        self.tool_failure()
-            .cloned()
-            .or_else(|| {
-                unreliable.then(|| "a server is down, so the figures may be low".to_owned())
-            })
-            .or_else(|| self.reading.gaps.all().next())
-    }
-
-    /// Growth an hour of the fuller side of `quota`, and the seconds until it is full if it has only grown.
-    pub fn trend(&self, quota: &Quota) -> Option<(f64, Option<u64>)> {
-        let used = |(at, quotas): &(Time, Vec<Quota>)| {
-            let same = quotas
-                .iter()
-                .find(|old| old.scope == quota.scope && old.owner == quota.owner)?;
-            Some((
-                *at,
-                if quota.files_are_fuller() {
-                    same.files.used?
-                } else {
-                    same.bytes.used?
-                },
-            ))
-        };
-        let points: Vec<_> = self.earlier.iter().filter_map(used).collect();
-        let (&(from, first), &(to, last)) = (points.first()?, points.last()?);
-        if to - from < 60 || first == last {
-            return None;
-        }
-        let rate = (last as f64 - first as f64) / (to - from) as f64;
-        let steady = points.is_sorted_by_key(|point| point.1)
-            && points
-                .windows(2)
-                .filter(|pair| pair[1].1 > pair[0].1)
-                .count()
-                >= 2;
-        let limit = [quota.fuller().soft, quota.fuller().hard]
-            .into_iter()
-            .flatten()
-            .find(|&limit| limit > last);
-        Some((
-            rate * 3600.0,
-            limit
-                .filter(|_| steady)
-                .map(|limit| ((limit - last) as f64 / rate) as u64),
-        ))
-    }
-}
-
-impl Subject for Storage {
-    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
-        match field {
-            Field::Name => {
-                test(&self.path.path)
-                    || self.tightest().is_some_and(|quota| test(&quota.filesystem))
-            }
-            Field::State => self
-                .tightest()
-                .is_some_and(|quota| test(quota.state().into())),
-            _ => false,
-        }
-    }
-}
-
+/// A lookup that belongs to no one source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lookup {
     /// Which devices a job holds.
@@ -214,8 +48,10 @@ pub struct Snapshot {
     pub user: Text,
     /// The host that already shows this cluster for this user.
     pub same_as: Option<String>,
+    /// How many seconds the host's clock is ahead of ours.
     pub skew: i64,
     pub round_trip: Option<Duration>,
+
     pub mine: Reading<Jobs>,
     pub everyone: Reading<Jobs>,
     pub history: Reading<Jobs>,
@@ -225,27 +61,34 @@ pub struct Snapshot {
     pub queues: Reading<Arc<Queues>>,
     /// One for each queue.
     pub loads: Arc<Vec<QueueLoad>>,
-    /// The host's own.
+
+    /// Of the host's own GPUs.
     pub telemetry: Reading<Vec<Arc<Telemetry>>>,
+    /// By compute node.
     pub node_telemetry: BTreeMap<Text, Reading<Vec<Arc<Telemetry>>>>,
+    /// The devices that jobs hold, by job id, where the listing does not say.
     pub placements: Arc<HashMap<Text, Vec<Placement>>>,
     pub inventory: Arc<Inventory>,
+
     /// `None` until the paths are known.
     pub storage: Option<Arc<Vec<Storage>>>,
     /// Why the usual paths could not be searched for, which leaves only the home directory.
     pub search_failure: Option<String>,
-    /// The lookups that belong to no one source and have failed, with what that leaves unknown.
+
+    /// The lookups that have failed, with what that leaves unknown.
     pub doubts: BTreeMap<Lookup, String>,
 }
 
 impl Snapshot {
     pub fn new(host: Host) -> Self {
+        let link = if host.connect == Connect::OnDemand {
+            Link::Resting(None)
+        } else {
+            Link::Connecting
+        };
+
         Self {
-            link: if host.connect == Connect::OnDemand {
-                Link::Resting(None)
-            } else {
-                Link::Connecting
-            },
+            link,
             host: Arc::new(host),
             about: None,
             user: Text::default(),
@@ -275,11 +118,10 @@ impl Snapshot {
 
     /// `None` too while another host shows the same cluster.
     pub fn scheduler(&self) -> Option<&SchedulerInfo> {
-        self.about
-            .as_ref()?
-            .scheduler
-            .as_ref()
-            .filter(|_| self.same_as.is_none())
+        if self.same_as.is_some() {
+            return None;
+        }
+        self.about.as_ref()?.scheduler.as_ref()
     }
 
     /// Why its scheduler's tools could not be identified.
@@ -289,9 +131,8 @@ impl Snapshot {
 
     /// False once it is known to have no jobs and nodes of its own to show.
     pub fn may_be_scheduled(&self) -> bool {
-        self.about.is_none()
-            || self.scheduler().is_some()
-            || (self.scheduler_fault().is_some() && self.same_as.is_none())
+        let may_recover = self.scheduler_fault().is_some() && self.same_as.is_none();
+        self.about.is_none() || self.scheduler().is_some() || may_recover
     }
 
     /// Our `now` by the host's clock, in which all its jobs' times are.
@@ -332,17 +173,10 @@ impl Snapshot {
 
     /// Mine, which are fresher, then the other users'.
     pub fn known_jobs(&self) -> impl Iterator<Item = &Arc<Job>> {
-        let others = self
-            .everyone
-            .value
-            .iter()
-            .flat_map(|jobs| jobs.iter())
-            .filter(|job| job.user != self.user);
-        self.mine
-            .value
-            .iter()
-            .flat_map(|jobs| jobs.iter())
-            .chain(others)
+        let mine = self.mine.value.iter().flat_map(|jobs| jobs.iter());
+        let everyone = self.everyone.value.iter().flat_map(|jobs| jobs.iter());
+
+        mine.chain(everyone.filter(|job| job.user != self.user))
     }
 
     pub fn paths(&self) -> &[Storage] {
@@ -416,16 +250,22 @@ impl Snapshot {
 
     /// A count of free CPUs or GPUs, marked if the site has rules that could lower it.
     pub fn free_count(&self, count: u32) -> String {
-        let bounded = count > 0
-            && self
-                .scheduler()
-                .is_some_and(|info| info.capabilities.free_count_caveat.is_some());
-        format!("{}{count}", if bounded { "≤" } else { "" })
+        let has_caveat = self
+            .scheduler()
+            .is_some_and(|info| info.capabilities.free_count_caveat.is_some());
+
+        if count > 0 && has_caveat {
+            format!("≤{count}")
+        } else {
+            count.to_string()
+        }
     }
 
-    /// Nodes are kept in their natural order.
+    /// A binary search, as nodes are kept in their natural order.
     pub fn node(&self, name: &str) -> Option<&Arc<Node>> {
-        let (nodes, key) = (self.nodes.value.as_ref()?, text::natural_key(name));
+        let nodes = self.nodes.value.as_ref()?;
+        let key = text::natural_key(name);
+
         let start = nodes.partition_point(|node| text::natural_key(&node.name) < key);
         nodes[start..]
             .iter()
@@ -436,114 +276,24 @@ impl Snapshot {
     /// What the job has cost, and would at its limit, by the configured rates.
     pub fn cost(&self, job: &Job, now: Time) -> Option<(f64, Option<f64>)> {
         let rates = self.host.rates.as_ref()?;
-        let first = (!rates.features.is_empty())
-            .then(|| job.node_names().into_iter().next())
-            .flatten();
-        let node = first.and_then(|name| self.node(&name));
-        let hourly = rates.hourly(job, node.map_or(&job.features[..], |node| &node.features));
-        let cost = |seconds: u64| hourly * seconds as f64 / 3600.0;
-        Some((
-            cost(job.elapsed(self.clock(now)).unwrap_or(0)),
-            job.time_limit.filter(|_| !job.is_over()).map(cost),
-        ))
-    }
 
-    /// The line that gets `count` GPUs like `gpu`, in `queue` or else in the best of its node's queues.
-    pub fn request_line(&self, gpu: &Gpu, queue: Option<&str>, count: u32) -> String {
-        let scheduler = self.scheduler().filter(|_| gpu.scheduled);
-        let Some(scheduler) = scheduler else {
-            let others = self.inventory.gpus.iter().filter(|other| {
-                other.status == GpuStatus::Free
-                    && other.label() == gpu.label()
-                    && other.index != gpu.index
-                    && !other.scheduled
-            });
-            let cards = [gpu]
-                .into_iter()
-                .filter(|gpu| gpu.status == GpuStatus::Free)
-                .chain(others)
-                .filter_map(|gpu| gpu.telemetry.as_deref());
-            let cards: Vec<_> = cards.take(count as usize).collect();
-            return source::gpu::selection_line(&cards);
-        };
-        let rank = |name: &&Text| {
-            self.queues
-                .value
-                .as_ref()
-                .and_then(|queues| queues.get(name))
-                .map(|queue| (!queue.open || queue.forbidden, queue.preemptible))
-        };
-        let queue = queue
-            .or_else(|| gpu.node.queues.iter().min_by_key(rank).map(Text::as_str))
-            .unwrap_or_default();
-        let with_account = self
-            .mine
-            .value
-            .iter()
-            .flat_map(|jobs| jobs.iter())
-            .filter(|job| !job.account.is_empty());
-        let account = with_account
-            .max_by_key(|job| (job.queue == queue, job.uses_gpus(), job.parsed_id))
-            .map_or("", |job| &job.account);
-        let model = gpu.model().to_lowercase();
-        let cores = self
-            .host
-            .cores_per_gpu
-            .iter()
-            .filter(|(name, _)| model.contains(name))
-            .max_by_key(|(name, _)| name.len())
-            .map_or(1, |&(_, cores)| cores);
-        let usual = if gpu.node.gpus.is_empty() {
-            &scheduler.plain_template
+        // Finding the job's first node is slow, and needed only if rates hang on features.
+        let node = if rates.features.is_empty() {
+            None
         } else {
-            &scheduler.gpu_template
+            job.node_names().first().and_then(|name| self.node(name))
         };
-        let offer = Offer {
-            queue,
-            model: &gpu.kind,
-            account,
-            node: &gpu.node.name,
-            gpus: count,
-            cores: cores.saturating_mul(count),
+        let features = node.map_or(&job.features[..], |node| &node.features);
+
+        let hourly = rates.hourly(job, features);
+        let cost = |seconds: u64| hourly * seconds as f64 / 3600.0;
+
+        let so_far = cost(job.elapsed(self.clock(now)).unwrap_or(0));
+        let at_limit = if job.is_over() {
+            None
+        } else {
+            job.time_limit.map(cost)
         };
-        offer.fill(self.host.gpu_template.as_ref().unwrap_or(usual))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::Usage;
-
-    fn trend(used: &[u64]) -> Option<(f64, Option<u64>)> {
-        let quota = |used| Quota {
-            bytes: Usage::new(Some(used), None, Some(1000)),
-            ..Quota::default()
-        };
-        let earlier = used
-            .iter()
-            .zip(0..)
-            .map(|(&used, step)| (step * 300, vec![quota(used)]))
-            .collect();
-        Storage {
-            earlier,
-            ..Storage::default()
-        }
-        .trend(&quota(used[used.len() - 1]))
-    }
-
-    #[test]
-    fn a_forecast_needs_steady_growth() {
-        assert_eq!(trend(&[100, 400, 700]), Some((3600.0, Some(300))));
-        assert_eq!(
-            [
-                trend(&[100, 700]),
-                trend(&[100, 900, 700]),
-                trend(&[100, 100, 700])
-            ]
-            .map(|trend| trend.unwrap().1),
-            [None; 3]
-        );
-        assert_eq!(trend(&[5, 5, 5]), None);
+        Some((so_far, at_limit))
     }
 }

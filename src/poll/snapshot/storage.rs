@@ -1,0 +1,161 @@
+//! The quotas of one path, and how they are growing.
+
+use super::Reading;
+use crate::{
+    config::QuotaPath,
+    model::{
+        Quota, Time,
+        filter::{Field, Subject},
+    },
+};
+
+/// The least time, in seconds, that readings must span to show a trend.
+const SHORTEST_TREND: Time = 60;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Storage {
+    pub path: QuotaPath,
+    pub reading: Reading<Vec<Quota>>,
+    /// The last readings, for the trend.
+    pub earlier: Vec<(Time, Vec<Quota>)>,
+}
+
+/// How much of one quota was in use at one time.
+struct Sample {
+    at: Time,
+    used: u64,
+}
+
+impl Storage {
+    /// How many readings are kept for the trend.
+    pub const TREND: usize = 12;
+
+    fn quotas(&self) -> &[Quota] {
+        self.reading.value.as_deref().unwrap_or_default()
+    }
+
+    /// The quota that will stop writes first.
+    pub fn tightest(&self) -> Option<&Quota> {
+        let share = |quota: &Quota| quota.fuller().share().unwrap_or(0.0);
+
+        self.quotas().iter().max_by(|a, b| {
+            let by_state = a.state().cmp(&b.state());
+            by_state.then(share(a).total_cmp(&share(b)))
+        })
+    }
+
+    /// What the quota tool said, if it failed and left only `df`.
+    pub fn tool_failure(&self) -> Option<&String> {
+        let failed = self.quotas().iter().find(|quota| quota.tool_failed)?;
+        Some(&failed.note)
+    }
+
+    /// Why the figures may not be the whole truth.
+    pub fn doubt(&self) -> Option<String> {
+        if let Some(failure) = self.tool_failure() {
+            return Some(failure.clone());
+        }
+        if self.quotas().iter().any(|quota| quota.unreliable) {
+            return Some("a server is down, so the figures may be low".to_owned());
+        }
+        self.reading.gaps.all().next()
+    }
+
+    /// How much the fuller side of `quota` grows in an hour and, if it has grown steadily, the
+    /// seconds until it is full.
+    pub fn trend(&self, quota: &Quota) -> Option<(f64, Option<u64>)> {
+        let samples = self.samples(quota);
+        let first = samples.first()?;
+        let last = samples.last()?;
+
+        let span = last.at - first.at;
+        if span < SHORTEST_TREND || first.used == last.used {
+            return None;
+        }
+        let per_second = (last.used as f64 - first.used as f64) / span as f64;
+
+        let limits = [quota.fuller().soft, quota.fuller().hard];
+        let next_limit = limits
+            .into_iter()
+            .flatten()
+            .find(|&limit| limit > last.used);
+        let full_in = match next_limit {
+            Some(limit) if grows_steadily(&samples) => {
+                Some(((limit - last.used) as f64 / per_second) as u64)
+            }
+            _ => None,
+        };
+        Some((per_second * 3600.0, full_in))
+    }
+
+    /// The earlier use of the side of `quota` that is the fuller one now.
+    fn samples(&self, quota: &Quota) -> Vec<Sample> {
+        let is_same = |old: &&Quota| old.scope == quota.scope && old.owner == quota.owner;
+
+        let sample = |(at, quotas): &(Time, Vec<Quota>)| {
+            let old = quotas.iter().find(is_same)?;
+            let side = if quota.files_are_fuller() {
+                &old.files
+            } else {
+                &old.bytes
+            };
+            side.used.map(|used| Sample { at: *at, used })
+        };
+        self.earlier.iter().filter_map(sample).collect()
+    }
+}
+
+/// Whether use has never fallen, and has risen at least twice.
+fn grows_steadily(samples: &[Sample]) -> bool {
+    let rises = samples
+        .windows(2)
+        .filter(|pair| pair[1].used > pair[0].used);
+    samples.is_sorted_by_key(|sample| sample.used) && rises.count() >= 2
+}
+
+impl Subject for Storage {
+    fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
+        match field {
+            Field::Name => {
+                test(&self.path.path)
+                    || self.tightest().is_some_and(|quota| test(&quota.filesystem))
+            }
+            Field::State => self
+                .tightest()
+                .is_some_and(|quota| test(quota.state().into())),
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Usage;
+
+    /// The trend of readings that are five minutes apart, under a limit of 1000.
+    fn trend(used: &[u64]) -> Option<(f64, Option<u64>)> {
+        let quota = |used| Quota {
+            bytes: Usage::new(Some(used), None, Some(1000)),
+            ..Quota::default()
+        };
+
+        let mut storage = Storage::default();
+        for (step, &used) in (0..).zip(used) {
+            storage.earlier.push((step * 300, vec![quota(used)]));
+        }
+        storage.trend(&quota(used[used.len() - 1]))
+    }
+
+    #[test]
+    fn a_forecast_needs_steady_growth() {
+        assert_eq!(trend(&[100, 400, 700]), Some((3600.0, Some(300))));
+
+        let forecast = |used| trend(used).unwrap().1;
+        assert_eq!(forecast(&[100, 700]), None);
+        assert_eq!(forecast(&[100, 900, 700]), None);
+        assert_eq!(forecast(&[100, 100, 700]), None);
+
+        assert_eq!(trend(&[5, 5, 5]), None);
+    }
+}
