@@ -68,13 +68,20 @@ pub(super) struct Listings {
     pub newest: AtomicU64,
 }
 
+/// Where a job had its logs and its directory, while the scheduler still said so.
+pub(super) struct PathsSeen {
+    pub job: Job,
+    /// Empty but for the paths.
+    pub paths: Details,
+}
+
 pub struct Store {
     pub(super) context: Arc<Context>,
     snapshot: watch::Sender<Arc<Snapshot>>,
     pub(super) listings: Listings,
     tracker: Mutex<Tracker>,
-    /// The paths of the jobs that were opened last.
-    paths_seen: Mutex<VecDeque<(Job, Details)>>,
+    /// Of the jobs that were opened last, the newest first.
+    paths_seen: Mutex<VecDeque<PathsSeen>>,
     /// When each source was last asked, so that the site's rule on pace outlasts a connection.
     asked: Mutex<HashMap<&'static str, Instant>>,
     /// When the user's next inquiry may go to the host.
@@ -153,7 +160,7 @@ impl Store {
         lock(&self.tracker)
     }
 
-    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<(Job, Details)>> {
+    pub(super) fn paths_seen(&self) -> MutexGuard<'_, VecDeque<PathsSeen>> {
         lock(&self.paths_seen)
     }
 

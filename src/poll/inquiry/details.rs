@@ -1,0 +1,182 @@
+//! A job's details, and what the rest of the queue adds to them.
+
+use crate::{
+    model::{Dependency, Details, Job, JobState, WaitReason},
+    poll::{Session, Snapshot, Whose, store::PathsSeen},
+    source::{self, Scheduler},
+};
+use std::collections::BTreeMap;
+
+/// How many jobs' paths are remembered, besides the newest.
+const MAX_PATHS_SEEN: usize = 200;
+
+/// For how many seconds everyone's listing is good enough to find a job's place in its queue.
+const LISTING_LASTS: u64 = 60;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct JobInfo {
+    pub details: Details,
+    /// The state of each dependency, in words.
+    pub dependencies: Vec<String>,
+    /// Its place, and how many wait in its queue.
+    pub place: Option<(u32, u32)>,
+    /// The tasks of its array, by state.
+    pub tasks: Vec<(JobState, u32)>,
+}
+
+impl Session {
+    /// A scheduler soon forgets a finished job's paths, so those that it gave earlier are used.
+    pub(super) async fn details(&self, job: &Job) -> source::Result<Details> {
+        let details = self.scheduler()?.details(job).await;
+
+        let mut seen = self.store.paths_seen();
+        let earlier = seen.iter().find(|known| is_run_of(&known.job, job));
+
+        match (earlier, &details) {
+            (Some(earlier), _) if job.is_over() => {
+                return Ok(with_paths_of(&earlier.paths, details.unwrap_or_default()));
+            }
+            (None, Ok(found)) if job.state.is_started() => {
+                seen.truncate(MAX_PATHS_SEEN);
+                seen.push_front(PathsSeen {
+                    job: job.clone(),
+                    paths: with_paths_of(found, Details::default()),
+                });
+            }
+            _ => {}
+        }
+        details
+    }
+
+    pub(super) async fn job_info(&self, job: &Job) -> source::Result<JobInfo> {
+        let details = self.details(job).await?;
+
+        let has_place = competes(job) && details.wait.is_none_or(|wait| wait.is_competition());
+        if has_place && self.is_everyones_listing_old() {
+            _ = self.read_jobs(Whose::Everyone).await;
+        }
+
+        let snapshot = self.store.snapshot();
+        let scheduler = self.scheduler()?;
+        let describe = |dependency| describe_dependency(dependency, &snapshot, scheduler);
+        let knows_place = has_place && snapshot.everyone.value.is_some();
+
+        Ok(JobInfo {
+            dependencies: details.dependencies.iter().map(describe).collect(),
+            place: knows_place.then(|| place_in_queue(job, &snapshot)),
+            tasks: tasks_by_state(job, &snapshot),
+            details,
+        })
+    }
+
+    fn is_everyones_listing_old(&self) -> bool {
+        let snapshot = self.store.snapshot();
+        let lasts = match snapshot.host.min_interval {
+            Some(floor) => floor.as_secs().max(LISTING_LASTS),
+            // Every call but the first is left to the user.
+            None => u64::MAX,
+        };
+
+        let age = snapshot.everyone.age(self.store.now());
+        age.is_none_or(|age| age > lasts)
+    }
+}
+
+/// Whether `known` is a run of `job`, and not of another job that has had its id.
+fn is_run_of(known: &Job, job: &Job) -> bool {
+    known.id == job.id
+        && known.user == job.user
+        && known.started <= job.ended.or(job.started)
+        && known.started >= job.submitted
+}
+
+fn with_paths_of(source: &Details, rest: Details) -> Details {
+    Details {
+        logs: source.logs.clone(),
+        directory: source.directory.clone(),
+        ..rest
+    }
+}
+
+/// Whether the job waits for nothing but its turn.
+fn competes(job: &Job) -> bool {
+    job.state == JobState::Pending && job.wait.is_none_or(|wait| wait.is_competition())
+}
+
+/// A waiting job may name several queues.
+fn share_a_queue(a: &Job, b: &Job) -> bool {
+    let is_named_by_b = |queue| b.queue.split(',').any(|other| other == queue);
+    a.queue == b.queue || a.queue.split(',').any(is_named_by_b)
+}
+
+/// The job's place, and how many compete.
+fn place_in_queue(job: &Job, snapshot: &Snapshot) -> (u32, u32) {
+    let mut place = 1;
+    let mut competing = 1;
+
+    for other in snapshot.known_jobs() {
+        if !competes(other) || !share_a_queue(other, job) || other.id == job.id {
+            continue;
+        }
+
+        competing += 1;
+        // The higher priority goes first, and then the lower id.
+        if (other.priority, job.parsed_id) > (job.priority, other.parsed_id) {
+            place += 1;
+        }
+    }
+    (place, competing)
+}
+
+fn tasks_by_state(job: &Job, snapshot: &Snapshot) -> Vec<(JobState, u32)> {
+    if job.array.is_none() {
+        return Vec::new();
+    }
+
+    let mut counts = BTreeMap::<_, u32>::new();
+    for task in snapshot.known_jobs() {
+        if task.parsed_id.number == job.parsed_id.number {
+            let count = counts.entry(task.state).or_default();
+            *count = count.saturating_add(task.tasks());
+        }
+    }
+    counts.into_iter().collect()
+}
+
+fn describe_dependency(
+    dependency: &Dependency,
+    snapshot: &Snapshot,
+    scheduler: &dyn Scheduler,
+) -> String {
+    let Dependency { condition, id, .. } = dependency;
+
+    let awaited = scheduler.target(id).and_then(|target| {
+        let entries = snapshot.known_jobs().filter(|job| target.covers(job));
+        entries.min_by_key(|job| job.state)
+    });
+    let Some(awaited) = awaited else {
+        return format!("{condition} {id} (not among the listed jobs)");
+    };
+
+    let state = if awaited.is_over() {
+        awaited.ending()
+    } else {
+        awaited.state.name().to_owned()
+    };
+    let outlook = outlook(dependency, awaited);
+    format!("{condition} {id} ({}, {state}{outlook})", awaited.name)
+}
+
+fn outlook(dependency: &Dependency, awaited: &Job) -> &'static str {
+    let has_failed = awaited.state.is_final() && awaited.state != JobState::Completed;
+
+    if dependency.must_succeed && has_failed {
+        "; it can no longer succeed"
+    } else if awaited.wait.is_some_and(WaitReason::is_hopeless) {
+        "; it can never start"
+    } else if dependency.must_succeed && !awaited.is_over() {
+        "; it can still succeed"
+    } else {
+        ""
+    }
+}
