@@ -68,6 +68,10 @@ impl Cluster {
         self.0.lock().unwrap()
     }
 
+    pub fn close_door(&self, host: &'static str, why: ConnectError) {
+        self.state().closed_doors.insert(host, why);
+    }
+
     pub fn cut_link(&self, host: &str) {
         self.state().links.remove(host);
     }

@@ -25,15 +25,12 @@ struct Watcher {
 impl Watcher {
     async fn of(cluster: &Cluster, hosts: &[Host]) -> Self {
         let (sender, updates) = mpsc::unbounded_channel();
-        let hub = Hub::start(
-            hosts,
-            cluster.context(),
-            Demand {
-                mine: Need::Shown,
-                ..Demand::default()
-            },
-            &sender,
-        );
+        let demand = Demand {
+            mine: Need::Shown,
+            ..Demand::default()
+        };
+        let hub = Hub::start(hosts, cluster.context(), demand, &sender);
+
         pass(1).await;
         Self { hub, updates }
     }
@@ -60,6 +57,10 @@ impl Watcher {
     }
 }
 
+fn down() -> ConnectError {
+    ConnectError::Unreachable("down".to_owned())
+}
+
 fn twins() -> [Host; 2] {
     ["a", "b"].map(Host::named)
 }
@@ -83,10 +84,7 @@ async fn twins_stay_one_when_the_controller_restarts_and_either_reconnects() {
 #[tokio::test(start_paused = true)]
 async fn a_twin_that_first_logs_in_after_a_restart_is_found_too() {
     let cluster = Cluster::with([job("1", Running)]);
-    cluster
-        .state()
-        .closed_doors
-        .insert("b", ConnectError::Unreachable("down".to_owned()));
+    cluster.close_door("b", down());
     let watcher = Watcher::of(&cluster, &twins()).await;
 
     cluster.state().controller_starts += 1;
@@ -102,21 +100,18 @@ async fn a_twin_that_first_logs_in_after_a_restart_is_found_too() {
 async fn a_twin_takes_over_and_misses_no_ending() {
     let cluster = Cluster::with([job("1", Running), job("2", Running)]);
     let mut watcher = Watcher::of(&cluster, &twins()).await;
-    let (shower, name, other) = if watcher.rows(FIRST).is_empty() {
+    let (primary, name, other) = if watcher.rows(FIRST).is_empty() {
         (SECOND, "b", FIRST)
     } else {
         (FIRST, "a", SECOND)
     };
 
-    cluster
-        .state()
-        .closed_doors
-        .insert(name, ConnectError::Unreachable("down".to_owned()));
+    cluster.close_door(name, down());
     cluster.cut_link(name);
     cluster.state().queue[0] = job("1", Completed);
     pass(10).await;
 
-    assert_eq!(watcher.rows(shower), NOTHING);
+    assert_eq!(watcher.rows(primary), NOTHING);
     assert_eq!(watcher.rows(other), ["1 completed", "2 running"]);
     assert_eq!(
         watcher
@@ -136,10 +131,7 @@ async fn a_link_that_stays_lost_is_announced_once_and_one_that_returns_is_not() 
     pass(60).await;
     assert_eq!(watcher.notices(), NOTHING);
 
-    cluster
-        .state()
-        .closed_doors
-        .insert("a", ConnectError::Refused("it needs a code".to_owned()));
+    cluster.close_door("a", ConnectError::Refused("it needs a code".to_owned()));
     cluster.cut_link("a");
     pass(600).await;
     assert_eq!(
@@ -154,27 +146,22 @@ async fn a_link_that_stays_lost_is_announced_once_and_one_that_returns_is_not() 
 #[tokio::test(start_paused = true)]
 async fn the_sites_rule_on_pace_outlasts_a_connection() {
     let cluster = Cluster::with([job("1", Running)]);
-    let _watcher = Watcher::of(
-        &cluster,
-        &[Host {
-            min_interval: Some(seconds(300)),
-            ..Host::named("a")
-        }],
-    )
-    .await;
+    let host = Host {
+        min_interval: Some(seconds(300)),
+        ..Host::named("a")
+    };
+    let _watcher = Watcher::of(&cluster, &[host]).await;
+
     for _ in 0..20 {
         cluster.cut_link("a");
         pass(50).await;
     }
 
     let listings = cluster.times_of("a mine");
-    assert!(
-        listings.len() >= 3
-            && listings
-                .windows(2)
-                .all(|pair| pair[1] - pair[0] >= seconds(300)),
-        "{listings:?}"
-    );
+    let keeps_rule = listings
+        .windows(2)
+        .all(|pair| pair[1] - pair[0] >= seconds(300));
+    assert!(listings.len() >= 3 && keeps_rule, "{listings:?}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -233,7 +220,10 @@ async fn an_id_that_has_passed_to_a_later_job_is_not_acted_on() {
         .send(FIRST, Request::Act(1, Action::Cancel, chosen));
     pass(10).await;
 
-    let is_refusal = |update| matches!(update, Update::Outcomes(_, all) if matches!(all[..], [(_, Outcome::Refused(_))]));
+    let is_refusal = |update| match update {
+        Update::Outcomes(_, all) => matches!(all[..], [(_, Outcome::Refused(_))]),
+        _ => false,
+    };
     assert!(watcher.news().any(is_refusal));
     assert_eq!(cluster.times_of("a cancel 1"), []);
 }
@@ -243,10 +233,8 @@ async fn questions_that_are_dropped_at_once_cost_the_host_nothing() {
     let cluster = Cluster::with([job("1", Running)]);
     let watcher = Watcher::of(&cluster, &[Host::named("a")]).await;
     for ticket in 0..300 {
-        watcher.hub.send(
-            FIRST,
-            Request::Ask(ticket, Inquiry::Details(Arc::new(job("1", Running)))),
-        );
+        let inquiry = Inquiry::Details(Arc::new(job("1", Running)));
+        watcher.hub.send(FIRST, Request::Ask(ticket, inquiry));
         tokio::time::sleep(seconds(1) / 300).await;
         watcher.hub.send(FIRST, Request::Drop(ticket));
     }

@@ -1,4 +1,4 @@
-//! `wait`.
+//! Waiting for jobs to end.
 
 use super::{
     fake::{Cluster, job},
@@ -24,12 +24,10 @@ async fn verdicts(
         .map(|id| Progress::new(target(id).unwrap()))
         .collect();
 
-    tokio::join!(
-        wait(&mut visit, &mut jobs, Owner::Usual, |_, _, _| {}),
-        meanwhile
-    )
-    .0
-    .unwrap();
+    let waiting = wait(&mut visit, &mut jobs, Owner::Usual, |_, _, _| {});
+    let (result, ()) = tokio::join!(waiting, meanwhile);
+    result.unwrap();
+
     jobs.into_iter()
         .map(|progress| progress.verdict.unwrap())
         .collect()
@@ -53,7 +51,8 @@ async fn accounting_that_is_down_for_a_day_is_waited_for() {
 
 #[tokio::test(start_paused = true)]
 async fn accounting_that_refuses_leaves_all_results_unknown_after_one_patience() {
-    let (cluster, began) = (Cluster::default(), Instant::now());
+    let cluster = Cluster::default();
+    let began = Instant::now();
     cluster.state().accounting_fault = Some(Error::Refused("denied".to_owned()));
 
     let unknown = (false, "result unknown: denied".to_owned());
