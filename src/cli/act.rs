@@ -1,36 +1,36 @@
 //! `cancel`, `hold` and `release`.
 
 use super::{
-    Outcome, Setup, Stop,
+    Setup,
     args::{Act, JobIds},
+    exit::{Status, Suggest, usage_error},
     prompt, say,
 };
 use crate::{
     model::{
-        self, Action, HostId, Job, JobIndex, Jobs, SelectedJob, Selection, Target, TaskMask, text,
+        Action, HostId, Job, JobIndex, Jobs, Outcome, SelectedJob, Selection, Target, TaskMask,
+        text,
     },
     poll::{Session, Whose, once::Visit},
     report, source,
 };
+use color_eyre::eyre::{Result, WrapErr, bail, eyre};
 use foldhash::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Outcome {
+pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Result<Status> {
     check_allowed(setup, action, arguments)?;
 
     let host = &arguments.jobs.host;
     let (visit, targets) = open(setup, &arguments.jobs).await?;
     let Some(session) = visit.sessions().next() else {
-        return Ok(false);
+        return Ok(Status::Failure);
     };
 
     let listing = read_queue(setup, session, &targets)
         .await
-        .map_err(|error| {
-            Stop::Failed(format!(
-                "{host}: nothing was sent, as the queue cannot be read: {error}"
-            ))
-        })?;
+        .wrap_err("nothing was sent, as the queue cannot be read")
+        .wrap_err_with(|| host.clone())?;
     let snapshot = session.store.snapshot();
     if let Some(gap) = snapshot.mine.gaps.failure() {
         say(format!("{host}: {gap}"));
@@ -44,10 +44,10 @@ pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Outcome {
     };
     let Selected { jobs, any_refused } = selector.select_all(host, &targets);
     if jobs.is_empty() {
-        return Ok(false);
+        return Ok(Status::Failure);
     }
     if !arguments.yes && !confirm(action, host, &jobs) {
-        return Err(Stop::Failed("nothing was changed".to_owned()));
+        bail!("nothing was changed");
     }
 
     let outcomes = session.act(action, &jobs, |_| {}).await;
@@ -55,39 +55,31 @@ pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Outcome {
         print_outcome(action, host, job, outcome);
     }
 
-    let all_done = outcomes
-        .iter()
-        .all(|outcome| *outcome == model::Outcome::Done);
-    Ok(all_done && !any_refused)
+    let all_done = outcomes.iter().all(|outcome| *outcome == Outcome::Done);
+    Ok(Status::success_if(all_done && !any_refused))
 }
 
 /// What rules the action out before any host is contacted.
-fn check_allowed(setup: &Setup, action: Action, arguments: &Act) -> Result<(), Stop> {
+fn check_allowed(setup: &Setup, action: Action, arguments: &Act) -> Result<()> {
     if setup.config.read_only {
-        return Err(Stop::Usage(format!(
-            "cannot {} in read-only mode. Drop --read-only, or `read_only` in the config",
-            action.verb()
-        )));
+        let error = usage_error(format!("cannot {} in read-only mode", action.verb()));
+        return Err(error.suggestion("Drop --read-only, or `read_only` in the config"));
     }
 
     let can_ask = || io::stdin().is_terminal() && prompt::has_terminal();
     if !arguments.yes && !can_ask() {
-        return Err(Stop::Usage(
-            "there is no terminal to ask on. Add --yes".to_owned(),
-        ));
+        return Err(usage_error("there is no terminal to ask on").suggestion("Add --yes"));
     }
     Ok(())
 }
 
 /// Connects to the one host of `jobs`, and has its scheduler check their ids.
-pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), Stop> {
+pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>)> {
     let host = &jobs.host;
     let hosts = setup.hosts(std::slice::from_ref(host))?;
     if hosts.len() != 1 {
-        return Err(Stop::Usage(format!(
-            "{host} names {} hosts. Job ids belong to one",
-            hosts.len()
-        )));
+        let error = usage_error(format!("{host} names {} hosts", hosts.len()));
+        return Err(error.suggestion("Job ids belong to one"));
     }
 
     let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
@@ -96,12 +88,10 @@ pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), 
         let why = failures
             .first()
             .map_or("not connected", |failure| &failure.message);
-        return Err(Stop::Failed(format!("{host}: {why}")));
+        return Err(eyre!("{why}").wrap_err(host.clone()));
     };
 
-    let scheduler = session
-        .scheduler()
-        .map_err(|error| Stop::Failed(format!("{host}: {error}")))?;
+    let scheduler = session.scheduler().wrap_err_with(|| host.clone())?;
     if let Some(caveat) = &scheduler.info().caveat {
         say(format!("{host}: {caveat}"));
     }
@@ -116,9 +106,8 @@ pub async fn open(setup: &Setup, jobs: &JobIds) -> Result<(Visit, Vec<Target>), 
 
         let Some(target) = scheduler.target(id) else {
             let name = scheduler.info().name;
-            return Err(Stop::Usage(format!(
-                "{id:?} is not a {name} job id. `hpctop jobs {host}` lists them"
-            )));
+            let error = usage_error(format!("{id:?} is not a {name} job id"));
+            return Err(error.suggestion(format!("`hpctop jobs {host}` lists them")));
         };
         targets.push(target);
     }
@@ -160,10 +149,10 @@ fn confirm(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
 }
 
 /// What was done goes to stdout, and what was not to stderr.
-fn print_outcome(action: Action, host: &str, job: &SelectedJob, outcome: &model::Outcome) {
+fn print_outcome(action: Action, host: &str, job: &SelectedJob, outcome: &Outcome) {
     let line = format!("{host} {}: {}", job.id, outcome.describe(action));
 
-    if *outcome == model::Outcome::Done {
+    if *outcome == Outcome::Done {
         _ = writeln!(io::stdout(), "{}", text::clean(&line));
     } else {
         say(line);
@@ -207,7 +196,7 @@ impl Selector<'_> {
                     ));
                 }
                 Err(Skipped::Refused(why)) => {
-                    let refusal = model::Outcome::Refused(why).describe(self.action);
+                    let refusal = Outcome::Refused(why).describe(self.action);
                     say(format!("{host} {id}: {refusal}"));
                     selected.any_refused = true;
                 }

@@ -1,6 +1,7 @@
 //! `--debug-log`.
 
-use super::{Stop, say};
+use super::{exit::UsageError, say};
+use color_eyre::eyre::{Result, WrapErr};
 use std::{
     fs::File,
     io::{self, Write},
@@ -28,15 +29,13 @@ impl Write for Log {
     }
 }
 
-pub fn start(path: &Path) -> Result<(), Stop> {
+pub fn start(path: &Path) -> Result<()> {
     let file = File::options()
         .create(true)
         .append(true)
         .mode(0o600)
-        .open(path);
-    let file = file.map_err(|error| {
-        Stop::Usage(format!("cannot write the log {}: {error}", path.display()))
-    })?;
+        .open(path)
+        .wrap_err_with(|| UsageError(format!("cannot write the log {}", path.display())))?;
 
     tracing_subscriber::fmt()
         .with_max_level(tracing::Level::DEBUG)

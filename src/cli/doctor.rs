@@ -1,6 +1,10 @@
 //! `doctor`: each step for each host, with its time and how to mend it.
 
-use super::{Outcome, Setup, prompt};
+use super::{
+    Setup,
+    exit::{Status, output_error},
+    prompt,
+};
 use crate::{
     config::Host,
     model::{text, units},
@@ -11,6 +15,7 @@ use crate::{
     source::gpu,
     transport::{ConnectError, Route},
 };
+use color_eyre::eyre::Result;
 use std::{io::Write, sync::Arc, time::Instant};
 
 struct Checkup {
@@ -250,7 +255,7 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
     checkup
 }
 
-pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
+pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
     let (context, asked, path) = (
         Arc::new(setup.context(prompt::prompter())),
         Instant::now(),
@@ -271,9 +276,12 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
         } else {
             " (none; `hpctop init` writes one)"
         }
-    )?;
+    )
+    .map_err(output_error)?;
     for line in checkups.iter().flat_map(|checkup| &checkup.lines) {
-        writeln!(out, "{}", text::clean(line.trim_end()))?;
+        writeln!(out, "{}", text::clean(line.trim_end())).map_err(output_error)?;
     }
-    Ok(checkups.iter().all(|checkup| checkup.healthy))
+    Ok(Status::success_if(
+        checkups.iter().all(|checkup| checkup.healthy),
+    ))
 }

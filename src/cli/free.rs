@@ -1,6 +1,6 @@
 //! `gpus --free`: where can I run now?
 
-use super::{Outcome, Setup, args::Gpus, list, prompt, say};
+use super::{Setup, args::Gpus, exit::Status, list, prompt, say};
 use crate::{
     clock::now,
     config::Host,
@@ -11,6 +11,7 @@ use crate::{
     },
     report::{self, Failure, Format, HostGpu, Reporter},
 };
+use color_eyre::eyre::Result;
 use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 /// How often `--wait` looks, unless `--interval` says otherwise.
@@ -20,7 +21,7 @@ const MANUAL_INTERVAL: Duration = Duration::from_secs(600);
 /// A card sold as 24 GB reports a little less, so one part in this many may be missing.
 const MEMORY_TOLERANCE: u64 = 14;
 
-pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
+pub async fn run(setup: &Setup, wish: &Gpus) -> Result<Status> {
     let hosts = setup.awake_hosts(&wish.listing.hosts.names)?;
     let search = Search::new(setup, wish);
 
@@ -62,7 +63,7 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Outcome {
         }
         Some(_) => {}
     }
-    Ok(is_complete && !found.gpus.is_empty())
+    Ok(Status::success_if(is_complete && !found.gpus.is_empty()))
 }
 
 /// The time between two looks. The slowest host sets it for all.

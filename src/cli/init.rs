@@ -1,6 +1,10 @@
 //! `init`: probes hosts and writes a commented config.
 
-use super::{Outcome, Setup, Stop, prompt, say};
+use super::{
+    Setup,
+    exit::{Status, Suggest, usage_error},
+    prompt, say,
+};
 use crate::{
     config::{self, Connect},
     model::text,
@@ -10,6 +14,7 @@ use crate::{
     },
     transport,
 };
+use color_eyre::eyre::{Result, WrapErr};
 use std::{io::Write, path::Path};
 
 /// The names in the user's SSH config.
@@ -26,7 +31,7 @@ pub fn ssh_aliases(setup: &Setup) -> Vec<String> {
 }
 
 /// Nothing is probed unless it is chosen: a login can cost a code, or wake a machine.
-fn choose(setup: &Setup) -> Result<Vec<String>, Stop> {
+fn choose(setup: &Setup) -> Result<Vec<String>> {
     let aliases = ssh_aliases(setup);
     if !aliases.is_empty() {
         let (shown, rest) = aliases.split_at(aliases.len().min(20));
@@ -46,8 +51,8 @@ fn choose(setup: &Setup) -> Result<Vec<String>, Stop> {
         .map(str::to_owned)
         .collect();
     if names.is_empty() {
-        Err(Stop::Usage(
-            "name the hosts, as in: hpctop init login gpu[2-4]".to_owned(),
+        Err(usage_error(
+            "name the hosts, as in: hpctop init login gpu[2-4]",
         ))
     } else {
         Ok(names)
@@ -132,19 +137,19 @@ fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
     Ok(())
 }
 
-pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
+pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
     let path = &setup.config.path;
-    if path.exists() || setup.options.demo {
-        let why = if setup.options.demo {
-            "the demo needs no config".to_owned()
-        } else {
-            format!(
-                "{} exists, and is never overwritten. Edit it, or name another with --config",
-                path.display()
-            )
-        };
-        return Err(Stop::Usage(why));
+    if setup.options.demo {
+        return Err(usage_error("the demo needs no config"));
     }
+    if path.exists() {
+        let error = usage_error(format!(
+            "{} exists, and is never overwritten",
+            path.display()
+        ));
+        return Err(error.suggestion("Edit it, or name another with --config"));
+    }
+
     let hosts = setup.hosts(&if names.is_empty() {
         choose(setup)?
     } else {
@@ -156,14 +161,13 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
     let mut text =
         "# Written by `hpctop init`. config.example.toml, in hpctop's source and archive, shows every key.\n\ntheme = \"default\"\n".to_owned();
     if let Some(file) = &setup.config.ssh_config {
-        text += &format!(
-            "ssh_config = {}\n",
-            string(&std::path::absolute(file)?.to_string_lossy())
-        );
+        let file = std::path::absolute(file)
+            .wrap_err_with(|| format!("cannot find the full path of {}", file.display()))
+            .suggestion("Give -F a full path")?;
+        text += &format!("ssh_config = {}\n", string(&file.to_string_lossy()));
     }
     text.extend(snapshots.iter().map(|snapshot| entry(snapshot)));
-    write_new(path, &text)
-        .map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))?;
+    write_new(path, &text).wrap_err_with(|| format!("cannot write {}", path.display()))?;
     super::list::say_doubts(&snapshots);
     let failures = crate::report::failures(&snapshots);
     failures
@@ -179,5 +183,5 @@ pub async fn run(setup: &Setup, names: &[String]) -> Outcome {
         path.display(),
         named.unwrap_or_default()
     ));
-    Ok(failures.is_empty())
+    Ok(Status::success_if(failures.is_empty()))
 }

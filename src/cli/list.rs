@@ -1,6 +1,11 @@
 //! `jobs`, `nodes`, `gpus`, `quotas`, `queues` and `history`.
 
-use super::{Outcome, Setup, Stop, args::Listing, prompt, say};
+use super::{
+    Setup,
+    args::Listing,
+    exit::{Status, output_error},
+    prompt, say,
+};
 use crate::{
     clock::now,
     model::units,
@@ -10,12 +15,13 @@ use crate::{
     },
     report::{Charset, Failure, Format, List, Printout, Reporter},
 };
+use color_eyre::eyre::Result;
 use std::{
     io::{self, BufWriter},
     sync::Arc,
 };
 
-pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
+pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Result<Status> {
     let hosts = setup.awake_hosts(&listing.hosts.names)?;
     let snapshots = {
         // The visit ends before anything is printed, so a slow reader keeps no connection open.
@@ -46,7 +52,7 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Outcome {
     }
 
     printed?;
-    Ok(printout.failures.is_empty())
+    Ok(Status::success_if(printout.failures.is_empty()))
 }
 
 fn list_of(topic: Topic) -> List {
@@ -78,14 +84,16 @@ fn why_empty(setup: &Setup, list: List) -> &'static str {
 }
 
 /// What was read is printed even if a source failed. The failures follow on stderr.
-pub fn print(setup: &Setup, printout: &Printout, format: Format) -> Result<(), Stop> {
+pub fn print(setup: &Setup, printout: &Printout, format: Format) -> Result<()> {
     let charset = if setup.config.ascii == Some(true) {
         Charset::Ascii
     } else {
         Charset::Unicode
     };
 
-    printout.write(format, charset, &mut BufWriter::new(io::stdout().lock()))?;
+    printout
+        .write(format, charset, &mut BufWriter::new(io::stdout().lock()))
+        .map_err(output_error)?;
     say_failures(&printout.failures);
     Ok(())
 }

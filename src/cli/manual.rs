@@ -1,9 +1,15 @@
 //! `completions` and `man`.
 
-use super::{Outcome, Setup, args::Arguments, init};
+use super::{
+    Setup,
+    args::Arguments,
+    exit::{Status, output_error},
+    init,
+};
 use crate::transport;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
+use color_eyre::eyre::Result;
 use std::io::{self, Write};
 
 /// Each of these adds the names that `hpctop __hosts` prints to clap's own completions.
@@ -25,7 +31,7 @@ const FILES_SECTION: &str = "\
 .I ~/.config/hpctop/config.toml
 Optional. Themes of your own go in themes/ beside it.";
 
-pub fn completions(shell: Shell) -> Outcome {
+pub fn completions(shell: Shell) -> Result<Status> {
     let mut generated = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "hpctop", &mut generated);
     let generated = String::from_utf8_lossy(&generated);
@@ -37,11 +43,13 @@ pub fn completions(shell: Shell) -> Outcome {
         _ => generated.into_owned(),
     };
 
-    io::stdout().write_all(script.as_bytes())?;
-    Ok(true)
+    io::stdout()
+        .write_all(script.as_bytes())
+        .map_err(output_error)?;
+    Ok(Status::Success)
 }
 
-pub fn host_names(setup: &Setup) -> Outcome {
+pub fn host_names(setup: &Setup) -> Result<Status> {
     let configured = setup.config.hosts.iter();
     let mut names: Vec<_> = configured.map(|host| host.name.clone()).collect();
     names.extend(init::ssh_aliases(setup));
@@ -52,13 +60,13 @@ pub fn host_names(setup: &Setup) -> Outcome {
     names.sort();
     names.dedup();
 
-    writeln!(io::stdout(), "{}", names.join("\n"))?;
-    Ok(true)
+    writeln!(io::stdout(), "{}", names.join("\n")).map_err(output_error)?;
+    Ok(Status::Success)
 }
 
-pub fn man_page() -> Outcome {
-    print_man_page()?;
-    Ok(true)
+pub fn man_page() -> Result<Status> {
+    print_man_page().map_err(output_error)?;
+    Ok(Status::Success)
 }
 
 /// There is one page, with each subcommand's options in it.

@@ -5,6 +5,7 @@ mod args;
 mod dashboard;
 mod debug_log;
 mod doctor;
+mod exit;
 mod free;
 mod init;
 mod keyboard;
@@ -18,7 +19,7 @@ pub mod terminal;
 mod wait;
 
 use crate::{
-    config::{self, Config, Connect, Host, Theme},
+    config::{Config, Connect, Host, Theme},
     model::{Action, Filter, one_of, text},
     poll::{Context, Whose, once::Topic},
     source::{demo, scheduler},
@@ -26,36 +27,9 @@ use crate::{
 };
 use args::{Arguments, Command, Options};
 use clap::Parser;
+use color_eyre::eyre::{Result, WrapErr};
+use exit::{Status, Suggest, Verdict, system_error, usage_error};
 use std::{io::Write, process::ExitCode};
-
-/// Why hpctop ends early.
-#[derive(Debug)]
-enum Stop {
-    /// Bad usage or configuration.
-    Usage(String),
-    Failed(String),
-    /// The reader of our output has gone, as `head` does.
-    Quiet,
-}
-
-impl From<std::io::Error> for Stop {
-    fn from(error: std::io::Error) -> Self {
-        if error.kind() == std::io::ErrorKind::BrokenPipe {
-            Self::Quiet
-        } else {
-            Self::Failed(error.to_string())
-        }
-    }
-}
-
-impl From<config::Error> for Stop {
-    fn from(error: config::Error) -> Self {
-        Self::Usage(error.0)
-    }
-}
-
-/// Whether all went well.
-type Outcome = Result<bool, Stop>;
 
 /// Tells the user something on stderr. It may hold text from a host.
 fn say(message: impl AsRef<str>) {
@@ -76,7 +50,7 @@ pub fn main() -> ExitCode {
                 .to_string_lossy(),
         );
     }
-    _ = color_eyre::install();
+    exit::install_hooks();
     let arguments = Arguments::parse();
     // Each host takes four descriptors.
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
@@ -94,21 +68,18 @@ pub fn main() -> ExitCode {
         .worker_threads(1)
         .enable_all()
         .build()
-        .map_err(Stop::from)
+        .map_err(|error| system_error("cannot start the runtime", error))
         .and_then(|runtime| {
             let result = runtime.block_on(run(arguments));
             runtime.shutdown_timeout(std::time::Duration::from_millis(500));
             result
         });
-    let (status, message) = match result {
-        Ok(true) | Err(Stop::Quiet) => (0, None),
-        Ok(false) => (1, None),
-        Err(Stop::Failed(message)) => (1, Some(message)),
-        Err(Stop::Usage(message)) => (2, Some(message)),
-    };
+    let verdict = Verdict::of(result);
     debug_log::report_failure();
-    message.inspect(|message| say(message));
-    ExitCode::from(status)
+    if let Some(message) = verdict.message {
+        say(message);
+    }
+    verdict.status.into()
 }
 
 async fn run(
@@ -117,9 +88,9 @@ async fn run(
         command,
         options,
     }: Arguments,
-) -> Outcome {
+) -> Result<Status> {
     if let (Some(_), Some(host)) = (&command, hosts.first()) {
-        return Err(Stop::Usage(format!(
+        return Err(usage_error(format!(
             "hosts go after the subcommand, as in: hpctop jobs {host}"
         )));
     }
@@ -170,7 +141,7 @@ struct Setup {
 
 impl Setup {
     /// `fresh` leaves the config file unread, for `init` to write it.
-    fn new(options: Options, fresh: bool) -> Result<Self, Stop> {
+    fn new(options: Options, fresh: bool) -> Result<Self> {
         let mut config = match fresh {
             true => Config {
                 path: options.config.clone().unwrap_or_else(Config::default_path),
@@ -186,30 +157,26 @@ impl Setup {
             .as_ref()
             .filter(|file| !options.demo && !file.exists() && file.as_os_str() != "none")
         {
-            return Err(Stop::Usage(format!(
-                "the SSH config {} does not exist. Check -F or `ssh_config`",
-                file.display()
-            )));
+            let error = usage_error(format!("the SSH config {} does not exist", file.display()));
+            return Err(error.suggestion("Check -F or `ssh_config`"));
         }
         if let Some(name) = &options.theme {
-            config.theme = Theme::find(name, &config.path).map_err(Stop::Usage)?;
+            config.theme = Theme::find(name, &config.path).map_err(usage_error)?;
         }
         if options.demo {
             config.hosts = demo::hosts();
         }
         for (name, text) in &config.filters {
-            Filter::parse(text, &[]).map_err(|why| {
-                Stop::Usage(format!(
-                    "{}: the filter `{name}`: {why}",
-                    config.path.display()
-                ))
-            })?;
+            Filter::parse(text, &[])
+                .map_err(usage_error)
+                .wrap_err_with(|| format!("{}: the filter `{name}`", config.path.display()))?;
         }
         let filter = Filter::parse(
             options.filter.as_deref().unwrap_or_default(),
             &config.filters,
         )
-        .map_err(|why| Stop::Usage(format!("--filter: {why}")))?;
+        .map_err(usage_error)
+        .wrap_err("--filter")?;
         if let Some(path) = &options.debug_log {
             debug_log::start(path)?;
         }
@@ -220,8 +187,8 @@ impl Setup {
         })
     }
 
-    fn hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
-        let mut hosts = self.config.select(names).map_err(Stop::Usage)?;
+    fn hosts(&self, names: &[String]) -> Result<Vec<Host>> {
+        let mut hosts = self.config.select(names).map_err(usage_error)?;
         self.refuse_job_ids(&hosts)?;
 
         for host in &mut hosts {
@@ -229,7 +196,7 @@ impl Setup {
                 one_of("demo host", &host.name, &self.config.hosts, |host| {
                     &host.name
                 })
-                .map_err(Stop::Usage)?;
+                .map_err(usage_error)?;
             }
             if self.options.on_demand {
                 host.connect = Connect::OnDemand;
@@ -239,7 +206,7 @@ impl Setup {
     }
 
     /// ssh would read `33` as the address 0.0.0.33, and `16.5` as 16.0.0.5.
-    fn refuse_job_ids(&self, hosts: &[Host]) -> Result<(), Stop> {
+    fn refuse_job_ids(&self, hosts: &[Host]) -> Result<()> {
         let looks_like_a_job = |name: &&String| {
             let is_numeric = name
                 .chars()
@@ -258,14 +225,15 @@ impl Setup {
             .find(|name| !is_known(name))
         {
             None => Ok(()),
-            Some(name) => Err(Stop::Usage(format!(
-                "{name} is neither a configured host nor an SSH alias. To list the job {name}, use: --filter id:{name}"
-            ))),
+            Some(name) => Err(usage_error(format!(
+                "{name} is neither a configured host nor an SSH alias"
+            ))
+            .suggestion(format!("To list the job {name}, use: --filter id:{name}"))),
         }
     }
 
     /// A subcommand wakes an on-demand host only when it is named.
-    fn awake_hosts(&self, names: &[String]) -> Result<Vec<Host>, Stop> {
+    fn awake_hosts(&self, names: &[String]) -> Result<Vec<Host>> {
         let (asleep, awake): (Vec<_>, Vec<_>) = self
             .hosts(names)?
             .into_iter()

@@ -1,26 +1,25 @@
 //! Which global options each subcommand obeys. One that it would ignore is refused.
 
 use super::{
-    Stop,
     args::{Command, Options},
+    exit::{Suggest, usage_error},
 };
+use color_eyre::eyre::Result;
 
 /// `command` is `None` for the dashboard, which obeys them all.
-pub fn check(options: &Options, command: Option<&Command>) -> Result<(), Stop> {
+pub fn check(options: &Options, command: Option<&Command>) -> Result<()> {
     let Some(command) = command else {
         return Ok(());
     };
     let name: &str = command.into();
 
     if let Some(option) = first_ignored(options, command) {
-        return Err(Stop::Usage(format!(
-            "{option} does not apply to `{name}`. Leave it out"
-        )));
+        let error = usage_error(format!("{option} does not apply to `{name}`"));
+        return Err(error.suggestion("Leave it out"));
     }
     if picks_owners(command) && options.all && options.user.is_some() {
-        return Err(Stop::Usage(format!(
-            "`{name}` takes either --all or --user. Leave one out"
-        )));
+        let error = usage_error(format!("`{name}` takes either --all or --user"));
+        return Err(error.suggestion("Leave one out"));
     }
     Ok(())
 }

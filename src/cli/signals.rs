@@ -2,11 +2,12 @@
 //!
 //! They are watched on the hosts' thread, which a stalled terminal cannot block.
 
-use super::terminal;
+use super::{exit::system_error, terminal};
 use crate::transport;
+use color_eyre::eyre::Result;
 use futures_util::future::select_all;
 use rustix::process::Signal;
-use std::{io, time::Duration};
+use std::time::Duration;
 use tokio::{
     signal::unix::{SignalKind, signal},
     sync::mpsc,
@@ -35,13 +36,14 @@ const ENDINGS: [(Signal, Ending); 8] = [
     (Signal::XCPU, Ending::Termination),
 ];
 
-fn listen(kind: Signal) -> io::Result<tokio::signal::unix::Signal> {
+pub fn listen(kind: Signal) -> Result<tokio::signal::unix::Signal> {
     signal(SignalKind::from_raw(kind.as_raw()))
+        .map_err(|error| system_error("cannot listen for signals", error))
 }
 
 /// If the dashboard still holds the terminal a moment after one of these signals, it is stuck
 /// writing, and is ended by force.
-pub fn watch_for_endings() -> io::Result<mpsc::UnboundedReceiver<Ending>> {
+pub fn watch_for_endings() -> Result<mpsc::UnboundedReceiver<Ending>> {
     let mut watches = Vec::new();
     for (kind, ending) in ENDINGS {
         let arrivals = listen(kind)?;
@@ -86,7 +88,7 @@ async fn end_if_stuck(tenure: u64) {
 }
 
 /// Makes a write past the limit on file size fail like a full disk, instead of killing hpctop.
-pub fn survive_the_file_size_limit() -> io::Result<()> {
+pub fn survive_the_file_size_limit() -> Result<()> {
     // The handler stays in place after its listener is dropped.
     let _listener = listen(Signal::XFSZ)?;
     Ok(())
@@ -94,7 +96,7 @@ pub fn survive_the_file_size_limit() -> io::Result<()> {
 
 /// For the subcommands: Ctrl-Z first tells the hosts' shells, which would otherwise take the
 /// silence for a dead link.
-pub fn announce_suspensions() -> io::Result<()> {
+pub fn announce_suspensions() -> Result<()> {
     let mut suspensions = listen(Signal::TSTP)?;
 
     tokio::spawn(async move {

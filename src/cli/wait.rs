@@ -1,10 +1,11 @@
 //! `wait`: for scripts that go on when jobs have ended.
 
-use super::{Outcome, Setup, Stop, act, args::JobIds, say};
+use super::{Setup, act, args::JobIds, exit::Status, say};
 use crate::{
     model::{Time, text, units},
     poll::{self, Owner, Progress},
 };
+use color_eyre::eyre::{Result, bail, eyre};
 use std::{
     io::{self, IsTerminal, Write},
     time::Duration,
@@ -14,31 +15,30 @@ use unicode_truncate::UnicodeTruncateStr;
 /// For a terminal that does not tell its size.
 const DEFAULT_WIDTH: usize = 80;
 
-pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Outcome {
+pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Result<Status> {
     let (mut visit, targets) = act::open(setup, jobs).await?;
     let mut progress: Vec<_> = targets.into_iter().map(Progress::new).collect();
     let host = &jobs.host;
 
-    let mut status = StatusLine::new(host);
+    let mut status_line = StatusLine::new(host);
     let show = |progress: &[Progress], now: Time, trouble: Option<&str>| {
-        status.report_trouble(trouble);
-        status.show(&summary(progress, now));
+        status_line.report_trouble(trouble);
+        status_line.show(&summary(progress, now));
     };
     let timeout = timeout.unwrap_or(Duration::MAX);
     let waiting = poll::wait(&mut visit, &mut progress, owner(setup), show);
     let waited = tokio::time::timeout(timeout, waiting).await;
 
-    status.clear();
+    status_line.clear();
     for job in &progress {
         print_verdict(host, job);
     }
 
     let Ok(result) = waited else {
-        let limit = units::limit(timeout.as_secs());
-        return Err(Stop::Failed(format!("gave up after {limit}")));
+        bail!("gave up after {}", units::limit(timeout.as_secs()));
     };
-    result.map_err(|why| Stop::Failed(format!("{host}: {why}")))?;
-    Ok(progress.iter().all(has_completed))
+    result.map_err(|why| eyre!(why).wrap_err(host.clone()))?;
+    Ok(Status::success_if(progress.iter().all(has_completed)))
 }
 
 fn owner(setup: &Setup) -> Owner {

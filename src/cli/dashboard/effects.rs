@@ -3,10 +3,11 @@
 use super::{Dashboard, load_look};
 use crate::{
     app::Effect,
-    cli::{notify, say},
+    cli::{exit::output_error, notify, say},
     config::{Role, Theme},
     transport::{self, Route},
 };
+use color_eyre::eyre::Result;
 use crossterm::clipboard::CopyToClipboard;
 use rustix::process::{Signal, kill_current_process_group};
 use std::{io, process::ExitStatus};
@@ -19,7 +20,7 @@ impl Dashboard {
         std::mem::take(&mut self.app.effects)
     }
 
-    pub(super) async fn carry_out(&mut self, effect: Effect) -> io::Result<()> {
+    pub(super) async fn carry_out(&mut self, effect: Effect) -> Result<()> {
         match effect {
             Effect::Request(host, request) => self.hub.send(host, request),
             Effect::Copy(text) => copy(text)?,
@@ -55,7 +56,7 @@ impl Dashboard {
         }
     }
 
-    fn open_shell(&mut self, route: &Route, directory: &str) -> io::Result<()> {
+    fn open_shell(&mut self, route: &Route, directory: &str) -> Result<()> {
         self.release_terminal();
         say(format!("a shell in {directory}. Leave it to return"));
 
@@ -71,7 +72,7 @@ impl Dashboard {
         Ok(())
     }
 
-    pub(super) fn return_from_shell(&mut self, status: io::Result<ExitStatus>) -> io::Result<()> {
+    pub(super) fn return_from_shell(&mut self, status: io::Result<ExitStatus>) -> Result<()> {
         if status.is_ok_and(|status| status.code() == Some(SSH_FAILED)) {
             let message = "no shell: the host allows no second session on this connection";
             self.app.say(Role::Bad, message);
@@ -82,7 +83,7 @@ impl Dashboard {
         Ok(())
     }
 
-    async fn suspend(&mut self) -> io::Result<()> {
+    async fn suspend(&mut self) -> Result<()> {
         self.release_terminal();
         transport::announce_suspension().await;
 
@@ -93,6 +94,7 @@ impl Dashboard {
 }
 
 /// The terminal is asked to set the clipboard, which also works over SSH.
-fn copy(text: String) -> io::Result<()> {
+fn copy(text: String) -> Result<()> {
     crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+        .map_err(output_error)
 }

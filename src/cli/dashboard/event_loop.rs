@@ -3,18 +3,23 @@
 use super::{Dashboard, Exit};
 use crate::{
     app::{Effect, Index},
-    cli::{Stop, keyboard::Input, signals::Ending},
+    cli::{
+        exit::Suggest,
+        keyboard::Input,
+        signals::{self, Ending},
+    },
     clock::{self, now},
     model::HostId,
     poll::Update,
     transport::Prompt,
     ui,
 };
+use color_eyre::eyre::{Result, eyre};
 use futures_util::future::OptionFuture;
 use std::{io, ops::ControlFlow, process::ExitStatus, sync::Arc, time::Duration};
 use tokio::{
     process::Child,
-    signal::unix::{Signal, SignalKind, signal},
+    signal::unix::Signal,
     sync::mpsc,
     task::{JoinHandle, spawn_blocking},
     time::{Instant, sleep_until},
@@ -54,8 +59,8 @@ impl<'a> EventLoop<'a> {
     pub fn new(
         dashboard: &'a mut Dashboard,
         prompts: mpsc::UnboundedReceiver<Prompt>,
-    ) -> io::Result<Self> {
-        let resizes = signal(SignalKind::window_change())?;
+    ) -> Result<Self> {
+        let resizes = signals::listen(rustix::process::Signal::WINCH)?;
         let gathering = Gathering::new(dashboard.app.hosts.len());
 
         Ok(Self {
@@ -69,7 +74,7 @@ impl<'a> EventLoop<'a> {
         })
     }
 
-    pub async fn run(mut self) -> Result<Exit, Stop> {
+    pub async fn run(mut self) -> Result<Exit> {
         loop {
             self.dashboard.hub.set_demand(self.dashboard.app.demand());
             self.start_indexer();
@@ -130,7 +135,7 @@ impl<'a> EventLoop<'a> {
         }
     }
 
-    fn handle(&mut self, event: Event) -> Result<ControlFlow<Exit>, Stop> {
+    fn handle(&mut self, event: Event) -> Result<ControlFlow<Exit>> {
         match event {
             Event::Signal(ending) => return Ok(self.on_signal(ending)),
             Event::Input(input) => self.on_input(input),
@@ -149,9 +154,7 @@ impl<'a> EventLoop<'a> {
                 self.needs_frame = true;
             }
             Event::HostTaskEnded => {
-                return Err(Stop::Failed(
-                    "a host's task has ended. Please report this".to_owned(),
-                ));
+                return Err(eyre!("a host's task has ended").suggestion("Please report this"));
             }
         }
         Ok(ControlFlow::Continue(()))

@@ -3,16 +3,21 @@
 use super::{Dashboard, Exit};
 use crate::{
     app::{Effect, Underway},
-    cli::{Outcome, Stop, say, signals::Ending},
+    cli::{
+        exit::{Status, Suggest},
+        say,
+        signals::Ending,
+    },
     model::text,
 };
+use color_eyre::eyre::{Report, Result, eyre};
 
 impl Dashboard {
     /// The user has said yes to these actions, so they are carried to their end, and reported on
     /// the plain terminal.
-    pub(super) async fn finish_actions(&mut self, exit: Exit) -> Outcome {
+    pub(super) async fn finish_actions(&mut self, exit: Exit) -> Result<Status> {
         if !self.has_actions_underway() {
-            return Ok(true);
+            return Ok(Status::Success);
         }
         if exit == Exit::Abandon {
             return Err(self.abandoned());
@@ -48,7 +53,7 @@ impl Dashboard {
                 succeeded &= report.succeeded;
             }
         }
-        Ok(succeeded)
+        Ok(Status::success_if(succeeded))
     }
 
     fn has_actions_underway(&self) -> bool {
@@ -60,11 +65,8 @@ impl Dashboard {
         actions.join("; ")
     }
 
-    fn abandoned(&self) -> Stop {
-        Stop::Failed(format!(
-            "left unfinished: {}. Check the queue",
-            self.progress()
-        ))
+    fn abandoned(&self) -> Report {
+        eyre!("left unfinished: {}", self.progress()).suggestion("Check the queue")
     }
 }
 

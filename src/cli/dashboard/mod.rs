@@ -5,7 +5,8 @@ mod event_loop;
 mod finish;
 
 use super::{
-    Outcome, Setup, Stop,
+    Setup,
+    exit::{Status, Suggest, usage_error},
     keyboard::Keyboard,
     signals,
     terminal::{self, Screen},
@@ -18,6 +19,7 @@ use crate::{
     poll::{Hub, Snapshot, Update},
     ui::Look,
 };
+use color_eyre::eyre::{Result, WrapErr};
 use event_loop::EventLoop;
 use std::{
     io::{self, IsTerminal},
@@ -25,17 +27,16 @@ use std::{
 };
 use tokio::{process::Child, sync::mpsc};
 
-pub async fn run(setup: Setup, names: &[String]) -> Outcome {
+const FOR_SCRIPTS: &str =
+    "For scripts there are `hpctop jobs`, `nodes`, `gpus`, `quotas`, `queues` and `history`";
+
+pub async fn run(setup: Setup, names: &[String]) -> Result<Status> {
     let hosts = setup.hosts(names)?;
     let app = new_app(&setup, &hosts);
     let look = load_look(&setup.config, &setup.config.theme)?;
 
     if !io::stdout().is_terminal() || !io::stdin().is_terminal() {
-        return Err(Stop::Usage(
-            "the dashboard needs a terminal. For scripts there are `hpctop jobs`, `nodes`, \
-             `gpus`, `quotas`, `queues` and `history`"
-                .to_owned(),
-        ));
+        return Err(usage_error("the dashboard needs a terminal").suggestion(FOR_SCRIPTS));
     }
     terminal::end_on_panic();
     let endings = signals::watch_for_endings()?;
@@ -99,6 +100,14 @@ struct Console {
     keyboard: Keyboard,
 }
 
+impl Console {
+    fn take(mouse: bool) -> io::Result<Self> {
+        let screen = Screen::take(mouse)?;
+        let keyboard = Keyboard::listen()?;
+        Ok(Self { screen, keyboard })
+    }
+}
+
 /// What becomes of the actions that are under way when the screen closes.
 #[derive(PartialEq)]
 enum Exit {
@@ -107,11 +116,12 @@ enum Exit {
 }
 
 impl Dashboard {
-    fn take_terminal(&mut self) -> io::Result<()> {
-        let screen = Screen::take(self.app.config.mouse)?;
-        let keyboard = Keyboard::listen()?;
+    fn take_terminal(&mut self) -> Result<()> {
+        let console = Console::take(self.app.config.mouse)
+            .wrap_err("cannot take over the terminal")
+            .suggestion(FOR_SCRIPTS)?;
 
-        self.console = Some(Console { screen, keyboard });
+        self.console = Some(console);
         Ok(())
     }
 
