@@ -1,8 +1,13 @@
 //! One `[[host]]` of the config file.
 
-use super::document::{Error, Item};
+use super::{
+    color::parse_color,
+    document::{Error, Item},
+    quota_path::{QuotaPath, quota_path},
+    rates::Rates,
+};
 use crate::{
-    model::{Job, Text, hostlist},
+    model::{Text, hostlist},
     transport::check_destination,
 };
 use ratatui::style::Color;
@@ -55,62 +60,6 @@ pub enum GpuNodes {
     Mine,
     All,
     None,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct QuotaPath {
-    /// As configured: `~` and variables expand on the host.
-    pub path: String,
-    pub purge_after: Option<Duration>,
-    /// A script of the user's that prints the figures.
-    pub command: Option<String>,
-}
-
-/// Credits an hour.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Rates {
-    pub node: f64,
-    pub gpu: f64,
-    pub queues: Vec<(String, f64)>,
-    pub features: Vec<(String, f64)>,
-}
-
-impl Rates {
-    /// What `job` costs an hour on nodes with `features`. A feature's rate beats a queue's.
-    pub fn hourly(&self, job: &Job, features: &[Text]) -> f64 {
-        let has = |name: &str| {
-            features
-                .iter()
-                .any(|feature| feature.eq_ignore_ascii_case(name))
-        };
-        let by_feature = self
-            .features
-            .iter()
-            .filter(|(name, _)| has(name))
-            .map(|&(_, rate)| rate)
-            .reduce(f64::max);
-        let by_queue = self
-            .queues
-            .iter()
-            .find(|(name, _)| job.queue.eq_ignore_ascii_case(name))
-            .map(|&(_, rate)| rate);
-        let nodes =
-            f64::from(job.node_count.unwrap_or(1)) * by_feature.or(by_queue).unwrap_or(self.node);
-        (nodes + f64::from(job.gpus.unwrap_or(0)) * self.gpu) * f64::from(job.tasks())
-    }
-
-    fn read(table: &Item) -> Result<Self, Error> {
-        let mut rates = Self::default();
-        for item in table.fields(&["node", "gpu", "queues", "features"])? {
-            match item.key.as_str() {
-                "node" => rates.node = item.number()?,
-                "gpu" => rates.gpu = item.number()?,
-                "queues" => rates.queues = item.entries(Item::number)?,
-                _ => rates.features = item.entries(Item::number)?,
-            }
-        }
-        Ok(rates)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -231,7 +180,7 @@ impl Host {
                     host.cores_per_gpu = vec![(String::new(), item.check(whole_number)?)]
                 }
                 "rates" => host.rates = Some(Rates::read(&item)?),
-                _ => host.color = Some(item.check(super::theme::parse_color)?),
+                _ => host.color = Some(item.check(parse_color)?),
             }
         }
         if names.is_empty() {
@@ -283,26 +232,6 @@ pub(super) fn expand_range(pattern: &str) -> Result<Vec<Text>, String> {
     let names = hostlist::expand(pattern, Host::MAX)
         .map_err(|why| format!("cannot use the host name {pattern:?}: {why}"))?;
     Ok(names.iter().map(|name| name.trim().into()).collect())
-}
-
-fn quota_path(entry: &Item) -> Result<QuotaPath, Error> {
-    let mut quota = QuotaPath::default();
-    if entry.is_table() {
-        for item in entry.fields(&["path", "purge_after", "command"])? {
-            match item.key.as_str() {
-                "path" => quota.path = item.text()?,
-                "purge_after" => quota.purge_after = Some(item.duration()?),
-                _ => quota.command = item.optional_text()?,
-            }
-        }
-    } else {
-        quota.path = entry.text()?;
-    }
-    if quota.path.is_empty() {
-        return Err(entry
-            .error("this quota has no path. Write \"~/scratch\", or { path = \"~/scratch\", purge_after = \"90d\" }"));
-    }
-    Ok(quota)
 }
 
 fn whole_number(text: &str) -> Result<u32, String> {

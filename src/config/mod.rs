@@ -1,17 +1,23 @@
 //! The config file, the keys and the themes, all checked before the screen opens.
 
+mod color;
 mod column;
 mod document;
 mod host;
 mod keys;
+mod quota_path;
+mod rates;
 mod theme;
 mod verb;
 
+pub use color::Colors;
 pub use column::Column;
 pub use document::{Error, parse_duration};
-pub use host::{Connect, GpuNodes, Host, QuotaPath, Rates, SchedulerChoice};
+pub use host::{Connect, GpuNodes, Host, SchedulerChoice};
 pub use keys::{Key, Keymap};
-pub use theme::{Colors, Role, Theme};
+pub use quota_path::QuotaPath;
+pub use rates::Rates;
+pub use theme::{Role, Theme};
 pub use verb::{Section, Verb};
 
 use crate::model::units;

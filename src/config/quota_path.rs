@@ -1,0 +1,33 @@
+//! One entry of a host's `quotas`.
+
+use super::document::{Error, Item};
+use std::time::Duration;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct QuotaPath {
+    /// As configured: `~` and variables expand on the host.
+    pub path: String,
+    pub purge_after: Option<Duration>,
+    /// A script of the user's that prints the figures.
+    pub command: Option<String>,
+}
+
+pub(super) fn quota_path(entry: &Item) -> Result<QuotaPath, Error> {
+    let mut quota = QuotaPath::default();
+    if entry.is_table() {
+        for item in entry.fields(&["path", "purge_after", "command"])? {
+            match item.key.as_str() {
+                "path" => quota.path = item.text()?,
+                "purge_after" => quota.purge_after = Some(item.duration()?),
+                _ => quota.command = item.optional_text()?,
+            }
+        }
+    } else {
+        quota.path = entry.text()?;
+    }
+    if quota.path.is_empty() {
+        return Err(entry
+            .error("this quota has no path. Write \"~/scratch\", or { path = \"~/scratch\", purge_after = \"90d\" }"));
+    }
+    Ok(quota)
+}
