@@ -3,7 +3,7 @@
 use super::{
     color::parse_color,
     document::{Error, Item},
-    quota_path::{QuotaPath, quota_path},
+    quota_path::QuotaPath,
     rates::Rates,
 };
 use crate::{
@@ -45,6 +45,7 @@ impl SchedulerChoice {
     }
 }
 
+/// When to connect to a host.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Connect {
@@ -53,6 +54,7 @@ pub enum Connect {
     OnDemand,
 }
 
+/// On which compute nodes the GPUs are read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum GpuNodes {
@@ -65,7 +67,7 @@ pub enum GpuNodes {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Host {
     pub name: String,
-    /// Tried in order.
+    /// The destinations for SSH, which are tried in order.
     pub ssh: Vec<String>,
     pub scheduler: SchedulerChoice,
     pub setup: Option<String>,
@@ -78,13 +80,16 @@ pub struct Host {
     pub gpu_nodes: GpuNodes,
     pub gpu_resource: Option<String>,
     pub gpu_template: Option<String>,
+    /// By a lower-case part of the model's name. An empty part matches every model.
     pub cores_per_gpu: Vec<(String, u32)>,
     pub rates: Option<Rates>,
     pub color: Option<Color>,
 }
 
 impl Host {
+    /// How many hosts there may be.
     pub const MAX: usize = 1024;
+
     pub const KEYS: [&str; 14] = [
         "name",
         "ssh",
@@ -125,10 +130,10 @@ impl Host {
         let mut hosts: Vec<Self> = Vec::new();
         for table in list.list() {
             for host in Self::read(&table, schedulers)? {
-                if hosts
+                let is_taken = hosts
                     .iter()
-                    .any(|known| known.name.eq_ignore_ascii_case(&host.name))
-                {
+                    .any(|known| known.name.eq_ignore_ascii_case(&host.name));
+                if is_taken {
                     return Err(table.error(format!(
                         "two hosts are named `{}`. Rename one, and give it `ssh`",
                         host.name
@@ -136,6 +141,7 @@ impl Host {
                 }
                 hosts.push(host);
             }
+
             if hosts.len() > Self::MAX {
                 return Err(table.error(format!(
                     "there are more than {} hosts. Remove some",
@@ -148,90 +154,119 @@ impl Host {
 
     /// One table is several hosts if its name is a range.
     fn read(table: &Item, schedulers: &[&'static str]) -> Result<Vec<Self>, Error> {
-        let mut host = Self::named("");
-        let (mut names, mut destinations) = (Vec::new(), Vec::new());
+        let mut shared = Self::named("");
+        let mut names = Vec::new();
+        let mut destinations = Vec::new();
         for item in table.fields(&Self::KEYS)? {
             match item.key.as_str() {
                 "name" => names = item.check(expand_range)?,
                 "ssh" => destinations = item.list(),
-                "scheduler" => host.scheduler = SchedulerChoice::read(&item, schedulers)?,
-                "setup" => host.setup = item.optional_text()?.map(|setup| setup.replace('\r', "")),
-                "quotas" => {
-                    host.quotas = Some(
-                        item.list()
-                            .iter()
-                            .map(quota_path)
-                            .collect::<Result<_, _>>()?,
-                    )
-                }
-                "connect" => host.connect = item.choice(Connect::VARIANTS)?,
-                "disconnect_after" => host.disconnect_after = item.duration()?,
-                "min_interval" if item.text()?.eq_ignore_ascii_case("manual") => {
-                    host.min_interval = None
-                }
-                "min_interval" => host.min_interval = Some(item.duration()?),
-                "gpu_nodes" => host.gpu_nodes = item.choice(GpuNodes::VARIANTS)?,
-                "gpu_resource" => host.gpu_resource = Some(item.check(resource_name)?),
-                "gpu_template" => host.gpu_template = Some(item.check(template)?),
-                "cores_per_gpu" if item.is_table() => {
-                    host.cores_per_gpu = item.entries(|cores| cores.check(whole_number))?
-                }
-                "cores_per_gpu" => {
-                    host.cores_per_gpu = vec![(String::new(), item.check(whole_number)?)]
-                }
-                "rates" => host.rates = Some(Rates::read(&item)?),
-                _ => host.color = Some(item.check(parse_color)?),
+                _ => shared.set(&item, schedulers)?,
             }
         }
         if names.is_empty() {
             return Err(table.error("this host has no name. Add a line such as: name = \"login\""));
         }
-        let mut hosts: Vec<_> = names
-            .iter()
-            .map(|name| Self {
-                name: name.to_string(),
-                ssh: Vec::new(),
-                ..host.clone()
-            })
-            .collect();
+
+        let host = |name: &Text| Self {
+            name: name.to_string(),
+            ssh: Vec::new(),
+            ..shared.clone()
+        };
+        let mut hosts: Vec<_> = names.iter().map(host).collect();
         for item in &destinations {
-            let expanded = item.check(expand_range)?;
-            match hosts.as_mut_slice() {
-                [only] => only.ssh.extend(expanded.iter().map(Text::to_string)),
-                all if all.len() == expanded.len() => all
-                    .iter_mut()
-                    .zip(expanded)
-                    .for_each(|(host, name)| host.ssh.push(name.into())),
-                all => {
-                    return Err(item.error(format!(
-                        "`name` stands for {} hosts and `ssh` for {}. Give them ranges of one length",
-                        all.len(),
-                        expanded.len()
-                    )));
-                }
-            }
+            add_destinations(&mut hosts, item)?;
         }
+
+        let blamed = destinations.first().unwrap_or(table);
         for host in &mut hosts {
             if host.ssh.is_empty() {
                 host.ssh.push(host.name.clone());
             }
-            host.ssh
-                .iter()
-                .try_for_each(|name| check_destination(name))
-                .map_err(|why| destinations.first().unwrap_or(table).error(why))?;
+            host.check_destinations().map_err(|why| blamed.error(why))?;
         }
         Ok(hosts)
     }
+
+    /// Takes a setting that all the hosts of a table share.
+    fn set(&mut self, item: &Item, schedulers: &[&'static str]) -> Result<(), Error> {
+        match item.key.as_str() {
+            "scheduler" => self.scheduler = SchedulerChoice::read(item, schedulers)?,
+            "setup" => self.setup = item.optional_text()?.map(|setup| setup.replace('\r', "")),
+            "quotas" => self.quotas = Some(quotas(item)?),
+            "connect" => self.connect = item.choice(Connect::VARIANTS)?,
+            "disconnect_after" => self.disconnect_after = item.duration()?,
+            "min_interval" => self.min_interval = min_interval(item)?,
+            "gpu_nodes" => self.gpu_nodes = item.choice(GpuNodes::VARIANTS)?,
+            "gpu_resource" => self.gpu_resource = Some(item.check(resource_name)?),
+            "gpu_template" => self.gpu_template = Some(item.check(template)?),
+            "cores_per_gpu" => self.cores_per_gpu = cores_per_gpu(item)?,
+            "rates" => self.rates = Some(Rates::read(item)?),
+            _ => self.color = Some(item.check(parse_color)?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_destinations(&self) -> Result<(), String> {
+        for destination in &self.ssh {
+            check_destination(destination)?;
+        }
+        Ok(())
+    }
 }
 
-pub(super) fn expand_range(pattern: &str) -> Result<Vec<Text>, String> {
-    // Brackets around colons are an IPv6 address.
-    if pattern.contains(':') || pattern.is_empty() {
-        return check_destination(pattern).map(|()| vec![pattern.into()]);
+/// Hands out one entry of `ssh`. A single host gets all of its range, and several get one each.
+fn add_destinations(hosts: &mut [Host], item: &Item) -> Result<(), Error> {
+    let destinations = item.check(expand_range)?;
+
+    if let [only] = hosts {
+        only.ssh.extend(destinations.iter().map(Text::to_string));
+        return Ok(());
     }
+
+    if hosts.len() != destinations.len() {
+        return Err(item.error(format!(
+            "`name` stands for {} hosts and `ssh` for {}. Give them ranges of one length",
+            hosts.len(),
+            destinations.len()
+        )));
+    }
+    for (host, destination) in hosts.iter_mut().zip(destinations) {
+        host.ssh.push(destination.into());
+    }
+    Ok(())
+}
+
+/// The names that a pattern such as `gpu[1-4]` stands for.
+pub(super) fn expand_range(pattern: &str) -> Result<Vec<Text>, String> {
+    // Brackets around colons are an IPv6 address, and no range.
+    if pattern.contains(':') || pattern.is_empty() {
+        check_destination(pattern)?;
+        return Ok(vec![pattern.into()]);
+    }
+
     let names = hostlist::expand(pattern, Host::MAX)
         .map_err(|why| format!("cannot use the host name {pattern:?}: {why}"))?;
     Ok(names.iter().map(|name| name.trim().into()).collect())
+}
+
+fn quotas(item: &Item) -> Result<Vec<QuotaPath>, Error> {
+    item.list().iter().map(QuotaPath::read).collect()
+}
+
+fn min_interval(item: &Item) -> Result<Option<Duration>, Error> {
+    if item.text()?.eq_ignore_ascii_case("manual") {
+        return Ok(None);
+    }
+    item.duration().map(Some)
+}
+
+/// It is a table by model, or one number for every model.
+fn cores_per_gpu(item: &Item) -> Result<Vec<(String, u32)>, Error> {
+    if item.is_table() {
+        return item.entries(|cores| cores.check(whole_number));
+    }
+    Ok(vec![(String::new(), item.check(whole_number)?)])
 }
 
 fn whole_number(text: &str) -> Result<u32, String> {
@@ -240,23 +275,29 @@ fn whole_number(text: &str) -> Result<u32, String> {
 }
 
 fn resource_name(text: &str) -> Result<String, String> {
-    let valid = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    valid
-        .then(|| text.to_owned())
-        .ok_or_else(|| format!("{text:?} is not the name of a resource. Write it like gpu_card"))
+    let starts_with_letter = text.starts_with(|c: char| c.is_ascii_alphabetic());
+    let is_one_word = text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    if !starts_with_letter || !is_one_word {
+        return Err(format!(
+            "{text:?} is not the name of a resource. Write it like gpu_card"
+        ));
+    }
+
+    Ok(text.to_owned())
 }
 
 fn template(text: &str) -> Result<String, String> {
     const FIELDS: [&str; 6] = ["queue", "model", "gpus", "cores", "account", "node"];
-    // `${NAME}` is the shell's.
-    for (at, _) in text
-        .match_indices('{')
-        .filter(|&(at, _)| !text[..at].ends_with('$'))
-    {
-        let field = text[at + 1..].split('}').next().unwrap_or_default();
+
+    for (brace, _) in text.match_indices('{') {
+        // `${NAME}` is a variable of the shell's, and no field.
+        if text[..brace].ends_with('$') {
+            continue;
+        }
+
+        let field = text[brace + 1..].split('}').next().unwrap_or_default();
         if !FIELDS.contains(&field) {
             return Err(format!(
                 "unknown field {{{field}}} in the template. Valid: {}",

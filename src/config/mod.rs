@@ -40,6 +40,7 @@ pub struct Config {
     pub idle_after: Duration,
     /// `None` lets hpctop choose.
     pub columns: Option<Vec<Column>>,
+    /// Saved filters, by name.
     pub filters: Vec<(String, String)>,
     /// Bytes, by a lower-case part of the model's name.
     pub gpu_memory: Vec<(String, u64)>,
@@ -109,6 +110,7 @@ impl Config {
                 ..Self::default()
             });
         }
+
         Self::read(&Document::open(&path)?, schedulers)
     }
 
@@ -121,29 +123,19 @@ impl Config {
             path: document.path.clone(),
             ..Self::default()
         };
+
         let root = document.parse()?;
         for item in document.root(&root).fields(&Self::KEYS)? {
             match item.key.as_str() {
                 "theme" => config.theme = item.check(|name| Theme::find(name, &document.path))?,
                 "read_only" => config.read_only = item.flag()?,
-                "ssh_config" => {
-                    config.ssh_config = item.optional_text()?.map(|path| expand_home(&path))
-                }
+                "ssh_config" => config.ssh_config = optional_path(&item)?,
                 "mouse" => config.mouse = item.flag()?,
-                "ascii"
-                    if item
-                        .text()
-                        .is_ok_and(|word| word.eq_ignore_ascii_case("auto")) =>
-                {
-                    config.ascii = None
-                }
-                "ascii" => config.ascii = Some(item.flag()?),
+                "ascii" => config.ascii = flag_or_auto(&item)?,
                 "idle_after" => config.idle_after = item.duration()?,
                 "columns" => config.columns = Some(columns(&item)?),
                 "filters" => config.filters = item.entries(Item::text)?,
-                "gpu_memory" => {
-                    config.gpu_memory = item.entries(|size| size.check(parse_gpu_memory))?
-                }
+                "gpu_memory" => config.gpu_memory = item.entries(gpu_memory)?,
                 "notify" => config.notify = notify(&item)?,
                 "keys" => config.keys = Keymap::read(&item)?,
                 _ => config.hosts = Host::read_all(&item, schedulers)?,
@@ -152,30 +144,26 @@ impl Config {
         Ok(config)
     }
 
-    /// The hosts that the command line names, or else all that are configured, or else this machine.
-    pub fn select(&self, names: &[String]) -> Result<Vec<Host>, String> {
-        if names.is_empty() {
-            return Ok(if self.hosts.is_empty() {
-                vec![Host::named("local")]
-            } else {
-                self.hosts.clone()
-            });
+    /// The hosts that the command line names, or else all that are configured, or else this
+    /// machine.
+    pub fn select(&self, patterns: &[String]) -> Result<Vec<Host>, String> {
+        if patterns.is_empty() && self.hosts.is_empty() {
+            return Ok(vec![Host::named("local")]);
         }
+        if patterns.is_empty() {
+            return Ok(self.hosts.clone());
+        }
+
         let mut hosts: Vec<Host> = Vec::new();
-        for pattern in names {
+        for pattern in patterns {
             for name in host::expand_range(pattern)? {
-                let configured = self
-                    .hosts
-                    .iter()
-                    .find(|host| host.name.eq_ignore_ascii_case(&name));
-                let host = configured.cloned().unwrap_or_else(|| Host::named(&name));
-                host.ssh
-                    .iter()
-                    .try_for_each(|destination| crate::transport::check_destination(destination))?;
+                let host = self.host(&name);
+                host.check_destinations()?;
                 if hosts.iter().all(|known| known.name != host.name) {
                     hosts.push(host);
                 }
             }
+
             if hosts.len() > Host::MAX {
                 return Err(format!(
                     "more than {} hosts are named. Name fewer",
@@ -185,12 +173,38 @@ impl Config {
         }
         Ok(hosts)
     }
+
+    /// The configured host of that name, or else one with the defaults.
+    fn host(&self, name: &str) -> Host {
+        self.hosts
+            .iter()
+            .find(|host| host.name.eq_ignore_ascii_case(name))
+            .map_or_else(|| Host::named(name), Host::clone)
+    }
 }
 
 /// A size such as `24G`. A bare number counts in GiB, as people speak of cards.
 pub fn parse_gpu_memory(text: &str) -> Result<u64, String> {
-    units::parse_bytes(text, 1 << 30)
+    const GIB: u64 = 1 << 30;
+
+    units::parse_bytes(text, GIB)
         .ok_or_else(|| format!("{text:?} is not a size. Write it like 24G"))
+}
+
+fn gpu_memory(item: &Item) -> Result<u64, Error> {
+    item.check(parse_gpu_memory)
+}
+
+fn optional_path(item: &Item) -> Result<Option<PathBuf>, Error> {
+    Ok(item.optional_text()?.as_deref().map(expand_home))
+}
+
+/// `None` stands for `auto`.
+fn flag_or_auto(item: &Item) -> Result<Option<bool>, Error> {
+    if item.text()?.eq_ignore_ascii_case("auto") {
+        return Ok(None);
+    }
+    item.flag().map(Some)
 }
 
 fn columns(item: &Item) -> Result<Vec<Column>, Error> {
@@ -205,6 +219,7 @@ fn columns(item: &Item) -> Result<Vec<Column>, Error> {
         }
         columns.push(column);
     }
+
     // Actions name jobs by id, so a row always shows it.
     if !columns.contains(&Column::Id) {
         columns.insert(0, Column::Id);

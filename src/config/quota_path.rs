@@ -12,22 +12,28 @@ pub struct QuotaPath {
     pub command: Option<String>,
 }
 
-pub(super) fn quota_path(entry: &Item) -> Result<QuotaPath, Error> {
-    let mut quota = QuotaPath::default();
-    if entry.is_table() {
-        for item in entry.fields(&["path", "purge_after", "command"])? {
-            match item.key.as_str() {
-                "path" => quota.path = item.text()?,
-                "purge_after" => quota.purge_after = Some(item.duration()?),
-                _ => quota.command = item.optional_text()?,
+impl QuotaPath {
+    /// An entry is either a path, or a table that holds one.
+    pub(super) fn read(entry: &Item) -> Result<Self, Error> {
+        let mut quota = Self::default();
+        if entry.is_table() {
+            for item in entry.fields(&["path", "purge_after", "command"])? {
+                match item.key.as_str() {
+                    "path" => quota.path = item.text()?,
+                    "purge_after" => quota.purge_after = Some(item.duration()?),
+                    _ => quota.command = item.optional_text()?,
+                }
             }
+        } else {
+            quota.path = entry.text()?;
         }
-    } else {
-        quota.path = entry.text()?;
+
+        if quota.path.is_empty() {
+            return Err(entry.error(
+                "this quota has no path. Write \"~/scratch\", or \
+                 { path = \"~/scratch\", purge_after = \"90d\" }",
+            ));
+        }
+        Ok(quota)
     }
-    if quota.path.is_empty() {
-        return Err(entry
-            .error("this quota has no path. Write \"~/scratch\", or { path = \"~/scratch\", purge_after = \"90d\" }"));
-    }
-    Ok(quota)
 }
