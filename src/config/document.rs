@@ -10,6 +10,7 @@ use std::{
 use toml::de::{DeTable, DeValue};
 
 const MAX_BYTES: u64 = 1 << 20;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
@@ -24,47 +25,37 @@ impl Document {
     pub fn new(path: PathBuf, text: &str) -> Self {
         Self {
             path,
-            text: text.trim_start_matches('\u{feff}').to_owned(),
+            text: text.trim_start_matches(BYTE_ORDER_MARK).to_owned(),
         }
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
         let fail = |why: &str| Error(format!("{}: {why}", path.display()));
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        read.map_err(|error| fail(&format!("cannot read it: {error}")))?;
+
+        let bytes =
+            read_bounded(path).map_err(|error| fail(&format!("cannot read it: {error}")))?;
         if bytes.len() as u64 > MAX_BYTES {
             return Err(fail("it is over the limit of 1 MiB. Is it the right file?"));
         }
+
         let text =
             String::from_utf8(bytes).map_err(|_| fail("it is not UTF-8 text. Save it as UTF-8"))?;
         Ok(Self::new(path.to_owned(), &text))
     }
 
     pub fn parse(&self) -> Result<DeValue<'_>, Error> {
-        let table = DeTable::parse(&self.text).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let line = self
-                .text
-                .lines()
-                .nth(self.line_of(&span) - 1)
-                .unwrap_or_default();
-            let hint = if line.contains(['“', '”', '‘', '’']) {
-                "Use straight quotes (\")"
-            } else if line.contains(['\u{a0}', '\0']) || line.trim_end_matches('\r').contains('\r')
-            {
-                "The line holds an invisible character: retype it, and save the file as UTF-8"
-            } else if line.starts_with("```") {
-                "Delete the lines of backticks that were copied with the example"
-            } else if line.trim().eq_ignore_ascii_case("[host]") {
-                "Start each host with [[host]]"
-            } else {
-                "A line looks like: key = \"text\""
-            };
-            self.error(&span, &format!("{}. {hint}", error.message().trim()))
-        })?;
-        Ok(DeValue::Table(table.into_inner()))
+        match DeTable::parse(&self.text) {
+            Ok(table) => Ok(DeValue::Table(table.into_inner())),
+            Err(error) => Err(self.syntax_error(&error)),
+        }
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        let line = self.text.lines().nth(self.line_of(&span) - 1);
+        let hint = syntax_hint(line.unwrap_or_default());
+
+        self.error(&span, &format!("{}. {hint}", error.message().trim()))
     }
 
     pub fn root<'a>(&'a self, value: &'a DeValue<'a>) -> Item<'a> {
@@ -76,13 +67,10 @@ impl Document {
         }
     }
 
+    /// The number of the line on which `span` starts, counted from 1.
     fn line_of(&self, span: &Range<usize>) -> usize {
-        self.text
-            .bytes()
-            .take(span.start)
-            .filter(|&byte| byte == b'\n')
-            .count()
-            + 1
+        let before = self.text.bytes().take(span.start);
+        before.filter(|&byte| byte == b'\n').count() + 1
     }
 
     fn error(&self, span: &Range<usize>, message: &str) -> Error {
@@ -94,7 +82,35 @@ impl Document {
     }
 }
 
-/// A value, and where it stands.
+/// Reads one byte more than the limit, so that a longer file can be told from one that just fits.
+fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The likeliest remedy for a line that is not TOML.
+fn syntax_hint(line: &str) -> &'static str {
+    let has_curly_quotes = line.contains(['“', '”', '‘', '’']);
+    let has_stray_return = line.trim_end_matches('\r').contains('\r');
+    let has_invisible = line.contains(['\u{a0}', '\0']) || has_stray_return;
+
+    if has_curly_quotes {
+        "Use straight quotes (\")"
+    } else if has_invisible {
+        "The line holds an invisible character: retype it, and save the file as UTF-8"
+    } else if line.starts_with("```") {
+        "Delete the lines of backticks that were copied with the example"
+    } else if line.trim().eq_ignore_ascii_case("[host]") {
+        "Start each host with [[host]]"
+    } else {
+        "A line looks like: key = \"text\""
+    }
+}
+
+/// A value, with its key and its place in the file.
 #[derive(Clone)]
 pub struct Item<'a> {
     document: &'a Document,
@@ -114,29 +130,27 @@ impl<'a> Item<'a> {
     }
 
     fn children(&self) -> Result<Vec<Self>, Error> {
-        let table = self
-            .value
-            .as_table()
-            .ok_or_else(|| self.error(format!("`{}` must be a table of keys", self.key)))?;
-        let child = |(key, value): (&toml::Spanned<_>, &'a toml::Spanned<DeValue<'a>>)| {
-            let name: &std::borrow::Cow<str> = key.get_ref();
-            Self {
-                document: self.document,
-                key: name.trim().to_lowercase(),
-                span: key.span(),
-                value: value.get_ref(),
-            }
+        let Some(table) = self.value.as_table() else {
+            return Err(self.error(format!("`{}` must be a table of keys", self.key)));
         };
-        Ok(table.iter().map(child).collect())
+
+        let children = table.iter().map(|(key, value)| Self {
+            document: self.document,
+            key: key.get_ref().trim().to_lowercase(),
+            span: key.span(),
+            value: value.get_ref(),
+        });
+        Ok(children.collect())
     }
 
     /// The items of a table whose keys must be among `known`. Each comes under its proper name.
     pub fn fields(&self, known: &[&str]) -> Result<Vec<Self>, Error> {
         let mut fields: Vec<Self> = Vec::new();
         for mut item in self.children()? {
-            item.key = one_of("key", &item.key, known, |&key| key)
-                .map_err(|why| item.error(why))?
-                .to_string();
+            let proper_name =
+                one_of("key", &item.key, known, |&key| key).map_err(|why| item.error(why))?;
+            item.key = proper_name.to_string();
+
             if fields.iter().any(|earlier| earlier.key == item.key) {
                 return Err(item.error(format!(
                     "`{}` is set twice, in two spellings. Spell it one way",
@@ -161,19 +175,19 @@ impl<'a> Item<'a> {
 
     /// One value counts as a list of one.
     pub fn list(&self) -> Vec<Self> {
-        match self.value.as_array() {
-            Some(array) => array
-                .iter()
-                .map(|value| Self {
-                    span: value.span(),
-                    value: value.get_ref(),
-                    ..self.clone()
-                })
-                .collect(),
-            None => vec![self.clone()],
-        }
+        let Some(array) = self.value.as_array() else {
+            return vec![self.clone()];
+        };
+
+        let entries = array.iter().map(|value| Self {
+            span: value.span(),
+            value: value.get_ref(),
+            ..self.clone()
+        });
+        entries.collect()
     }
 
+    /// Any single value counts as text, so that quotes may be left out or added.
     pub fn text(&self) -> Result<String, Error> {
         match self.value {
             DeValue::String(text) => Ok(text.trim().to_owned()),
@@ -190,9 +204,11 @@ impl<'a> Item<'a> {
 
     /// Empty text is as good as none.
     pub fn optional_text(&self) -> Result<Option<String>, Error> {
-        Ok(Some(self.text()?).filter(|text| !text.is_empty()))
+        let text = self.text()?;
+        Ok(if text.is_empty() { None } else { Some(text) })
     }
 
+    /// What `parse` makes of its text. A complaint gets the file and the line.
     pub fn check<T>(&self, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Error> {
         parse(&self.text()?).map_err(|why| self.error(why))
     }
@@ -206,14 +222,12 @@ impl<'a> Item<'a> {
     }
 
     pub fn number(&self) -> Result<f64, Error> {
-        let valid = |number: &f64| number.is_finite() && *number >= 0.0;
-        self.check(|text| {
-            text.parse().ok().filter(valid).ok_or_else(|| {
-                format!(
-                    "`{}` takes a number such as 10 or 2.5, not {text:?}",
-                    self.key
-                )
-            })
+        self.check(|text| match text.parse::<f64>() {
+            Ok(number) if number.is_finite() && number >= 0.0 => Ok(number),
+            _ => Err(format!(
+                "`{}` takes a number such as 10 or 2.5, not {text:?}",
+                self.key
+            )),
         })
     }
 
@@ -222,31 +236,25 @@ impl<'a> Item<'a> {
     }
 
     pub fn choice<T: Copy + Into<&'static str>>(&self, choices: &[T]) -> Result<T, Error> {
-        self.check(|word| {
-            one_of(
-                if self.key == "columns" {
-                    "column"
-                } else {
-                    &self.key
-                },
-                word,
-                choices,
-                |&choice| choice.into(),
-            )
-            .copied()
-        })
+        // The error speaks of one entry of the list: "unknown column".
+        let what = match self.key.as_str() {
+            "columns" => "column",
+            key => key,
+        };
+
+        self.check(|word| one_of(what, word, choices, |&choice| choice.into()).copied())
     }
 }
 
 /// `90s`, `2h 30m` or `7d`. A bare number counts in seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     const MAX: Duration = Duration::from_secs(10 * 366 * 86_400);
-    let seconds = text
-        .trim()
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let duration = seconds.or_else(|| humantime::parse_duration(&text.trim().to_lowercase()).ok());
+
+    let trimmed = text.trim();
+    let in_seconds = || Duration::try_from_secs_f64(trimmed.parse().ok()?).ok();
+    let with_units = || humantime::parse_duration(&trimmed.to_lowercase()).ok();
+
+    let duration = in_seconds().or_else(with_units);
     duration.filter(|&duration| duration <= MAX).ok_or_else(|| {
         format!("{text:?} is not a duration of up to ten years. Write it like 30s, 10m, 2h or 7d")
     })

@@ -31,14 +31,17 @@ fn the_example_names_every_key_and_its_commented_lines_are_valid() {
             "{key}"
         );
     }
+
     let config = parse(&all).unwrap();
     assert!(config.hosts[0].rates.is_some() && config.notify.command.is_some());
 }
 
 #[test]
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
-    let clean = "read_only = true\n[[host]]\nname = 'a'\nscheduler = 'slurm'\nmin_interval = '60s'\nquotas = ['~']\nconnect = 'on-demand'";
-    let untidy = "\u{feff}Read-Only = 'Yes'\r\n[Host]\r\n NAME = ' a '\r\nscheduler = 'Slurm'\r\nmin_interval = 60\r\nquotas = '~'\r\nconnect = 'On_Demand'\r\n";
+    let clean = "read_only = true\n[[host]]\nname = 'a'\nscheduler = 'slurm'\n\
+        min_interval = '60s'\nquotas = ['~']\nconnect = 'on-demand'";
+    let untidy = "\u{feff}Read-Only = 'Yes'\r\n[Host]\r\n NAME = ' a '\r\nscheduler = 'Slurm'\r\n\
+        min_interval = 60\r\nquotas = '~'\r\nconnect = 'On_Demand'\r\n";
     assert_eq!(parse(untidy).unwrap(), parse(clean).unwrap());
 }
 
@@ -96,6 +99,7 @@ fn errors_give_the_line_the_cause_and_a_suggestion() {
         ("columns = ['id', 'nmae']", "Did you mean `name`?"),
         ("idle_after = 'soon'", "\"soon\" is not a duration"),
     ];
+
     for (text, expected) in cases {
         let message = error(text);
         assert!(
@@ -110,16 +114,12 @@ fn ranges_pair_in_order() {
     let config = parse("[[host]]\nname = 'gpu[2-3]'\nssh = ['me@g[12-13]', 'b[1-2]']").unwrap();
     assert_eq!(config.hosts[1].name, "gpu3");
     assert_eq!(config.hosts[1].ssh, ["me@g13", "b2"]);
+
     let chosen = config
         .select(&["gpu[3-4]".to_owned(), "gpu3".to_owned()])
         .unwrap();
-    assert_eq!(
-        chosen
-            .iter()
-            .map(|host| host.ssh[0].as_str())
-            .collect::<Vec<_>>(),
-        ["me@g13", "gpu4"]
-    );
+    let destinations: Vec<_> = chosen.iter().map(|host| host.ssh[0].as_str()).collect();
+    assert_eq!(destinations, ["me@g13", "gpu4"]);
 }
 
 #[test]
@@ -128,10 +128,8 @@ fn every_default_key_parses_and_has_one_verb() {
     for &verb in Verb::VARIANTS {
         for name in verb.default_keys() {
             let key: Key = name.parse().unwrap();
-            assert_eq!(
-                (keys.verb(key), key.to_string().as_str()),
-                (Some(verb), *name)
-            );
+            assert_eq!(keys.verb(key), Some(verb));
+            assert_eq!(key.to_string(), *name);
         }
     }
 }
@@ -155,6 +153,7 @@ fn a_users_theme_overlays_a_built_in_one() {
         "\u{feff}Extends = 'Nord'\r\ngood = 'Bold red on 17'\r\n",
     )
     .unwrap();
+
     let theme = Theme::load("Mine", &config, Colors::Full).unwrap();
     assert_eq!(
         theme[Role::Good],
@@ -183,10 +182,6 @@ fn every_built_in_theme_shows_its_cursor() {
 
 #[test]
 fn an_endless_file_is_refused() {
-    assert!(
-        Config::load(Some(Path::new("/dev/zero")), SCHEDULERS)
-            .unwrap_err()
-            .0
-            .contains("over the limit of 1 MiB")
-    );
+    let error = Config::load(Some(Path::new("/dev/zero")), SCHEDULERS).unwrap_err();
+    assert!(error.0.contains("over the limit of 1 MiB"));
 }
