@@ -39,7 +39,10 @@ impl Key {
 
     /// The character, if it is typed with no Ctrl or Alt.
     pub fn typed(self) -> Option<char> {
-        self.code.as_char().filter(|_| self.modifiers.is_empty())
+        if !self.modifiers.is_empty() {
+            return None;
+        }
+        self.code.as_char()
     }
 }
 
@@ -63,32 +66,40 @@ impl FromStr for Key {
         if let Ok(letter) = name.parse::<char>() {
             return Ok(Self::new(KeyCode::Char(letter), KeyModifiers::NONE));
         }
+
         let lower = name
             .to_lowercase()
             .replace("ctrl+", "ctrl-")
             .replace("alt+", "alt-")
             .replace("shift+", "shift-");
-        match crokey::parse(&lower).map(|keys| (keys.codes, keys.modifiers)) {
-            Ok((crokey::OneToThree::One(code), modifiers)) => Ok(Self::new(code, modifiers)),
-            _ => Err(format!(
-                "unknown key name `{name}`. Valid: one character, f1 to f12, enter, esc, space, tab, backtab, backspace, delete, insert, \
-                 home, end, pageup, pagedown, up, down, left and right, each also after ctrl-, alt- or shift-"
-            )),
+        if let Ok(combination) = crokey::parse(&lower)
+            && let crokey::OneToThree::One(code) = combination.codes
+        {
+            return Ok(Self::new(code, combination.modifiers));
         }
+
+        Err(format!(
+            "unknown key name `{name}`. Valid: one character, f1 to f12, enter, esc, space, tab, \
+             backtab, backspace, delete, insert, home, end, pageup, pagedown, up, down, left and \
+             right, each also after ctrl-, alt- or shift-"
+        ))
     }
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        for (modifier, prefix) in [
+        const PREFIXES: [(KeyModifiers, &str); 3] = [
             (KeyModifiers::CONTROL, "ctrl-"),
             (KeyModifiers::ALT, "alt-"),
             (KeyModifiers::SHIFT, "shift-"),
-        ] {
+        ];
+
+        for (modifier, prefix) in PREFIXES {
             if self.modifiers.contains(modifier) {
                 out.write_str(prefix)?;
             }
         }
+
         match self.code {
             KeyCode::Char(' ') => out.write_str("space"),
             KeyCode::Char(letter) => write!(out, "{letter}"),
@@ -98,17 +109,27 @@ impl fmt::Display for Key {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Binding {
+    key: Key,
+    verb: Verb,
+}
+
+/// The bindings, in the order of the verbs.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Keymap(Vec<(Key, Verb)>);
+pub struct Keymap(Vec<Binding>);
 
 impl Default for Keymap {
     fn default() -> Self {
-        let bindings = |&verb: &Verb| {
-            verb.default_keys()
-                .iter()
-                .filter_map(move |name| Some((name.parse().ok()?, verb)))
-        };
-        Self(Verb::VARIANTS.iter().flat_map(bindings).collect())
+        let mut bindings = Vec::new();
+        for &verb in Verb::VARIANTS {
+            for name in verb.default_keys() {
+                if let Ok(key) = name.parse() {
+                    bindings.push(Binding { key, verb });
+                }
+            }
+        }
+        Self(bindings)
     }
 }
 
@@ -116,15 +137,15 @@ impl Keymap {
     pub fn verb(&self, key: Key) -> Option<Verb> {
         self.0
             .iter()
-            .find(|(bound, _)| *bound == key)
-            .map(|&(_, verb)| verb)
+            .find(|binding| binding.key == key)
+            .map(|binding| binding.verb)
     }
 
     pub fn keys(&self, verb: Verb) -> impl Iterator<Item = Key> {
         self.0
             .iter()
-            .filter(move |(_, bound)| *bound == verb)
-            .map(|&(key, _)| key)
+            .filter(move |binding| binding.verb == verb)
+            .map(|binding| binding.key)
     }
 
     /// The key to name in a hint. A verb without one is still in the palette.
@@ -137,33 +158,48 @@ impl Keymap {
     pub(super) fn read(table: &Item) -> Result<Self, Error> {
         let names: Vec<_> = Verb::VARIANTS.iter().map(|verb| verb.name()).collect();
         let items = table.fields(&names)?;
+
+        // A verb that the table names loses its default keys, which other verbs may then take.
+        let item_of = |verb: Verb| items.iter().find(|item| item.key == verb.name());
         let mut map = Self::default();
-        map.0
-            .retain(|(_, verb)| items.iter().all(|item| item.key != verb.name()));
+        map.0.retain(|binding| item_of(binding.verb).is_none());
+
         for &verb in Verb::VARIANTS {
-            for entry in items
-                .iter()
-                .filter(|item| item.key == verb.name())
-                .flat_map(Item::list)
-            {
-                let key: Key = entry.check(str::parse)?;
-                match map
-                    .verb(key)
-                    .or((key == Key::INTERRUPT).then_some(Verb::Quit))
-                {
-                    Some(other) if other == verb => {}
-                    Some(_) if key == Key::INTERRUPT => {
-                        return Err(entry.error("ctrl-c always quits. Choose another key"));
-                    }
-                    Some(other) => {
-                        let (ours, theirs) = (verb.name(), other.name());
-                        return Err(entry.error(format!("the key `{key}` is bound to both `{ours}` and `{theirs}`. Give `{theirs}` another key, or none: {theirs} = []")));
-                    }
-                    None => map.0.push((key, verb)),
-                }
+            let entries = item_of(verb).map(Item::list).unwrap_or_default();
+            for entry in entries {
+                let key = entry.check(str::parse)?;
+                map.bind(key, verb).map_err(|why| entry.error(why))?;
             }
         }
-        map.0.sort_by_key(|&(_, verb)| verb as usize);
+
+        map.0.sort_by_key(|binding| binding.verb as usize);
         Ok(map)
+    }
+
+    /// Fails if `key` has another verb already.
+    fn bind(&mut self, key: Key, verb: Verb) -> Result<(), String> {
+        let is_interrupt = key == Key::INTERRUPT;
+        let holder = match self.verb(key) {
+            Some(holder) => holder,
+            None if is_interrupt => Verb::Quit,
+            None => {
+                self.0.push(Binding { key, verb });
+                return Ok(());
+            }
+        };
+
+        if holder == verb {
+            return Ok(());
+        }
+        if is_interrupt {
+            return Err("ctrl-c always quits. Choose another key".to_owned());
+        }
+
+        let ours = verb.name();
+        let theirs = holder.name();
+        Err(format!(
+            "the key `{key}` is bound to both `{ours}` and `{theirs}`. \
+             Give `{theirs}` another key, or none: {theirs} = []"
+        ))
     }
 }
