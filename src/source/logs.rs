@@ -1,13 +1,28 @@
 //! Follows a file on a host by asking only for its new bytes.
 
 use super::{Error, Result};
-use crate::transport::{Command, Shell, quote};
+use crate::transport::{self, Command, Shell, quote};
 
 /// How much of a file's end is read at once, however large the file.
 pub const WINDOW: u64 = 256 << 10;
 
-/// How much of a file's start, and of what was read last, is read again to see that it is still the same file.
+/// How much of a file's start, and of what was read last, is read again to see that it is still the
+/// same file.
 const SAMPLE: u64 = 512;
+
+const TIMEOUT_SECONDS: u64 = 20;
+
+/// Exits unless `$f` is a regular file that can be read. Reading a FIFO would block, and take bytes
+/// from its reader.
+const GUARD: &str = concat!(
+    r#"[ -e "$f" ] || { ls -d -- "$f" 2>&1 | grep -q denied && exit 4; exit 2; }; "#,
+    r#"[ -f "$f" ] || exit 3; [ -r "$f" ] || exit 4"#,
+);
+
+// The exit statuses of `GUARD`.
+const MISSING: i32 = 2;
+const NOT_REGULAR: i32 = 3;
+const DENIED: i32 = 4;
 
 /// How far a file has been read.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -15,11 +30,24 @@ pub struct LogPosition {
     pub(super) offset: u64,
     /// `None` before the first read.
     stamp: Option<Stamp>,
-    /// The file's first bytes, and those just before the offset.
+    /// The file's first bytes.
     head: Vec<u8>,
+    /// The bytes just before the offset.
     tail: Vec<u8>,
 }
 
+impl LogPosition {
+    fn tail_start(&self) -> u64 {
+        self.offset - self.tail.len() as u64
+    }
+
+    /// Whether the file had this stamp when it was last read, and so has not changed.
+    fn has_seen(&self, stamp: &Stamp) -> bool {
+        self.stamp.as_ref() == Some(stamp)
+    }
+}
+
+/// What `stat` says of a file.
 #[derive(Debug, Clone, PartialEq)]
 struct Stamp {
     inode: u64,
@@ -27,6 +55,7 @@ struct Stamp {
     modified: String,
 }
 
+/// What is new in a file.
 #[derive(Debug, Default, PartialEq)]
 pub struct LogChunk {
     /// The file was truncated or replaced.
@@ -36,31 +65,82 @@ pub struct LogChunk {
     pub bytes: Vec<u8>,
 }
 
-/// Only a regular file is opened: reading a FIFO would block, and take bytes from its reader.
-fn guard(path: &str) -> String {
-    format!(
-        r#"f={}; [ -e "$f" ] || {{ ls -d -- "$f" 2>&1 | grep -q denied && exit 4; exit 2; }}; [ -f "$f" ] || exit 3; [ -r "$f" ] || exit 4"#,
-        quote(path)
-    )
+/// What the host sends of a file. `head` and `body` are empty if the file has not changed.
+struct Reply {
+    stamp: Stamp,
+    /// The file's first bytes.
+    head: Vec<u8>,
+    /// Where in the file the body starts. It reaches to the file's end.
+    start: u64,
+    body: Vec<u8>,
 }
 
-async fn run(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>> {
-    let output = shell
-        .run(Command::new(format!("{}\n{script}", guard(path))).timeout(20))
-        .await;
-    let fail = |why: &str| Err(Error::Refused(format!("cannot read {path}: {why}")));
-    match output {
-        Ok(output) => match output.status {
-            0 => Ok(Some(output.stdout)),
-            2 => Ok(None),
-            3 => fail("it is not a regular file"),
-            4 => fail("permission denied"),
-            _ => fail(&output.complaint()),
-        },
-        Err(error) => Err(Error::unanswered(&format!("cannot read {path}"), error)),
+impl Reply {
+    /// Reads a line of inode, size, time and start, which the head and the body follow.
+    fn parse(output: &[u8]) -> Option<Self> {
+        let line_length = memchr::memchr(b'\n', output)? + 1;
+        let (line, bytes) = output.split_at(line_length);
+
+        let words: Vec<_> = str::from_utf8(line).ok()?.split_whitespace().collect();
+        let [inode, size, modified, start] = words.try_into().ok()?;
+        let stamp = Stamp {
+            inode: inode.parse().ok()?,
+            size: size.parse().ok()?,
+            modified: modified.to_owned(),
+        };
+
+        let head_length = stamp.size.min(SAMPLE) as usize;
+        let (head, body) = bytes.split_at(head_length.min(bytes.len()));
+        Some(Self {
+            stamp,
+            head: head.to_vec(),
+            start: start.parse().ok()?,
+            body: body.to_vec(),
+        })
+    }
+
+    /// Where in the file the body ends.
+    fn end(&self) -> u64 {
+        self.start.saturating_add(self.body.len() as u64)
+    }
+
+    /// Whether the file has only grown. The stamp alone cannot tell: a file that is written anew
+    /// can keep its inode, and outgrow its old size.
+    fn continues(&self, position: &LogPosition) -> bool {
+        let Some(before) = &position.stamp else {
+            return true;
+        };
+
+        let is_past_the_tail = self.start > position.tail_start();
+        let tail_may_match = is_past_the_tail || self.body.starts_with(&position.tail);
+
+        before.inode == self.stamp.inode
+            && self.stamp.size >= position.offset
+            && self.head.starts_with(&position.head)
+            && tail_may_match
+    }
+
+    /// Moves `position` to the end of this reply, and gives the bytes that it had not seen.
+    fn advance(self, position: &mut LogPosition) -> LogChunk {
+        let seen = position.offset.saturating_sub(self.start) as usize;
+        let chunk = LogChunk {
+            restarted: false,
+            skipped: self.start.saturating_sub(position.offset),
+            bytes: self.body.get(seen..).unwrap_or_default().to_vec(),
+        };
+
+        let tail_start = self.body.len().saturating_sub(SAMPLE as usize);
+        *position = LogPosition {
+            offset: self.end(),
+            stamp: Some(self.stamp),
+            head: self.head,
+            tail: self.body[tail_start..].to_vec(),
+        };
+        chunk
     }
 }
 
+/// What the file holds past `position`, which is moved on. `None` if the file does not exist.
 pub async fn read(
     shell: &Shell,
     path: &str,
@@ -69,126 +149,91 @@ pub async fn read(
     let Some(reply) = fetch(shell, path, position).await? else {
         return Ok(None);
     };
-    if position.stamp.as_ref() == Some(&reply.stamp) {
+    if position.has_seen(&reply.stamp) {
         return Ok(Some(LogChunk::default()));
     }
     if reply.continues(position) {
         return Ok(Some(reply.advance(position)));
     }
 
+    // The file has been truncated or replaced, so it is read as a new one.
     let mut fresh = LogPosition::default();
     let Some(reply) = fetch(shell, path, &fresh).await? else {
         return Ok(None);
     };
     let chunk = reply.advance(&mut fresh);
     *position = fresh;
+
     Ok(Some(LogChunk {
         restarted: true,
         ..chunk
     }))
 }
 
-/// A file's first bytes, and those from `start` to its end. Neither comes if its stamp is unchanged.
-struct Reply {
-    stamp: Stamp,
-    head: Vec<u8>,
-    start: u64,
-    body: Vec<u8>,
+async fn fetch(shell: &Shell, path: &str, position: &LogPosition) -> Result<Option<Reply>> {
+    let Some(output) = run_on_file(shell, path, &fetch_script(position)).await? else {
+        return Ok(None);
+    };
+    let reply = Reply::parse(&output)
+        .ok_or_else(|| Error::Unparsable(format!("cannot read {path}: stat gave no size")))?;
+
+    let is_whole = reply.end() == reply.stamp.size;
+    if !is_whole && !position.has_seen(&reply.stamp) {
+        return Err(unanswered(path, transport::Error::Cut));
+    }
+    Ok(Some(reply))
 }
 
-async fn fetch(shell: &Shell, path: &str, position: &LogPosition) -> Result<Option<Reply>> {
-    let known = position
-        .stamp
-        .as_ref()
-        .map(|stamp| format!("{} {} {}", stamp.inode, stamp.size, stamp.modified));
-    let (known, from) = (
-        quote(&known.unwrap_or_default()),
-        position.offset - position.tail.len() as u64,
-    );
-    let script = format!(
+/// Prints a [`Reply`]. Its body starts at the tail of `position`, but never more than a [`WINDOW`]
+/// before the file's end.
+fn fetch_script(position: &LogPosition) -> String {
+    let known = match &position.stamp {
+        Some(stamp) => format!("{} {} {}", stamp.inode, stamp.size, stamp.modified),
+        None => String::new(),
+    };
+    let known = quote(&known);
+    let from = position.tail_start();
+
+    format!(
         r#"exec <"$f"; set -- $(stat -c '%i %s %y' -); at={from}
 [ "$2" -ge $at ] || at=$2
 [ $(($2 - at)) -le {WINDOW} ] || at=$(($2 - {WINDOW}))
 first=$(($2 < {SAMPLE} ? $2 : {SAMPLE}))
 echo "$1 $2 $3T$4 $at"; [ "$1 $2 $3T$4" != {known} ] || exit 0
 head -c $first <"$f"; tail -c +$((at + 1)) | head -c $(($2 - at))"#
-    );
-    let Some(reply) = run(shell, path, &script).await? else {
-        return Ok(None);
-    };
-
-    let parse = || {
-        let (line, bytes) = reply.split_at(memchr::memchr(b'\n', &reply)? + 1);
-        let [inode, size, modified, start] = str::from_utf8(line)
-            .ok()?
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .try_into()
-            .ok()?;
-        let stamp = Stamp {
-            inode: inode.parse().ok()?,
-            size: size.parse().ok()?,
-            modified: modified.to_owned(),
-        };
-
-        let (head, body) = bytes.split_at(bytes.len().min(stamp.size.min(SAMPLE) as usize));
-        Some(Reply {
-            stamp,
-            head: head.to_vec(),
-            start: start.parse().ok()?,
-            body: body.to_vec(),
-        })
-    };
-    let reply = parse()
-        .ok_or_else(|| Error::Unparsable(format!("cannot read {path}: stat gave no size")))?;
-
-    let is_whole = reply.start.saturating_add(reply.body.len() as u64) == reply.stamp.size;
-    if !is_whole && position.stamp.as_ref() != Some(&reply.stamp) {
-        return Err(Error::unanswered(
-            &format!("cannot read {path}"),
-            crate::transport::Error::Cut,
-        ));
-    }
-    Ok(Some(reply))
+    )
 }
 
-impl Reply {
-    /// Whether the file has only grown. One that is written anew can keep its inode, and outgrow its old size.
-    fn continues(&self, position: &LogPosition) -> bool {
-        let Some(before) = &position.stamp else {
-            return true;
-        };
-        let tail_start = position.offset - position.tail.len() as u64;
-        let has_tail = self.start > tail_start || self.body.starts_with(&position.tail);
-        before.inode == self.stamp.inode
-            && self.stamp.size >= position.offset
-            && self.head.starts_with(&position.head)
-            && has_tail
-    }
+/// The output of `script`, in which `$f` is `path`. `None` if the file does not exist.
+async fn run_on_file(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>> {
+    let script = format!("f={}; {GUARD}\n{script}", quote(path));
+    let command = Command::new(script).timeout(TIMEOUT_SECONDS);
+    let output = shell
+        .run(command)
+        .await
+        .map_err(|error| unanswered(path, error))?;
 
-    fn advance(self, position: &mut LogPosition) -> LogChunk {
-        let known = position.offset.saturating_sub(self.start) as usize;
-        let chunk = LogChunk {
-            restarted: false,
-            skipped: self.start.saturating_sub(position.offset),
-            bytes: self.body.get(known..).unwrap_or_default().to_vec(),
-        };
-
-        *position = LogPosition {
-            offset: self.start.saturating_add(self.body.len() as u64),
-            stamp: Some(self.stamp),
-            head: self.head,
-            tail: self.body[self.body.len().saturating_sub(SAMPLE as usize)..].to_vec(),
-        };
-        chunk
+    let refuse = |why: &str| Err(Error::Refused(format!("cannot read {path}: {why}")));
+    match output.status {
+        0 => Ok(Some(output.stdout)),
+        MISSING => Ok(None),
+        NOT_REGULAR => refuse("it is not a regular file"),
+        DENIED => refuse("permission denied"),
+        _ => refuse(&output.complaint()),
     }
 }
 
-/// For schedulers that show nobody the script that they stored.
+fn unanswered(path: &str, error: transport::Error) -> Error {
+    Error::unanswered(&format!("cannot read {path}"), error)
+}
+
+/// A job's script, from the file that was submitted. This is for schedulers that show nobody the
+/// copy that they stored.
 pub async fn script_file(shell: &Shell, path: &str) -> Result<String> {
-    let bytes = run(shell, path, &format!(r#"head -c {WINDOW} <"$f""#))
-        .await?
-        .ok_or_else(|| Error::Refused(format!("{path} is no longer there")))?;
+    let script = format!(r#"head -c {WINDOW} <"$f""#);
+    let Some(bytes) = run_on_file(shell, path, &script).await? else {
+        return Err(Error::Refused(format!("{path} is no longer there")));
+    };
     if bytes.is_empty() {
         return Err(Error::Refused(format!(
             "cannot show the script: {path} is empty now"
@@ -239,26 +284,26 @@ mod tests {
         let file = fs::File::create(&path).unwrap();
         file.write_all_at(b"end\n", 1 << 30).unwrap();
         let first = next().await.unwrap().unwrap();
-        assert_eq!(
-            (
-                first.bytes.len() as u64,
-                first.skipped,
-                first.bytes.ends_with(b"\0end\n")
-            ),
-            (WINDOW, (1 << 30) + 4 - WINDOW, true)
-        );
+        assert_eq!(first.bytes.len() as u64, WINDOW);
+        assert_eq!(first.skipped, (1 << 30) + 4 - WINDOW);
+        assert!(first.bytes.ends_with(b"\0end\n"));
         assert_eq!(next().await, chunk(false, b""));
+
         file.write_all_at(b"more", (1 << 30) + 4).unwrap();
         assert_eq!(next().await, chunk(false, b"more"));
+
         fs::write(&path, "short").unwrap();
         assert_eq!(next().await, chunk(true, b"short"));
+
         fs::remove_file(&path).unwrap();
         fs::write(&path, "another file").unwrap();
         assert_eq!(next().await, chunk(true, b"another file"));
 
-        // Written anew in place, to past its old length: with another start, and with only another end.
+        // The file is written anew in place, to past its old length: first with another start, and
+        // then with only another end.
         fs::write(&path, "a second run, which is longer").unwrap();
         assert_eq!(next().await, chunk(true, b"a second run, which is longer"));
+
         let banner = "=".repeat(2000);
         fs::write(&path, format!("{banner} loss 0.9")).unwrap();
         next().await.unwrap();
@@ -269,19 +314,9 @@ mod tests {
         );
 
         fs::remove_file(&path).unwrap();
-        assert!(
-            std::process::Command::new("mkfifo")
-                .arg(&path)
-                .status()
-                .unwrap()
-                .success()
-        );
-        assert!(
-            next()
-                .await
-                .unwrap_err()
-                .to_string()
-                .ends_with("$(x).out: it is not a regular file")
-        );
+        let mkfifo = std::process::Command::new("mkfifo").arg(&path).status();
+        assert!(mkfifo.unwrap().success());
+        let error = next().await.unwrap_err().to_string();
+        assert!(error.ends_with("$(x).out: it is not a regular file"));
     }
 }
