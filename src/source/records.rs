@@ -6,6 +6,7 @@ use memchr::memmem::Finder;
 const MAX_RECORD: usize = 16 << 20;
 
 pub struct Records {
+    /// Finds the text that ends a record.
     end: Finder<'static>,
     buffer: Vec<u8>,
     /// Where the search for the next end goes on.
@@ -26,21 +27,40 @@ impl Records {
         }
     }
 
-    /// Hands each record, with its end, to `take`. That returns false to ask for the text up to the next end too.
+    /// Hands each record, with its end, to `take`. If that returns false, the end was a false one,
+    /// and it gets the same text again, up to the next end.
     pub fn push(&mut self, chunk: &[u8], mut take: impl FnMut(&[u8]) -> bool) {
         self.buffer.extend_from_slice(chunk);
-        let (mut start, width) = (0, self.end.needle().len());
+        let end_length = self.end.needle().len();
+
+        let mut start = 0;
         while let Some(found) = self.end.find(&self.buffer[self.searched..]) {
-            self.searched += found + width;
-            if std::mem::take(&mut self.skipping) || take(&self.buffer[start..self.searched]) {
+            self.searched += found + end_length;
+
+            if self.skipping {
+                self.skipping = false;
+                start = self.searched;
+                continue;
+            }
+
+            let is_taken = take(&self.buffer[start..self.searched]);
+            if is_taken {
                 start = self.searched;
             }
         }
-        self.searched = self.searched.max(self.buffer.len().saturating_sub(width));
+
+        // An end may lie across two chunks, so the last bytes are searched again.
+        let last_bytes = self.buffer.len().saturating_sub(end_length);
+        self.searched = self.searched.max(last_bytes);
+
         if self.buffer.len() - start > MAX_RECORD {
-            self.dropped += usize::from(!self.skipping);
-            (start, self.skipping) = (self.searched, true);
+            if !self.skipping {
+                self.dropped += 1;
+            }
+            self.skipping = true;
+            start = self.searched;
         }
+
         self.buffer.drain(..start);
         self.searched -= start;
     }
@@ -61,11 +81,14 @@ mod tests {
     use super::*;
 
     fn cut(chunks: &[&[u8]]) -> Vec<Vec<u8>> {
-        let (mut records, mut found) = (Records::ending_with("</a>"), Vec::new());
+        let mut records = Records::ending_with("</a>");
+        let mut found = Vec::new();
         for chunk in chunks {
             records.push(chunk, |record| {
                 let whole = !record.ends_with(b"\\</a>");
-                found.extend(whole.then(|| record.to_vec()));
+                if whole {
+                    found.push(record.to_vec());
+                }
                 whole
             });
         }

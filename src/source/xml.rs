@@ -6,12 +6,16 @@ use std::{borrow::Cow, io::BufRead};
 
 /// Elements deeper than this end the record.
 const MAX_DEPTH: usize = 64;
+/// Room for this many elements is made at the start.
+const USUAL_ELEMENTS: usize = 64;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Element<'a> {
     pub parent: &'a str,
     pub name: &'a str,
+    /// Its start tag, without the angle brackets.
     tag: &'a str,
+    /// Its text, with the escapes still in it.
     raw: &'a str,
 }
 
@@ -33,19 +37,30 @@ impl<'a> Element<'a> {
 /// The elements of a piece of a document, in the order in which they open.
 pub struct Elements<'a>(pub Vec<Element<'a>>);
 
+/// An element whose end tag has not been read yet.
+struct OpenElement {
+    /// Its place among the elements.
+    index: usize,
+    /// Where its content starts in the text.
+    content_start: usize,
+}
+
+/// What follows the start tag of an element that has no children.
+#[derive(Clone, Copy)]
+struct Leaf<'a> {
+    content: &'a str,
+    /// The length of the content and the end tag together.
+    length: usize,
+}
+
 impl<'a> Elements<'a> {
     pub fn parse(text: &'a str) -> Self {
-        // The reader would skip a byte-order mark without counting it.
+        // The reader would skip a byte-order mark without counting it in its positions.
         let text = text.trim_start_matches('\u{feff}');
-        let mut reader = Reader::from_str(text);
-        let config = reader.config_mut();
-        (
-            config.check_end_names,
-            config.allow_unmatched_ends,
-            config.allow_dangling_amp,
-        ) = (false, true, true);
-        let mut elements: Vec<Element> = Vec::with_capacity(64);
-        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut reader = lenient_reader(text);
+        let mut elements: Vec<Element> = Vec::with_capacity(USUAL_ELEMENTS);
+        let mut open: Vec<OpenElement> = Vec::new();
+
         while open.len() <= MAX_DEPTH {
             let before = reader.buffer_position() as usize;
             match reader.read_event() {
@@ -54,29 +69,34 @@ impl<'a> Elements<'a> {
                     let tag = text
                         .get(before + 1..after.saturating_sub(1))
                         .unwrap_or_default();
-                    let parent = open.last().map_or("", |&(index, _)| elements[index].name);
-                    let name = &tag[..tag
-                        .bytes()
-                        .position(|byte| byte == b' ')
-                        .unwrap_or(tag.len())];
-                    // Nearly all elements are leaves, and taking one whole spares two of its three events.
+                    let parent = open.last().map_or("", |parent| elements[parent.index].name);
+
+                    // Nearly all elements are leaves. Taking one whole saves two events of three.
                     let leaf = text.get(after..).and_then(rest_of_leaf);
                     match leaf {
-                        Some((_, length)) => reader.stream().consume(length),
-                        None => open.push((elements.len(), after)),
+                        Some(leaf) => reader.stream().consume(leaf.length),
+                        None => open.push(OpenElement {
+                            index: elements.len(),
+                            content_start: after,
+                        }),
                     }
+
                     elements.push(Element {
                         parent,
-                        name,
+                        name: name_in(tag),
                         tag,
-                        raw: leaf.map_or("", |(raw, _)| raw),
+                        raw: leaf.map_or("", |leaf| leaf.content),
                     });
                 }
                 Ok(Event::End(_)) => {
-                    if let Some((index, start)) =
-                        open.pop().filter(|&(index, _)| index + 1 == elements.len())
-                    {
-                        elements[index].raw = text.get(start..before).unwrap_or_default();
+                    let Some(closed) = open.pop() else {
+                        continue;
+                    };
+
+                    let is_childless = closed.index + 1 == elements.len();
+                    if is_childless {
+                        let content = text.get(closed.content_start..before);
+                        elements[closed.index].raw = content.unwrap_or_default();
                     }
                 }
                 Ok(Event::Eof) | Err(_) => break,
@@ -108,11 +128,33 @@ impl<'a> Elements<'a> {
     }
 }
 
-/// If the first tag in `text` is an end tag: the text before it, and the length of both.
-fn rest_of_leaf(text: &str) -> Option<(&str, usize)> {
-    let (raw, rest) = text.split_at(memchr::memchr(b'<', text.as_bytes())?);
-    let tag_length = memchr::memchr(b'>', rest.strip_prefix("</")?.as_bytes())? + "</>".len();
-    Some((raw, raw.len() + tag_length))
+fn lenient_reader(text: &str) -> Reader<&[u8]> {
+    let mut reader = Reader::from_str(text);
+
+    let config = reader.config_mut();
+    config.check_end_names = false;
+    config.allow_unmatched_ends = true;
+    config.allow_dangling_amp = true;
+
+    reader
+}
+
+/// The name in a start tag, which attributes may follow.
+fn name_in(tag: &str) -> &str {
+    let space = tag.bytes().position(|byte| byte == b' ');
+    &tag[..space.unwrap_or(tag.len())]
+}
+
+/// `None` unless the first tag in `text` is an end tag.
+fn rest_of_leaf(text: &str) -> Option<Leaf<'_>> {
+    let tag_start = memchr::memchr(b'<', text.as_bytes())?;
+    let (content, rest) = text.split_at(tag_start);
+    let name_length = memchr::memchr(b'>', rest.strip_prefix("</")?.as_bytes())?;
+
+    Some(Leaf {
+        content,
+        length: content.len() + name_length + "</>".len(),
+    })
 }
 
 #[cfg(test)]
