@@ -8,8 +8,26 @@ use crate::{
 /// A command for one job, or why there is none.
 pub type ActionCommand = Result<String, String>;
 
-/// Reads a finished command's reason for changing nothing.
+/// Reads from a finished command why it changed nothing. `None` if it did not object.
 type Refusal = fn(&Output) -> Option<String>;
+
+/// A call may take this long, and a second more for each command in it.
+const BASE_TIMEOUT_SECONDS: u64 = 30;
+
+/// What tools say, in lower case, when they fail after they have sent their request.
+const SIGNS_OF_A_LOST_ANSWER: [&str; 11] = [
+    "timed out",
+    "timeout",
+    "unexpected message",
+    "zero bytes",
+    "send failure",
+    "receive failure",
+    "connection reset",
+    "broken pipe",
+    "failed receiving",
+    "end of file",
+    "premature end",
+];
 
 /// The refusal of an action that is not among the capabilities of `scheduler`.
 pub fn unsupported(scheduler: &str, action: Action) -> String {
@@ -21,40 +39,52 @@ pub fn unsupported(scheduler: &str, action: Action) -> String {
     format!("{scheduler} has no {missing}")
 }
 
-/// One outcome for each order.
+/// One outcome for each of `action_commands`.
 pub async fn send(
     shell: &Shell,
     action_commands: Vec<ActionCommand>,
     refusal: Refusal,
 ) -> Vec<Outcome> {
     let commands: Vec<_> = action_commands.iter().flatten().collect();
+
     let mut answers = Vec::new();
-    for commands in calls(&commands, shell.token()) {
-        answers.extend(send_call(shell, commands, refusal).await);
-        if matches!(answers.last(), Some(Outcome::Unknown(_))) {
+    for call in split_into_calls(&commands, shell.token()) {
+        let outcomes = send_call(shell, call, refusal).await;
+        answers.extend(outcomes);
+
+        let has_stopped_answering = matches!(answers.last(), Some(Outcome::Unknown(_)));
+        if has_stopped_answering {
             break;
         }
     }
 
     let mut answers = answers.into_iter();
-    let mut next = || answers.next().unwrap_or_else(Outcome::unsent);
-    action_commands
-        .into_iter()
-        .map(|command| command.map_or_else(Outcome::Refused, |_| next()))
-        .collect()
+    let mut outcomes = Vec::with_capacity(action_commands.len());
+    for command in action_commands {
+        let outcome = match command {
+            Ok(_) => answers.next().unwrap_or_else(Outcome::unsent),
+            Err(why) => Outcome::Refused(why),
+        };
+        outcomes.push(outcome);
+    }
+    outcomes
 }
 
-/// Parts `commands` so that each part fits in one script. One that fits in none is alone.
-fn calls<'a>(commands: &'a [&'a String], token: &str) -> Vec<&'a [&'a String]> {
+/// Splits `commands` so that each part fits in one script. A command that is too long for any
+/// script gets a part to itself.
+fn split_into_calls<'a>(commands: &'a [&'a String], token: &str) -> Vec<&'a [&'a String]> {
     let mut calls = Vec::new();
-    let (mut start, mut length) = (0, 0);
+    let mut start = 0;
+    let mut call_length = 0;
+
     for (place, command) in commands.iter().enumerate() {
-        let own = Batch::new([command], token).script.len();
-        if length + own > Command::MAX_SCRIPT && place > start {
+        let length = Batch::new([command], token).script.len();
+        if call_length + length > Command::MAX_SCRIPT && place > start {
             calls.push(&commands[start..place]);
-            (start, length) = (place, 0);
+            start = place;
+            call_length = 0;
         }
-        length += own;
+        call_length += length;
     }
 
     if start < commands.len() {
@@ -65,64 +95,64 @@ fn calls<'a>(commands: &'a [&'a String], token: &str) -> Vec<&'a [&'a String]> {
 
 async fn send_call(shell: &Shell, commands: &[&String], refusal: Refusal) -> Vec<Outcome> {
     let batch = Batch::new(commands, shell.token());
+    let seconds = BASE_TIMEOUT_SECONDS + commands.len() as u64;
 
-    // A feed, so that what was answered before a hang or a lost link is not lost with it.
-    let running = match shell
-        .start(Command::feed(&batch.script).timeout(30 + commands.len() as u64))
-    {
+    // It is a feed, so that the answers that came before a hang or a lost link are kept.
+    let running = match shell.start(Command::feed(&batch.script).timeout(seconds)) {
         Ok(running) => running,
         Err(error) => return vec![Outcome::Refused(format!("not sent: {error}")); commands.len()],
     };
     let mut stdout = Vec::new();
-    let result = running.finish(|part| stdout.extend_from_slice(part)).await;
-    let silence = result.err().unwrap_or(transport::Error::Cut).to_string();
+    let ending = running.finish(|part| stdout.extend_from_slice(part)).await;
 
-    let outcome = |output: Output| match refusal(&output) {
-        _ if output.was_killed() => Outcome::Unknown("its command was killed".to_owned()),
-        None => Outcome::Done,
-        Some(reason) if is_lost_answer(&reason) => Outcome::Unknown(reason),
-        Some(reason) => Outcome::Refused(reason),
-    };
-    let mut outcomes: Vec<_> = batch.split(&stdout).into_iter().map(outcome).collect();
-    outcomes.resize(commands.len(), Outcome::Unknown(silence));
+    let outputs = batch.split(&stdout);
+    let mut outcomes: Vec<_> = outputs
+        .iter()
+        .map(|output| outcome(output, refusal))
+        .collect();
+
+    // The commands that gave no output may have run all the same.
+    let why_silent = ending.err().unwrap_or(transport::Error::Cut);
+    outcomes.resize(commands.len(), Outcome::Unknown(why_silent.to_string()));
     outcomes
 }
 
-/// Whether a tool failed after it had sent its request, which the server may have obeyed or may yet obey.
+fn outcome(output: &Output, refusal: Refusal) -> Outcome {
+    if output.was_killed() {
+        return Outcome::Unknown("its command was killed".to_owned());
+    }
+
+    match refusal(output) {
+        None => Outcome::Done,
+        Some(reason) if is_lost_answer(&reason) => Outcome::Unknown(reason),
+        Some(reason) => Outcome::Refused(reason),
+    }
+}
+
+/// Whether a tool failed after it had sent its request, which the server may have obeyed or may yet
+/// obey.
 fn is_lost_answer(reason: &str) -> bool {
-    const SIGNS: [&str; 11] = [
-        "timed out",
-        "timeout",
-        "unexpected message",
-        "zero bytes",
-        "send failure",
-        "receive failure",
-        "connection reset",
-        "broken pipe",
-        "failed receiving",
-        "end of file",
-        "premature end",
-    ];
-    SIGNS
+    let reason = reason.to_lowercase();
+    SIGNS_OF_A_LOST_ANSWER
         .iter()
-        .any(|sign| reason.to_lowercase().contains(sign))
+        .any(|sign| reason.contains(sign))
 }
 
-/// `168:00:00`, which every scheduler reads.
+/// A time limit in the form `168:00:00`, which every scheduler reads.
 pub fn clock(seconds: u64) -> String {
-    format!(
-        "{}:{:02}:{:02}",
-        seconds / 3600,
-        seconds / 60 % 60,
-        seconds % 60
-    )
+    let hours = seconds / 3600;
+    let minutes = seconds / 60 % 60;
+    let seconds = seconds % 60;
+
+    format!("{hours}:{minutes:02}:{seconds:02}")
 }
 
-/// A number that is digits and nothing else.
+/// A number that is digits and nothing else. `parse` alone would take a sign too.
 pub fn digits<T: std::str::FromStr>(text: &str) -> Option<T> {
-    text.bytes()
-        .all(|byte| byte.is_ascii_digit())
-        .then(|| text.parse().ok())?
+    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    text.parse().ok()
 }
 
 #[cfg(test)]
