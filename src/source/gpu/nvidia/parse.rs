@@ -1,9 +1,12 @@
-//! From the output of `nvidia-smi` to cards. Text in a number's place, such as `[N/A]`, is unknown.
+//! From the output of `nvidia-smi` to cards. Text in a number's place, such as `[N/A]`, means that
+//! the number is unknown.
 
 use crate::model::{Process, Telemetry, Text, units};
 use foldhash::HashMap;
+use std::str::FromStr;
 
-/// Fields are never quoted, so the name, which could hold a comma, goes last.
+/// What is asked of each card. Values are never quoted, so the name, which could hold a comma, goes
+/// last.
 pub const FIELDS: [&str; 11] = [
     "index",
     "uuid",
@@ -18,72 +21,103 @@ pub const FIELDS: [&str; 11] = [
     "name",
 ];
 
-pub fn cards(text: &str, fields: &[&str]) -> Vec<Telemetry> {
-    let card = |line: &str| {
+/// No more cards than this are taken from one answer.
+const MAX_CARDS: usize = 256;
+/// The unit of the sizes in an answer.
+const MIB: u64 = 1 << 20;
+
+/// One line of the answer to `--query-gpu`.
+struct Row<'a> {
+    fields: &'a [&'a str],
+    values: Vec<&'a str>,
+}
+
+impl<'a> Row<'a> {
+    /// `None` if the line has fewer values than there are `fields`.
+    fn parse(line: &'a str, fields: &'a [&'a str]) -> Option<Self> {
         let values: Vec<_> = line.splitn(fields.len(), ", ").map(str::trim).collect();
-        let get = |name| {
-            fields
-                .iter()
-                .position(|field| *field == name)
-                .and_then(|place| values.get(place))
-                .copied()
-                .unwrap_or_default()
-        };
-        let word = |name| {
-            Text::from(
-                Some(get(name))
-                    .filter(|value| !value.starts_with('['))
-                    .unwrap_or_default(),
-            )
-        };
-        let watts = |name| {
-            get(name)
-                .parse()
-                .ok()
-                .filter(|watts: &f32| watts.is_finite())
-        };
-        let index: u32 = get("index").parse().ok()?;
         if values.len() < fields.len() {
             return None;
         }
+        Some(Self { fields, values })
+    }
+
+    /// Empty if the field was not asked for.
+    fn value(&self, name: &str) -> &'a str {
+        let place = self.fields.iter().position(|&field| field == name);
+        place.map_or("", |place| self.values[place])
+    }
+
+    /// Empty too where the driver has put a remark in brackets.
+    fn text(&self, name: &str) -> Text {
+        match self.value(name) {
+            remark if remark.starts_with('[') => Text::default(),
+            text => text.into(),
+        }
+    }
+
+    fn number<T: FromStr>(&self, name: &str) -> Option<T> {
+        self.value(name).parse().ok()
+    }
+
+    fn bytes(&self, name: &str) -> Option<u64> {
+        units::parse_bytes(self.value(name), MIB)
+    }
+
+    fn watts(&self, name: &str) -> Option<f32> {
+        self.number::<f32>(name).filter(|watts| watts.is_finite())
+    }
+
+    /// A card that has failed says so in place of a value.
+    fn fault(&self) -> Option<Text> {
+        self.values
+            .iter()
+            .find(|value| value.contains("is lost") || value.contains("requires reset"))
+            .map(|&value| value.into())
+    }
+
+    fn card(&self) -> Option<Telemetry> {
+        let index: u32 = self.number("index")?;
+        let mut uuid = self.text("uuid");
+        if uuid.is_empty() {
+            uuid = format!("index-{index}").into();
+        }
+
         Some(Telemetry {
-            uuid: Some(word("uuid"))
-                .filter(|uuid| !uuid.is_empty())
-                .unwrap_or_else(|| format!("index-{index}").into()),
+            uuid,
             index: Some(index),
-            model: word("name"),
-            load: get("utilization.gpu")
-                .parse()
-                .ok()
-                .filter(|&load| load <= 100),
-            memory_used: units::parse_bytes(get("memory.used"), 1 << 20),
-            memory_total: units::parse_bytes(get("memory.total"), 1 << 20),
-            temperature: get("temperature.gpu").parse().ok(),
-            power: watts("power.draw"),
-            power_limit: watts("power.limit"),
-            compute_mode: word("compute_mode"),
-            driver: word("driver_version"),
-            fault: values
-                .iter()
-                .find(|value| value.contains("is lost") || value.contains("requires reset"))
-                .map(|&value| value.into()),
+            model: self.text("name"),
+            load: self.number("utilization.gpu").filter(|&load| load <= 100),
+            memory_used: self.bytes("memory.used"),
+            memory_total: self.bytes("memory.total"),
+            temperature: self.number("temperature.gpu"),
+            power: self.watts("power.draw"),
+            power_limit: self.watts("power.limit"),
+            compute_mode: self.text("compute_mode"),
+            driver: self.text("driver_version"),
+            fault: self.fault(),
             ..Telemetry::default()
         })
-    };
-    text.lines().filter_map(card).take(256).collect()
+    }
 }
 
-/// How many lines start as those of cards do.
+/// The cards in the answer to a query for `fields`.
+pub fn cards(text: &str, fields: &[&str]) -> Vec<Telemetry> {
+    text.lines()
+        .filter_map(|line| Row::parse(line, fields)?.card())
+        .take(MAX_CARDS)
+        .collect()
+}
+
+/// How many lines start with an index, as those of cards do.
 pub fn count_records(text: &str) -> usize {
     text.lines()
-        .filter(|line| {
-            line.split_once(',')
-                .is_some_and(|(index, _)| index.parse::<u32>().is_ok())
-        })
+        .filter_map(|line| line.split_once(','))
+        .filter(|(index, _)| index.parse::<u32>().is_ok())
         .count()
 }
 
-/// An entry for each card that the driver has lost.
+/// An entry for each card that the driver has lost. Its PCI address stands in for its UUID.
 pub fn lost(text: &str) -> Vec<Telemetry> {
     let mut cards: Vec<Telemetry> = Vec::new();
     for line in text.lines() {
@@ -91,8 +125,9 @@ pub fn lost(text: &str) -> Vec<Telemetry> {
         let Some(rest) = line.strip_prefix("Unable to determine the device handle for GPU") else {
             continue;
         };
+
         let address = rest.trim().split(": ").next().unwrap_or_default();
-        if cards.len() < 256 && cards.iter().all(|card| card.uuid != address) {
+        if cards.len() < MAX_CARDS && cards.iter().all(|card| card.uuid != address) {
             cards.push(Telemetry {
                 uuid: address.into(),
                 fault: Some(line.trim().into()),
@@ -103,57 +138,61 @@ pub fn lost(text: &str) -> Vec<Telemetry> {
     cards
 }
 
-/// From `gpu_uuid,pid,used_memory`. A pid that is no number means that the card cannot list its processes.
+/// Takes lines of `gpu_uuid, pid, used_memory`. A pid that is no number means that the card cannot
+/// list its processes.
 pub fn add_processes(cards: &mut [Telemetry], text: &str) {
     let rows: Vec<Vec<_>> = text
         .lines()
         .map(|line| line.split(", ").collect())
         .collect();
+
     for card in cards.iter_mut().filter(|card| card.fault.is_none()) {
-        let process = |row: &Vec<&str>| {
-            Some(Process {
-                pid: row.get(1)?.parse().ok()?,
-                memory: units::parse_bytes(row.get(2)?, 1 << 20),
-                ..Process::default()
-            })
-        };
-        card.processes = rows
-            .iter()
-            .filter(|row| row[0] == card.uuid)
-            .map(process)
-            .collect();
+        let own_rows = rows.iter().filter(|row| row[0] == card.uuid);
+        card.processes = own_rows.map(|row| process(row)).collect();
     }
 }
 
+fn process(row: &[&str]) -> Option<Process> {
+    let [_uuid, pid, memory, ..] = row else {
+        return None;
+    };
+
+    Some(Process {
+        pid: pid.parse().ok()?,
+        memory: units::parse_bytes(memory, MIB),
+        ..Process::default()
+    })
+}
+
+/// What does not change between readings of a card.
 #[derive(Debug, Default, PartialEq)]
 pub struct Fixed {
     pub device: Option<u32>,
     pub slices: Vec<Text>,
 }
 
-/// From `nvidia-smi -L` and `nvidia-smi -q`, by UUID.
+/// What `nvidia-smi -L` and `nvidia-smi -q` say of each card, by UUID.
 pub fn fixed(list: &str, details: &str) -> HashMap<Text, Fixed> {
-    let mut found = HashMap::<Text, Fixed>::default();
-    let mut uuid = "";
     let details = details
         .lines()
         .filter(|line| line.contains("GPU UUID") || line.contains("Minor Number"));
+
+    // In both answers, a line that starts with `GPU` names the card that the next lines are about.
+    let mut found = HashMap::<Text, Fixed>::default();
+    let mut uuid = "";
     for line in list.lines().chain(details).map(str::trim) {
-        let value = line
-            .rsplit(": ")
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches(')');
+        let value = line.rsplit(": ").next().unwrap_or_default();
+        let value = value.trim_end_matches(')');
+
         if line.starts_with("GPU ") {
             uuid = value;
         } else if let Some(slice) = line.strip_prefix("MIG ") {
-            found
-                .entry(uuid.into())
-                .or_default()
-                .slices
-                .extend(slice.split(' ').next().map(Text::from));
+            let profile = slice.split(' ').next().unwrap_or_default();
+            let card = found.entry(uuid.into()).or_default();
+            card.slices.push(profile.into());
         } else if line.starts_with("Minor Number") {
-            found.entry(uuid.into()).or_default().device = value.parse().ok();
+            let card = found.entry(uuid.into()).or_default();
+            card.device = value.parse().ok();
         }
     }
     found
@@ -161,32 +200,33 @@ pub fn fixed(list: &str, details: &str) -> HashMap<Text, Fixed> {
 
 /// The name, owner and job of each of `pids`, as far as they can be seen.
 pub fn identities(pids: &[u32], names: &str, owners: &str, cgroups: &str) -> HashMap<u32, Process> {
-    fn by_pid<'a>(text: &'a str, separator: &str) -> HashMap<u32, &'a str> {
-        let pair = |line: &'a str| {
-            line.trim()
-                .split_once(separator)
-                .and_then(|(pid, rest)| Some((pid.parse().ok()?, rest.trim())))
-        };
-        text.lines().filter_map(pair).collect()
-    }
-    let (names, owners, cgroups) = (
-        by_pid(names, ", "),
-        by_pid(owners, " "),
-        by_pid(cgroups, "/"),
-    );
-    let text = |found: Option<&&str>| found.map(|&text| text.into()).unwrap_or_default();
-    let job = |path: &&str| {
-        path.split('/')
-            .find_map(|part| part.strip_prefix("job_")?.parse().ok())
-    };
+    let names = by_pid(names, ", ");
+    let owners = by_pid(owners, " ");
+    let cgroups = by_pid(cgroups, "/");
+
     let process = |pid| Process {
         pid,
-        name: text(names.get(&pid)),
-        user: text(owners.get(&pid)),
+        name: names.get(&pid).copied().unwrap_or_default().into(),
+        user: owners.get(&pid).copied().unwrap_or_default().into(),
         memory: None,
-        job: cgroups.get(&pid).and_then(job),
+        job: cgroups.get(&pid).copied().and_then(job_in_cgroup),
     };
     pids.iter().map(|&pid| (pid, process(pid))).collect()
+}
+
+/// The rest of each line that starts with a pid and `separator`.
+fn by_pid<'a>(text: &'a str, separator: &str) -> HashMap<u32, &'a str> {
+    let entry = |line: &'a str| {
+        let (pid, rest) = line.trim().split_once(separator)?;
+        Some((pid.parse().ok()?, rest.trim()))
+    };
+
+    text.lines().filter_map(entry).collect()
+}
+
+fn job_in_cgroup(path: &str) -> Option<u64> {
+    path.split('/')
+        .find_map(|part| part.strip_prefix("job_")?.parse().ok())
 }
 
 #[cfg(test)]
@@ -247,7 +287,8 @@ mod tests {
 
     #[test]
     fn lost_cards_in_both_spellings() {
-        let text = "Unable to determine the device handle for GPU0000:0C:00.0: Unknown Error\nUnable to determine the device handle for GPU 0000:0C:00.0: Unknown Error";
+        let text = "Unable to determine the device handle for GPU0000:0C:00.0: Unknown Error\n\
+            Unable to determine the device handle for GPU 0000:0C:00.0: Unknown Error";
         assert_eq!(
             lost(text)
                 .iter()
@@ -259,21 +300,22 @@ mod tests {
 
     #[test]
     fn slices_and_device_numbers_go_by_uuid() {
-        let list = "GPU 0: X (UUID: GPU-a)\n  MIG 1g.5gb  Device  0: (UUID: MIG-1)\nGPU 1: X (UUID: GPU-b)";
+        let list = "GPU 0: X (UUID: GPU-a)\n  MIG 1g.5gb  Device  0: (UUID: MIG-1)\n\
+            GPU 1: X (UUID: GPU-b)";
         let found = fixed(
             list,
-            "    GPU UUID    : GPU-a\n    Minor Number  : 6\n    GPU UUID    : GPU-b\n    Minor Number  : N/A",
+            concat!(
+                "    GPU UUID    : GPU-a\n    Minor Number  : 6\n",
+                "    GPU UUID    : GPU-b\n    Minor Number  : N/A"
+            ),
         );
-        assert_eq!(
-            (&found["GPU-a"], &found["GPU-b"]),
-            (
-                &Fixed {
-                    device: Some(6),
-                    slices: vec!["1g.5gb".into()]
-                },
-                &Fixed::default()
-            )
-        );
+
+        let sliced = Fixed {
+            device: Some(6),
+            slices: vec!["1g.5gb".into()],
+        };
+        assert_eq!(found["GPU-a"], sliced);
+        assert_eq!(found["GPU-b"], Fixed::default());
     }
 
     #[test]
@@ -284,14 +326,10 @@ mod tests {
             "    7 ana",
             "7/cgroup:0::/system.slice/slurmstepd.scope/job_4815/step_0",
         );
-        assert_eq!(
-            (
-                found[&7].name.as_str(),
-                found[&7].user.as_str(),
-                found[&7].job,
-                found.len()
-            ),
-            ("/my runs/a, b", "ana", Some(4815), 2)
-        );
+
+        assert_eq!(found.len(), 2);
+        assert_eq!(found[&7].name, "/my runs/a, b");
+        assert_eq!(found[&7].user, "ana");
+        assert_eq!(found[&7].job, Some(4815));
     }
 }
