@@ -2,10 +2,11 @@
 
 use crate::transport::{self, Output};
 
-/// Each kind holds its words for the user.
+/// Callers choose what to do by the kind. Each kind holds the message for the user.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
-    /// The site has no such thing, as with accounting that is switched off. Asking again is of no use.
+    /// The site has no such thing, as with accounting that is switched off. Asking again is of no
+    /// use.
     #[error("{0}")]
     Unsupported(String),
     /// No answer came: the link, a server or a filesystem is down or slow.
@@ -47,10 +48,12 @@ impl From<transport::Error> for Error {
 }
 
 impl Error {
-    /// The complaint of `tool`, which mostly names itself already.
+    /// The complaint of `tool`, with its name in front unless it starts with that already.
     pub(super) fn of(tool: &str, output: &Output) -> Self {
         let complaint = output.complaint();
         let lower = complaint.to_lowercase();
+        let is_silence = SIGNS_OF_SILENCE.iter().any(|sign| lower.contains(sign));
+
         let words = if complaint.starts_with(tool) {
             complaint
         } else {
@@ -59,14 +62,14 @@ impl Error {
 
         if output.could_not_run() {
             Self::Unsupported(words)
-        } else if SIGNS_OF_SILENCE.iter().any(|sign| lower.contains(sign)) {
+        } else if is_silence {
             Self::Unreachable(words)
         } else {
             Self::Refused(words)
         }
     }
 
-    /// The call to `tool` came to no end.
+    /// The call to `tool` ended without an exit status.
     pub(super) fn unanswered(tool: &str, error: transport::Error) -> Self {
         Self::from(error).within(tool)
     }
@@ -77,6 +80,7 @@ impl Error {
         | Self::Unreachable(words)
         | Self::Refused(words)
         | Self::Unparsable(words)) = &mut self;
+
         *words = format!("{context}: {words}");
         self
     }
@@ -99,14 +103,12 @@ mod tests {
     use super::*;
 
     fn error(status: i32, stderr: &str) -> Error {
-        Error::of(
-            "sacct",
-            &Output {
-                status,
-                stderr: stderr.to_owned(),
-                ..Output::default()
-            },
-        )
+        let output = Output {
+            status,
+            stderr: stderr.to_owned(),
+            ..Output::default()
+        };
+        Error::of("sacct", &output)
     }
 
     #[test]

@@ -14,6 +14,10 @@ use crate::{
 use async_trait::async_trait;
 use std::time::Duration;
 
+/// For entering a compute node: no terminal, no forwarding, no prompt and no shared connection.
+const NODE_SSH_OPTIONS: &str = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 \
+    -o ClearAllForwardings=yes -o ControlMaster=no";
+
 pub struct RemoteHost {
     shell: Shell,
     storage: Storage,
@@ -28,6 +32,28 @@ impl RemoteHost {
             shell,
             gpu_vendors,
         }
+    }
+
+    /// Opens a shell on `node` by SSH, or else by the command `fallback`.
+    async fn enter(
+        &self,
+        node: &str,
+        fallback: Option<String>,
+    ) -> std::result::Result<Relay, String> {
+        check_destination(node)?;
+
+        let ssh = format!("ssh {NODE_SSH_OPTIONS} -- {} exec sh", quote(node));
+        let refusal = match Relay::open(&self.shell, &ssh).await {
+            Ok(relay) => return Ok(relay),
+            Err(refusal) => refusal,
+        };
+
+        let Some(fallback) = fallback else {
+            return Err(refusal);
+        };
+        Relay::open(&self.shell, &fallback)
+            .await
+            .map_err(|why| format!("{refusal}; {why}"))
     }
 }
 
@@ -55,20 +81,8 @@ impl Machine for RemoteHost {
         node: &str,
         fallback: Option<String>,
     ) -> Result<Box<dyn GpuReader>> {
-        check_destination(node).map_err(Error::Refused)?;
-        let options = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 -o ClearAllForwardings=yes -o ControlMaster=no";
-        let by_ssh = Relay::open(
-            &self.shell,
-            &format!("ssh {options} -- {} exec sh", quote(node)),
-        )
-        .await;
-        let relay = match (by_ssh, fallback) {
-            (Err(refusal), Some(entry)) => Relay::open(&self.shell, &entry)
-                .await
-                .map_err(|why| format!("{refusal}; {why}")),
-            (result, _) => result,
-        };
-        let place = Place::node(relay.map_err(Error::Refused)?);
+        let relay = self.enter(node, fallback).await.map_err(Error::Refused)?;
+        let place = Place::node(relay);
         Ok(Box::new(CombinedReader::new(VENDORS, &place)))
     }
 

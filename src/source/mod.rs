@@ -1,5 +1,5 @@
 //! Which commands to run on a host, and parsers from their output to the model.
-//! Nothing outside this module knows one scheduler from another.
+//! Nothing outside this module knows one scheduler or GPU vendor from another.
 
 pub mod demo;
 mod detect;
@@ -35,7 +35,7 @@ pub struct Site {
     pub about: Arc<HostInfo>,
     pub scheduler: Option<Box<dyn Scheduler>>,
     pub machine: Box<dyn Machine>,
-    /// `None` in a simulation.
+    /// Kept so that the host can be probed again without a new login. `None` in a simulation.
     login: Option<Login>,
 }
 
@@ -65,7 +65,7 @@ pub struct HostInfo {
     /// The configured `setup`, or the one that hpctop found to be needed.
     pub setup: Option<String>,
     pub scheduler: Option<SchedulerInfo>,
-    /// Why there is none, although its tools are there.
+    /// Why there is no scheduler, although its tools are there.
     pub scheduler_fault: Option<Error>,
     /// It has the means to read some vendor's cards, though it may have none.
     pub may_have_gpus: bool,
@@ -82,17 +82,18 @@ pub trait Machine: Send + Sync {
     /// How many seconds its clock is ahead of ours.
     fn skew(&self) -> i64;
 
-    /// For the host's own cards.
+    /// A reader for the host's own cards.
     fn gpu_reader(&self) -> Box<dyn GpuReader>;
 
-    /// For a compute node's cards: by SSH, or else by `fallback`, from [`Scheduler::way_into`].
+    /// A reader for a compute node's cards. The node is entered by SSH, or else by `fallback`,
+    /// which comes from [`Scheduler::way_into`].
     async fn node_gpu_reader(
         &self,
         node: &str,
         fallback: Option<String>,
     ) -> Result<Box<dyn GpuReader>>;
 
-    /// The usual places that exist here.
+    /// Those of the usual places for a user's files that exist here.
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>>;
 
     async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>>;
@@ -108,11 +109,9 @@ pub trait Machine: Send + Sync {
     async fn read_log(&self, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>>;
 }
 
+/// The bytes of a capture in `tests/samples`.
 #[cfg(test)]
 fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(format!(
-        "{}/tests/samples/{name}",
-        env!("CARGO_MANIFEST_DIR")
-    ))
-    .unwrap()
+    let path = format!("{}/tests/samples/{name}", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read(path).unwrap()
 }

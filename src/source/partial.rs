@@ -2,16 +2,17 @@
 
 use super::{Error, Result};
 
+/// What is missing from an answer.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Gaps {
     /// Records that could not be parsed, and are left out.
     pub unparsed: usize,
-    /// Lesser lookups that failed, each with what is unknown for that.
+    /// A message for each lesser lookup that failed, which says what is unknown as a result.
     pub doubts: Vec<String>,
 }
 
 impl Gaps {
-    /// Rows are missing, which a script must hear of.
+    /// The message for missing rows, if any are. Unlike a doubt, a script must hear of it.
     pub fn failure(&self) -> Option<String> {
         let records = match self.unparsed {
             0 => return None,
@@ -23,6 +24,7 @@ impl Gaps {
         ))
     }
 
+    /// The failure, and then the doubts.
     pub fn all(&self) -> impl Iterator<Item = String> {
         self.failure()
             .into_iter()
@@ -48,6 +50,7 @@ impl Gaps {
     }
 }
 
+/// A value that may be incomplete.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Partial<T> {
     pub value: T,
@@ -71,16 +74,17 @@ impl<T> Partial<T> {
 }
 
 impl<T> Partial<Vec<T>> {
-    /// `None` if there were records and none could be parsed, which is never an empty list.
+    /// `None` if there were records and none could be parsed. That must not pass for an empty list.
     pub(super) fn rows(rows: Vec<T>, unparsed: usize) -> Option<Self> {
-        let is_nonsense = rows.is_empty() && unparsed > 0;
-        (!is_nonsense).then(|| Self {
-            value: rows,
-            gaps: Gaps {
-                unparsed,
-                doubts: Vec::new(),
-            },
-        })
+        if rows.is_empty() && unparsed > 0 {
+            return None;
+        }
+
+        let gaps = Gaps {
+            unparsed,
+            doubts: Vec::new(),
+        };
+        Some(Self { value: rows, gaps })
     }
 
     /// As [`Self::rows`], from what a parser made of each record.
@@ -93,6 +97,7 @@ impl<T> Partial<Vec<T>> {
                 None => unparsed += 1,
             }
         }
+
         Self::rows(rows, unparsed)
     }
 }

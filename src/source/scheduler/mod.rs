@@ -33,11 +33,12 @@ pub fn names() -> Vec<&'static str> {
     KINDS.iter().map(|kind| kind.name()).collect()
 }
 
+/// What is known of a host's scheduler once it is opened.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SchedulerInfo {
-    /// For people: `Slurm`, `Grid Engine`.
+    /// Its name for people, such as `Grid Engine`.
     pub name: &'static str,
-    /// For the config file: its [`SchedulerKind::name`].
+    /// Its name in the config file, which is [`SchedulerKind::name`].
     pub kind: &'static str,
     pub version: Text,
     /// The cluster that the user's environment chooses, if it chooses one.
@@ -73,9 +74,9 @@ impl Capabilities {
 /// Equal on two hosts only if they belong to one cluster.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClusterId {
-    /// It lasts, but another site may have the same.
+    /// Does not change, but another site may have the same.
     pub name: String,
-    /// No other site has the same, but it may change, as when the controller restarts.
+    /// Is unique among sites, but may change, as when the controller restarts.
     pub instance: String,
 }
 
@@ -87,6 +88,7 @@ pub enum HistoryQuery<'a> {
     Job(&'a Target),
 }
 
+/// The scheduler of one connected host.
 #[async_trait]
 pub trait Scheduler: Send + Sync {
     fn info(&self) -> &SchedulerInfo;
@@ -106,7 +108,8 @@ pub trait Scheduler: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Whether its nodes' names mean those nodes on this host. Another cluster's `gpu01` is not the one next door.
+    /// Whether this host reaches its nodes by their names. If it lists another cluster, the
+    /// `gpu01` that SSH finds from here is a different machine.
     fn nodes_are_near(&self) -> bool {
         true
     }
