@@ -1,0 +1,31 @@
+use super::*;
+use crate::{model::Details, source::scheduler::sge::details::parse};
+
+fn details(file: &str, id: &str) -> Details {
+    let jobs = jobs_in("qstat-jobs.xml");
+    parse(&text(file), find(&jobs, id), 0)
+}
+
+#[test]
+fn a_task_has_its_own_log_and_usage() {
+    let task = details("qstat-j-array.xml", "16.2");
+
+    let stdout = task.logs.unwrap().stdout;
+    assert!(stdout.ends_with("/labuser1/jid-16-2_jname-array.log"));
+    assert_eq!(task.usage.unwrap().peak_memory, Some(1_462_272));
+}
+
+#[test]
+fn an_escape_in_the_environment_does_no_harm() {
+    let logs = details("qstat-j-illformed.xml", "21").logs.unwrap();
+
+    assert!(logs.stdout.ends_with("/labuser3/a<b>&\"c\".o21"));
+}
+
+#[test]
+fn a_job_in_error_says_why() {
+    let remarks = details("qstat-j-error.xml", "11").remarks;
+    let says_why = |remark: &String| remark.contains("can't open output file");
+
+    assert!(remarks.iter().any(says_why));
+}
