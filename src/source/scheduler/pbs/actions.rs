@@ -28,21 +28,31 @@ pub const TORQUE_CAPABILITIES: Capabilities = Capabilities {
     ..CAPABILITIES
 };
 
-/// `123`, `123.server`, `123[].server` or `123[4].server`. TORQUE's `qdel all` would cancel everything.
+/// The exit status of TORQUE's `qrls` if the user has no hold. Its message blames a slot limit.
+const NO_USER_HOLD: i32 = 70;
+/// The exit status of any tool that is given an id which the server does not know.
+pub(super) const UNKNOWN_JOB: i32 = 153;
+/// The exit status for a hold on an element, as OpenPBS holds and releases only whole arrays.
+const NOT_FOR_AN_ELEMENT: i32 = 156;
+
+/// Accepts only `123`, `123.server`, `123[].server` and `123[4].server`. Other words are dangerous:
+/// TORQUE's `qdel all` would cancel everything.
 pub fn target(id: &str) -> Option<Target> {
-    let (job, server) = id.split_once('.').unwrap_or((id, ""));
-    if id.ends_with('.')
-        || !server
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-    {
-        return None;
-    }
+    let (job, server) = match id.split_once('.') {
+        Some((job, server)) if is_server_name(server) => (job, server),
+        Some(_) => return None,
+        None => (id, ""),
+    };
+
     let (number, tasks) = match job.split_once('[') {
         Some((number, "]")) => (number, None),
-        Some((number, task)) => (number, Some(TaskSet::one(digits(task.strip_suffix(']')?)?))),
+        Some((number, rest)) => {
+            let task = digits(rest.strip_suffix(']')?)?;
+            (number, Some(TaskSet::one(task)))
+        }
         None => (job, None),
     };
+
     Some(Target {
         id: id.into(),
         number: digits(number)?,
@@ -51,7 +61,13 @@ pub fn target(id: &str) -> Option<Target> {
     })
 }
 
-/// One id a call: with several, the exit status is only the last one's.
+fn is_server_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+
+    !name.is_empty() && !name.ends_with('.') && name.bytes().all(is_allowed)
+}
+
+/// A command names one job. With several, its exit status would be only that of the last.
 pub fn command(action: Action, target: &Target) -> ActionCommand {
     let tool = match action {
         Action::Cancel => "qdel".to_owned(),
@@ -62,16 +78,18 @@ pub fn command(action: Action, target: &Target) -> ActionCommand {
         Action::TimeLimit(seconds) => format!("qalter -l walltime={}", clock(seconds)),
         _ => return Err(unsupported("PBS", action)),
     };
+
     Ok(format!("{tool} {}", quote(&target.id)))
 }
 
+/// Why a command changed nothing, if it did not.
 pub fn refusal(output: &Output) -> Option<String> {
     match output.status {
         0 => None,
-        // TORQUE's qhold and qrls say nothing here.
-        153 if output.stdout.trim_ascii().is_empty() => Some("Unknown Job Id".to_owned()),
-        70 => Some("it has no hold of yours".to_owned()),
-        156 => Some(format!(
+        // TORQUE's `qhold` and `qrls` print nothing in this case.
+        UNKNOWN_JOB if output.stdout.trim_ascii().is_empty() => Some("Unknown Job Id".to_owned()),
+        NO_USER_HOLD => Some("it has no hold of yours".to_owned()),
+        NOT_FOR_AN_ELEMENT => Some(format!(
             "{} (hold the whole array instead)",
             output.complaint()
         )),
