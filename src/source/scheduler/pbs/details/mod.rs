@@ -1,7 +1,8 @@
 //! What `qstat -f` says about one job.
 
 use super::{
-    Flavour, Pbs, Which, jobs,
+    Flavour, Pbs, jobs,
+    qstat::{History, Which},
     record::{self, Record},
 };
 use crate::{
@@ -121,13 +122,15 @@ pub fn parse(record: &Record, job: &Job, flavour: Flavour) -> Details {
 
 impl Pbs {
     async fn with_job<T>(&self, job: &Job, read: impl FnOnce(&Record) -> T) -> Result<T> {
+        let history = if job.is_over() {
+            History::Included
+        } else {
+            History::Excluded
+        };
         let output = self
             .run(
                 "qstat",
-                &self.listing_script(Which::Ids {
-                    ids: std::slice::from_ref(&job.id),
-                    finished: job.is_over(),
-                }),
+                &self.listing_script(Which::Ids(std::slice::from_ref(&job.id), history)),
             )
             .await?;
         let bytes = if self.flavour == Flavour::Open {
