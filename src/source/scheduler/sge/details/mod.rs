@@ -230,12 +230,7 @@ impl GridEngine {
             crate::clock::now().saturating_add(self.shell.skew()),
         );
         if job.wait == Some(WaitReason::Held) {
-            let by_user = self
-                .list(Some(&job.user), "-s hu")
-                .await?
-                .value
-                .iter()
-                .any(|held| held.id == job.id);
+            let by_user = self.held_by_user(Some(&job.user)).await?.contains(&job.id);
             details.wait = Some(if by_user {
                 WaitReason::HeldByUser
             } else {
