@@ -3,139 +3,31 @@
 use super::{
     Setup,
     exit::{Status, Suggest, usage_error},
-    prompt, say,
+    list, prompt, say,
 };
 use crate::{
-    config::{self, Connect},
+    config::Connect,
     model::text,
     poll::{
         Link, Snapshot,
         once::{Topic, Visit},
     },
-    transport,
+    report, transport,
 };
 use color_eyre::eyre::{Result, WrapErr};
-use std::{io::Write, path::Path};
+use std::{
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+};
 
-/// The names in the user's SSH config.
-pub fn ssh_aliases(setup: &Setup) -> Vec<String> {
-    let home = config::expand_home("~/");
-    transport::aliases(
-        &setup
-            .config
-            .ssh_config
-            .clone()
-            .unwrap_or_else(|| home.join(".ssh/config")),
-        &home,
-    )
-}
+const HEADER: &str = "\
+# Written by `hpctop init`. config.example.toml, in hpctop's source and archive, shows every key.
 
-/// Nothing is probed unless it is chosen: a login can cost a code, or wake a machine.
-fn choose(setup: &Setup) -> Result<Vec<String>> {
-    let aliases = ssh_aliases(setup);
-    if !aliases.is_empty() {
-        let (shown, rest) = aliases.split_at(aliases.len().min(20));
-        let more = if rest.is_empty() {
-            String::new()
-        } else {
-            format!(", and {} more", rest.len())
-        };
-        say(format!("your SSH config names: {}{more}", shown.join(" ")));
-    }
-    let answer = prompt::has_terminal()
-        .then(|| prompt::ask("Which hosts? Separate them with spaces; `local` is this machine:"))
-        .flatten();
-    let names: Vec<_> = answer
-        .iter()
-        .flat_map(|answer| answer.split_whitespace())
-        .map(str::to_owned)
-        .collect();
-    if names.is_empty() {
-        Err(usage_error(
-            "name the hosts, as in: hpctop init login gpu[2-4]",
-        ))
-    } else {
-        Ok(names)
-    }
-}
-
-/// A TOML string. JSON's escapes are valid in one.
-fn string(text: &str) -> String {
-    serde_json::Value::from(text::clean(text)).to_string()
-}
-
-fn entry(snapshot: &Snapshot) -> String {
-    let mut lines = vec![
-        String::new(),
-        "[[host]]".to_owned(),
-        format!("name = {}", string(snapshot.name())),
-    ];
-    let mut on_demand = snapshot.host.connect == Connect::OnDemand;
-    match (&snapshot.link, &snapshot.about) {
-        (Link::Stopped(why) | Link::Retrying(why), _) => {
-            lines.push(format!("# Not reached: {}", text::clean(why)))
-        }
-        (_, None) => {}
-        (_, Some(about)) => {
-            lines.extend(about.scheduler.iter().map(|info| {
-                format!(
-                    "scheduler = {}  # {} {}",
-                    string(info.kind),
-                    info.name,
-                    text::clean(&info.version)
-                )
-            }));
-            lines.extend(
-                about
-                    .setup
-                    .iter()
-                    .map(|setup| format!("setup = {}", string(setup))),
-            );
-            let paths: Vec<_> = snapshot
-                .paths()
-                .iter()
-                .map(|storage| string(&storage.path.path))
-                .collect();
-            lines.push(format!(
-                "# quotas = [{}]  # found without this line",
-                paths.join(", ")
-            ));
-            let alone = snapshot.same_as.is_none()
-                && snapshot.nodes.error.is_none()
-                && snapshot
-                    .nodes
-                    .value
-                    .as_ref()
-                    .is_none_or(|nodes| nodes.len() <= 1);
-            if alone && !on_demand && snapshot.name() != "local" {
-                on_demand = prompt::has_terminal()
-                    && prompt::agrees(&format!(
-                        "{} is a single server. Does it power off when nobody is logged in?",
-                        snapshot.name()
-                    ));
-                lines.extend((!on_demand).then(|| {
-                    "# connect = \"on-demand\"  # if it powers off when nobody is logged in"
-                        .to_owned()
-                }));
-            }
-        }
-    }
-    lines.extend(on_demand.then(|| "connect = \"on-demand\"".to_owned()));
-    lines.join("\n") + "\n"
-}
-
-/// The file appears whole or not at all: half a config would be in the way of the next `init`.
-fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist_noclobber(&path)?;
-    Ok(())
-}
+theme = \"default\"
+";
+const ON_DEMAND: &str = "connect = \"on-demand\"";
+const MOST_ALIASES_SHOWN: usize = 20;
 
 pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
     let path = &setup.config.path;
@@ -150,38 +42,158 @@ pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
         return Err(error.suggestion("Edit it, or name another with --config"));
     }
 
-    let hosts = setup.hosts(&if names.is_empty() {
-        choose(setup)?
+    let hosts = if names.is_empty() {
+        setup.hosts(&ask_for_hosts(setup)?)?
     } else {
-        names.to_vec()
-    })?;
+        setup.hosts(names)?
+    };
+
     let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
     visit.read(Topic::Nodes).await;
     let snapshots = visit.read(Topic::Quotas).await;
-    let mut text =
-        "# Written by `hpctop init`. config.example.toml, in hpctop's source and archive, shows every key.\n\ntheme = \"default\"\n".to_owned();
+
+    let text = config_text(setup, &snapshots)?;
+    write_new(path, &text).wrap_err_with(|| format!("cannot write {}", path.display()))?;
+
+    list::say_doubts(&snapshots);
+    let failures = report::failures(&snapshots);
+    for failure in &failures {
+        say(format!("{}: {}", failure.host, failure.message));
+    }
+
+    let mut command = "hpctop".to_owned();
+    if setup.options.config.is_some() {
+        command += &format!(" --config {}", transport::quote(&path.to_string_lossy()));
+    }
+    say(format!("wrote {}. Now run: {command}", path.display()));
+
+    Ok(Status::success_if(failures.is_empty()))
+}
+
+/// Nothing is probed unless it is chosen: a login can cost a one-time code, or wake a machine.
+fn ask_for_hosts(setup: &Setup) -> Result<Vec<String>> {
+    say_aliases(&setup.ssh_aliases());
+
+    let mut names = Vec::new();
+    let question = "Which hosts? Separate them with spaces; `local` is this machine:";
+    if prompt::has_terminal()
+        && let Some(answer) = prompt::ask(question)
+    {
+        names = answer.split_whitespace().map(str::to_owned).collect();
+    }
+
+    if names.is_empty() {
+        return Err(usage_error(
+            "name the hosts, as in: hpctop init login gpu[2-4]",
+        ));
+    }
+    Ok(names)
+}
+
+fn say_aliases(aliases: &[String]) {
+    if aliases.is_empty() {
+        return;
+    }
+
+    let (shown, rest) = aliases.split_at(aliases.len().min(MOST_ALIASES_SHOWN));
+    let mut message = format!("your SSH config names: {}", shown.join(" "));
+    if !rest.is_empty() {
+        message += &format!(", and {} more", rest.len());
+    }
+    say(message);
+}
+
+fn config_text(setup: &Setup, snapshots: &[Arc<Snapshot>]) -> Result<String> {
+    let mut text = HEADER.to_owned();
+
     if let Some(file) = &setup.config.ssh_config {
         let file = std::path::absolute(file)
             .wrap_err_with(|| format!("cannot find the full path of {}", file.display()))
             .suggestion("Give -F a full path")?;
-        text += &format!("ssh_config = {}\n", string(&file.to_string_lossy()));
+        text += &format!("ssh_config = {}\n", toml_string(&file.to_string_lossy()));
     }
-    text.extend(snapshots.iter().map(|snapshot| entry(snapshot)));
-    write_new(path, &text).wrap_err_with(|| format!("cannot write {}", path.display()))?;
-    super::list::say_doubts(&snapshots);
-    let failures = crate::report::failures(&snapshots);
-    failures
+
+    for snapshot in snapshots {
+        text += &format!("\n{}\n", host_table(snapshot).join("\n"));
+    }
+    Ok(text)
+}
+
+/// The lines of one `[[host]]`. The user may be asked whether it is on demand.
+fn host_table(snapshot: &Snapshot) -> Vec<String> {
+    let name = toml_string(snapshot.name());
+    let mut lines = vec!["[[host]]".to_owned(), format!("name = {name}")];
+    let mut on_demand = snapshot.host.connect == Connect::OnDemand;
+
+    if let Link::Stopped(why) | Link::Retrying(why) = &snapshot.link {
+        lines.push(format!("# Not reached: {}", text::clean(why)));
+    } else if let Some(about) = &snapshot.about {
+        if let Some(info) = &about.scheduler {
+            let kind = toml_string(info.kind);
+            let version = text::clean(&info.version);
+            lines.push(format!("scheduler = {kind}  # {} {version}", info.name));
+        }
+        if let Some(setup) = &about.setup {
+            lines.push(format!("setup = {}", toml_string(setup)));
+        }
+        lines.push(quotas_comment(snapshot));
+
+        if !on_demand && is_single_remote_server(snapshot) {
+            on_demand = ask_if_it_powers_off(snapshot.name());
+            if !on_demand {
+                lines.push(format!(
+                    "# {ON_DEMAND}  # if it powers off when nobody is logged in"
+                ));
+            }
+        }
+    }
+
+    if on_demand {
+        lines.push(ON_DEMAND.to_owned());
+    }
+    lines
+}
+
+fn quotas_comment(snapshot: &Snapshot) -> String {
+    let paths: Vec<_> = snapshot
+        .paths()
         .iter()
-        .for_each(|failure| say(format!("{}: {}", failure.host, failure.message)));
-    let named = setup
-        .options
-        .config
-        .as_ref()
-        .map(|_| format!(" --config {}", transport::quote(&path.to_string_lossy())));
-    say(format!(
-        "wrote {}. Now run: hpctop{}",
-        path.display(),
-        named.unwrap_or_default()
-    ));
-    Ok(Status::success_if(failures.is_empty()))
+        .map(|storage| toml_string(&storage.path.path))
+        .collect();
+    format!(
+        "# quotas = [{}]  # found without this line",
+        paths.join(", ")
+    )
+}
+
+fn is_single_remote_server(snapshot: &Snapshot) -> bool {
+    let nodes = &snapshot.nodes;
+    let has_no_other_nodes =
+        nodes.error.is_none() && nodes.value.as_ref().is_none_or(|nodes| nodes.len() <= 1);
+
+    has_no_other_nodes && snapshot.same_as.is_none() && snapshot.name() != "local"
+}
+
+fn ask_if_it_powers_off(host: &str) -> bool {
+    let question =
+        format!("{host} is a single server. Does it power off when nobody is logged in?");
+    prompt::has_terminal() && prompt::agrees(&question)
+}
+
+/// JSON's escapes are valid in a TOML string.
+fn toml_string(text: &str) -> String {
+    serde_json::Value::from(text::clean(text)).to_string()
+}
+
+/// The file appears whole or not at all: half a config would be in the way of the next `init`.
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder)?;
+
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(&path)?;
+    Ok(())
 }

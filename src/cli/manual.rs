@@ -4,7 +4,6 @@ use super::{
     Setup,
     args::Arguments,
     exit::{Status, output_error},
-    init,
 };
 use crate::transport;
 use clap::{Command, CommandFactory};
@@ -52,7 +51,7 @@ pub fn completions(shell: Shell) -> Result<Status> {
 pub fn host_names(setup: &Setup) -> Result<Status> {
     let configured = setup.config.hosts.iter();
     let mut names: Vec<_> = configured.map(|host| host.name.clone()).collect();
-    names.extend(init::ssh_aliases(setup));
+    names.extend(setup.ssh_aliases());
     names.push("local".to_owned());
 
     // A shell expands the words that it completes with, so only harmless ones are offered.
