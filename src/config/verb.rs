@@ -1,6 +1,6 @@
-//! The one table of what keys can do. Dispatch, hints, help, the palette and the docs all come from it.
+//! The one table of what keys can do. The keymap, help, the palette and the docs all come from it.
 
-use crate::model::Action;
+use crate::model::{Action, Signal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 pub enum Section {
@@ -15,20 +15,47 @@ pub enum Section {
     General,
 }
 
+/// What the table says of one verb.
+struct Entry {
+    section: Section,
+    default_keys: &'static [&'static str],
+    help: &'static str,
+}
+
 macro_rules! verbs {
-    ($($section:ident { $($verb:ident [$($key:literal),*] $help:literal,)* })*) => {
+    ($($section:ident {
+        $($verb:ident [$($key:literal),*] $help:literal $(=> $action:expr)?,)*
+    })*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
         #[strum(serialize_all = "snake_case")]
-        pub enum Verb { $($($verb,)*)* }
+        pub enum Verb {
+            $($($verb,)*)*
+        }
 
         impl Verb {
-            fn row(self) -> (Section, &'static [&'static str], &'static str) {
-                match self { $($(Self::$verb => (Section::$section, &[$($key),*], $help),)*)* }
+            fn entry(self) -> Entry {
+                match self {
+                    $($(Self::$verb => Entry {
+                        section: Section::$section,
+                        default_keys: &[$($key),*],
+                        help: $help,
+                    },)*)*
+                }
+            }
+
+            /// What it asks of a scheduler. A value in it is a placeholder for the user's own.
+            pub fn action(self) -> Option<Action> {
+                match self {
+                    $($($(Self::$verb => Some($action),)?)*)*
+                    _ => None,
+                }
             }
         }
     };
 }
 
+// The list of verbs. Each has a name, which the config file spells in snake_case, its default
+// keys and its help. One that changes jobs names its action too.
 verbs! {
     Views {
         Overview ["1"] "overview",
@@ -74,13 +101,13 @@ verbs! {
         Shell ["!"] "a shell in its directory",
     }
     Actions {
-        Cancel ["c"] "cancel",
-        Hold ["H"] "hold",
-        Release ["R"] "release",
-        Requeue ["Q"] "requeue",
-        Signal ["K"] "send a signal",
-        TimeLimit ["T"] "change the time limit",
-        ClearError ["E"] "clear an error state",
+        Cancel ["c"] "cancel" => Action::Cancel,
+        Hold ["H"] "hold" => Action::Hold,
+        Release ["R"] "release" => Action::Release,
+        Requeue ["Q"] "requeue" => Action::Requeue,
+        Signal ["K"] "send a signal" => Action::Signal(Signal::Usr1),
+        TimeLimit ["T"] "change the time limit" => Action::TimeLimit(0),
+        ClearError ["E"] "clear an error state" => Action::ClearError,
     }
     Logs {
         Log ["l"] "follow the log",
@@ -117,31 +144,19 @@ impl Verb {
     }
 
     pub fn section(self) -> Section {
-        self.row().0
+        self.entry().section
     }
 
     pub fn default_keys(self) -> &'static [&'static str] {
-        self.row().1
+        self.entry().default_keys
     }
 
     pub fn help(self) -> &'static str {
-        self.row().2
+        self.entry().help
     }
 
     /// Read-only mode removes these.
     pub fn changes_things(self) -> bool {
         self.section() == Section::Actions || self == Self::Shell
-    }
-
-    /// The action, if it needs no value from the user.
-    pub fn action(self) -> Option<Action> {
-        match self {
-            Self::Cancel => Some(Action::Cancel),
-            Self::Hold => Some(Action::Hold),
-            Self::Release => Some(Action::Release),
-            Self::Requeue => Some(Action::Requeue),
-            Self::ClearError => Some(Action::ClearError),
-            _ => None,
-        }
     }
 }
