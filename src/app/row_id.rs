@@ -15,7 +15,16 @@ impl RowId {
     pub fn name(&self) -> &str {
         match self {
             Self::Named(_, name) | Self::Group(name) => name,
-            Self::Gpu(card) => &card.node,
+            Self::Gpu(gpu) => &gpu.node,
+        }
+    }
+
+    /// The host that the row is from, unless it spans several.
+    pub fn host(&self) -> Option<HostId> {
+        match self {
+            Self::Named(host, _) => Some(*host),
+            Self::Gpu(gpu) => Some(gpu.host),
+            Self::Group(_) => None,
         }
     }
 
@@ -27,29 +36,32 @@ impl RowId {
     }
 }
 
-/// One GPU, by the best that is known of it. Readings come and go, and some schedulers number no devices.
+/// One GPU, by the best that is known of it. Telemetry comes and goes, and some schedulers number
+/// no devices.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct GpuId {
     pub host: HostId,
     node: Text,
     kind: Text,
+    /// Empty without telemetry.
     uuid: Text,
     index: Option<u32>,
-    /// All that tells two unnumbered GPUs of a node apart.
+    /// The job that holds it, which is all that tells two unnumbered GPUs of a node apart.
     holder: Option<Text>,
 }
 
 impl GpuId {
     pub fn of(host: HostId, gpu: &Gpu) -> Self {
+        let uuid = gpu
+            .telemetry
+            .as_ref()
+            .map(|telemetry| telemetry.uuid.clone());
+
         Self {
             host,
             node: gpu.node.name.clone(),
             kind: gpu.kind.clone(),
-            uuid: gpu
-                .telemetry
-                .as_ref()
-                .map(|card| card.uuid.clone())
-                .unwrap_or_default(),
+            uuid: uuid.unwrap_or_default(),
             index: gpu.index,
             holder: gpu.jobs.first().map(|job| job.id.clone()),
         }
@@ -59,13 +71,14 @@ impl GpuId {
         if self.host != other.host || self.node != other.node {
             return false;
         }
+
         if !self.uuid.is_empty() && !other.uuid.is_empty() {
             return self.uuid == other.uuid;
         }
 
-        match self.index.zip(other.index) {
-            Some((ours, theirs)) => ours == theirs,
-            None => self.kind == other.kind && self.holder == other.holder,
+        match (self.index, other.index) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.kind == other.kind && self.holder == other.holder,
         }
     }
 }
