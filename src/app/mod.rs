@@ -2,14 +2,17 @@
 
 mod alerts;
 mod cursor;
+pub mod drawn;
 mod haste;
 mod index;
 mod input;
 pub mod job_rows;
 mod logs;
+pub mod movement;
 mod overlay;
 mod row_id;
 mod selection;
+pub mod table;
 pub mod typed_filter;
 mod underway;
 mod updates;
