@@ -1,0 +1,51 @@
+//! What the dashboard has told the user: the line on screen, and the journal to look back at.
+
+use crate::{config::Role, model::Time};
+use std::collections::VecDeque;
+
+const JOURNAL_LENGTH: usize = 300;
+/// How many seconds a plain remark shows.
+const BRIEFLY: Time = 4;
+/// How many seconds any other message shows.
+const LONG_ENOUGH_TO_READ: Time = 10;
+
+#[derive(Debug, Clone)]
+pub struct Message {
+    pub at: Time,
+    pub role: Role,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Messages {
+    /// The line that shows for a while.
+    pub toast: Option<Message>,
+    /// Notices and the results of actions, newest first.
+    pub journal: VecDeque<Message>,
+}
+
+impl Messages {
+    /// Shows a message, and keeps it to look back at.
+    pub fn record(&mut self, message: Message) {
+        self.journal.truncate(JOURNAL_LENGTH - 1);
+        self.journal.push_front(message.clone());
+
+        self.toast = Some(message);
+    }
+
+    pub fn expire_toast(&mut self, now: Time) {
+        self.toast.take_if(|toast| {
+            let lifetime = match toast.role {
+                Role::Text => BRIEFLY,
+                _ => LONG_ENOUGH_TO_READ,
+            };
+
+            toast.at + lifetime <= now
+        });
+    }
+
+    /// The reply to one key says nothing of the next.
+    pub fn dismiss_reply(&mut self) {
+        self.toast.take_if(|toast| toast.role == Role::Waiting);
+    }
+}
