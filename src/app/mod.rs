@@ -2,7 +2,9 @@
 
 mod alerts;
 mod cursor;
+pub mod dialogs;
 pub mod drawn;
+pub mod handler;
 mod haste;
 mod index;
 mod input;
@@ -13,6 +15,7 @@ pub mod movement;
 mod overlay;
 mod row_id;
 mod selection;
+pub mod shared;
 pub mod subject;
 pub mod table;
 pub mod typed_filter;
@@ -20,6 +23,7 @@ mod underway;
 mod updates;
 mod verbs;
 mod view;
+pub mod views;
 
 pub use cursor::Cursor;
 pub use haste::KeyPress;

@@ -1,0 +1,118 @@
+//! What can lie over a view, a file each. Each holds its own state and takes its own keys.
+
+pub mod help;
+pub mod notices;
+mod page;
+
+pub use page::{Fetched, Scroll};
+
+use super::{
+    handler::{Dispatch, Hint, hint},
+    movement::Movement,
+    shared::{Asked, Shared},
+    subject::Subject,
+};
+use crate::{
+    config::{Key, Verb},
+    model::Selection,
+    poll::Answer,
+};
+use tui_input::Input;
+
+macro_rules! dialogs {
+    ($($name:ident($dialog:ty),)*) => {
+        pub enum AnyDialog {
+            $($name($dialog),)*
+        }
+
+        $(impl From<$dialog> for AnyDialog {
+            fn from(dialog: $dialog) -> Self {
+                Self::$name(dialog)
+            }
+        })*
+
+        impl AnyDialog {
+            pub fn get(&self) -> &dyn Dialog {
+                match self {
+                    $(Self::$name(dialog) => dialog,)*
+                }
+            }
+
+            pub fn get_mut(&mut self) -> &mut dyn Dialog {
+                match self {
+                    $(Self::$name(dialog) => dialog,)*
+                }
+            }
+        }
+    };
+}
+
+// The list of dialogs.
+dialogs! {
+    Help(help::HelpPage),
+    Notices(notices::NoticesPage),
+}
+
+/// The defaults suit a page to read.
+pub trait Dialog: Dispatch {
+    /// The most useful first.
+    fn hints(&self, _shared: &Shared) -> Vec<Hint> {
+        vec![hint(Verb::Back, "back"), hint(Verb::Down, "scroll")]
+    }
+
+    /// The verb that opens a dialog closes it again, as Back does.
+    fn closing_verb(&self) -> Verb {
+        Verb::Details
+    }
+
+    fn on_movement(&mut self, _movement: Movement, _shared: &Shared) {}
+
+    /// `Some` if it takes keys as they are, in place of verbs.
+    fn as_modal(&mut self) -> Option<&mut dyn Modal> {
+        None
+    }
+
+    /// Takes the text of the input line. Says whether it has a use for that.
+    fn on_search(&mut self, _text: &str, _is_final: bool, _shared: &mut Shared) -> bool {
+        false
+    }
+
+    /// The inquiry that fills it. That is withdrawn when the dialog closes.
+    fn awaits(&self) -> Option<Asked> {
+        None
+    }
+
+    fn on_answer(&mut self, _answer: Answer) {}
+
+    /// Whether the verbs on a job, such as cancelling it, work here.
+    fn takes_job_verbs(&self) -> bool {
+        false
+    }
+
+    fn subject(&self, _shared: &Shared) -> Option<Subject> {
+        None
+    }
+
+    /// What an action would reach.
+    fn selection(&self, shared: &Shared) -> Option<Selection> {
+        Some(self.subject(shared)?.selection())
+    }
+}
+
+/// A dialog that takes every key, whatever the keymap says, and ignores the mouse. Esc closes it.
+pub trait Modal {
+    fn on_key(&mut self, key: Key, timing: Timing, shared: &mut Shared);
+
+    /// Where pasted text goes.
+    fn field(&mut self) -> Option<&mut Input> {
+        None
+    }
+}
+
+/// Whether a person can have meant a key as the answer to the dialog on screen.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Timing {
+    Deliberate,
+    /// It came before the dialog was drawn, or so fast that it may be pasted text.
+    Hasty,
+}

@@ -1,0 +1,199 @@
+//! What every view and dialog may read, and how each asks for something beyond its own state.
+
+use super::{
+    Effect, GpuId,
+    dialogs::AnyDialog,
+    drawn::Drawn,
+    job_rows::Folding,
+    messages::{Message, Messages},
+    views::ViewId,
+};
+use crate::{
+    config::{Config, Role, Verb},
+    model::{Action, Gpu, HostId, Job, JobKey, SelectedJob, Time, text},
+    poll::{Inquiry, Notice, NoticeKind, Request, Snapshot, Ticket},
+};
+use std::{collections::VecDeque, sync::Arc};
+use strum::VariantArray;
+
+/// What a view or a dialog asks of the router, which acts on it once the handler has returned.
+pub enum Command {
+    Show(ViewId),
+    /// Shows everyone's jobs that the filter accepts, until the user goes back.
+    DrillDown {
+        filter: String,
+    },
+    Open(AnyDialog),
+    CloseDialog,
+    /// Opens the input line with this text, for a filter or a search.
+    Type(String),
+    Perform(Verb),
+    /// Sends an action that the user has confirmed.
+    Act(Action, Vec<SelectedJob>),
+}
+
+/// An inquiry whose answer is awaited.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Asked {
+    pub host: HostId,
+    pub ticket: Ticket,
+}
+
+pub struct Shared {
+    pub config: Config,
+    pub demo: bool,
+    /// The latest snapshot of each host. A `HostId` indexes it.
+    pub hosts: Vec<Arc<Snapshot>>,
+    pub now: Time,
+    /// The view on screen.
+    pub view: ViewId,
+    /// The focused pane has the whole view.
+    pub zoomed: bool,
+    /// The user wants everyone's jobs, and not just their own.
+    pub everyone: bool,
+    /// The queue and the history are folded alike.
+    pub folding: Folding,
+    pub drawn: Drawn,
+    pub messages: Messages,
+    pub(super) effects: Vec<Effect>,
+    pub(super) commands: VecDeque<Command>,
+    last_ticket: Ticket,
+}
+
+impl Shared {
+    pub fn new(config: Config, hosts: Vec<Arc<Snapshot>>, now: Time) -> Self {
+        Self {
+            config,
+            demo: false,
+            hosts,
+            now,
+            view: ViewId::VARIANTS[0],
+            zoomed: false,
+            everyone: false,
+            folding: Folding::default(),
+            drawn: Drawn::default(),
+            messages: Messages::default(),
+            effects: Vec::new(),
+            commands: VecDeque::new(),
+            last_ticket: 0,
+        }
+    }
+
+    /// Whether the screen offers `verb` at all. It offers no action that read-only mode forbids,
+    /// or that no host's scheduler can do.
+    pub fn offers(&self, verb: Verb) -> bool {
+        if self.forbids(verb) {
+            return false;
+        }
+
+        match verb.action() {
+            Some(action) => self.hosts.iter().any(|host| may_do(host, action)),
+            None => true,
+        }
+    }
+
+    pub fn forbids(&self, verb: Verb) -> bool {
+        self.config.read_only && verb.changes_things()
+    }
+
+    /// The newest record of `job`, if it is still going.
+    pub fn newest_record(&self, host: HostId, job: &Arc<Job>) -> Arc<Job> {
+        if job.is_over() {
+            return job.clone();
+        }
+
+        let key = JobKey::of(host, job);
+        let is_same = |known: &&Arc<Job>| {
+            known.parsed_id == job.parsed_id && known.id == job.id && key.names(known)
+        };
+        let newest = self.hosts[host].known_jobs().find(is_same);
+
+        newest.unwrap_or(job).clone()
+    }
+
+    /// It is found whether or not a table still shows it.
+    pub fn gpu(&self, id: &GpuId) -> Option<&Gpu> {
+        let gpus = &self.hosts[id.host].inventory.gpus;
+
+        gpus.iter().find(|gpu| id.is_same(&GpuId::of(id.host, gpu)))
+    }
+
+    /// Shows a line for a few seconds. One in [`Role::Waiting`] is a reply, and goes at the next key.
+    pub fn say(&mut self, role: Role, text: impl Into<String>) {
+        self.messages.toast = Some(Message {
+            at: self.now,
+            role,
+            text: text.into(),
+        });
+    }
+
+    /// As [`Self::say`], and keeps the line in the journal.
+    pub fn record(&mut self, role: Role, text: String) {
+        self.messages.record(Message {
+            at: self.now,
+            role,
+            text,
+        });
+    }
+
+    /// As [`Self::record`], and also tells the user outside the terminal if they have asked for that.
+    pub fn notify(&mut self, host: HostId, notice: Notice) {
+        let role = match notice.kind {
+            NoticeKind::Started | NoticeKind::Ended | NoticeKind::FreeGpu => Role::Good,
+            NoticeKind::Failed | NoticeKind::Disconnected => Role::Bad,
+            NoticeKind::Requeued
+            | NoticeKind::NearLimit
+            | NoticeKind::IdleGpu
+            | NoticeKind::Quota => Role::Warning,
+        };
+        let text = format!("{}: {}", self.hosts[host].name(), notice.message);
+
+        self.record(role, text);
+        self.effects.push(Effect::Notify(host, notice));
+    }
+
+    pub fn copy(&mut self, words: &str) {
+        let words = text::clean(words).into_owned();
+
+        self.say(Role::Good, format!("copied: {words}"));
+        self.effects.push(Effect::Copy(words));
+    }
+
+    pub fn command(&mut self, command: Command) {
+        self.commands.push_back(command);
+    }
+
+    pub fn open(&mut self, dialog: impl Into<AnyDialog>) {
+        self.command(Command::Open(dialog.into()));
+    }
+
+    pub fn request(&mut self, host: HostId, request: Request) {
+        self.effects.push(Effect::Request(host, request));
+    }
+
+    /// The answer goes to the view or dialog whose `awaits` returns the result.
+    pub fn ask(&mut self, host: HostId, inquiry: Inquiry) -> Asked {
+        let ticket = self.new_ticket();
+        self.request(host, Request::Ask(ticket, inquiry));
+
+        Asked { host, ticket }
+    }
+
+    /// Stops the work on an answer that nobody wants any more.
+    pub fn withdraw(&mut self, asked: Asked) {
+        self.request(asked.host, Request::Drop(asked.ticket));
+    }
+
+    pub(super) fn new_ticket(&mut self) -> Ticket {
+        self.last_ticket += 1;
+        self.last_ticket
+    }
+}
+
+/// A host whose scheduler is not known yet may turn out to do anything.
+pub fn may_do(host: &Snapshot, action: Action) -> bool {
+    match host.scheduler() {
+        Some(scheduler) => scheduler.capabilities.can(action.kind()),
+        None => host.may_be_scheduled(),
+    }
+}
