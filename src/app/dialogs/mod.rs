@@ -1,8 +1,13 @@
 //! What can lie over a view, a file each. Each holds its own state and takes its own keys.
 
+pub mod gpu;
 pub mod help;
+pub mod hosts;
+pub mod job;
 pub mod notices;
 mod page;
+pub mod scan;
+pub mod text;
 
 pub use page::{Fetched, Scroll};
 
@@ -49,8 +54,13 @@ macro_rules! dialogs {
 
 // The list of dialogs.
 dialogs! {
+    Gpu(gpu::GpuPage),
     Help(help::HelpPage),
+    Hosts(hosts::HostsDialog),
+    Job(job::JobPage),
     Notices(notices::NoticesPage),
+    Scan(scan::ScanPage),
+    Text(text::TextPage),
 }
 
 /// The defaults suit a page to read.
