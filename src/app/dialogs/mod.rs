@@ -4,6 +4,7 @@ pub mod gpu;
 pub mod help;
 pub mod hosts;
 pub mod job;
+pub mod log;
 pub mod notices;
 mod page;
 pub mod scan;
@@ -58,6 +59,7 @@ dialogs! {
     Help(help::HelpPage),
     Hosts(hosts::HostsDialog),
     Job(job::JobPage),
+    Log(log::Log),
     Notices(notices::NoticesPage),
     Scan(scan::ScanPage),
     Text(text::TextPage),

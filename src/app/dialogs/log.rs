@@ -1,0 +1,250 @@
+//! A job's log. It is a dialog over the view, or stands beside the job table.
+
+use super::Dialog;
+use crate::{
+    app::{
+        handler::{Handler, Hint, TakesVerbs, hint},
+        movement::Movement,
+        shared::{Asked, Command, Shared},
+        subject::Subject,
+    },
+    config::{Role, Verb},
+    model::{HostId, Job},
+    poll::{Answer, Inquiry, LogView},
+};
+use std::{sync::Arc, time::Duration};
+
+/// How many cells one key scrolls sideways, and how far that can go.
+const SHIFT_STEP: usize = 20;
+const LONGEST_SHIFT: usize = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Direction {
+    Forwards,
+    Backwards,
+}
+
+pub struct Log {
+    pub host: HostId,
+    pub job: Arc<Job>,
+    pub stderr: bool,
+    /// `None` until the first answer.
+    pub view: Option<LogView>,
+    /// The number of the line at the bottom. `None` follows the end.
+    pub bottom: Option<usize>,
+    /// Cells scrolled off to the left.
+    pub shift: usize,
+    pub wrap: bool,
+    /// In lower case.
+    pub search: String,
+    asked: Asked,
+}
+
+impl Log {
+    /// Follows the job's stdout, after `delay`.
+    pub fn start(host: HostId, job: Arc<Job>, delay: Duration, shared: &mut Shared) -> Self {
+        Self::start_stream(host, job, false, delay, shared)
+    }
+
+    fn start_stream(
+        host: HostId,
+        job: Arc<Job>,
+        stderr: bool,
+        delay: Duration,
+        shared: &mut Shared,
+    ) -> Self {
+        let inquiry = Inquiry::Log {
+            job: job.clone(),
+            stderr,
+            delay,
+        };
+
+        Self {
+            host,
+            job,
+            stderr,
+            view: None,
+            bottom: None,
+            shift: 0,
+            wrap: false,
+            search: String::new(),
+            asked: shared.ask(host, inquiry),
+        }
+    }
+
+    pub fn stop(self, shared: &mut Shared) {
+        shared.withdraw(self.asked);
+    }
+
+    /// Follows another file in its place. Only the wrapping carries over.
+    fn switch_to(&mut self, job: Arc<Job>, stderr: bool, shared: &mut Shared) {
+        shared.withdraw(self.asked);
+
+        *self = Self {
+            wrap: self.wrap,
+            ..Self::start_stream(self.host, job, stderr, Duration::ZERO, shared)
+        };
+    }
+
+    fn switch_stream(&mut self, shared: &mut Shared) {
+        self.switch_to(self.job.clone(), !self.stderr, shared);
+    }
+
+    fn switch_task(&mut self, direction: Direction, shared: &mut Shared) {
+        match self.neighbouring_task(direction, shared) {
+            Some(task) => self.switch_to(task, self.stderr, shared),
+            None => shared.say(Role::Waiting, "no further task has started"),
+        }
+    }
+
+    /// The nearest task of the same array that has a log.
+    fn neighbouring_task(&self, direction: Direction, shared: &Shared) -> Option<Arc<Job>> {
+        let host = &shared.hosts[self.host];
+        let own_id = self.job.parsed_id;
+
+        let finished = host.history.value.iter().flat_map(|jobs| jobs.iter());
+        let tasks = host.known_jobs().chain(finished).filter(|task| {
+            let is_sibling =
+                task.parsed_id.number == own_id.number && task.server == self.job.server;
+            is_sibling && !task.state.is_waiting()
+        });
+
+        let nearest = match direction {
+            Direction::Forwards => tasks
+                .filter(|task| task.parsed_id > own_id)
+                .min_by_key(|task| task.parsed_id),
+            Direction::Backwards => tasks
+                .filter(|task| task.parsed_id < own_id)
+                .max_by_key(|task| task.parsed_id),
+        };
+
+        nearest.cloned()
+    }
+
+    fn go_to_match(&mut self, direction: Direction, shared: &mut Shared) {
+        match self.find_match(direction) {
+            Some(line) => self.bottom = Some(line),
+            None => shared.say(Role::Waiting, "no match"),
+        }
+    }
+
+    /// The next line that matches, going round. That may be the present one.
+    fn find_match(&self, direction: Direction) -> Option<usize> {
+        let text = &self.view.as_ref()?.text;
+        let matches = |&line: &usize| text.matches(line, &self.search);
+
+        let lines = text.numbers();
+        let from = self
+            .bottom
+            .unwrap_or(lines.end)
+            .clamp(lines.start, lines.end);
+        let mut others = (from + 1..lines.end).chain(lines.start..from);
+
+        let found = match direction {
+            Direction::Forwards => others.find(matches),
+            Direction::Backwards => others.rfind(matches),
+        };
+
+        found.or(self.bottom.filter(matches))
+    }
+}
+
+impl TakesVerbs for Log {
+    fn handler(&self, verb: Verb) -> Option<Handler<Self>> {
+        use Direction::{Backwards, Forwards};
+
+        let handler: Handler<Self> = match verb {
+            Verb::Wrap => |log, _| log.wrap = !log.wrap,
+            Verb::Fold => |log, _| log.shift = log.shift.saturating_sub(SHIFT_STEP),
+            Verb::Unfold => |log, _| log.shift = LONGEST_SHIFT.min(log.shift + SHIFT_STEP),
+            Verb::Filter => |_, shared| shared.command(Command::Type(String::new())),
+            Verb::NextMatch => |log, shared| log.go_to_match(Forwards, shared),
+            Verb::PreviousMatch => |log, shared| log.go_to_match(Backwards, shared),
+            Verb::OtherStream => Self::switch_stream,
+            Verb::NextTask => |log, shared| log.switch_task(Forwards, shared),
+            Verb::PreviousTask => |log, shared| log.switch_task(Backwards, shared),
+            _ => return None,
+        };
+
+        Some(handler)
+    }
+}
+
+impl Dialog for Log {
+    fn hints(&self, _shared: &Shared) -> Vec<Hint> {
+        let mut hints = vec![
+            hint(Verb::Back, "back"),
+            hint(Verb::Filter, "search"),
+            hint(Verb::OtherStream, "out/err"),
+            hint(Verb::Wrap, "wrap"),
+            hint(Verb::Bottom, "follow"),
+        ];
+
+        if self.job.array.is_some() {
+            hints.push(hint(Verb::NextTask, "next task"));
+        }
+        hints.push(hint(Verb::NextMatch, "next match"));
+        hints.push(hint(Verb::CopyPath, "copy path"));
+
+        hints
+    }
+
+    fn closing_verb(&self) -> Verb {
+        Verb::Log
+    }
+
+    fn on_movement(&mut self, movement: Movement, shared: &Shared) {
+        let page = shared.drawn.dialog.height;
+        let lines = self.view.as_ref().map_or(0..0, |view| view.text.numbers());
+        let last = lines.end.saturating_sub(1);
+
+        // A wrapped line can fill the page alone, so then any line may be at the bottom.
+        let highest = if self.wrap {
+            lines.start
+        } else {
+            lines.start + page.saturating_sub(1)
+        };
+
+        let from = self.bottom.unwrap_or(last);
+        let bottom = movement.apply(from, page, lines.end).max(highest);
+
+        self.bottom = (bottom < last).then_some(bottom);
+    }
+
+    fn on_search(&mut self, text: &str, is_final: bool, shared: &mut Shared) -> bool {
+        self.search = text.to_lowercase();
+
+        if is_final && !text.is_empty() {
+            self.go_to_match(Direction::Backwards, shared);
+        }
+
+        true
+    }
+
+    fn awaits(&self) -> Option<Asked> {
+        Some(self.asked)
+    }
+
+    fn on_answer(&mut self, answer: Answer) {
+        match answer {
+            Answer::Log(view) => self.view = Some(view),
+            Answer::Failed(why) => {
+                self.view = Some(LogView {
+                    trouble: Some(why),
+                    ..LogView::default()
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn takes_job_verbs(&self) -> bool {
+        true
+    }
+
+    fn subject(&self, shared: &Shared) -> Option<Subject> {
+        let job = shared.newest_record(self.host, &self.job);
+
+        Some(Subject::new(self.host, job))
+    }
+}
