@@ -8,6 +8,7 @@ pub mod handler;
 mod haste;
 mod index;
 mod input;
+mod input_field;
 pub mod job_rows;
 mod logs;
 pub mod messages;

@@ -1,12 +1,16 @@
 //! What can lie over a view, a file each. Each holds its own state and takes its own keys.
 
+pub mod confirm;
 pub mod gpu;
 pub mod help;
 pub mod hosts;
 pub mod job;
 pub mod log;
+pub mod login;
 pub mod notices;
 mod page;
+pub mod palette;
+pub mod parameter;
 pub mod scan;
 pub mod text;
 
@@ -55,12 +59,15 @@ macro_rules! dialogs {
 
 // The list of dialogs.
 dialogs! {
+    Confirm(confirm::ConfirmDialog),
     Gpu(gpu::GpuPage),
     Help(help::HelpPage),
     Hosts(hosts::HostsDialog),
     Job(job::JobPage),
     Log(log::Log),
     Notices(notices::NoticesPage),
+    Palette(palette::Palette),
+    Parameter(parameter::ParameterDialog),
     Scan(scan::ScanPage),
     Text(text::TextPage),
 }

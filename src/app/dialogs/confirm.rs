@@ -1,0 +1,78 @@
+//! The question before an action, with the exact jobs that it will reach.
+
+use super::{Dialog, Modal, Timing};
+use crate::{
+    app::{
+        handler::{Hint, TakesVerbs},
+        movement::Movement,
+        shared::{Command, Shared},
+    },
+    config::{Key, Role},
+    model::{Action, SelectedJob},
+};
+
+/// Fixed when the dialog opens: no refresh changes what `y` does.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Proposal {
+    pub action: Action,
+    pub jobs: Vec<SelectedJob>,
+    /// How many chosen jobs the action does not apply to.
+    pub skipped: u64,
+}
+
+pub struct ConfirmDialog {
+    pub proposal: Proposal,
+    /// The first job in sight.
+    pub scroll: usize,
+}
+
+impl ConfirmDialog {
+    pub fn new(proposal: Proposal) -> Self {
+        Self {
+            proposal,
+            scroll: 0,
+        }
+    }
+
+    fn accept(&mut self, shared: &mut Shared) {
+        let jobs = std::mem::take(&mut self.proposal.jobs);
+
+        shared.command(Command::CloseDialog);
+        shared.command(Command::Act(self.proposal.action, jobs));
+    }
+
+    fn scroll_by(&mut self, key: Key, shared: &Shared) {
+        let Some(movement) = shared.config.keys.verb(key).and_then(Movement::of) else {
+            return;
+        };
+        let page = shared.drawn.dialog.height;
+
+        self.scroll = movement.scroll(self.scroll, page, self.proposal.jobs.len());
+    }
+}
+
+impl TakesVerbs for ConfirmDialog {}
+
+impl Dialog for ConfirmDialog {
+    fn hints(&self, _shared: &Shared) -> Vec<Hint> {
+        Vec::new()
+    }
+
+    fn as_modal(&mut self) -> Option<&mut dyn Modal> {
+        Some(self)
+    }
+}
+
+impl Modal for ConfirmDialog {
+    fn on_key(&mut self, key: Key, timing: Timing, shared: &mut Shared) {
+        match key.typed() {
+            Some('n' | 'N') => shared.command(Command::CloseDialog),
+            Some('y' | 'Y') if timing == Timing::Deliberate => self.accept(shared),
+            Some('y' | 'Y') => shared.say(
+                Role::Waiting,
+                "that y came too quickly to be an answer. Press it again to go ahead",
+            ),
+            _ => self.scroll_by(key, shared),
+        }
+    }
+}
