@@ -1,7 +1,9 @@
 //! The views, a file each. Each holds its own state, takes its own verbs, and says what data it
 //! needs. docs/architecture.md says how to add one.
 
+pub mod nodes;
 pub mod queues;
+pub mod quotas;
 mod view;
 
 pub use view::View;
@@ -78,5 +80,7 @@ macro_rules! views {
 // The list of views, in the order of their tabs: the name of the verb that shows it, the title of
 // its tab, and a field for its state.
 views! {
+    Nodes "Nodes" nodes: nodes::NodesView,
+    Quotas "Quotas" quotas: quotas::QuotasView,
     Queues "Queues" queues: queues::QueuesView,
 }
