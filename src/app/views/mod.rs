@@ -1,6 +1,7 @@
 //! The views, a file each. Each holds its own state, takes its own verbs, and says what data it
 //! needs. docs/architecture.md says how to add one.
 
+pub mod gpus;
 pub mod nodes;
 pub mod queues;
 pub mod quotas;
@@ -81,6 +82,7 @@ macro_rules! views {
 // its tab, and a field for its state.
 views! {
     Nodes "Nodes" nodes: nodes::NodesView,
+    Gpus "GPUs" gpus: gpus::GpusView,
     Quotas "Quotas" quotas: quotas::QuotasView,
     Queues "Queues" queues: queues::QueuesView,
 }

@@ -1,0 +1,293 @@
+//! The GPUs view: the pools, which say what is free now, over the single devices.
+
+mod rows;
+mod watch;
+
+pub use rows::{DeviceRows, Devices, PoolRow, PoolRows};
+pub use watch::WatchList;
+
+use super::View;
+use crate::{
+    app::{
+        GpuId,
+        dialogs::{gpu::GpuPage, text::TextPage},
+        drawn::Pane,
+        handler::{Handler, Hint, TakesVerbs, hint},
+        movement::Movement,
+        shared::Shared,
+        subject::Subject,
+        table::{AnyTable, Table},
+        typed_filter::TypedFilter,
+    },
+    config::{Role, Verb},
+    model::{Gpu, GpuStatus, HostId},
+    poll::{Demand, Need},
+};
+
+#[derive(Default)]
+pub struct GpusView {
+    pub pools: Table<PoolRows>,
+    pub devices: Table<DeviceRows>,
+    pub watched: WatchList,
+    /// `None` while the view is not on screen. The Overview may then show the devices alone.
+    focus: Option<Pane>,
+}
+
+/// The GPU that the cursor points to, in either table.
+struct Chosen<'a> {
+    host: HostId,
+    gpu: &'a Gpu,
+    /// The queue of its pool.
+    queue: Option<&'a str>,
+    is_free: bool,
+}
+
+impl GpusView {
+    pub const POOLS: Pane = Pane::FIRST;
+    pub const DEVICES: Pane = Pane(1);
+
+    pub fn is_on_pools(&self) -> bool {
+        self.focus == Some(Self::POOLS)
+    }
+
+    fn is_on_screen(&self) -> bool {
+        self.focus.is_some()
+    }
+
+    fn selected_device(&self) -> Option<(HostId, &Gpu)> {
+        self.devices.rows().get(self.devices.cursor())
+    }
+
+    fn chosen(&self) -> Option<Chosen<'_>> {
+        if self.is_on_pools() {
+            let PoolRow { host, pool, best } = self.pools.rows().get(self.pools.cursor())?;
+
+            return Some(Chosen {
+                host,
+                gpu: best,
+                queue: Some(&pool.queue),
+                is_free: pool.best.0 > 0,
+            });
+        }
+
+        let (host, gpu) = self.selected_device()?;
+
+        Some(Chosen {
+            host,
+            gpu,
+            queue: None,
+            is_free: gpu.status == GpuStatus::Free,
+        })
+    }
+
+    /// Shows and copies the line that gets such a GPU.
+    fn take(&mut self, shared: &mut Shared) {
+        let Some(chosen) = self.chosen() else {
+            return;
+        };
+
+        // Only a scheduler can queue a request for a GPU that is in use.
+        if !chosen.is_free && !chosen.gpu.scheduled {
+            shared.say(Role::Waiting, "that GPU is not free");
+            return;
+        }
+
+        let host = &shared.hosts[chosen.host];
+        let line = host.request_line(chosen.gpu, chosen.queue, 1);
+
+        let title = format!("Take one {}", chosen.gpu.label());
+        let mut text = format!("{line}\n\nRun it on {}; hpctop does not.", host.name());
+        if !chosen.is_free {
+            text += " None is free now, so it would wait.";
+        }
+
+        shared.open(TextPage::new(title, text));
+        shared.copy(&line);
+    }
+
+    fn toggle_watch(&mut self, shared: &mut Shared) {
+        if let Some(Chosen { host, gpu, .. }) = self.chosen() {
+            let label = gpu.label().into();
+            self.watched.toggle(host, label, shared);
+        }
+    }
+
+    fn open_page(&mut self, shared: &mut Shared) {
+        if let Some((host, gpu)) = self.selected_device() {
+            shared.open(GpuPage::new(GpuId::of(host, gpu)));
+        }
+    }
+
+    fn switch_pane(&mut self, _shared: &mut Shared) {
+        if self.is_on_pools() {
+            self.focus(Self::DEVICES);
+        } else {
+            self.focus(Self::POOLS);
+        }
+    }
+
+    fn toggle_idle_only(&mut self, _shared: &mut Shared) {
+        self.devices.query = match self.devices.query {
+            Devices::All => Devices::Idle,
+            Devices::Idle => Devices::All,
+        };
+
+        self.focus(Self::DEVICES);
+    }
+
+    /// The two tables read as one, so the cursor crosses from the end of one to the other.
+    /// Says whether it stood at such an end.
+    fn cross_over(&mut self, movement: Movement) -> bool {
+        let is_on_last_pool =
+            self.is_on_pools() && self.pools.cursor() + 1 >= self.pools.row_count();
+        let is_on_first_device = !self.is_on_pools() && self.devices.cursor() == 0;
+
+        let (pane, table, row): (_, &mut dyn AnyTable, _) = match movement {
+            Movement::Down if is_on_last_pool => (Self::DEVICES, &mut self.devices, 0),
+            Movement::Up if is_on_first_device => (Self::POOLS, &mut self.pools, usize::MAX),
+            _ => return false,
+        };
+
+        if table.row_count() > 0 {
+            table.place_cursor(row);
+            self.focus(pane);
+        }
+
+        true
+    }
+}
+
+impl TakesVerbs for GpusView {
+    fn handler(&self, verb: Verb) -> Option<Handler<Self>> {
+        match verb {
+            Verb::Details if self.is_on_pools() => Some(Self::take),
+            Verb::Details => Some(Self::open_page),
+            Verb::Take if self.chosen().is_some() => Some(Self::take),
+            Verb::Watch if self.chosen().is_some() => Some(Self::toggle_watch),
+            Verb::Layout if self.is_on_screen() => Some(Self::toggle_idle_only),
+            Verb::NextPane => Some(Self::switch_pane),
+            _ => None,
+        }
+    }
+}
+
+impl View for GpusView {
+    fn demand(&self, _shared: &Shared) -> Demand {
+        // Whether a GPU is free rests on the nodes and the queues, and whose it is on the jobs.
+        Demand {
+            gpus: Need::Shown,
+            nodes: Need::Shown,
+            queues: Need::Shown,
+            everyone: Need::Background,
+            ..Demand::default()
+        }
+    }
+
+    fn hints(&self, _shared: &Shared) -> Vec<Hint> {
+        if self.is_on_pools() {
+            return vec![
+                hint(Verb::Take, "take one"),
+                hint(Verb::Watch, "watch"),
+                hint(Verb::Layout, "idle only"),
+                hint(Verb::NextPane, "devices"),
+                hint(Verb::Filter, "filter"),
+                hint(Verb::Zoom, "zoom"),
+                hint(Verb::Quit, "quit"),
+            ];
+        }
+
+        vec![
+            hint(Verb::Details, "card"),
+            hint(Verb::Take, "take"),
+            hint(Verb::Cancel, "cancel its job"),
+            hint(Verb::Layout, "idle/all"),
+            hint(Verb::Filter, "filter"),
+            hint(Verb::NextPane, "next pane"),
+            hint(Verb::Zoom, "zoom"),
+            hint(Verb::Quit, "quit"),
+        ]
+    }
+
+    fn table(&self) -> Option<&dyn AnyTable> {
+        if self.is_on_pools() {
+            Some(&self.pools)
+        } else {
+            Some(&self.devices)
+        }
+    }
+
+    fn table_mut(&mut self) -> Option<&mut dyn AnyTable> {
+        if self.is_on_pools() {
+            Some(&mut self.pools)
+        } else {
+            Some(&mut self.devices)
+        }
+    }
+
+    fn tables_mut(&mut self) -> Vec<&mut dyn AnyTable> {
+        vec![&mut self.pools, &mut self.devices]
+    }
+
+    fn set_filter(&mut self, filter: TypedFilter) {
+        self.pools.set_filter(filter.clone());
+        self.devices.set_filter(filter);
+    }
+
+    fn on_movement(&mut self, movement: Movement, shared: &Shared) {
+        let shows_both = self.is_on_screen() && !shared.zoomed;
+        if shows_both && self.cross_over(movement) {
+            return;
+        }
+
+        if let Some(table) = self.table_mut() {
+            table.move_cursor(movement, &shared.drawn);
+        }
+    }
+
+    fn focus(&mut self, pane: Pane) {
+        self.focus = Some(pane);
+    }
+
+    fn takes_job_verbs(&self) -> bool {
+        !self.is_on_pools()
+    }
+
+    fn subject(&self) -> Option<Subject> {
+        if self.is_on_pools() {
+            return None;
+        }
+
+        let (host, gpu) = self.selected_device()?;
+
+        Subject::holder_of(host, gpu)
+    }
+
+    fn ignores_job_filter(&self) -> bool {
+        true
+    }
+
+    fn on_show(&mut self) {
+        self.focus(Self::POOLS);
+    }
+
+    fn on_hide(&mut self, _shared: &mut Shared) {
+        self.focus = None;
+    }
+
+    fn on_snapshot(&mut self, host: HostId, shared: &mut Shared) {
+        self.watched.tell_of_free(host, shared);
+    }
+
+    fn standing_demand(&self) -> Demand {
+        if self.watched.is_empty() {
+            return Demand::default();
+        }
+
+        Demand {
+            nodes: Need::Shown,
+            queues: Need::Background,
+            gpus: Need::Background,
+            ..Demand::default()
+        }
+    }
+}
