@@ -10,6 +10,7 @@ mod index;
 mod input;
 mod input_field;
 pub mod job_rows;
+pub mod job_table;
 mod logs;
 pub mod messages;
 pub mod movement;

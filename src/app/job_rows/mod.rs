@@ -31,6 +31,8 @@ pub struct JobRows {
     pub finished: u64,
     /// How many entries the filter hides.
     pub hidden: usize,
+    /// How many hosts have given the queue. `None` for the history.
+    pub(super) live_listings: Option<usize>,
     widths: [usize; Column::VARIANTS.len()],
 }
 
@@ -48,9 +50,22 @@ fn array_of(host: HostId, job: &Job) -> Option<RowId> {
     Some(RowId::Named(host, array.id.clone()))
 }
 
+fn count_live_listings(hosts: &[Arc<Snapshot>], source: JobSource) -> Option<usize> {
+    if source == JobSource::History {
+        return None;
+    }
+
+    let answered = hosts.iter().filter(|host| source.of(host).value.is_some());
+
+    Some(answered.count())
+}
+
 impl JobRows {
     pub fn new(hosts: &[Arc<Snapshot>], filter: &TypedFilter, query: &JobQuery) -> Self {
-        let mut rows = Self::default();
+        let mut rows = Self {
+            live_listings: count_live_listings(hosts, query.source),
+            ..Self::default()
+        };
         let mut sorter = Sorter::new(hosts, query.sort);
 
         let folds = rows.add_jobs(hosts, filter, query, &mut sorter);
@@ -96,7 +111,7 @@ impl JobRows {
                     continue;
                 }
 
-                self.count(job);
+                self.tally(job);
                 self.measure(job);
 
                 let fold = match query.folding.grouping {
@@ -163,7 +178,7 @@ impl JobRows {
         sorter.push(row);
     }
 
-    fn count(&mut self, job: &Job) {
+    fn tally(&mut self, job: &Job) {
         let total = if job.is_over() {
             &mut self.finished
         } else if job.state.is_waiting() {

@@ -2,6 +2,7 @@
 //! needs. docs/architecture.md says how to add one.
 
 pub mod gpus;
+pub mod history;
 pub mod nodes;
 pub mod queues;
 pub mod quotas;
@@ -85,4 +86,5 @@ views! {
     Gpus "GPUs" gpus: gpus::GpusView,
     Quotas "Quotas" quotas: quotas::QuotasView,
     Queues "Queues" queues: queues::QueuesView,
+    History "History" history: history::HistoryView,
 }
