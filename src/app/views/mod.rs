@@ -3,7 +3,9 @@
 
 pub mod gpus;
 pub mod history;
+pub mod jobs;
 pub mod nodes;
+pub mod overview;
 pub mod queues;
 pub mod quotas;
 mod view;
@@ -82,6 +84,8 @@ macro_rules! views {
 // The list of views, in the order of their tabs: the name of the verb that shows it, the title of
 // its tab, and a field for its state.
 views! {
+    Overview "Overview" overview: overview::OverviewView,
+    Jobs "Jobs" jobs: jobs::JobsView,
     Nodes "Nodes" nodes: nodes::NodesView,
     Gpus "GPUs" gpus: gpus::GpusView,
     Quotas "Quotas" quotas: quotas::QuotasView,
