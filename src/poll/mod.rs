@@ -28,7 +28,7 @@ pub use inquiry::{Answer, Inquiry, JobInfo, LogView};
 pub use notice::{Notice, NoticeKind};
 pub use pace::{Demand, Need};
 pub use session::Session;
-pub use snapshot::{Link, Lookup, Reading, Snapshot, Storage};
+pub use snapshot::{Link, Lookup, Reading, Snapshot, SourceName, Storage};
 pub use store::{Context, Store};
 pub use wait::{Owner, Progress, wait};
 

@@ -2,9 +2,11 @@
 
 mod reading;
 mod request_line;
+mod sources;
 mod storage;
 
 pub use reading::Reading;
+pub use sources::SourceName;
 pub use storage::Storage;
 
 use crate::{
@@ -181,71 +183,6 @@ impl Snapshot {
 
     pub fn paths(&self) -> &[Storage] {
         self.storage.as_deref().map_or(&[], Vec::as_slice)
-    }
-
-    /// Every source that has been asked, by name. A compute node that refuses is unmeasured, and no failure.
-    pub fn sources(&self) -> Vec<(String, Reading<()>)> {
-        let fixed = [
-            ("jobs", self.mine.status()),
-            ("all jobs", self.everyone.status()),
-            ("nodes", self.nodes.status()),
-            ("queues", self.queues.status()),
-            ("gpus", self.telemetry.status()),
-            ("history", self.history.status()),
-            (
-                "quotas",
-                Reading {
-                    error: self.search_failure.clone(),
-                    ..Reading::default()
-                },
-            ),
-        ];
-        let paths = self.paths().iter().map(|storage| {
-            let error = storage
-                .reading
-                .error
-                .as_ref()
-                .or(storage.tool_failure())
-                .cloned();
-            (
-                format!("quota {}", storage.path.path),
-                Reading {
-                    error,
-                    ..storage.reading.status()
-                },
-            )
-        });
-        let all = fixed
-            .into_iter()
-            .map(|(name, reading)| (name.to_owned(), reading))
-            .chain(paths);
-        all.filter(|(_, reading)| reading.value.is_some() || reading.error.is_some())
-            .collect()
-    }
-
-    /// Every lesser lookup that has failed, once.
-    pub fn all_doubts(&self) -> Vec<String> {
-        let mut doubts: Vec<_> = self.doubts.values().cloned().collect();
-        for (name, reading) in self.sources() {
-            let path = name
-                .strip_prefix("quota ")
-                .map(|path| format!("{path}: "))
-                .unwrap_or_default();
-            doubts.extend(
-                reading
-                    .gaps
-                    .doubts
-                    .iter()
-                    .map(|doubt| format!("{path}{doubt}")),
-            );
-        }
-        for (node, cards) in &self.node_telemetry {
-            doubts.extend(cards.gaps.all().map(|gap| format!("{node}: {gap}")));
-        }
-
-        doubts.sort();
-        doubts.dedup();
-        doubts
     }
 
     /// A count of free CPUs or GPUs, marked if the site has rules that could lower it.
