@@ -1,7 +1,9 @@
 //! Keeps a host connected, as far as that is safe, and polls it meanwhile.
 
 use super::{
-    Demand, Link, Notice, NoticeKind, Session, Store, Update, pace::seconds, sources::Sources,
+    Demand, Link, Notice, NoticeKind, Session, Store, Update,
+    pace::seconds,
+    sources::{self, Poller},
 };
 use crate::{config::Connect, transport::ConnectError};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
@@ -47,12 +49,12 @@ pub async fn stay_connected(
             Err(ConnectError::Unreachable(why)) => why,
             Ok(session) => {
                 let since = Instant::now();
-                let sources = Sources {
+                let poller = Poller {
                     session: Arc::new(session),
                     demand: demand.clone(),
                     refreshes: refreshes.clone(),
                 };
-                poll_until_lost(sources, current).await;
+                poll_until_lost(poller, current).await;
 
                 if since.elapsed() > STABLE_AFTER {
                     backoff = Backoff::new();
@@ -82,34 +84,34 @@ fn tell_of_loss(store: &Store, why: &str) {
     }));
 }
 
-async fn poll_until_lost(mut sources: Sources, current: &watch::Sender<Option<Arc<Session>>>) {
+async fn poll_until_lost(mut poller: Poller, current: &watch::Sender<Option<Arc<Session>>>) {
     loop {
-        current.send_replace(Some(sources.session.clone()));
+        current.send_replace(Some(poller.session.clone()));
 
         let recovered = tokio::select! {
             biased;
-            () = sources.session.site.machine.closed() => break,
-            () = sources.run() => break,
-            session = recover_scheduler(&sources) => session,
+            () = poller.session.site.machine.closed() => break,
+            () = sources::poll_host(&poller) => break,
+            session = recover_scheduler(&poller) => session,
         };
-        sources.session = Arc::new(recovered);
+        poller.session = Arc::new(recovered);
     }
 
     current.send_replace(None);
-    sources.session.store.set_connected(false);
+    poller.session.store.set_connected(false);
 }
 
 /// Gives a session in which the scheduler answers, if it does not in this one. Otherwise it never
 /// ends. GPUs and quotas are polled meanwhile.
-async fn recover_scheduler(sources: &Sources) -> Session {
+async fn recover_scheduler(poller: &Poller) -> Session {
     let has_fault = |session: &Session| session.site.about.scheduler_fault.is_some();
 
-    let session = &sources.session;
+    let session = &poller.session;
     if !has_fault(session) {
         return std::future::pending().await;
     }
 
-    let mut refreshes = sources.refreshes.clone();
+    let mut refreshes = poller.refreshes.clone();
     let mut backoff = Backoff::new();
     loop {
         backoff.wait(&mut refreshes).await;

@@ -1,12 +1,24 @@
 //! One reading of some hosts, for the subcommands.
 
-use super::{Context, Link, Session, Snapshot, Store, Whose};
-use crate::{config::Host, model::GpuStatus, transport::ConnectError};
-use futures_util::future::join_all;
+use super::{
+    Context, Link, Session, Snapshot, Store, Whose,
+    gpus::{Measured, NodeAccess, NodeScope},
+};
+use crate::{
+    config::Host,
+    model::{GpuStatus, Text},
+    source::GpuReader,
+    transport::ConnectError,
+};
+use futures_util::{FutureExt, future::join_all};
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
+
+/// The pauses before each reading of the GPUs, in milliseconds. It takes three quiet readings to
+/// call a GPU idle.
+const MEASURING_PAUSES: [u64; 3] = [0, 700, 700];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Topic {
@@ -23,22 +35,24 @@ pub enum Topic {
 
 /// Some hosts, connected as far as they can be.
 pub struct Visit {
-    hosts: Vec<(Arc<Store>, Option<Session>)>,
+    hosts: Vec<VisitedHost>,
+}
+
+struct VisitedHost {
+    store: Arc<Store>,
+    session: Option<Session>,
 }
 
 impl Visit {
     pub async fn open(hosts: &[Host], context: Context) -> Self {
         let context = Arc::new(context);
+        let unconnected = |host: &Host| VisitedHost {
+            store: Arc::new(Store::new(host.clone(), context.clone(), None)),
+            session: None,
+        };
+
         let mut visit = Self {
-            hosts: hosts
-                .iter()
-                .map(|host| {
-                    (
-                        Arc::new(Store::new(host.clone(), context.clone(), None)),
-                        None,
-                    )
-                })
-                .collect(),
+            hosts: hosts.iter().map(unconnected).collect(),
         };
         visit.connect(Some(Instant::now())).await;
         visit
@@ -46,47 +60,36 @@ impl Visit {
 
     /// Connects the hosts that are not connected and have not refused.
     pub async fn connect(&mut self, asked: Option<Instant>) {
-        join_all(
-            self.hosts
-                .iter_mut()
-                .map(|(store, session)| reconnect(store, session, asked)),
-        )
-        .await;
+        join_all(self.hosts.iter_mut().map(|host| host.connect(asked))).await;
         self.find_twins().await;
     }
 
-    /// In the order of the hosts, so that the first one named shows the cluster.
     async fn find_twins(&self) {
-        let kind = |session: &Session| {
-            Some((
-                session.site.about.scheduler.as_ref()?.kind,
-                session.site.about.user.clone(),
-            ))
-        };
-        let may_have_twin = |session: &&Session| {
-            let alike = self
-                .sessions()
-                .filter(|other| kind(other).is_some() && kind(other) == kind(session));
-            alike.count() > 1 && session.store.context.twins.needs_identity(&session.store)
-        };
-
-        let sessions: Vec<_> = self.sessions().filter(may_have_twin).collect();
+        let sessions: Vec<_> = self
+            .sessions()
+            .filter(|session| self.may_have_twin(session))
+            .collect();
         let identities = join_all(sessions.iter().map(|session| session.read_identity())).await;
+
+        // In the order of the hosts, so that the first one named shows the cluster.
         for (session, identity) in sessions.into_iter().zip(identities) {
             session.record_identity(identity);
         }
     }
 
+    fn may_have_twin(&self, session: &Session) -> bool {
+        let alike = self.sessions().filter(|other| are_alike(session, other));
+        alike.count() > 1 && session.store.context.twins.needs_identity(&session.store)
+    }
+
     pub fn sessions(&self) -> impl Iterator<Item = &Session> {
-        self.hosts
-            .iter()
-            .filter_map(|(_, session)| session.as_ref())
+        self.hosts.iter().filter_map(|host| host.session.as_ref())
     }
 
     pub fn snapshots(&self) -> Vec<Arc<Snapshot>> {
         self.hosts
             .iter()
-            .map(|(store, _)| store.snapshot())
+            .map(|host| host.store.snapshot())
             .collect()
     }
 
@@ -96,110 +99,148 @@ impl Visit {
     }
 }
 
-async fn reconnect(store: &Arc<Store>, session: &mut Option<Session>, asked: Option<Instant>) {
-    let is_lost = |session: &Session| {
-        futures_util::FutureExt::now_or_never(session.site.machine.closed()).is_some()
-    };
-    let result = match session.as_ref().filter(|session| !is_lost(session)) {
-        Some(open) if open.site.about.scheduler_fault.is_some() => store.probe_again(open).await,
-        None if !matches!(store.snapshot().link, Link::Stopped(_)) => store.connect(asked).await,
-        _ => return,
-    };
-
-    let link = match result {
-        Ok(connected) => return *session = Some(connected),
-        Err(ConnectError::Refused(why)) => Link::Stopped(why),
-        Err(ConnectError::Unreachable(why)) => Link::Retrying(why),
-    };
-    *session = None;
-    store.change(|snapshot| snapshot.link = link);
-    store.context.twins.set_connected(store, false);
+/// Whether both have a scheduler of one kind, and one user.
+fn are_alike(a: &Session, b: &Session) -> bool {
+    let kind = |session: &Session| Some(session.site.about.scheduler.as_ref()?.kind);
+    kind(a).is_some() && kind(a) == kind(b) && a.site.about.user == b.site.about.user
 }
 
+impl VisitedHost {
+    async fn connect(&mut self, asked: Option<Instant>) {
+        let store = &self.store;
+        let is_open = |session: &&Session| session.site.machine.closed().now_or_never().is_none();
+        let has_refused = matches!(store.snapshot().link, Link::Stopped(_));
+
+        let attempt = match self.session.as_ref().filter(is_open) {
+            Some(open) if open.site.about.scheduler_fault.is_some() => {
+                store.probe_again(open).await
+            }
+            None if !has_refused => store.connect(asked).await,
+            _ => return,
+        };
+
+        match attempt {
+            Ok(session) => self.session = Some(session),
+            Err(ConnectError::Refused(why)) => self.disconnect(Link::Stopped(why)),
+            Err(ConnectError::Unreachable(why)) => self.disconnect(Link::Retrying(why)),
+        }
+    }
+
+    fn disconnect(&mut self, link: Link) {
+        self.session = None;
+        self.store.change(|snapshot| snapshot.link = link);
+        self.store.set_connected(false);
+    }
+}
+
+/// Results and failures alike go to the session's snapshot.
 pub async fn read(session: &Session, topic: Topic) {
     let snapshot = session.store.snapshot();
     let scheduled = snapshot.scheduler().is_some();
-    let cluster = async |whose| {
-        drop(tokio::join!(
-            session.read_jobs(whose),
-            session.read_nodes(),
-            session.read_queues()
-        ))
-    };
+
     match topic {
-        Topic::Quotas if snapshot.same_as.is_none() || snapshot.host.quotas.is_some() => drop(
-            join_all(
-                session
-                    .find_paths()
-                    .await
-                    .iter()
-                    .map(|path| session.read_quota(path)),
-            )
-            .await,
-        ),
-        Topic::Gpus | Topic::FreeGpus => {
-            if scheduled {
-                cluster(if topic == Topic::Gpus {
-                    Whose::Everyone
-                } else {
-                    Whose::Mine
-                })
-                .await;
+        Topic::Quotas => {
+            // A twin shows the usual paths already.
+            if snapshot.same_as.is_none() || snapshot.host.quotas.is_some() {
+                read_quotas(session).await;
             }
-            measure(session, topic == Topic::Gpus, scheduled).await;
+        }
+        Topic::Gpus | Topic::FreeGpus => {
+            let thorough = topic == Topic::Gpus;
+            let whose = if thorough {
+                Whose::Everyone
+            } else {
+                Whose::Mine
+            };
+            if scheduled {
+                read_cluster(session, whose).await;
+            }
+            measure(session, thorough, scheduled).await;
         }
         _ if !scheduled => {}
-        Topic::Jobs(whose) => drop(session.read_jobs(whose).await),
+        Topic::Jobs(whose) => _ = session.read_jobs(whose).await,
         Topic::Nodes => session.read_nodes().await,
-        Topic::Queues => cluster(Whose::Everyone).await,
+        Topic::Queues => read_cluster(session, Whose::Everyone).await,
         Topic::History(seconds, whose) => {
             _ = session.read_jobs(whose).await;
             session.read_history(seconds, whose).await;
         }
-        Topic::Quotas => {}
     }
 }
 
-/// Idle takes three quiet readings, so if it is `thorough` it takes two more where a held card is quiet.
+async fn read_cluster(session: &Session, whose: Whose) {
+    _ = tokio::join!(
+        session.read_jobs(whose),
+        session.read_nodes(),
+        session.read_queues()
+    );
+}
+
+async fn read_quotas(session: &Session) {
+    let paths = session.find_paths().await;
+    join_all(paths.iter().map(|path| session.read_quota(path))).await;
+}
+
+/// A machine whose GPUs are being read.
+struct GpuMachine {
+    /// `None` for the host itself.
+    node: Option<Text>,
+    reader: Box<dyn GpuReader>,
+}
+
+/// Reads the GPUs. If it is `thorough`, it reads compute nodes too, and reads again while a held
+/// GPU may yet turn out to be idle.
 pub async fn measure(session: &Session, thorough: bool, scheduled: bool) {
-    let visits = if thorough && scheduled {
-        session.visits(true)
-    } else {
-        Vec::new()
-    };
-    let entered = join_all(
-        visits
-            .iter()
-            .map(async |visit| Some((Some(&visit.0), session.enter(visit).await?))),
-    )
-    .await;
-    let own = session
-        .site
-        .about
-        .may_have_gpus
-        .then(|| (None, session.site.machine.gpu_reader()));
-    let mut readers: Vec<_> = entered.into_iter().flatten().chain(own).collect();
-    for round in 0..3 {
-        tokio::time::sleep(Duration::from_millis(if round > 0 { 700 } else { 0 })).await;
-        let mut answers = join_all(
-            readers
-                .iter_mut()
-                .map(|(node, reader)| session.read_cards(reader.as_mut(), *node)),
-        )
-        .await
-        .into_iter();
-        readers.retain(|_| answers.next() == Some(Ok(true)));
-        let undecided = session
-            .store
-            .snapshot()
-            .inventory
-            .with_readings()
-            .any(|gpu| gpu.status == GpuStatus::Allocated && gpu.load().is_some());
-        if !thorough || !undecided || readers.is_empty() {
+    let includes_nodes = thorough && scheduled;
+
+    let mut machines = Vec::new();
+    if includes_nodes {
+        machines = enter_nodes(session).await;
+    }
+    if session.site.about.may_have_gpus {
+        machines.push(GpuMachine {
+            node: None,
+            reader: session.site.machine.gpu_reader(),
+        });
+    }
+
+    for pause in MEASURING_PAUSES {
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+        read_each(session, &mut machines).await;
+
+        if !thorough || machines.is_empty() || !may_turn_idle(&session.store.snapshot()) {
             break;
         }
     }
-    if thorough && scheduled {
+
+    if includes_nodes {
         session.read_placements().await;
     }
+}
+
+async fn enter_nodes(session: &Session) -> Vec<GpuMachine> {
+    let enter = async |access: NodeAccess| {
+        let reader = session.enter(&access).await?;
+        let node = Some(access.node);
+        Some(GpuMachine { node, reader })
+    };
+
+    let nodes = session.nodes_to_measure(NodeScope::AllAllowed);
+    let entered = join_all(nodes.into_iter().map(enter)).await;
+    entered.into_iter().flatten().collect()
+}
+
+/// Keeps only the machines that answer with GPUs.
+async fn read_each(session: &Session, machines: &mut Vec<GpuMachine>) {
+    let reads = machines
+        .iter_mut()
+        .map(|machine| session.read_telemetry(machine.reader.as_mut(), machine.node.as_ref()));
+
+    let mut answers = join_all(reads).await.into_iter();
+    machines.retain(|_| answers.next() == Some(Measured::Gpus));
+}
+
+fn may_turn_idle(snapshot: &Snapshot) -> bool {
+    let mut measured = snapshot.inventory.with_readings();
+    measured.any(|gpu| gpu.status == GpuStatus::Allocated && gpu.load().is_some())
 }

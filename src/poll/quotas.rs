@@ -29,12 +29,11 @@ impl Session {
         paths
     }
 
-    /// Says whether it got a reading.
-    pub async fn read_quota(&self, path: &QuotaPath) -> bool {
+    pub async fn read_quota(&self, path: &QuotaPath) {
         let result = self.site.machine.quotas(path).await;
         let now = self.store.now();
 
-        self.change_path(path, |storage| {
+        let record = |storage: &mut Storage| {
             if let Ok(quotas) = &result {
                 storage.earlier.push((now, quotas.value.clone()));
             }
@@ -42,18 +41,9 @@ impl Session {
             storage.earlier.drain(..excess);
 
             storage.reading.record(result.clone(), now);
-        });
-        result.is_ok()
-    }
-
-    pub(super) fn change_path(&self, path: &QuotaPath, mut change: impl FnMut(&mut Storage)) {
-        self.store.change(|snapshot| {
-            for storage in snapshot.storage.iter_mut().flat_map(Arc::make_mut) {
-                if storage.path == *path {
-                    change(storage);
-                }
-            }
-        });
+        };
+        self.store
+            .change(|snapshot| snapshot.change_storage_at(path, record));
     }
 }
 
@@ -65,7 +55,7 @@ fn home_directory() -> QuotaPath {
 }
 
 fn known_or_new(snapshot: &Snapshot, path: &QuotaPath) -> Storage {
-    match snapshot.paths().iter().find(|known| known.path == *path) {
+    match snapshot.storage_at(path) {
         Some(known) => known.clone(),
         None => Storage {
             path: path.clone(),

@@ -1,7 +1,7 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
 use super::{
-    Lookup, Notice, Snapshot, Update, Updates, tracker::Tracker, twins::Twins,
+    Lookup, Notice, Snapshot, SourceName, Update, Updates, tracker::Tracker, twins::Twins,
     unreadable::UnreadableJobs,
 };
 use crate::{
@@ -10,7 +10,6 @@ use crate::{
     source::{HostInfo, Site, demo},
     transport::{ConnectError, Connector},
 };
-use foldhash::HashMap;
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
@@ -83,7 +82,7 @@ pub struct Store {
     /// Of the jobs that were opened last, the newest first.
     paths_seen: Mutex<VecDeque<PathsSeen>>,
     /// When each source was last asked, so that the site's rule on pace outlasts a connection.
-    asked: Mutex<HashMap<&'static str, Instant>>,
+    asked: Mutex<Vec<(SourceName, Instant)>>,
     /// When the user's next inquiry may go to the host.
     next_inquiry: AsyncMutex<Instant>,
     /// What the last connection that found a scheduler learnt of the host.
@@ -164,8 +163,16 @@ impl Store {
         lock(&self.paths_seen)
     }
 
-    pub(super) fn asked(&self) -> MutexGuard<'_, HashMap<&'static str, Instant>> {
-        lock(&self.asked)
+    pub(super) fn last_asked(&self, source: &SourceName) -> Option<Instant> {
+        let asked = lock(&self.asked);
+        let (_, when) = asked.iter().find(|(name, _)| name == source)?;
+        Some(*when)
+    }
+
+    pub(super) fn note_asked(&self, source: &SourceName) {
+        let mut asked = lock(&self.asked);
+        asked.retain(|(name, _)| name != source);
+        asked.push((source.clone(), Instant::now()));
     }
 
     pub(super) fn last_with_scheduler(&self) -> MutexGuard<'_, Option<Arc<HostInfo>>> {

@@ -1,0 +1,225 @@
+//! Every polled source, and its pace. `docs/schedulers.md` has the same paces for users.
+
+use super::source::{AfterRead, Conditions, Pace, Source, Trigger};
+use crate::{
+    config::QuotaPath,
+    model::Text,
+    poll::{
+        Need, Reading, Session, Snapshot, SourceName, Whose,
+        gpus::Measured,
+        pace::{interval, seconds},
+        placements::unplaced_jobs,
+    },
+    source::GpuReader,
+};
+use std::{sync::Arc, time::Duration};
+use tokio::sync::Mutex;
+
+/// For what is needed only by something else that is shown.
+const BACKGROUND_PACE: Duration = seconds(60);
+const NODES_AND_QUEUES_PACE: Duration = seconds(15);
+const HISTORY_PACE: Duration = seconds(30);
+const FOLLOW_UP_PACE: Duration = seconds(4);
+const IDENTITY_PACE: Duration = seconds(10);
+const QUOTA_PACE: Duration = seconds(300);
+
+/// A path that has worked is tried again soon, so that the pane recovers with its filesystem.
+const QUOTA_RETRY_PACE: Duration = seconds(20);
+
+const SHOWN_GPU_PACE: Duration = seconds(2);
+const HIDDEN_GPU_PACE: Duration = seconds(30);
+
+/// A fleet's GPUs are read no faster, so that their cost here and on its gateway has a bound.
+const GPU_HOSTS_PER_SECOND: u64 = 10;
+
+/// How many seconds of history the dashboard shows.
+const HISTORY_WINDOW: u64 = 7 * 86_400;
+
+/// What is asked of a cluster's scheduler, by the one host that shows the cluster.
+pub fn cluster() -> Vec<Source> {
+    vec![
+        Source::new(SourceName::MyJobs, my_jobs_pace, |session| async move {
+            _ = session.read_jobs(Whose::Mine).await;
+        }),
+        Source::new(SourceName::AllJobs, all_jobs_pace, |session| async move {
+            _ = session.read_jobs(Whose::Everyone).await;
+        }),
+        Source::new(SourceName::Nodes, nodes_pace, |session| async move {
+            session.read_nodes().await;
+        })
+        .after_first_rows(),
+        Source::new(SourceName::Queues, queues_pace, |session| async move {
+            session.read_queues().await;
+        })
+        .after_first_rows(),
+        Source::new(SourceName::History, history_pace, |session| async move {
+            session.read_history(HISTORY_WINDOW, Whose::Mine).await;
+        }),
+        Source::new(
+            SourceName::FollowUps,
+            |_| Some(FOLLOW_UP_PACE),
+            |session| async move {
+                session.resolve_endings().await;
+                session.read_placements().await;
+            },
+        )
+        .triggered_by(Trigger::Snapshot(needs_follow_up)),
+    ]
+}
+
+/// Asked by every host that could have a twin, even while it stands by.
+pub fn identity() -> Source {
+    Source::new(
+        SourceName::Identity,
+        |_| Some(IDENTITY_PACE),
+        |session| async move {
+            let identity = session.read_identity().await;
+            session.record_identity(identity);
+        },
+    )
+    .triggered_by(Trigger::PossibleTwin)
+}
+
+pub fn quota(path: QuotaPath) -> Source {
+    let name = SourceName::Quota(path.clone());
+    let read = move |session: Arc<Session>| {
+        let path = path.clone();
+        async move { session.read_quota(&path).await }
+    };
+
+    Source::new(name, |_| Some(QUOTA_PACE), read)
+        .ignoring_min_interval()
+        .retrying_every(QUOTA_RETRY_PACE)
+}
+
+/// The GPUs of a compute `node`, or else the host's own. It stops if there turn out to be none,
+/// and when a compute node fails.
+pub fn gpus(node: Option<Text>, reader: Box<dyn GpuReader>) -> Source {
+    let (name, pace): (_, Pace) = match &node {
+        Some(node) => (SourceName::NodeGpus(node.clone()), node_gpus_pace),
+        None => (SourceName::Gpus, own_gpus_pace),
+    };
+
+    let reader = Arc::new(Mutex::new(reader));
+    let read = move |session: Arc<Session>| {
+        let reader = reader.clone();
+        let node = node.clone();
+        async move {
+            let mut reader = reader.lock().await;
+            match session.read_telemetry(reader.as_mut(), node.as_ref()).await {
+                Measured::Gpus => AfterRead::Continue,
+                Measured::Failure if node.is_none() => AfterRead::Continue,
+                Measured::Failure | Measured::NoGpus => AfterRead::Stop,
+            }
+        }
+    };
+
+    Source::new(name, pace, read).ignoring_min_interval()
+}
+
+fn my_jobs_pace(now: &Conditions) -> Option<Duration> {
+    let pace = listing_pace(now, rows(&now.snapshot.mine), now.demand.mine)?;
+
+    // Everyone's jobs include mine.
+    let is_covered = now.demand.everyone == Need::Shown && all_jobs_pace(now) <= Some(pace);
+    if is_covered { None } else { Some(pace) }
+}
+
+fn all_jobs_pace(now: &Conditions) -> Option<Duration> {
+    match now.demand.everyone {
+        Need::None => None,
+        Need::Background => Some(BACKGROUND_PACE),
+        Need::Shown => listing_pace(now, rows(&now.snapshot.everyone), Need::Shown),
+    }
+}
+
+/// `-i` applies only to a listing that is shown.
+fn listing_pace(now: &Conditions, rows: usize, need: Need) -> Option<Duration> {
+    let usual = now.session.scheduler().ok()?.info().pace;
+    let forced = match need {
+        Need::Shown => now.session.store.context.interval,
+        Need::Background | Need::None => None,
+    };
+
+    Some(interval(usual, rows, now.demand.unattended, forced))
+}
+
+fn nodes_pace(now: &Conditions) -> Option<Duration> {
+    let snapshot = now.snapshot;
+    let mut telemetry = snapshot
+        .node_telemetry
+        .values()
+        .chain([&snapshot.telemetry]);
+    let is_measuring = telemetry.any(|reading| {
+        reading.pace.is_some() && reading.value.as_ref().is_some_and(|gpus| !gpus.is_empty())
+    });
+
+    // My GPUs are judged against the nodes, whether those are shown or not.
+    let mut need = now.demand.nodes;
+    if is_measuring {
+        need = need.max(Need::Background);
+    }
+    table_pace(need, rows(&snapshot.nodes))
+}
+
+fn queues_pace(now: &Conditions) -> Option<Duration> {
+    table_pace(now.demand.queues, 0)
+}
+
+fn table_pace(need: Need, rows: usize) -> Option<Duration> {
+    match need {
+        Need::None => None,
+        Need::Background => Some(BACKGROUND_PACE),
+        Need::Shown => Some(interval(NODES_AND_QUEUES_PACE, rows, false, None)),
+    }
+}
+
+fn history_pace(now: &Conditions) -> Option<Duration> {
+    (now.demand.history != Need::None).then_some(HISTORY_PACE)
+}
+
+/// Whether a listing has raised a question: how a job ended, or which devices one holds.
+fn needs_follow_up(now: &Conditions) -> bool {
+    if now.session.store.tracker().has_unresolved() {
+        return true;
+    }
+
+    let devices_matter =
+        now.demand.gpus == Need::Shown || !now.snapshot.inventory.measured.is_empty();
+    devices_matter && !unplaced_jobs(now.snapshot).is_empty()
+}
+
+/// While they are not shown, the host's GPUs are read once, and then only if I hold one or watch
+/// for a free one.
+fn own_gpus_pace(now: &Conditions) -> Option<Duration> {
+    let snapshot = now.snapshot;
+    let is_needed = now.demand.gpus != Need::None
+        || snapshot.telemetry.value.is_none()
+        || holds_a_measured_gpu(snapshot);
+
+    is_needed.then(|| gpu_pace(now))
+}
+
+/// A compute node is entered only while it is needed.
+fn node_gpus_pace(now: &Conditions) -> Option<Duration> {
+    Some(gpu_pace(now))
+}
+
+fn gpu_pace(now: &Conditions) -> Duration {
+    if now.demand.gpus != Need::Shown {
+        return HIDDEN_GPU_PACE;
+    }
+
+    let hosts = now.session.store.context.hosts as u64;
+    let usual = SHOWN_GPU_PACE.max(seconds(hosts / GPU_HOSTS_PER_SECOND));
+    interval(usual, 0, now.demand.unattended, None)
+}
+
+fn holds_a_measured_gpu(snapshot: &Snapshot) -> bool {
+    let mut measured = snapshot.inventory.with_readings();
+    measured.any(|gpu| gpu.users().contains(&snapshot.user.as_str()))
+}
+
+fn rows<T>(reading: &Reading<Arc<Vec<T>>>) -> usize {
+    reading.value.as_ref().map_or(0, |rows| rows.len())
+}
