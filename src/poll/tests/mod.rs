@@ -3,6 +3,7 @@
 mod fake;
 mod hub;
 mod pace;
+mod source;
 mod wait;
 
 async fn pass(seconds: u64) {
