@@ -1,4 +1,5 @@
-//! The poller on a fake cluster. Time is paused, so an hour passes at once and the same way each time.
+//! The poller on a fake cluster. Time is paused, so an hour passes at once, and the same way each
+//! time.
 
 mod fake;
 mod hub;
