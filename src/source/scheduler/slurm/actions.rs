@@ -2,7 +2,7 @@
 
 use super::{Slurm, jobs};
 use crate::{
-    model::{Action, ActionKind, Job, Target},
+    model::{Action, ActionKind, Job, Target, TaskSet},
     source::{
         Capabilities, Error, Result,
         scheduler::actions::{ActionCommand, clock, unsupported},
@@ -22,34 +22,35 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     free_count_caveat: None,
 };
 
+/// What an id names, or `None` if it is not one of Slurm's.
 pub fn target(id: &str) -> Option<Target> {
     let job = jobs::identity(id)?;
-    let component =
-        (id.contains('+') && !job.leads).then(|| crate::model::TaskSet::one(job.parsed_id.task));
+
+    // The first component of a heterogeneous job stands for all of them.
+    let is_later_component = id.contains('+') && !job.leads;
+    let tasks = match job.array {
+        Some(array) => Some(array.tasks),
+        None if is_later_component => Some(TaskSet::one(job.parsed_id.task)),
+        None => None,
+    };
+
     Some(Target {
         id: id.into(),
         number: job.parsed_id.number,
         server: Default::default(),
-        tasks: job.array.map(|array| array.tasks).or(component),
+        tasks,
     })
 }
 
-/// Never the raw id of a task: that of the last one to start names the whole array.
-/// `cluster` is the option that names another cluster, if any: before 20.02.4, scancel ignores `SLURM_CLUSTERS`.
+/// The command for an action.
+///
+/// `cluster` is the option that names another cluster, if any. Before 20.02.4, scancel ignores
+/// `SLURM_CLUSTERS`.
 pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand {
-    let id = match (&target.tasks, target.id.contains('[')) {
-        // Slurm prints a throttle and steps in a range, and reads neither.
-        (Some(tasks), true) => format!(
-            "{}_[{}]",
-            target.number,
-            tasks
-                .without_steps()
-                .ok_or("too many tasks to name; act on the whole array")?
-        ),
-        _ => target.id.to_string(),
-    };
+    let id = id_to_act_on(target).ok_or("too many tasks to name; act on the whole array")?;
     let id = quote(&id);
-    Ok(match action {
+
+    let command = match action {
         // Without -v, a cancel of a finished or unknown job fails silently.
         Action::Cancel => format!("scancel{cluster} -v {id}"),
         Action::Hold => format!("scontrol hold {id}"),
@@ -61,29 +62,46 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
             format!("scontrol update JobId={id} TimeLimit={}", clock(seconds))
         }
         _ => return Err(unsupported("Slurm", action)),
-    })
+    };
+    Ok(command)
 }
 
-pub fn refusal(output: &Output) -> Option<String> {
-    let text = output.text();
-    match text.lines().rev().find(|line| line.contains("error:")) {
-        Some(line) => line
-            .rsplit(": ")
-            .next()
-            .map(|reason| reason.trim().to_owned()),
-        None => (output.status != 0).then(|| output.complaint()),
+/// `None` if the target's tasks are too many to list.
+///
+/// It is never the raw id of a task, as that of the last one to start names the whole array.
+fn id_to_act_on(target: &Target) -> Option<String> {
+    match &target.tasks {
+        // Slurm prints a throttle and steps in a range of tasks, and reads neither.
+        Some(tasks) if target.id.contains('[') => {
+            Some(format!("{}_[{}]", target.number, tasks.without_steps()?))
+        }
+        _ => Some(target.id.to_string()),
     }
 }
 
+/// Why Slurm refused an action, if it did. It may say so and still exit with 0.
+pub fn refusal(output: &Output) -> Option<String> {
+    let text = output.text();
+    let Some(last_error) = text.lines().rfind(|line| line.contains("error:")) else {
+        return (output.status != 0).then(|| output.complaint());
+    };
+
+    let reason = last_error.rsplit(": ").next()?;
+    Some(reason.trim().to_owned())
+}
+
 impl Slurm {
-    /// One word that names `job` to `scontrol show` and `squeue -j`. Waiting tasks share their array's record.
+    /// One word that names `job` to `scontrol show` and `squeue -j`.
     pub(super) fn address(&self, job: &Job) -> Result<String> {
         let target = target(&job.id)
             .ok_or_else(|| Error::Unparsable(format!("{:?} is not a Slurm job id", job.id)))?;
-        Ok(if job.id.contains(['[', '+']) {
-            job.number.max(target.number).to_string()
+
+        // Waiting tasks share their array's record, and a component has a raw id of its own.
+        let goes_by_number = job.id.contains(['[', '+']);
+        if goes_by_number {
+            Ok(job.number.max(target.number).to_string())
         } else {
-            quote(&job.id)
-        })
+            Ok(quote(&job.id))
+        }
     }
 }
