@@ -1,16 +1,22 @@
 //! The parsers on captures of real servers.
 
 use super::{
-    jobs::{Known, Listing},
-    queues::{Limits, Member},
-    *,
+    actions, gres,
+    jobs::{self, Known, Listing},
+    nodes,
+    queues::{self, Limits, Member},
 };
 use crate::{
-    model::{JobState::*, NodeState, WaitReason},
-    source::sample,
+    model::{Action, Job, JobState::*, Node, NodeState, Queues, WaitReason},
+    source::{Partial, sample},
+    transport::Output,
 };
+use std::sync::Arc;
 
 const TOKEN: &str = "~k3q9~";
+
+/// Small and odd, so that chunks end in the middle of fields and tokens.
+const CHUNK_SIZE: usize = 97;
 
 fn text(name: &str) -> String {
     String::from_utf8_lossy(&sample(name)).into_owned()
@@ -18,7 +24,9 @@ fn text(name: &str) -> String {
 
 fn listed(bytes: &[u8], known: &mut Known) -> Option<Vec<Arc<Job>>> {
     let mut listing = Listing::new(TOKEN, known);
-    bytes.chunks(97).for_each(|chunk| listing.push(chunk));
+    for chunk in bytes.chunks(CHUNK_SIZE) {
+        listing.push(chunk);
+    }
     listing.finish().map(|jobs| jobs.value)
 }
 
@@ -28,181 +36,164 @@ fn find<'a>(jobs: &'a [Arc<Job>], id: &str) -> &'a Job {
         .unwrap_or_else(|| panic!("no job {id}"))
 }
 
-fn gpus(jobs: &[Arc<Job>], id: &str) -> String {
-    find(jobs, id).gpu_label()
+fn queue_of_22_05() -> Vec<Arc<Job>> {
+    listed(&sample("slurm-22.05/squeue-O.out"), &mut Known::default()).unwrap()
 }
 
 #[test]
-fn the_queue_of_22_05() {
-    let jobs = listed(&sample("slurm-22.05/squeue-O.out"), &mut Known::default()).unwrap();
+fn the_resources_in_the_queue_of_22_05() {
+    let jobs = queue_of_22_05();
+    let job = |id| find(&jobs, id);
+
+    assert_eq!(job("6").gpu_label(), "3×k80");
+    assert_eq!(job("7").gpu_label(), "1×gpu");
+    assert_eq!(job("8").gpu_label(), "2×p100");
+    assert_eq!(job("9").gpu_label(), "2×v100");
+    assert_eq!(job("10").gpu_label(), "2×gpu");
+    assert_eq!(job("15+1").gpu_label(), "1×t4");
+    assert_eq!(job("5").gpu_label(), "");
+
+    let train = job("5");
+    assert_eq!(train.cpus, Some(16));
+    assert_eq!(train.memory, Some(32 << 30));
+    assert_eq!(train.time_limit, Some(259_200));
+
+    let unlimited = job("6");
+    assert_eq!(unlimited.time_limit, None);
+    assert_eq!(unlimited.progress(i64::MAX), None);
+}
+
+#[test]
+fn the_states_and_names_in_the_queue_of_22_05() {
+    let jobs = queue_of_22_05();
+    let job = |id| find(&jobs, id);
     assert_eq!(jobs.len(), 32);
-    assert_eq!(
-        ["6", "7", "8", "9", "10", "15+1", "5"].map(|id| gpus(&jobs, id)),
-        ["3×k80", "1×gpu", "2×p100", "2×v100", "2×gpu", "1×t4", ""]
-    );
-    let waiting = find(&jobs, "11_[4-20%3]");
-    assert_eq!(
-        (
-            waiting.tasks(),
-            waiting.situation().as_str(),
-            find(&jobs, "11_1").number
-        ),
-        (17, "array limit of 3", 12)
-    );
-    assert_eq!(
-        (find(&jobs, "2").state, find(&jobs, "2").exit_code),
-        (Failed, Some(3))
-    );
-    assert_eq!(
-        (
-            find(&jobs, "4").state,
-            find(&jobs, "4").started,
-            find(&jobs, "4").exit_code
-        ),
-        (Cancelled, None, None)
-    );
-    assert_eq!(
-        ["23", "25", "26"].map(|id| (find(&jobs, id).state, find(&jobs, id).wait.unwrap())),
-        [
-            (Pending, WaitReason::Dependency),
-            (Held, WaitReason::HeldByUser),
-            (Held, WaitReason::HeldByAdmin)
-        ]
-    );
-    assert_eq!(
-        ["30", "32"].map(|id| find(&jobs, id).name.as_str()),
-        ["line1\nline2", "latin1-\u{fffd}"]
-    );
-    let train = find(&jobs, "5");
-    assert_eq!(
-        (train.cpus, train.memory, train.time_limit),
-        (Some(16), Some(32 << 30), Some(259_200))
-    );
-    assert_eq!(
-        (
-            find(&jobs, "6").time_limit,
-            find(&jobs, "6").progress(i64::MAX)
-        ),
-        (None, None)
-    );
+
+    let waiting = job("11_[4-20%3]");
+    assert_eq!(waiting.tasks(), 17);
+    assert_eq!(waiting.situation().as_str(), "array limit of 3");
+    assert_eq!(job("11_1").number, 12);
+
+    assert_eq!(job("2").state, Failed);
+    assert_eq!(job("2").exit_code, Some(3));
+
+    let never_ran = job("4");
+    assert_eq!(never_ran.state, Cancelled);
+    assert_eq!(never_ran.started, None);
+    assert_eq!(never_ran.exit_code, None);
+
+    for (id, state, wait) in [
+        ("23", Pending, WaitReason::Dependency),
+        ("25", Held, WaitReason::HeldByUser),
+        ("26", Held, WaitReason::HeldByAdmin),
+    ] {
+        assert_eq!(job(id).state, state, "{id}");
+        assert_eq!(job(id).wait, Some(wait), "{id}");
+    }
+
+    assert_eq!(job("30").name, "line1\nline2");
+    assert_eq!(job("32").name, "latin1-\u{fffd}");
 }
 
 #[test]
 fn the_queues_of_17_11_and_18_08() {
     for release in ["17.11", "18.08"] {
-        let jobs = jobs::parse_old(
-            &sample(&format!("slurm-{release}/squeue-any.out")),
-            &text(&format!("slurm-{release}/squeue-tres.out")),
-            TOKEN,
-        )
-        .unwrap()
-        .value;
-        assert_eq!(
-            (
-                jobs.len(),
-                jobs.iter().filter(|job| job.state == Running).count()
-            ),
-            (37, 17)
-        );
-        assert_eq!(
-            ["7", "8", "9", "10", "11", "16+1", "23", "38"].map(|id| gpus(&jobs, id)),
-            [
-                "3×k80",
-                "1×gpu",
-                "2×p100",
-                "2×v100",
-                "2×gpu",
-                "1×t4",
-                "1×p100",
-                "2×v100,t4"
-            ]
-        );
-        assert_eq!(
-            (
-                find(&jobs, "3").exit_code,
-                find(&jobs, "4").signal,
-                find(&jobs, "4").ending().as_str()
-            ),
-            (Some(3), Some(15), "timeout")
-        );
-        assert_eq!(
-            [find(&jobs, "6").memory, find(&jobs, "18").memory],
-            [Some(32 << 30), Some(4000 << 20)]
-        );
-        assert_eq!(
-            jobs.iter()
-                .find(|job| job.parsed_id.number == 28)
-                .unwrap()
-                .tasks(),
-            24
-        );
+        let listing = sample(&format!("slurm-{release}/squeue-any.out"));
+        let totals = text(&format!("slurm-{release}/squeue-tres.out"));
+        let jobs = jobs::parse_old(&listing, &totals, TOKEN).unwrap().value;
+        let job = |id| find(&jobs, id);
+
+        assert_eq!(jobs.len(), 37);
+        assert_eq!(jobs.iter().filter(|job| job.state == Running).count(), 17);
+
+        assert_eq!(job("7").gpu_label(), "3×k80");
+        assert_eq!(job("8").gpu_label(), "1×gpu");
+        assert_eq!(job("9").gpu_label(), "2×p100");
+        assert_eq!(job("10").gpu_label(), "2×v100");
+        assert_eq!(job("11").gpu_label(), "2×gpu");
+        assert_eq!(job("16+1").gpu_label(), "1×t4");
+        assert_eq!(job("23").gpu_label(), "1×p100");
+        assert_eq!(job("38").gpu_label(), "2×v100,t4");
+
+        assert_eq!(job("3").exit_code, Some(3));
+        assert_eq!(job("4").signal, Some(15));
+        assert_eq!(job("4").ending().as_str(), "timeout");
+
+        assert_eq!(job("6").memory, Some(32 << 30));
+        assert_eq!(job("18").memory, Some(4000 << 20));
+
+        let array = jobs.iter().find(|job| job.parsed_id.number == 28).unwrap();
+        assert_eq!(array.tasks(), 24);
     }
 }
 
 #[test]
 fn unchanged_records_are_not_parsed_again() {
-    let (bytes, mut known) = (text("slurm-22.05/squeue-O.out"), Known::default());
-    let before = listed(bytes.as_bytes(), &mut known).unwrap();
-    let (first, rest) = bytes.split_once("\n").unwrap();
-    let after = listed(
-        format!("{}{first}\n", rest.replace("~train~", "~renamed~")).as_bytes(),
-        &mut known,
-    )
-    .unwrap();
-    let fresh: Vec<_> = after
+    let listing = text("slurm-22.05/squeue-O.out");
+    let mut known = Known::default();
+    let before = listed(listing.as_bytes(), &mut known).unwrap();
+
+    // One job is renamed, and the first moves to the end.
+    let (first, rest) = listing.split_once("\n").unwrap();
+    let changed = format!("{}{first}\n", rest.replace("~train~", "~renamed~"));
+    let after = listed(changed.as_bytes(), &mut known).unwrap();
+
+    let parsed_again: Vec<_> = after
         .iter()
         .filter(|job| !before.iter().any(|old| Arc::ptr_eq(old, job)))
-        .map(|job| &job.name)
+        .map(|job| job.name.as_str())
         .collect();
-    assert_eq!((after.len(), fresh), (32, vec![&Text::from("renamed")]));
+    assert_eq!(after.len(), 32);
+    assert_eq!(parsed_again, ["renamed"]);
 }
 
 #[test]
 fn a_bad_record_costs_itself_and_nonsense_is_no_empty_queue() {
     let good = text("slurm-22.05/squeue-O.out");
     let count = |text: &str| listed(text.as_bytes(), &mut Known::default()).map(|jobs| jobs.len());
+
     assert_eq!(count(&good.replacen("11_[4-20%3]", "what", 1)), Some(31));
     assert_eq!(count(&good.replace("~train~", "~\ntrain~")), Some(32));
-    assert_eq!(
-        [
-            count("JOBID NAME\n1 x\n"),
-            count(&good[..good.len() / 2]),
-            count("")
-        ],
-        [None, None, Some(0)]
-    );
-    assert_eq!(
-        jobs::parse_old(&sample("slurm-18.08/squeue-old.out"), "", TOKEN),
-        None
-    );
+    assert_eq!(count("JOBID NAME\n1 x\n"), None);
+    assert_eq!(count(&good[..good.len() / 2]), None);
+    assert_eq!(count(""), Some(0));
+
+    let lacks_a_token = sample("slurm-18.08/squeue-old.out");
+    assert_eq!(jobs::parse_old(&lacks_a_token, "", TOKEN), None);
 }
 
 #[test]
-fn a_bad_record_is_counted_and_a_wrappers_lines_are_not() {
-    let good = text("slurm-22.05/squeue-O.out");
-    let read = |text: &str| {
+fn a_bad_job_is_counted_and_a_wrappers_lines_are_not() {
+    fn read(text: &str) -> Partial<Vec<Arc<Job>>> {
         let mut known = Known::default();
         let mut listing = Listing::new(TOKEN, &mut known);
         listing.push(text.as_bytes());
         listing.finish().unwrap()
-    };
-    assert_eq!(
-        read(&good.replacen("11_[4-20%3]", "what", 1)).gaps.unparsed,
-        1
-    );
-    assert_eq!(read(&format!("News\n{good}Goodbye\n")), read(&good));
+    }
 
+    let good = text("slurm-22.05/squeue-O.out");
+    let damaged = good.replacen("11_[4-20%3]", "what", 1);
+
+    assert_eq!(read(&damaged).gaps.unparsed, 1);
+    assert_eq!(read(&format!("News\n{good}Goodbye\n")), read(&good));
+}
+
+#[test]
+fn a_bad_node_is_counted_and_a_wrappers_lines_are_not() {
     let good = text("slurm-22.05/sinfo-O.out");
     let read = |text: &str| nodes::parse(text.as_bytes(), TOKEN).unwrap();
+
     assert_eq!(read(&good.replacen("/32", "", 1)).gaps.unparsed, 1);
     assert_eq!(read(&format!("CLUSTER: lab\n{good}Goodbye\n")), read(&good));
 }
 
 #[test]
 fn ids() {
-    assert_eq!(jobs::identity("77_[9201-10000%500]").unwrap().tasks(), 800);
-    assert!(jobs::identity("77_2").unwrap().parsed_id < jobs::identity("77_11").unwrap().parsed_id);
-    for id in [
+    let job = |id| jobs::identity(id).unwrap();
+    assert_eq!(job("77_[9201-10000%500]").tasks(), 800);
+    assert!(job("77_2").parsed_id < job("77_11").parsed_id);
+
+    let not_ids = [
         "",
         "-u",
         "5 6",
@@ -215,18 +206,15 @@ fn ids() {
         "5.0",
         "all",
         "5_*",
-    ] {
+    ];
+    for id in not_ids {
         assert_eq!(actions::target(id), None, "{id}");
     }
+
     let cancel = |id| actions::command(Action::Cancel, &actions::target(id).unwrap(), "").unwrap();
-    assert_eq!(
-        ["11_[4-20%3]", "11_[1-5:2,9]", "15+1"].map(cancel),
-        [
-            "scancel -v '11_[4-20]'",
-            "scancel -v '11_[1,3,5,9]'",
-            "scancel -v 15+1"
-        ]
-    );
+    assert_eq!(cancel("11_[4-20%3]"), "scancel -v '11_[4-20]'");
+    assert_eq!(cancel("11_[1-5:2,9]"), "scancel -v '11_[1,3,5,9]'");
+    assert_eq!(cancel("15+1"), "scancel -v 15+1");
 }
 
 #[test]
@@ -238,6 +226,7 @@ fn refusals_are_read_whatever_the_exit_status() {
             ..Output::default()
         })
     };
+
     assert_eq!(
         refusal("scancel-unknown", 0).unwrap(),
         "Invalid job id specified"
@@ -255,50 +244,28 @@ fn refusals_are_read_whatever_the_exit_status() {
 
 #[test]
 fn nodes_in_both_formats() {
-    let old = nodes::parse_old(
-        &sample("slurm-17.11/sinfo-old.out"),
-        &text("slurm-17.11/scontrol-nodes.out"),
-        TOKEN,
-    );
-    for nodes in [
-        nodes::parse(&sample("slurm-22.05/sinfo-O.out"), TOKEN)
-            .unwrap()
-            .value,
-        old.unwrap().value,
-    ] {
+    let modern = nodes::parse(&sample("slurm-22.05/sinfo-O.out"), TOKEN);
+    let usage = text("slurm-17.11/scontrol-nodes.out");
+    let old = nodes::parse_old(&sample("slurm-17.11/sinfo-old.out"), &usage, TOKEN);
+
+    for parsed in [modern, old] {
+        let nodes = parsed.unwrap().value;
         let node = |name: &str| nodes.iter().find(|node| node.name == name).unwrap();
-        assert_eq!(
-            (
-                nodes.len(),
-                nodes.iter().map(Node::gpus_total).sum(),
-                nodes.iter().filter_map(Node::gpus_used).sum()
-            ),
-            (11, 20, 11)
-        );
-        assert_eq!(
-            ["c001", "c004", "c005", "cloud-01"].map(|name| node(name).state),
-            [
-                NodeState::Mixed,
-                NodeState::Drained,
-                NodeState::Down,
-                NodeState::Off
-            ]
-        );
-        assert_eq!(
-            (
-                node("c004").reason.as_str(),
-                node("c005").load,
-                node("c001").queues.len()
-            ),
-            ("bad DIMM | ticket #4711", None, 3)
-        );
-        assert_eq!(
-            (
-                node("k80-01").memory_used,
-                node("mix-01").gpus[1].devices.as_slice()
-            ),
-            (Some(3000 << 20), &[2][..])
-        );
+
+        assert_eq!(nodes.len(), 11);
+        assert_eq!(nodes.iter().map(Node::gpus_total).sum::<u32>(), 20);
+        assert_eq!(nodes.iter().filter_map(Node::gpus_used).sum::<u32>(), 11);
+
+        assert_eq!(node("c001").state, NodeState::Mixed);
+        assert_eq!(node("c004").state, NodeState::Drained);
+        assert_eq!(node("c005").state, NodeState::Down);
+        assert_eq!(node("cloud-01").state, NodeState::Off);
+
+        assert_eq!(node("c004").reason, "bad DIMM | ticket #4711");
+        assert_eq!(node("c005").load, None);
+        assert_eq!(node("c001").queues.len(), 3);
+        assert_eq!(node("k80-01").memory_used, Some(3000 << 20));
+        assert_eq!(node("mix-01").gpus[1].devices, [2]);
     }
 }
 
@@ -308,79 +275,60 @@ fn placements_in_both_spellings() {
         nodes: "mix-01,v100-01".into(),
         ..Job::default()
     };
+
     for release in ["22.05", "17.11"] {
-        let forged = format!(
-            "JobName=x\n Nodes=k80-01 GRES=gpu:1(IDX:7)\n{}",
-            text(&format!("slurm-{release}/scontrol-job-gpu.out"))
-        );
+        let record = text(&format!("slurm-{release}/scontrol-job-gpu.out"));
+        let forged = format!("JobName=x\n Nodes=k80-01 GRES=gpu:1(IDX:7)\n{record}");
+
         let placed: Vec<_> = gres::placements(&forged, &job)
-            .into_iter()
-            .map(|place| (place.node.to_string(), place.devices))
+            .iter()
+            .map(|placement| format!("{} {:?}", placement.node, placement.devices))
             .collect();
-        assert_eq!(
-            placed,
-            [
-                ("mix-01".to_owned(), vec![0]),
-                ("v100-01".to_owned(), vec![0])
-            ]
-        );
+        assert_eq!(placed, ["mix-01 [0]", "v100-01 [0]"]);
     }
 }
 
-#[test]
-fn partitions_reservations_and_limits() {
+fn queues_of(user: &str) -> Queues {
     let limits = Limits {
         associations: "lab||20||normal|\nlab|dev|2|1|debug|".into(),
         qos: "normal|||cluster\ndebug|||cluster\ngpu|8|4|cluster".into(),
     };
+    let member = Member {
+        user,
+        groups: &[],
+        limits: &limits,
+    };
+
     let partitions = text("slurm-22.05/scontrol-partitions.out")
         + "PartitionName=gpu QoS=gpu AllowAccounts=physics PreemptMode=REQUEUE State=DRAIN\n";
-    let read = |user| {
-        queues::parse(
-            &partitions,
-            &text("slurm-22.05/scontrol-reservations.out"),
-            &Member {
-                user,
-                groups: &[],
-                limits: &limits,
-            },
-        )
-    };
-    let queues = read("labuser1");
-    let [dev, gpu] = ["dev", "gpu"].map(|name| queues.get(name).unwrap());
-    assert_eq!(
-        (
-            queues.list.len(),
-            queues.my_job_limit,
-            queues.get("teton-gpu").unwrap().time_limit
-        ),
-        (8, Some(20), None)
-    );
-    assert_eq!(
-        (
-            dev.open,
-            dev.forbidden,
-            dev.time_limit,
-            dev.my_job_limit,
-            dev.preemptible
-        ),
-        (true, false, Some(7200), Some(2), Some(false))
-    );
-    assert_eq!(
-        (
-            gpu.open,
-            gpu.forbidden,
-            gpu.my_job_limit,
-            gpu.my_running_limit,
-            gpu.preemptible
-        ),
-        (false, true, Some(8), Some(4), Some(true))
-    );
-    assert_eq!(
-        [
-            queues.reservations[0].mine,
-            read("labuser3").reservations[0].mine
-        ],
-        [false, true]
-    );
+    let reservations = text("slurm-22.05/scontrol-reservations.out");
+    queues::parse(&partitions, &reservations, &member)
+}
+
+#[test]
+fn partitions_and_limits() {
+    let queues = queues_of("labuser1");
+    assert_eq!(queues.list.len(), 8);
+    assert_eq!(queues.my_job_limit, Some(20));
+    assert_eq!(queues.get("teton-gpu").unwrap().time_limit, None);
+
+    let dev = queues.get("dev").unwrap();
+    assert!(dev.open);
+    assert!(!dev.forbidden);
+    assert_eq!(dev.time_limit, Some(7200));
+    assert_eq!(dev.my_job_limit, Some(2));
+    assert_eq!(dev.preemptible, Some(false));
+
+    let gpu = queues.get("gpu").unwrap();
+    assert!(!gpu.open);
+    assert!(gpu.forbidden);
+    assert_eq!(gpu.my_job_limit, Some(8));
+    assert_eq!(gpu.my_running_limit, Some(4));
+    assert_eq!(gpu.preemptible, Some(true));
+}
+
+#[test]
+fn a_reservation_is_for_those_whom_it_names() {
+    assert!(!queues_of("labuser1").reservations[0].mine);
+    assert!(queues_of("labuser3").reservations[0].mine);
 }
