@@ -126,6 +126,11 @@ pub const ALL: [Plan; 4] = [
 ];
 
 impl Plan {
+    /// Otherwise it is a lone machine with GPUs.
+    pub fn is_cluster(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
     pub fn info(&self) -> SchedulerInfo {
         let (name, version, template) = match self.kind {
             sge::NAME => (
