@@ -176,7 +176,7 @@ fn selection(query: HistoryQuery<'_>) -> String {
 impl Slurm {
     pub(super) async fn sacct(&self, options: &str) -> Result<Output> {
         let command = format!("sacct{} {options}", self.cluster_option());
-        let output = match self.run("sacct", &command).await {
+        let output = match self.list("sacct", &command).await {
             Err(Error::Refused(why)) if why.contains("storage is disabled") => {
                 return Err(Error::Unsupported(why));
             }

@@ -1,17 +1,20 @@
 //! From `sinfo` to nodes.
 
 use super::{
+    Slurm, complaints,
     fields::{self, MIB},
     gres,
 };
 use crate::{
     model::{Node, NodeState, Text, units},
-    source::Partial,
+    source::{Error, Partial, Result, succeeded},
+    transport::{Command, quote, random_token},
 };
 use foldhash::HashMap;
+use std::sync::atomic::Ordering;
 
 /// What `sinfo -O` is asked for, in the order that [`parse`] takes.
-pub const FIELDS: [&str; 12] = [
+const FIELDS: [&str; 12] = [
     "NodeList",
     "PartitionName",
     "StateLong",
@@ -27,7 +30,7 @@ pub const FIELDS: [&str; 12] = [
 ];
 
 /// For releases before 20.02. `§` stands for the token.
-pub const OLD_FORMAT: &str = "%N§%R§%T§%C§%m§%O§%G§%f§%H§%E§";
+const OLD_FORMAT: &str = "%N§%R§%T§%C§%m§%O§%G§%f§%H§%E§";
 
 /// Reads a listing of [`FIELDS`].
 pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Node>>> {
@@ -209,6 +212,62 @@ fn merge(rows: Vec<Node>) -> Vec<Node> {
         }
     }
     nodes
+}
+
+impl Slurm {
+    pub(super) async fn read_nodes(&self) -> Result<Partial<Vec<Node>>> {
+        let mut nodes = match self.modern_nodes().await? {
+            Some(nodes) => nodes,
+            None => self.old_nodes().await?,
+        };
+
+        if nodes.value.is_empty() {
+            nodes.gaps.doubts.push("sinfo lists no nodes".to_owned());
+        }
+        Ok(nodes)
+    }
+
+    /// `None` if this `sinfo` does not understand the format.
+    async fn modern_nodes(&self) -> Result<Option<Partial<Vec<Node>>>> {
+        if !self.modern_sinfo.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+
+        // The token shows in ps here, so it is not the one that frames job names.
+        let token = format!("~{}", &random_token()[..6]);
+        let format = quote(&fields::format(&FIELDS, &token));
+        let command = format!("sinfo -h -a -N -O {format}");
+        let listing = self.list("sinfo", &command).await?;
+
+        if complaints::refuses_a_field(&listing) {
+            self.modern_sinfo.store(false, Ordering::Relaxed);
+            return Ok(None);
+        }
+        complaints::check("sinfo", &listing)?;
+
+        let nodes =
+            parse(&listing.stdout, &token).ok_or_else(|| Error::unreadable("sinfo", &self.info))?;
+        Ok(Some(nodes))
+    }
+
+    async fn old_nodes(&self) -> Result<Partial<Vec<Node>>> {
+        let token = self.shell.token();
+        let format = quote(&OLD_FORMAT.replace('§', token));
+        let command = format!("SINFO_FORMAT={format} sinfo -h -a -N");
+        let listing = self.list("sinfo", &command).await?;
+        complaints::check("sinfo", &listing)?;
+
+        // Without `-d` there is no `GresUsed`.
+        let command = Command::listing(self.script("scontrol -a -d -o show node"), "NodeName=");
+        let output = succeeded("scontrol", self.shell.run(command).await)?;
+        let usage = output.text();
+        if !listing.stdout.is_empty() && !usage.contains("NodeName=") {
+            return Err(Error::unreadable("scontrol", &self.info));
+        }
+
+        parse_old(&listing.stdout, &usage, token)
+            .ok_or_else(|| Error::unreadable("sinfo", &self.info))
+    }
 }
 
 #[cfg(test)]

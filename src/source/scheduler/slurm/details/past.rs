@@ -5,7 +5,7 @@ use crate::{
     model::{Details, Job, Logs},
     source::{
         Error, Result,
-        scheduler::slurm::{Slurm, fields},
+        scheduler::slurm::{Slurm, fields, release::Release},
     },
     transport::{quote, random_token},
 };
@@ -34,9 +34,9 @@ impl Kept {
 
 impl Slurm {
     pub(super) async fn past_details(&self, job: &Job) -> Result<Details> {
-        let kept = if self.is_before((21, 8)) {
+        let kept = if self.is_before(Release::KEEPS_SUBMIT_LINE) {
             Kept::Nothing
-        } else if self.is_before((24, 5)) {
+        } else if self.is_before(Release::KEEPS_LOG_PATHS) {
             Kept::SubmitLine
         } else {
             Kept::Paths

@@ -4,9 +4,11 @@ mod id;
 mod listing;
 mod old;
 mod row;
+mod squeue;
 mod state;
 
 pub use id::identity;
 pub use listing::{Known, Listing};
-pub use old::{OLD_FORMAT, TOTALS_FORMAT, parse_old};
-pub use row::{FIELDS, Row};
+pub use old::parse_old;
+pub(super) use row::Row;
+pub(super) use squeue::Cache;

@@ -1,0 +1,38 @@
+//! Slurm's releases, and what each of them brought.
+
+/// The first two numbers of a version, such as 22.05.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release {
+    year: u32,
+    month: u32,
+}
+
+impl Release {
+    /// `scontrol write batch_script` can write to stdout.
+    pub const SCRIPT_TO_STDOUT: Self = Self::new(18, 8);
+
+    /// A field of `-O` takes a suffix. Earlier releases drop it silently.
+    pub const FORMAT_SUFFIX: Self = Self::new(20, 2);
+
+    /// Accounting keeps the command that submitted a job.
+    pub const KEEPS_SUBMIT_LINE: Self = Self::new(21, 8);
+
+    /// `srun --overlap` shares GPUs as well as CPUs. Before that, the job's own next step would
+    /// wait for ours to give back its GPUs.
+    pub const OVERLAP_SHARES_GPUS: Self = Self::new(22, 5);
+
+    /// Accounting keeps the paths of a job's logs.
+    pub const KEEPS_LOG_PATHS: Self = Self::new(24, 5);
+
+    const fn new(year: u32, month: u32) -> Self {
+        Self { year, month }
+    }
+
+    /// Reads a version such as `17.11.13-2`.
+    pub fn parse(version: &str) -> Option<Self> {
+        let mut numbers = version.split(['.', '-']);
+        let year = numbers.next()?.parse().ok()?;
+        let month = numbers.next()?.parse().ok()?;
+        Some(Self::new(year, month))
+    }
+}
