@@ -1,15 +1,24 @@
 //! A simulated site as a machine, with cards, storage and logs.
 
-use super::{Demo, gpus, logs};
+use super::{Demo, gpus, logs, plan::Volume, storage};
 use crate::{
     config::QuotaPath,
-    model::{Entry, Grace, Quota, Scan, Scope, Usage},
+    model::{Quota, Scan},
     source::{GpuReader, LogChunk, LogPosition, Machine, Partial, Result},
 };
 use async_trait::async_trait;
 use std::time::Duration;
 
 const ROUND_TRIP: Duration = Duration::from_millis(12);
+
+impl Demo {
+    fn volume(&self, path: &QuotaPath) -> Option<&Volume> {
+        self.plan
+            .storage
+            .iter()
+            .find(|volume| volume.path == path.path)
+    }
+}
 
 #[async_trait]
 impl Machine for Demo {
@@ -40,52 +49,12 @@ impl Machine for Demo {
     }
 
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
-        let purge_after = |path: &str| {
-            path.to_lowercase()
-                .contains("scratch")
-                .then_some(Duration::from_secs(90 * 86_400))
-        };
-        Ok(self
-            .plan
-            .storage
-            .iter()
-            .map(|&(path, ..)| QuotaPath {
-                path: path.to_owned(),
-                purge_after: purge_after(path),
-                command: None,
-            })
-            .collect())
+        Ok(self.plan.storage.iter().map(Volume::quota_path).collect())
     }
 
     async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
-        let quota = |&(_, filesystem, used, limit): &(&str, &str, u64, u64)| {
-            let scope = if filesystem == "ext4" {
-                Scope::Filesystem
-            } else {
-                Scope::User
-            };
-            let bytes = Usage::new(
-                Some(used << 30),
-                Some(limit << 30).filter(|_| scope == Scope::User),
-                Some((limit + limit / 10) << 30),
-            );
-            let grace = (used > limit).then_some(Grace::Left(5 * 86_400 + 7200));
-            Quota {
-                filesystem: filesystem.into(),
-                scope,
-                bytes: Usage { grace, ..bytes },
-                files: Usage::new(Some(90_000 + used * 61), None, Some(1_000_000)),
-                ..Quota::default()
-            }
-        };
-        Ok(Partial::whole(
-            self.plan
-                .storage
-                .iter()
-                .filter(|(known, ..)| *known == path.path)
-                .map(quota)
-                .collect(),
-        ))
+        let quota = self.volume(path).map(Volume::quota);
+        Ok(Partial::whole(Vec::from_iter(quota)))
     }
 
     async fn scan(
@@ -93,29 +62,8 @@ impl Machine for Demo {
         path: &QuotaPath,
         _: &mut (dyn for<'s> FnMut(&'s Scan) + Send),
     ) -> Result<Scan> {
-        let bytes = self
-            .quotas(path)
-            .await?
-            .value
-            .first()
-            .and_then(|quota| quota.bytes.used)
-            .unwrap_or(0);
-        let entry = |name: &str, share, old| Entry {
-            name: name.to_owned(),
-            bytes: bytes / 100 * share,
-            old_bytes: bytes / 100 * old,
-        };
-        Ok(Scan {
-            files: 48_211,
-            total: entry("", 100, 31),
-            largest: vec![
-                entry("checkpoints", 58, 22),
-                entry("datasets", 30, 0),
-                entry("old-runs", 9, 9),
-                entry("envs", 3, 0),
-            ],
-            partial: false,
-        })
+        let bytes = self.volume(path).map_or(0, Volume::used_bytes);
+        Ok(storage::scan(bytes))
     }
 
     async fn read_log(&self, path: &str, position: &mut LogPosition) -> Result<Option<LogChunk>> {

@@ -6,8 +6,10 @@
 mod gpus;
 mod logs;
 mod machine;
+mod plan;
 mod scheduler;
 mod sites;
+mod storage;
 mod world;
 
 use super::{HostInfo, Scheduler, SchedulerInfo, Site};
@@ -16,7 +18,7 @@ use crate::{
     model::Time,
     transport::{ConnectError, Route},
 };
-use sites::Plan;
+use plan::SitePlan;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use world::World;
 
@@ -57,7 +59,7 @@ pub fn connect(name: &str, clock: Clock) -> Result<Site, ConnectError> {
     Ok(Site::simulated(host_info(plan), scheduler, Box::new(demo)))
 }
 
-fn host_info(plan: &Plan) -> HostInfo {
+fn host_info(plan: &SitePlan) -> HostInfo {
     let hostname = if plan.is_cluster() {
         format!("{}-login1", plan.name).into()
     } else {
@@ -80,7 +82,7 @@ fn host_info(plan: &Plan) -> HostInfo {
 #[derive(Clone)]
 struct Demo {
     world: Arc<Mutex<World>>,
-    plan: &'static Plan,
+    plan: &'static SitePlan,
     info: SchedulerInfo,
     clock: Clock,
 }
