@@ -2,35 +2,44 @@
 
 use crate::model::Time;
 use rustix::time::{ClockId, clock_gettime};
-use std::{sync::LazyLock, time::Duration};
+use std::{
+    sync::LazyLock,
+    time::{Duration, SystemTime},
+};
 
-/// Both go on while the machine sleeps, which `Instant` does not.
+/// The system's clock that never steps and, unlike `Instant`, goes on while the machine sleeps.
 #[cfg(target_os = "linux")]
 const STEADY: ClockId = ClockId::Boottime;
 #[cfg(not(target_os = "linux"))]
 const STEADY: ClockId = ClockId::Monotonic;
 
-/// The time of day at the first reading, and the steady clock at that moment.
+/// The time of day and the steady clock, read at the same moment.
+struct Start {
+    time_of_day: Duration,
+    steady: Duration,
+}
+
+/// This is set at the first reading. Every later one adds the steady time that has passed since.
 #[allow(clippy::disallowed_methods)]
-static START: LazyLock<(Duration, Duration)> = LazyLock::new(|| {
-    (
-        std::time::SystemTime::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default(),
-        steady(),
-    )
+static START: LazyLock<Start> = LazyLock::new(|| Start {
+    time_of_day: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+    steady: steady(),
 });
 
 fn steady() -> Duration {
     Duration::try_from(clock_gettime(STEADY)).unwrap_or_default()
 }
 
-/// The time since the Unix epoch. It never steps when the system's clock is set, so old data cannot look fresh.
+/// The time since the Unix epoch. It never steps when the system's clock is set, so old data cannot
+/// look fresh.
 pub fn since_epoch() -> Duration {
-    let (time_of_day, steady_then) = *START;
-    time_of_day + steady().saturating_sub(steady_then)
+    let start = &*START;
+    let elapsed = steady().saturating_sub(start.steady);
+
+    start.time_of_day + elapsed
 }
 
+/// [`since_epoch`] in whole seconds.
 pub fn now() -> Time {
     Time::try_from(since_epoch().as_secs()).unwrap_or(Time::MAX)
 }
