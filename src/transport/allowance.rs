@@ -5,19 +5,22 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 const MAX_STDERR: usize = 128 << 10;
-/// The most that may come without a record.
+
+/// A stretch is output without a landmark, and so without a record. None may be longer than this.
 const MAX_STRETCH: usize = 64 << 20;
-/// A stretch of this size must end soon.
+
+/// A stretch that reaches this size must end within the time below.
 const LONG_STRETCH: usize = 512 << 10;
-const STRETCH_PATIENCE: Duration = Duration::from_secs(6);
+const LONG_STRETCH_TIMEOUT: Duration = Duration::from_secs(6);
 
 pub struct Allowance {
     cap: usize,
     landmark: Option<String>,
-    stdout: usize,
-    stderr: usize,
-    /// The bytes since the last landmark, and when they became a long stretch.
+    stdout_spent: usize,
+    stderr_spent: usize,
+    /// The bytes since the last landmark.
     stretch: usize,
+    /// When those became a long stretch.
     long_since: Option<Instant>,
 }
 
@@ -26,51 +29,61 @@ impl Allowance {
         Self {
             cap: command.cap,
             landmark: command.landmark.clone(),
-            stdout: 0,
-            stderr: 0,
+            stdout_spent: 0,
+            stderr_spent: 0,
             stretch: 0,
             long_since: None,
         }
     }
 
-    /// For a command that answers one request after another.
+    /// Starts the count afresh, for a command that answers one request after another.
     pub fn renew(&mut self) {
-        self.stdout = 0;
-        self.stderr = 0;
+        self.stdout_spent = 0;
+        self.stderr_spent = 0;
         self.end_stretch();
     }
 
     pub fn spend_on_stdout(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.stdout = self.stdout.saturating_add(bytes.len());
-        if self.stdout > self.cap {
+        self.stdout_spent = self.stdout_spent.saturating_add(bytes.len());
+        if self.stdout_spent > self.cap {
             return Err(Error::TooLarge(self.cap));
         }
 
-        let landmark = self.landmark.as_ref().map(String::as_bytes);
-        if landmark.is_some_and(|landmark| memchr::memmem::find(bytes, landmark).is_some()) {
+        if self.has_landmark(bytes) {
             self.end_stretch();
-            return Ok(());
-        }
-
-        self.stretch += bytes.len();
-        if self.stretch < LONG_STRETCH {
-            return Ok(());
-        }
-        let lasted = self.long_since.get_or_insert_with(Instant::now).elapsed();
-        if self.stretch > MAX_STRETCH || lasted > STRETCH_PATIENCE {
-            Err(Error::Endless)
-        } else {
             Ok(())
+        } else {
+            self.extend_stretch(bytes.len())
         }
     }
 
     pub fn spend_on_stderr(&mut self, line: &str) -> Result<(), Error> {
-        self.stderr += line.len() + 1;
-        if self.stderr > MAX_STDERR {
-            Err(Error::Endless)
-        } else {
-            Ok(())
+        self.stderr_spent += line.len() + "\n".len();
+        if self.stderr_spent > MAX_STDERR {
+            return Err(Error::Endless);
         }
+
+        Ok(())
+    }
+
+    fn has_landmark(&self, bytes: &[u8]) -> bool {
+        self.landmark
+            .as_ref()
+            .is_some_and(|landmark| memchr::memmem::find(bytes, landmark.as_bytes()).is_some())
+    }
+
+    fn extend_stretch(&mut self, length: usize) -> Result<(), Error> {
+        self.stretch += length;
+        if self.stretch < LONG_STRETCH {
+            return Ok(());
+        }
+
+        let long_since = self.long_since.get_or_insert_with(Instant::now);
+        if self.stretch > MAX_STRETCH || long_since.elapsed() > LONG_STRETCH_TIMEOUT {
+            return Err(Error::Endless);
+        }
+
+        Ok(())
     }
 
     fn end_stretch(&mut self) {
@@ -94,6 +107,7 @@ mod tests {
                 return Some(second);
             }
         }
+
         None
     }
 

@@ -1,4 +1,7 @@
 //! Reads the two streams that `prelude.sh` writes.
+//!
+//! Stderr carries frames, which are lines of `ID KIND [DATA]`. Stdout is the fast lane, on which
+//! one large listing at a time comes as it is, followed by an end marker.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -8,11 +11,15 @@ pub const MAX_FRAME: u64 = 4096;
 #[derive(Debug, PartialEq)]
 pub enum Frame {
     Pong,
+    /// A pong with the host's time, in seconds since the epoch.
     Clock(i64),
     Pid(u32),
+    /// Some of the command's stdout.
     Output(Vec<u8>),
+    /// A line of its stderr.
     Error(String),
     Status(i32),
+    /// Nothing of the command is left on the host.
     End,
     /// The host has stopped reading a line that does not end.
     Endless,
@@ -20,24 +27,21 @@ pub enum Frame {
     Damaged,
 }
 
-/// The command that a line belongs to, and what it says.
+/// The id of the command that a line belongs to, and what the line says.
 pub fn parse(line: &[u8]) -> Option<(u64, Frame)> {
-    fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
-        std::str::from_utf8(digits).ok()?.parse().ok()
-    }
     let mut words = line.strip_suffix(b"\n")?.splitn(3, |&byte| byte == b' ');
-    let (id, kind, data) = (
-        number(words.next()?)?,
-        words.next()?,
-        words.next().unwrap_or_default(),
-    );
+    let id = number(words.next()?)?;
+    let kind = words.next()?;
+    let data = words.next().unwrap_or_default();
+
     let frame = match kind {
         b"pong" => Frame::Pong,
         b"clock" => Frame::Clock(number(data)?),
-        b"pid" => Frame::Pid(number(data).filter(|&pid| pid > 1)?),
-        b"bytes" => BASE64_STANDARD
-            .decode(data)
-            .map_or(Frame::Damaged, Frame::Output),
+        b"pid" => Frame::Pid(killable_pid(data)?),
+        b"bytes" => match BASE64_STANDARD.decode(data) {
+            Ok(bytes) => Frame::Output(bytes),
+            Err(_) => Frame::Damaged,
+        },
         b"line" => Frame::Output([data, b"\n"].concat()),
         b"line-part" => Frame::Output(data.to_vec()),
         b"error" | b"error-part" => Frame::Error(String::from_utf8_lossy(data).into_owned()),
@@ -46,7 +50,17 @@ pub fn parse(line: &[u8]) -> Option<(u64, Frame)> {
         b"end" => Frame::End,
         _ => return None,
     };
+
     Some((id, frame))
+}
+
+fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
+    std::str::from_utf8(digits).ok()?.parse().ok()
+}
+
+/// The pid may be given to `kill`, for which 0 is the shell's whole group and 1 is init.
+fn killable_pid(digits: &[u8]) -> Option<u32> {
+    number(digits).filter(|&pid| pid > 1)
 }
 
 /// Cuts the fast lane at its end marker, which may straddle two reads.
@@ -69,15 +83,23 @@ impl Lane {
         if !self.held.is_empty() {
             chunk.splice(..0, self.held.drain(..));
         }
+
         if let Some(end) = memchr::memmem::find(&chunk, &self.marker) {
             chunk.truncate(end);
             return (chunk, true);
         }
-        let partial = (1..self.marker.len())
-            .rev()
-            .find(|&length| chunk.ends_with(&self.marker[..length]));
-        self.held = chunk.split_off(chunk.len() - partial.unwrap_or(0));
+
+        let surely_output = chunk.len() - self.partial_marker_length(&chunk);
+        self.held = chunk.split_off(surely_output);
         (chunk, false)
+    }
+
+    /// How many bytes at the end of `chunk` could be the start of the marker.
+    fn partial_marker_length(&self, chunk: &[u8]) -> usize {
+        (1..self.marker.len())
+            .rev()
+            .find(|&length| chunk.ends_with(&self.marker[..length]))
+            .unwrap_or(0)
     }
 }
 
@@ -88,23 +110,21 @@ mod tests {
     #[test]
     fn the_marker_is_found_wherever_reads_cut_it() {
         let stream = b"aEN ENDEN!END!";
+
         for size in 1..=stream.len() {
             let mut lane = Lane::new("END!");
-            let pieces: Vec<_> = stream
-                .chunks(size)
-                .map(|chunk| lane.push(chunk.into()))
-                .collect();
-            assert_eq!(
-                pieces
-                    .iter()
-                    .flat_map(|(bytes, _)| bytes.clone())
-                    .collect::<Vec<_>>(),
-                b"aEN ENDEN!"
-            );
-            assert_eq!(
-                pieces.iter().position(|(_, last)| *last),
-                Some(pieces.len() - 1)
-            );
+            let mut output = Vec::new();
+            let mut ends = Vec::new();
+
+            for chunk in stream.chunks(size) {
+                let (bytes, is_last) = lane.push(chunk.into());
+                output.extend(bytes);
+                ends.push(is_last);
+            }
+
+            let first_end = ends.iter().position(|&is_last| is_last);
+            assert_eq!(output, b"aEN ENDEN!");
+            assert_eq!(first_end, Some(ends.len() - 1));
         }
     }
 
@@ -113,6 +133,7 @@ mod tests {
         for line in [&b"hello\n"[..], b"7 end", b"7 pid 1\n", b"x end\n"] {
             assert_eq!(parse(line), None);
         }
+
         assert_eq!(parse(b"7 bytes a\n"), Some((7, Frame::Damaged)));
     }
 }

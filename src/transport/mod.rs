@@ -1,6 +1,13 @@
 //! Runs commands on a host and streams their bytes back.
 //!
 //! Each host has one long-lived `sh`, reached through an SSH master or started on this machine.
+//!
+//! - A [`Connector`] reads `ssh_config`, and finds or starts a `master`. `askpass` brings that
+//!   login's questions to the user.
+//! - `spawn` opens a `channel` through the master, and the channel loads `prelude.sh`.
+//! - A [`Shell`] sends each [`Command`] down the channel. Its `pump` reads the `frames` that come
+//!   back, and `calls` hands each one to the command that it belongs to.
+//! - A [`Relay`] is a further shell, on a compute node, which runs as one such command.
 
 mod aliases;
 mod allowance;
@@ -54,10 +61,10 @@ pub enum Error {
 /// Why there is no shell on a host.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum ConnectError {
-    /// Worth trying again later.
+    /// It is worth trying again later.
     #[error("{0}")]
     Unreachable(String),
-    /// Trying again could lock the account, or would fail alike. Only the user asks for that.
+    /// Trying again could lock the account, or would fail alike. Only the user may ask for it.
     #[error("{0}")]
     Refused(String),
 }
@@ -65,30 +72,38 @@ pub enum ConnectError {
 /// Sixteen hex digits that nobody on a host can guess.
 pub fn random_token() -> String {
     // The fallback is seeded by the clock, which is enough to keep names apart.
-    format!(
-        "{:016x}",
-        getrandom::u64().unwrap_or_else(|_| fastrand::u64(..))
-    )
+    let number = getrandom::u64().unwrap_or_else(|_| fastrand::u64(..));
+
+    format!("{number:016x}")
 }
 
 /// Gives a child a session of its own: no terminal, and a process group that can be ended whole.
 pub fn detach(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
+    let new_session = || {
+        rustix::process::setsid()?;
+        Ok(())
+    };
+
     // SAFETY: setsid is async-signal-safe, and the closure touches nothing else.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+    unsafe { command.pre_exec(new_session) }
 }
 
 /// The last lines of a tool's complaint, as one.
 pub fn last_words(text: &str) -> String {
+    const MAX_LINES: usize = 2;
+    const MAX_CHARACTERS: usize = 400;
+
     let mut lines: Vec<_> = text
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty())
         .rev()
-        .take(2)
+        .take(MAX_LINES)
         .collect();
     lines.dedup();
     lines.reverse();
-    lines.join(" ").chars().take(400).collect()
+
+    lines.join(" ").chars().take(MAX_CHARACTERS).collect()
 }
 
 #[cfg(test)]
