@@ -1,6 +1,22 @@
 //! A script to run on a host, and what it printed.
 
-use std::{borrow::Cow, time::Duration};
+use super::last_words;
+use std::{borrow::Cow, ops::RangeInclusive, time::Duration};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const LISTING_SECONDS: u64 = 120;
+
+const DEFAULT_CAP: usize = 16 << 20;
+const LISTING_CAP: usize = 512 << 20;
+const FEED_CAP: usize = 1 << 20;
+
+/// The statuses that a shell gives for a program that it cannot start.
+const NOT_EXECUTABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
+
+/// For a killed program a shell gives 128 plus the signal's number. PBS's own statuses start above
+/// these.
+const KILLED_BY_SIGNAL: RangeInclusive<i32> = 129..=143;
 
 /// How output travels. The names are those of the prelude.
 #[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -18,24 +34,28 @@ pub(super) enum Form {
 pub struct Command {
     pub(super) script: String,
     pub(super) timeout: Option<Duration>,
+    /// The most bytes that it may print on stdout.
     pub(super) cap: usize,
-    /// What every record of the reply holds, if it has records.
+    /// Text that every record of the reply holds, if it has records. It tells a long reply from
+    /// endless noise.
     pub(super) landmark: Option<String>,
     pub(super) form: Form,
 }
 
 impl Command {
-    /// A script travels as one variable, and Linux starts no program with one over 128 KiB.
+    /// A script travels in one environment variable, and Linux starts no program with a variable of
+    /// over 128 KiB.
     pub const MAX_SCRIPT: usize = 120 << 10;
 
-    /// A POSIX script with a small reply. Every word in it from outside must go through [`quote`]. A script that
-    /// keeps a tool's output, as `$(…)`, `grep` and `sed` do, must bound it with `head -c`.
+    /// A POSIX script with a small reply.
+    ///
+    /// Every word in it from outside must go through [`quote`]. A script that keeps a tool's output
+    /// in memory, as `$(…)`, `grep` and `sed` do, must bound it with `head -c`.
     pub fn new(script: impl Into<String>) -> Self {
-        let timeout = Some(Duration::from_secs(30));
         Self {
             script: script.into(),
-            timeout,
-            cap: 16 << 20,
+            timeout: Some(DEFAULT_TIMEOUT),
+            cap: DEFAULT_CAP,
             landmark: None,
             form: Form::Bytes,
         }
@@ -44,18 +64,19 @@ impl Command {
     /// A script whose reply grows with the cluster. Each of its records holds `landmark`.
     pub fn listing(script: impl Into<String>, landmark: &str) -> Self {
         let listing = Self {
-            cap: 512 << 20,
+            cap: LISTING_CAP,
             form: Form::Raw,
             ..Self::new(script)
         };
-        listing.timeout(120).landmark(landmark)
+
+        listing.timeout(LISTING_SECONDS).landmark(landmark)
     }
 
     /// A script whose lines are wanted as soon as they are printed.
     pub fn feed(script: impl Into<String>) -> Self {
         Self {
             timeout: None,
-            cap: 1 << 20,
+            cap: FEED_CAP,
             form: Form::Lines,
             ..Self::new(script)
         }
@@ -92,14 +113,15 @@ impl Output {
         String::from_utf8_lossy(&self.stdout)
     }
 
-    /// The program is not there, or this user may not run it. One that lacks a library is there, and broken.
+    /// Whether the program is not there, or this user may not run it. One that lacks a library
+    /// gives the same status, but does not count: it is there, and broken.
     pub fn could_not_run(&self) -> bool {
-        matches!(self.status, 126 | 127) && !self.complaint().contains("shared librar")
+        matches!(self.status, NOT_EXECUTABLE | NOT_FOUND)
+            && !self.complaint().contains("shared librar")
     }
 
-    /// A shell gives 128 and the signal's number. PBS's own statuses start above these.
     pub fn was_killed(&self) -> bool {
-        (129..=143).contains(&self.status)
+        KILLED_BY_SIGNAL.contains(&self.status)
     }
 
     /// What the command said about its failure.
@@ -108,27 +130,29 @@ impl Output {
             return "it was killed".to_owned();
         }
 
-        let silence = || {
-            if self.status == 0 {
-                "it printed nothing".to_owned()
-            } else {
-                format!("exit status {}", self.status)
-            }
-        };
-        [
-            super::last_words(&self.stderr),
-            super::last_words(&self.text()),
-        ]
-        .into_iter()
-        .find(|words| !words.is_empty())
-        .unwrap_or_else(silence)
+        let on_stderr = last_words(&self.stderr);
+        if !on_stderr.is_empty() {
+            return on_stderr;
+        }
+
+        let on_stdout = last_words(&self.text());
+        if !on_stdout.is_empty() {
+            return on_stdout;
+        }
+
+        match self.status {
+            0 => "it printed nothing".to_owned(),
+            status => format!("exit status {status}"),
+        }
     }
 }
 
 /// `word` as one word of a POSIX shell.
 pub fn quote(word: &str) -> String {
     // No shell word can hold a NUL, which is the only thing that the quoter refuses.
-    shlex::try_quote(&word.replace('\0', ""))
+    let word = word.replace('\0', "");
+
+    shlex::try_quote(&word)
         .map(Cow::into_owned)
         .unwrap_or_default()
 }
