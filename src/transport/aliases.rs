@@ -3,44 +3,68 @@
 use super::ssh_config::check_destination;
 use std::path::{Path, PathBuf};
 
-/// The names without wildcards in the `Host` lines of an SSH configuration, and of the files that it includes.
-pub fn aliases(config: &Path, home: &Path) -> Vec<String> {
-    const MAX_FILES: usize = 256;
+/// Files may include one another in a circle.
+const MAX_FILES: usize = 256;
 
+/// The names without wildcards in the `Host` lines of an SSH configuration, and of the files that
+/// it includes.
+pub fn aliases(config: &Path, home: &Path) -> Vec<String> {
+    let mut seen = foldhash::HashSet::default();
     let mut names = Vec::new();
+
+    for pattern in host_patterns(config, home) {
+        let is_one_host = !pattern.contains(['*', '?', '!']) && check_destination(&pattern).is_ok();
+        if !is_one_host || seen.contains(&pattern) {
+            continue;
+        }
+
+        seen.insert(pattern.clone());
+        names.push(pattern);
+    }
+
+    names
+}
+
+/// Every word of every `Host` line. An included file is read after the file that names it.
+fn host_patterns(config: &Path, home: &Path) -> Vec<String> {
+    let mut patterns = Vec::new();
     let mut files = vec![config.to_owned()];
-    for place in 0..MAX_FILES {
-        let Some(file) = files.get(place) else { break };
-        for line in std::fs::read_to_string(file).unwrap_or_default().lines() {
-            let mut words = line
-                .split([' ', '\t', '=', '"'])
-                .filter(|word| !word.is_empty())
-                .take_while(|word| !word.starts_with('#'));
-            match words.next().map(str::to_lowercase).as_deref() {
-                Some("host") => names.extend(words.map(str::to_owned)),
-                Some("include") => files.extend(words.flat_map(|pattern| included(pattern, home))),
+
+    for index in 0..MAX_FILES {
+        let Some(file) = files.get(index) else { break };
+        let text = std::fs::read_to_string(file).unwrap_or_default();
+
+        for line in text.lines() {
+            let mut words = words_of(line);
+            let keyword = words.next().map(str::to_lowercase);
+
+            match keyword.as_deref() {
+                Some("host") => patterns.extend(words.map(str::to_owned)),
+                Some("include") => files.extend(words.flat_map(|word| included_files(word, home))),
                 _ => {}
             }
         }
     }
 
-    let mut seen = foldhash::HashSet::default();
-    names.retain(|name| {
-        !name.contains(['*', '?', '!'])
-            && check_destination(name).is_ok()
-            && seen.insert(name.clone())
-    });
-    names
+    patterns
 }
 
-/// A relative pattern starts at `~/.ssh`.
-fn included(pattern: &str, home: &Path) -> Vec<PathBuf> {
-    let pattern = pattern
-        .strip_prefix("~/")
-        .map_or_else(|| home.join(".ssh").join(pattern), |rest| home.join(rest));
-    glob::glob(&pattern.to_string_lossy())
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect()
+/// The words of a line, up to its comment.
+fn words_of(line: &str) -> impl Iterator<Item = &str> {
+    line.split([' ', '\t', '=', '"'])
+        .filter(|word| !word.is_empty())
+        .take_while(|word| !word.starts_with('#'))
+}
+
+/// The files that an `Include` pattern matches. A relative pattern starts at `~/.ssh`.
+fn included_files(pattern: &str, home: &Path) -> Vec<PathBuf> {
+    let pattern = match pattern.strip_prefix("~/") {
+        Some(rest) => home.join(rest),
+        None => home.join(".ssh").join(pattern),
+    };
+
+    match glob::glob(&pattern.to_string_lossy()) {
+        Ok(matches) => matches.filter_map(Result::ok).collect(),
+        Err(_) => Vec::new(),
+    }
 }

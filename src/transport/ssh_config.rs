@@ -1,29 +1,16 @@
 //! What the user's SSH configuration says about a host.
 
-use super::{ConnectError, last_words};
-use std::path::{Path, PathBuf};
+use super::{ConnectError, detach, last_words};
+use std::{
+    path::{Path, PathBuf},
+    process::Stdio,
+};
 
-/// Refuses a name that ssh, or a shell that ssh starts, could take for something else.
-pub fn check_destination(name: &str) -> Result<(), String> {
-    let odd = |c: char| c.is_whitespace() || c.is_control() || "'\"`$\\;&|<>(){}".contains(c);
-    if name.is_empty() || name.starts_with('-') || name.contains("@-") || name.contains(odd) {
-        return Err(format!(
-            "{name:?} is not a host name. Use a name that ssh accepts, such as login or me@login.example.edu"
-        ));
-    }
-    Ok(())
-}
+const SHELL_CHARACTERS: &str = "'\"`$\\;&|<>(){}";
 
-/// A destination, and the gateways to reach it by if they are not those of its own configuration.
-#[derive(Debug, Clone)]
-pub struct Hop {
-    pub destination: String,
-    pub through: Option<String>,
-}
-
-/// How the lines of `ssh -G` start that change neither where a login leads nor how it is checked. Any other line
-/// keeps two masters apart.
-const NOT_THE_LOGIN: [&str; 14] = [
+/// How the lines of `ssh -G` start that change neither where a login leads nor how it is checked.
+/// A difference in any other line keeps two masters apart.
+const NOT_PART_OF_LOGIN: [&str; 14] = [
     "host ",
     "compression ",
     "connecttimeout ",
@@ -40,131 +27,182 @@ const NOT_THE_LOGIN: [&str; 14] = [
     "serveralive",
 ];
 
-/// Whether the file name of `path` holds `alias` as a word.
-fn names(path: &str, alias: &str) -> bool {
-    let file = path.rsplit('/').next().unwrap_or(path);
-    file.match_indices(alias).any(|(at, _)| {
-        !file[..at].ends_with(char::is_alphanumeric)
-            && !file[at + alias.len()..].starts_with(char::is_alphanumeric)
-    })
+/// Refuses a name that ssh, or a shell that ssh starts, could take for something else.
+pub fn check_destination(name: &str) -> Result<(), String> {
+    let is_special = |c: char| c.is_whitespace() || c.is_control() || SHELL_CHARACTERS.contains(c);
+    let looks_like_an_option = name.starts_with('-') || name.contains("@-");
+
+    if name.is_empty() || looks_like_an_option || name.contains(is_special) {
+        return Err(format!(
+            "{name:?} is not a host name. \
+             Use a name that ssh accepts, such as login or me@login.example.edu"
+        ));
+    }
+
+    Ok(())
+}
+
+/// A host or a gateway to log in to.
+#[derive(Debug, Clone)]
+pub struct Hop {
+    pub destination: String,
+    /// The gateways to reach it by, if they are not those of its own configuration.
+    pub through: Option<String>,
 }
 
 /// The part of `ssh -G` that matters here.
 #[derive(Debug, Default, PartialEq)]
 pub struct Resolved {
-    /// Equal for two names that are the same login.
+    /// This is equal for two names that are the same login.
     pub identity: String,
+    /// Where the user's own master would be, if it is safe to borrow.
     pub control_path: Option<PathBuf>,
     pub proxy_jump: Option<String>,
 }
 
 impl Resolved {
+    /// Reads what `ssh -G` printed for `alias`.
     fn parse(text: &str, alias: &str) -> Self {
-        let get = |key: &str| {
-            text.lines()
-                .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
-                .filter(|&value| value != "none")
-        };
-
-        let is_part_of_login =
-            |line: &&str| !NOT_THE_LOGIN.iter().any(|start| line.starts_with(start));
-        let mut identity: Vec<_> = text.lines().filter(is_part_of_login).collect();
-
-        // ssh prints its tokens unexpanded, and with these two the alias decides where the login leads.
-        let uses_alias = |line: &str| line.contains("%n") || line.contains("%k");
-        let alias_routes = identity
-            .iter()
-            .any(|line| line.starts_with("proxy") && uses_alias(line));
-        if identity.iter().any(|line| uses_alias(line)) {
-            identity.push(alias);
-        }
-
-        // The user's master may then be that of another alias, unless its path is made from this one.
-        let is_own_name = get("hostname") == alias.rsplit('@').next();
-        let control_path =
-            get("controlpath").filter(|path| !alias_routes || is_own_name || names(path, alias));
         Self {
-            identity: identity.join("\n"),
-            control_path: control_path.map(PathBuf::from),
-            proxy_jump: get("proxyjump").map(str::to_owned),
+            identity: identity(text, alias),
+            control_path: borrowable_control_path(text, alias).map(PathBuf::from),
+            proxy_jump: setting(text, "proxyjump").map(str::to_owned),
         }
     }
 
     /// The gateway next to the host.
     pub fn gateway(&self) -> Option<Hop> {
         let jumps = self.proxy_jump.as_deref()?;
-        let (through, last) = jumps
-            .rsplit_once(',')
-            .map_or((None, jumps), |(rest, last)| (Some(rest.to_owned()), last));
-        // Only as a URI may a destination carry a port.
-        let scheme = if last.contains(':') && !last.starts_with("ssh://") {
-            "ssh://"
-        } else {
-            ""
+
+        let hop = match jumps.rsplit_once(',') {
+            Some((earlier, last)) => Hop {
+                destination: jump_destination(last),
+                through: Some(earlier.to_owned()),
+            },
+            None => Hop {
+                destination: jump_destination(jumps),
+                through: None,
+            },
         };
-        Some(Hop {
-            destination: format!("{scheme}{last}"),
-            through,
-        })
+        Some(hop)
     }
 }
 
+/// One entry of `ProxyJump` as a destination, which may carry a port only as a URI.
+fn jump_destination(jump: &str) -> String {
+    if jump.contains(':') && !jump.starts_with("ssh://") {
+        format!("ssh://{jump}")
+    } else {
+        jump.to_owned()
+    }
+}
+
+fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines()
+        .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
+        .filter(|&value| value != "none")
+}
+
+fn identity(text: &str, alias: &str) -> String {
+    let mut lines: Vec<_> = text.lines().filter(|line| is_part_of_login(line)).collect();
+    if lines.iter().any(|line| uses_alias(line)) {
+        lines.push(alias);
+    }
+
+    lines.join("\n")
+}
+
+fn is_part_of_login(line: &str) -> bool {
+    !NOT_PART_OF_LOGIN
+        .iter()
+        .any(|start| line.starts_with(start))
+}
+
+/// ssh prints its tokens unexpanded, and with these two the alias decides where the login leads.
+fn uses_alias(line: &str) -> bool {
+    line.contains("%n") || line.contains("%k")
+}
+
+/// Where a proxy routes by the alias, two aliases can share a `ControlPath` and yet lead to
+/// different hosts. The master there is then borrowed only if its path is made from this alias.
+fn borrowable_control_path<'a>(text: &'a str, alias: &str) -> Option<&'a str> {
+    let path = setting(text, "controlpath")?;
+
+    let routes_by_alias = text
+        .lines()
+        .any(|line| line.starts_with("proxy") && uses_alias(line));
+    let alias_is_hostname = setting(text, "hostname") == alias.rsplit('@').next();
+
+    let is_borrowable = !routes_by_alias || alias_is_hostname || file_name_has_word(path, alias);
+    is_borrowable.then_some(path)
+}
+
+fn file_name_has_word(path: &str, word: &str) -> bool {
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+
+    file_name.match_indices(word).any(|(start, _)| {
+        let before = &file_name[..start];
+        let after = &file_name[start + word.len()..];
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    })
+}
+
+/// The ssh program, set to read `config` in place of the user's own files.
 pub fn ssh(config: Option<&Path>) -> tokio::process::Command {
     let mut command = tokio::process::Command::new("ssh");
     if let Some(config) = config {
         command.arg("-F").arg(config);
     }
-    command
-        .stdin(std::process::Stdio::null())
-        .kill_on_drop(true);
+
+    command.stdin(Stdio::null()).kill_on_drop(true);
     command
 }
 
+/// Asks ssh how it would log in to `hop`.
 pub async fn resolve(config: Option<&Path>, hop: &Hop) -> Result<Resolved, ConnectError> {
     check_destination(&hop.destination).map_err(ConnectError::Refused)?;
+
     let mut command = ssh(config);
-    command.args(hop.through.iter().flat_map(|through| ["-J", through]));
-    let output = super::detach(command.args(["-G", "--", &hop.destination]))
-        .output()
-        .await
-        .map_err(|error| {
-            ConnectError::Refused(format!(
-                "cannot run ssh: {error}. Install the OpenSSH client"
-            ))
-        })?;
-    if !output.status.success() {
-        return Err(ConnectError::Refused(last_words(&String::from_utf8_lossy(
-            &output.stderr,
-        ))));
+    if let Some(gateways) = &hop.through {
+        command.args(["-J", gateways]);
     }
-    Ok(Resolved::parse(
-        &String::from_utf8_lossy(&output.stdout),
-        &hop.destination,
-    ))
+    command.args(["-G", "--", &hop.destination]);
+
+    let output = detach(&mut command).output().await.map_err(|error| {
+        let why = format!("cannot run ssh: {error}. Install the OpenSSH client");
+        ConnectError::Refused(why)
+    })?;
+    if !output.status.success() {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Err(ConnectError::Refused(last_words(&stderr)));
+    }
+
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    Ok(Resolved::parse(&stdout, &hop.destination))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// An alias of the host `gate`, with some more settings.
+    fn resolved(alias: &str, settings: &str) -> Resolved {
+        Resolved::parse(&format!("host {alias}\nhostname gate\n{settings}\n"), alias)
+    }
+
     #[test]
     fn the_last_jump_is_the_gateway() {
-        let hop = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n", "h")
-            .gateway()
-            .unwrap();
-        assert_eq!(
-            (hop.destination.as_str(), hop.through.as_deref()),
-            ("ssh://me@inner:2222", Some("outer"))
-        );
+        let behind_two = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n", "h");
+        let hop = behind_two.gateway().unwrap();
+        assert_eq!(hop.destination, "ssh://me@inner:2222");
+        assert_eq!(hop.through.as_deref(), Some("outer"));
+
         assert!(Resolved::parse("proxyjump none\n", "h").gateway().is_none());
     }
 
     #[test]
     fn two_aliases_share_a_master_only_if_they_lead_to_one_login() {
-        let resolve = |alias: &str, more: &str| {
-            Resolved::parse(&format!("host {alias}\nhostname gate\n{more}\n"), alias)
-        };
-        let share = |first, second| resolve("a", first).identity == resolve("b", second).identity;
+        let share = |first, second| resolved("a", first).identity == resolved("b", second).identity;
 
         assert!(share("localforward 1 [x]:2", "loglevel INFO"));
         assert!(share("proxycommand nc %h %p", "proxycommand nc %h %p"));
@@ -176,11 +214,11 @@ mod tests {
         ));
 
         let borrows = |path| {
-            resolve("a", &format!("proxycommand hop %n\ncontrolpath {path}"))
-                .control_path
-                .is_some()
+            let settings = format!("proxycommand hop %n\ncontrolpath {path}");
+            resolved("a", &settings).control_path.is_some()
         };
-        assert_eq!(["/a/me@gate", "/s/me@a:22"].map(borrows), [false, true]);
+        assert!(!borrows("/a/me@gate"));
+        assert!(borrows("/s/me@a:22"));
     }
 
     #[test]
@@ -188,6 +226,7 @@ mod tests {
         for name in ["-oProxyCommand=x", "me@-x", "a b", "a;b", "$(x)", ""] {
             assert!(check_destination(name).is_err(), "{name}");
         }
+
         assert_eq!(check_destination("ssh://me@login-1.example.edu:22"), Ok(()));
     }
 }
