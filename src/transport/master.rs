@@ -2,7 +2,7 @@
 
 use super::{
     ConnectError, Prompter, askpass,
-    login_failure::{NEEDS_ANSWER, failure},
+    login_failure::{NEEDS_ANSWER, diagnose},
     login_lock::{LoginLock, PATIENCE},
     quote, random_token,
     sockets::{Temporary, local_fault},
@@ -90,7 +90,7 @@ impl Attempt<'_> {
         let status = loop {
             tokio::select! {
                 status = ssh.wait() => break status,
-                () = tokio::time::sleep(PATIENCE) => return Err(failure("the login timed out", self.destination, turn.is_none())),
+                () = tokio::time::sleep(PATIENCE) => return Err(diagnose("the login timed out", self.destination, turn.is_none())),
                 Ok((mut stream, _)) = listener.accept() => {
                     turn = None;
                     self.locks.iter().for_each(|lock| lock.note_question());
@@ -107,7 +107,7 @@ impl Attempt<'_> {
         }
         let mut said = Vec::new();
         _ = std::io::Read::read_to_end(&mut std::io::Read::take(transcript, 1 << 20), &mut said);
-        Err(failure(
+        Err(diagnose(
             &String::from_utf8_lossy(&said),
             self.destination,
             turn.is_none(),
