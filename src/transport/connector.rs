@@ -115,7 +115,7 @@ impl Connector {
         }
         // Under `MaxSessions 1` a shared master has no room, and a second login is the only way.
         for name in [shared_name(&resolved), random_token()] {
-            let socket = sockets::socket_directory()?.join(name);
+            let socket = sockets::directory()?.join(name);
             self.ensure_master(&hop, &resolved, &socket, asked, &[])
                 .await?;
             match session(&socket).await {

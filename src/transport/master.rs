@@ -3,7 +3,7 @@
 use super::{
     ConnectError, Prompter, askpass,
     login_failure::{NEEDS_ANSWER, diagnose},
-    login_lock::{LoginLock, PATIENCE},
+    login_lock::{LOGIN_TIMEOUT, LoginLock},
     quote, random_token,
     sockets::{Temporary, local_fault},
     ssh_config,
@@ -71,26 +71,27 @@ impl Attempt<'_> {
         _ = fs::remove_file(self.socket);
         let stem = self.socket.with_file_name(random_token());
         let (log, ask) = (
-            Temporary(stem.with_extension("log")),
-            Temporary(stem.with_extension("ask")),
+            Temporary::new(stem.with_extension("log")),
+            Temporary::new(stem.with_extension("ask")),
         );
-        let listener = UnixListener::bind(&ask.0).map_err(|error| local_fault(&ask.0, &error))?;
+        let listener =
+            UnixListener::bind(ask.path()).map_err(|error| local_fault(ask.path(), &error))?;
         // A file, as the master would hold a pipe open. It has no name, so nothing is left behind.
-        let file = File::create_new(&log.0).map_err(|error| local_fault(&log.0, &error))?;
-        let transcript = File::open(&log.0).map_err(|error| local_fault(&log.0, &error))?;
+        let file = File::create_new(log.path()).map_err(|error| local_fault(log.path(), &error))?;
+        let transcript = File::open(log.path()).map_err(|error| local_fault(log.path(), &error))?;
         drop(log);
         let spawned = self
-            .command(&ask.0)
+            .command(ask.path())
             .and_then(|mut command| command.stderr(file).spawn());
         let mut ssh = spawned.map_err(|error| local_fault(Path::new("ssh"), &error))?;
         // In this order, so that the record outlasts the group.
-        let _leader = askpass::record_group(&ask.0, ssh.id());
+        let _leader = askpass::record_group(ask.path(), ssh.id());
         let mut group = Group(ssh.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
         let mut turn = Some(turn);
         let status = loop {
             tokio::select! {
                 status = ssh.wait() => break status,
-                () = tokio::time::sleep(PATIENCE) => return Err(diagnose("the login timed out", self.destination, turn.is_none())),
+                () = tokio::time::sleep(LOGIN_TIMEOUT) => return Err(diagnose("the login timed out", self.destination, turn.is_none())),
                 Ok((mut stream, _)) = listener.accept() => {
                     turn = None;
                     self.locks.iter().for_each(|lock| lock.note_question());

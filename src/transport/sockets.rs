@@ -7,38 +7,68 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// ssh allows 90 bytes for a socket's whole path, so the base directory must be shorter than this.
+const BASE_LENGTH_LIMIT: usize = 45;
+
+const OWNER_ONLY: u32 = 0o700;
+const GROUP_AND_OTHERS: u32 = 0o077;
+
 /// A directory for sockets that only this user can open. It is short, and never on NFS.
-pub fn socket_directory() -> Result<PathBuf, ConnectError> {
-    let uid = rustix::process::getuid().as_raw();
-    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-    // ssh allows 90 bytes for the whole path, and expands `%` in it.
-    let plain = |path: &Path| {
-        path.to_str()
-            .is_some_and(|path| path.len() < 45 && !path.contains(['%', ' ']))
-    };
-    let base = runtime
-        .filter(|path| plain(path) && fs::metadata(path).is_ok_and(|found| found.uid() == uid));
-    let directory = base
-        .unwrap_or_else(|| "/tmp".into())
-        .join(format!("hpctop-{uid}"));
-    _ = fs::DirBuilder::new().mode(0o700).create(&directory);
+pub fn directory() -> Result<PathBuf, ConnectError> {
+    let uid = own_uid();
+    let base = std::env::var_os("XDG_RUNTIME_DIR")
+        .map(PathBuf::from)
+        .filter(|runtime| suits_ssh(runtime) && is_own(runtime))
+        .unwrap_or_else(|| "/tmp".into());
+    let directory = base.join(format!("hpctop-{uid}"));
+
+    // It may be there already, so what counts is the check that follows.
+    _ = fs::DirBuilder::new().mode(OWNER_ONLY).create(&directory);
     if !is_private(&directory) {
         return Err(ConnectError::Refused(format!(
             "{} is not a directory that only you can open. Remove it, or set XDG_RUNTIME_DIR",
             directory.display()
         )));
     }
+
     Ok(directory)
 }
 
+/// Whether ssh can use a socket under `base`. It would expand a `%` in the path.
+fn suits_ssh(base: &Path) -> bool {
+    base.to_str()
+        .is_some_and(|base| base.len() < BASE_LENGTH_LIMIT && !base.contains(['%', ' ']))
+}
+
+fn is_own(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.uid() == own_uid())
+}
+
+/// Whether `directory` is a real directory, not a link, that only this user can open.
 pub fn is_private(directory: &Path) -> bool {
-    let uid = rustix::process::getuid().as_raw();
-    fs::symlink_metadata(directory)
-        .is_ok_and(|found| found.is_dir() && found.uid() == uid && found.mode() & 0o077 == 0)
+    let Ok(metadata) = fs::symlink_metadata(directory) else {
+        return false;
+    };
+
+    metadata.is_dir() && metadata.uid() == own_uid() && metadata.mode() & GROUP_AND_OTHERS == 0
+}
+
+fn own_uid() -> u32 {
+    rustix::process::getuid().as_raw()
 }
 
 /// Removes a file when dropped.
-pub struct Temporary(pub PathBuf);
+pub struct Temporary(PathBuf);
+
+impl Temporary {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
 
 impl Drop for Temporary {
     fn drop(&mut self) {
@@ -46,6 +76,7 @@ impl Drop for Temporary {
     }
 }
 
+/// A fault on this machine, which trying again would not mend.
 pub fn local_fault(path: &Path, error: &std::io::Error) -> ConnectError {
     ConnectError::Refused(format!("cannot use {}: {error}", path.display()))
 }
