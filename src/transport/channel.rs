@@ -1,19 +1,32 @@
 //! Takes a freshly started login to the point where it is a shell that speaks in frames.
 
 use super::{ConnectError, last_words};
-use std::{any::Any, time::Duration};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use std::{any::Any, fmt, time::Duration};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
+    time::timeout,
+};
 
 const PRELUDE: &str = include_str!("prelude.sh");
-const PATIENCE: Duration = Duration::from_secs(30);
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How long a shell that has failed is given to finish saying why.
+const LAST_WORDS_TIMEOUT: Duration = Duration::from_millis(300);
+
 /// How much a login may print before it is ready.
 const MAX_NOISE: u64 = 1 << 20;
 
-/// Valid in bash, zsh, tcsh and fish, so that any login shell can run it. A profile may read stdin,
-/// so nothing is written until the greeting has come.
-pub const START: &str = r#"exec sh -c 'if command -v bash >/dev/null; then s=bash; else s=sh; fi; exec $s -lc "echo HPCTOP-READY; read -r s; eval \"\$s\""'"#;
+/// Starts a shell that reads the user's profiles, prints a greeting, and runs one line from stdin.
+///
+/// It is valid in bash, zsh, tcsh and fish, so that any login shell can run it. A profile may read
+/// stdin, so nothing is written until the greeting has come.
+pub const START: &str = concat!(
+    "exec sh -c 'if command -v bash >/dev/null; then s=bash; else s=sh; fi; ",
+    r#"exec $s -lc "echo HPCTOP-READY; read -r s; eval \"\$s\""'"#,
+);
 
-/// The same, without the profiles.
+/// As [`START`], without the profiles.
 pub const START_PLAIN: &str = r#"echo HPCTOP-READY; read -r s; eval "$s""#;
 
 pub type Reader = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
@@ -24,124 +37,175 @@ pub struct Channel {
     pub stdin: Writer,
     pub stdout: Reader,
     pub stderr: Reader,
-    /// Whatever keeps the process attached.
-    pub keep: Box<dyn Any + Send>,
+    /// It is held only to keep the process attached.
+    pub process: Box<dyn Any + Send>,
 }
 
 impl Channel {
-    pub fn new<I, O, E>(
-        streams: (Option<I>, Option<O>, Option<E>),
-        keep: impl Any + Send,
-    ) -> Option<Self>
-    where
-        I: AsyncWrite + Send + Unpin + 'static,
-        O: AsyncRead + Send + Unpin + 'static,
-        E: AsyncRead + Send + Unpin + 'static,
-    {
+    /// `None` if a stream is missing.
+    pub fn new(
+        stdin: Option<impl AsyncWrite + Send + Unpin + 'static>,
+        stdout: Option<impl AsyncRead + Send + Unpin + 'static>,
+        stderr: Option<impl AsyncRead + Send + Unpin + 'static>,
+        process: impl Any + Send,
+    ) -> Option<Self> {
         Some(Self {
-            stdin: Box::new(streams.0?),
-            stdout: BufReader::new(Box::new(streams.1?)),
-            stderr: BufReader::new(Box::new(streams.2?)),
-            keep: Box::new(keep),
+            stdin: Box::new(stdin?),
+            stdout: BufReader::new(Box::new(stdout?)),
+            stderr: BufReader::new(Box::new(stderr?)),
+            process: Box::new(process),
         })
     }
 
-    /// Runs `setup` in the login shell, then replaces that shell with the prelude.
-    pub async fn prepare(&mut self, setup: Option<&str>, marker: &str) -> Result<(), ConnectError> {
-        let Self {
-            stdin,
-            stdout,
-            stderr,
-            ..
-        } = self;
-        let mut complaints = Vec::new();
-        let mut stage = "the login shell".to_owned();
-        let steps = async {
-            line_with(stdout, "HPCTOP-READY").await?;
-            if let Some(setup) = setup {
-                stage = format!("setup `{}`", setup.trim());
-            }
-            stdin.write_all(setup_line(setup).as_bytes()).await.ok()?;
-            let status = line_with(stdout, "HPCTOP-SETUP").await?;
-            if !status.ends_with(" 0") {
-                return None;
-            }
-            stage = "the shell".to_owned();
-            let script = format!("N={marker}\n{PRELUDE}\necho HPCTOP-RUNNING; echo >&4\n");
-            stdin.write_all(script.as_bytes()).await.ok()?;
-            line_with(stdout, "HPCTOP-RUNNING").await
+    /// Runs `setup` in the login shell, then replaces that shell with the prelude, which will print
+    /// `end_marker` after each listing.
+    pub async fn prepare(
+        &mut self,
+        setup: Option<&str>,
+        end_marker: &str,
+    ) -> Result<(), ConnectError> {
+        let mut handshake = Handshake {
+            stdin: &mut self.stdin,
+            stdout: &mut self.stdout,
+            stage: Stage::LoginShell,
         };
+
         // Stderr must be drained meanwhile, or a talkative profile would block.
-        let listen = async {
-            _ = (&mut *stderr)
-                .take(MAX_NOISE)
-                .read_to_end(&mut complaints)
-                .await;
-            std::future::pending::<()>().await;
+        let mut complaints = Vec::new();
+        let drain_stderr = async {
+            read_noise(&mut self.stderr, &mut complaints).await;
+            std::future::pending().await
         };
+
         let result = tokio::select! {
-            result = tokio::time::timeout(PATIENCE, steps) => result,
-            () = listen => Ok(None),
+            result = timeout(HANDSHAKE_TIMEOUT, handshake.run(setup, end_marker)) => result,
+            never = drain_stderr => never,
         };
+
+        let stage = handshake.stage;
         match result {
-            Ok(Some(_)) => Ok(()),
+            Ok(Some(())) => Ok(()),
+            Ok(None) => Err(self.explain_failure(stage, complaints).await),
             Err(_) => Err(ConnectError::Refused(format!(
                 "{stage} did not finish within {} s. Try it by hand: it must not wait for input",
-                PATIENCE.as_secs()
+                HANDSHAKE_TIMEOUT.as_secs()
             ))),
-            Ok(None) => {
-                _ = stdin.shutdown().await;
-                _ = tokio::time::timeout(
-                    Duration::from_millis(300),
-                    stderr.take(MAX_NOISE).read_to_end(&mut complaints),
-                )
-                .await;
-                let words = last_words(&String::from_utf8_lossy(&complaints));
-                match setup {
-                    Some(_) if stage.starts_with("setup") => Err(ConnectError::Refused(format!(
-                        "{stage} failed. Try it by hand. {words}"
-                    ))),
-                    _ => Err(ConnectError::Unreachable(format!(
-                        "{stage} ended at once. {words}"
-                    ))),
-                }
+        }
+    }
+
+    /// Ends the shell, and adds the rest of its stderr to the `complaints` read so far.
+    async fn explain_failure(&mut self, stage: Stage<'_>, mut complaints: Vec<u8>) -> ConnectError {
+        _ = self.stdin.shutdown().await;
+
+        let read_the_rest = read_noise(&mut self.stderr, &mut complaints);
+        _ = timeout(LAST_WORDS_TIMEOUT, read_the_rest).await;
+
+        let words = last_words(&String::from_utf8_lossy(&complaints));
+        match stage {
+            Stage::Setup(_) => {
+                ConnectError::Refused(format!("{stage} failed. Try it by hand. {words}"))
+            }
+            Stage::LoginShell | Stage::Prelude => {
+                ConnectError::Unreachable(format!("{stage} ended at once. {words}"))
             }
         }
     }
 }
 
-/// One line for the login shell's `read`. It goes by stdin, so no login shell can misquote it.
+/// What the handshake is waiting for, which an error names.
+#[derive(Clone, Copy)]
+enum Stage<'a> {
+    LoginShell,
+    Setup(&'a str),
+    Prelude,
+}
+
+impl fmt::Display for Stage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::LoginShell => f.write_str("the login shell"),
+            Self::Setup(setup) => write!(f, "setup `{}`", setup.trim()),
+            Self::Prelude => f.write_str("the shell"),
+        }
+    }
+}
+
+struct Handshake<'channel, 'setup> {
+    stdin: &'channel mut Writer,
+    stdout: &'channel mut Reader,
+    stage: Stage<'setup>,
+}
+
+impl<'setup> Handshake<'_, 'setup> {
+    /// `None` if the shell ends or the setup fails.
+    async fn run(&mut self, setup: Option<&'setup str>, end_marker: &str) -> Option<()> {
+        self.line_with("HPCTOP-READY").await?;
+
+        if let Some(setup) = setup {
+            self.stage = Stage::Setup(setup);
+        }
+        self.send(&setup_line(setup)).await?;
+        let status_line = self.line_with("HPCTOP-SETUP").await?;
+        if !status_line.ends_with(" 0") {
+            return None;
+        }
+
+        self.stage = Stage::Prelude;
+        let script = format!("N={end_marker}\n{PRELUDE}\necho HPCTOP-RUNNING; echo >&4\n");
+        self.send(&script).await?;
+        self.line_with("HPCTOP-RUNNING").await?;
+
+        Some(())
+    }
+
+    async fn send(&mut self, text: &str) -> Option<()> {
+        self.stdin.write_all(text.as_bytes()).await.ok()
+    }
+
+    /// Skips to the line that holds `word`. Rc files print without a final newline, so the word may
+    /// be anywhere in its line.
+    async fn line_with(&mut self, word: &str) -> Option<String> {
+        let mut stdout = self.stdout.take(MAX_NOISE);
+
+        loop {
+            let mut line = Vec::new();
+            let length = stdout.read_until(b'\n', &mut line).await.ok()?;
+            if length == 0 {
+                return None;
+            }
+
+            let line = String::from_utf8_lossy(&line);
+            if line.contains(word) {
+                return Some(line.trim_end().to_owned());
+            }
+        }
+    }
+}
+
+async fn read_noise(stderr: &mut Reader, noise: &mut Vec<u8>) {
+    _ = stderr.take(MAX_NOISE).read_to_end(noise).await;
+}
+
+/// The one line that [`START`] reads and runs. It goes by stdin, so no login shell can misquote it.
 fn setup_line(setup: Option<&str>) -> String {
-    let own_path = r#"PATH=${HPCTOP_LOCAL_PATH:+$HPCTOP_LOCAL_PATH:}$PATH"#;
+    const RESTORE_PATH: &str = "PATH=${HPCTOP_LOCAL_PATH:+$HPCTOP_LOCAL_PATH:}$PATH";
+
+    // The guard kills a setup that hpctop has given up on. Nothing is written during the setup, so
+    // the guard's read returns only then.
+    const START_GUARD: &str = "{ (read -r s <&3; kill 0) >/dev/null 2>&1 & } 3<&0; hpctop_guard=$!";
+    const END_GUARD: &str = "{ kill -9 $hpctop_guard; wait $hpctop_guard || :; } 2>/dev/null";
+
     let Some(setup) = setup.map(octal) else {
-        return format!("{own_path}; echo HPCTOP-SETUP 0; exec sh\n");
+        return format!("{RESTORE_PATH}; echo HPCTOP-SETUP 0; exec sh\n");
     };
-    // Nothing is written during the setup, so a read returns only if hpctop has given up on it.
-    let guard = "{ (read -r s <&3; kill 0) >/dev/null 2>&1 & } 3<&0; hpctop_guard=$!";
-    let unguard = "{ kill -9 $hpctop_guard; wait $hpctop_guard || :; } 2>/dev/null";
+
     format!(
-        "{own_path}; {guard}; eval \"$(printf '{setup}')\" </dev/null; s=$?; {unguard}; echo HPCTOP-SETUP $s; exec sh\n"
+        "{RESTORE_PATH}; {START_GUARD}; eval \"$(printf '{setup}')\" </dev/null; s=$?; \
+         {END_GUARD}; echo HPCTOP-SETUP $s; exec sh\n"
     )
 }
 
 /// `text` as a format for printf that holds only digits and backslashes.
 pub fn octal(text: &str) -> String {
     text.bytes().map(|byte| format!("\\{byte:03o}")).collect()
-}
-
-/// Skips to the line that holds `word`. Rc files print without a final newline, so it may start anywhere.
-async fn line_with(reader: &mut Reader, word: &str) -> Option<String> {
-    let mut reader = reader.take(MAX_NOISE);
-    loop {
-        let mut line = Vec::new();
-        reader
-            .read_until(b'\n', &mut line)
-            .await
-            .ok()
-            .filter(|&read| read > 0)?;
-        let line = String::from_utf8_lossy(&line);
-        if line.contains(word) {
-            return Some(line.trim_end().to_owned());
-        }
-    }
 }

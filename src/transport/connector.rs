@@ -6,7 +6,7 @@ use super::{
     login_lock::LoginLock,
     master::{self, Attempt},
     random_token, sockets,
-    spawn::{NoSession, local_channel, session},
+    spawn::{self, NoSession},
     ssh_config::{self, Hop, Resolved},
 };
 use foldhash::HashMap;
@@ -86,7 +86,7 @@ impl Connector {
         asked: Asked,
     ) -> Result<Login, ConnectError> {
         let (mut channel, route) = match destination {
-            "local" => (local_channel(setup.is_some())?, Route::Local),
+            "local" => (spawn::on_this_machine(setup)?, Route::Local),
             _ => self.remote_channel(destination, asked).await?,
         };
         let marker = format!("END{}", random_token());
@@ -109,7 +109,7 @@ impl Connector {
         };
         let resolved = ssh_config::resolve(self.config.as_deref(), &hop).await?;
         if let Some(theirs) = users_master(&resolved).await
-            && let Ok(channel) = session(theirs).await
+            && let Ok(channel) = spawn::through_master(theirs).await
         {
             return Ok((channel, Route::Borrowed(theirs.to_owned())));
         }
@@ -118,7 +118,7 @@ impl Connector {
             let socket = sockets::directory()?.join(name);
             self.ensure_master(&hop, &resolved, &socket, asked, &[])
                 .await?;
-            match session(&socket).await {
+            match spawn::through_master(&socket).await {
                 Ok(channel) => return Ok((channel, Route::Own(socket))),
                 Err(NoSession::Full) => {}
                 Err(NoSession::Dead) => break,

@@ -1,7 +1,8 @@
 //! How a host was reached, and an interactive shell by the same way.
 
 use super::channel::octal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use tokio::process::Command;
 
 /// How a shell was reached.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,32 +16,32 @@ pub enum Route {
 
 impl Route {
     /// An interactive shell in `directory`, with no new login.
-    pub fn shell_in(&self, directory: &str) -> tokio::process::Command {
-        // In octal, which the user's login shell passes on unchanged whichever it is.
-        let script = format!(
-            r#"cd "$(printf "{}")" && exec "${{SHELL:-sh}}" -l"#,
-            octal(directory)
-        );
-        let mut command = tokio::process::Command::new(if *self == Self::Local {
-            "/bin/sh"
-        } else {
-            "ssh"
-        });
+    pub fn shell_in(&self, directory: &str) -> Command {
+        // The path is in octal, which every kind of login shell passes on unchanged.
+        let directory = octal(directory);
+        let script = format!(r#"cd "$(printf "{directory}")" && exec "${{SHELL:-sh}}" -l"#);
+
         match self {
-            Self::Local => command.args(["-c", &script]),
-            Self::Own(socket) | Self::Borrowed(socket) => command
-                .args([
-                    "-F",
-                    "/dev/null",
-                    "-o",
-                    "ProxyCommand=false",
-                    "-q",
-                    "-t",
-                    "-S",
-                ])
-                .arg(socket)
-                .args(["host", &format!("exec sh -c '{script}'")]),
-        };
-        command
+            Self::Local => on_this_machine(&script),
+            Self::Own(socket) | Self::Borrowed(socket) => through_master(socket, &script),
+        }
     }
+}
+
+fn on_this_machine(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", script]);
+    command
+}
+
+fn through_master(socket: &Path, script: &str) -> Command {
+    let mut command = Command::new("ssh");
+
+    // Should the master be gone, ssh must fail rather than log in afresh.
+    command.args(["-F", "/dev/null", "-o", "ProxyCommand=false"]);
+    command.args(["-q", "-t", "-S"]).arg(socket);
+
+    // The master decides where this leads, so any host name will do.
+    command.args(["host", &format!("exec sh -c '{script}'")]);
+    command
 }

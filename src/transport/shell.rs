@@ -74,7 +74,7 @@ impl Shell {
                 stdin,
                 stdout,
                 stderr,
-                keep: _keep,
+                process: _process,
             } = channel;
             tokio::select! {
                 _ = write(stdin, lines) => {}

@@ -3,66 +3,91 @@
 use super::{
     ConnectError,
     channel::{Channel, START, START_PLAIN},
+    detach,
 };
 use std::{path::Path, process::Stdio, sync::Arc, time::Duration};
 
+/// A refused session is tried again, as the server may not have closed our last channel yet.
+const PAUSES_BEFORE_TRIES: [Duration; 3] = [
+    Duration::ZERO,
+    Duration::from_millis(150),
+    Duration::from_millis(500),
+];
+
+const SESSION_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Why a master gave no channel.
 pub enum NoSession {
+    /// The server allows no more sessions on this connection.
     Full,
     Dead,
 }
 
-/// A resumed session is only ever dropped. Closing it would destroy the master under other users.
-pub async fn session(socket: &Path) -> Result<Channel, NoSession> {
-    use openssh::Stdio;
-    // The server may not have closed our last channel yet.
-    for pause in [0, 150, 500] {
-        tokio::time::sleep(Duration::from_millis(pause)).await;
-        let mut command =
-            Arc::new(openssh::Session::resume_mux(socket.into(), None)).arc_raw_command(START);
-        let spawn = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn();
-        match tokio::time::timeout(Duration::from_secs(15), spawn).await {
-            Ok(Ok(mut child)) => {
-                return Channel::new(
-                    (
-                        child.stdin().take(),
-                        child.stdout().take(),
-                        child.stderr().take(),
-                    ),
-                    child,
-                )
-                .ok_or(NoSession::Dead);
-            }
-            Ok(Err(openssh::Error::SshMux(error))) if error.to_string().contains("refused") => {}
-            _ => return Err(NoSession::Dead),
+/// Opens a channel through the master at `socket`.
+pub async fn through_master(socket: &Path) -> Result<Channel, NoSession> {
+    for pause in PAUSES_BEFORE_TRIES {
+        tokio::time::sleep(pause).await;
+
+        match try_session(socket).await {
+            Err(NoSession::Full) => {}
+            result => return result,
         }
     }
+
     Err(NoSession::Full)
 }
 
-/// hpctop has the user's environment already. Only `setup` needs a login shell, where `module` is defined.
-pub fn local_channel(login: bool) -> Result<Channel, ConnectError> {
-    let mut command = tokio::process::Command::new("/bin/sh");
-    // A login profile may reset PATH, and the user expects the tools that their own shell finds.
+async fn try_session(socket: &Path) -> Result<Channel, NoSession> {
+    // A resumed session is only ever dropped. Closing it would destroy the master, which others may
+    // be using.
+    let session = Arc::new(openssh::Session::resume_mux(socket.into(), None));
+    let mut command = session.arc_raw_command(START);
     command
-        .args(["-c", if login { START } else { START_PLAIN }])
+        .stdin(openssh::Stdio::piped())
+        .stdout(openssh::Stdio::piped())
+        .stderr(openssh::Stdio::piped());
+
+    let mut child = match tokio::time::timeout(SESSION_TIMEOUT, command.spawn()).await {
+        Ok(Ok(child)) => child,
+        Ok(Err(error)) if is_refusal(&error) => return Err(NoSession::Full),
+        _ => return Err(NoSession::Dead),
+    };
+
+    let stdin = child.stdin().take();
+    let stdout = child.stdout().take();
+    let stderr = child.stderr().take();
+    Channel::new(stdin, stdout, stderr, child).ok_or(NoSession::Dead)
+}
+
+fn is_refusal(error: &openssh::Error) -> bool {
+    matches!(error, openssh::Error::SshMux(cause) if cause.to_string().contains("refused"))
+}
+
+/// Opens a channel to a shell on this machine, for `setup` to be run in.
+pub fn on_this_machine(setup: Option<&str>) -> Result<Channel, ConnectError> {
+    // hpctop has the user's environment already. Only a setup needs a login shell, where `module`
+    // is defined.
+    let start = if setup.is_some() { START } else { START_PLAIN };
+
+    let mut command = tokio::process::Command::new("/bin/sh");
+    command
+        .args(["-c", start])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    command.env(
-        "HPCTOP_LOCAL_PATH",
-        std::env::var_os("PATH").unwrap_or_default(),
-    );
-    let failed = |why: String| ConnectError::Refused(format!("cannot start /bin/sh: {why}"));
-    let mut child = super::detach(&mut command)
-        .spawn()
-        .map_err(|error| failed(error.to_string()))?;
-    Channel::new(
-        (child.stdin.take(), child.stdout.take(), child.stderr.take()),
-        child,
-    )
-    .ok_or_else(|| failed("no pipes".to_owned()))
+
+    // A login profile may reset PATH, and the user expects the tools that their own shell finds.
+    let own_path = std::env::var_os("PATH").unwrap_or_default();
+    command.env("HPCTOP_LOCAL_PATH", own_path);
+
+    let mut child = detach(&mut command).spawn().map_err(cannot_start)?;
+
+    let stdin = child.stdin.take();
+    let stdout = child.stdout.take();
+    let stderr = child.stderr.take();
+    Channel::new(stdin, stdout, stderr, child).ok_or_else(|| cannot_start("no pipes"))
+}
+
+fn cannot_start(why: impl std::fmt::Display) -> ConnectError {
+    ConnectError::Refused(format!("cannot start /bin/sh: {why}"))
 }
