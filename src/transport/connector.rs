@@ -17,11 +17,14 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Instant,
 };
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex as AsyncMutex, Semaphore};
 
 /// sshd's default `MaxStartups` starts to drop logins at ten.
 const LOGINS_IN_FLIGHT: usize = 8;
 const MAX_GATEWAYS: usize = 8;
+
+/// How many bytes of a login's hash go into the name of its socket.
+const NAME_BYTES: usize = 10;
 
 #[derive(Clone)]
 pub struct Login {
@@ -31,51 +34,54 @@ pub struct Login {
     pub destination: String,
 }
 
-/// Shared by all hosts, as they share gateways and the limit on logins.
+/// One connector serves all hosts, as they share gateways and the limit on logins.
 pub struct Connector {
     config: Option<PathBuf>,
     prompter: Option<Prompter>,
-    turns: Semaphore,
-    /// By socket: hosts of this process wait here for a login, for as long as its questions take.
-    queues: tokio::sync::Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>,
-    /// By socket: what the last login taught us.
+    login_permits: Semaphore,
+    /// A queue for each socket. Hosts of this process wait in it for another's login, for as long
+    /// as its questions take.
+    queues: AsyncMutex<HashMap<PathBuf, Arc<AsyncMutex<()>>>>,
+    /// How the last login on each socket went, unless it succeeded without a question.
     last_logins: Mutex<HashMap<PathBuf, LastLogin>>,
 }
 
 enum LastLogin {
-    NeedsAnswers,
-    Failed(Instant, ConnectError),
+    NeededAnswers,
+    Failed { at: Instant, error: ConnectError },
 }
 
-/// When the user last asked for a connection, if they did for this one. Only then may ssh prompt.
-type Asked = Option<Instant>;
+/// When the user asked for this connection, if they did. Only then may ssh prompt.
+type AskedAt = Option<Instant>;
 
 impl Connector {
     pub fn new(config: Option<PathBuf>, prompter: Option<Prompter>) -> Self {
         Self {
             config,
             prompter,
-            turns: Semaphore::new(LOGINS_IN_FLIGHT),
-            queues: Default::default(),
+            login_permits: Semaphore::new(LOGINS_IN_FLIGHT),
+            queues: AsyncMutex::default(),
             last_logins: Mutex::default(),
         }
     }
 
-    /// Opens a shell on the first of `destinations` that can be reached. A refusal ends the search:
-    /// the next login node would count the same failed attempt.
+    /// Opens a shell on the first of `destinations` that can be reached. A refusal ends the search,
+    /// as the next login node would count the same failed attempt.
     pub async fn open(
         &self,
         destinations: &[String],
         setup: Option<&str>,
-        asked: Asked,
+        asked_at: AskedAt,
     ) -> Result<Login, ConnectError> {
         let mut failure = ConnectError::Refused("no destination is configured".to_owned());
+
         for destination in destinations {
-            match self.open_one(destination, setup, asked).await {
+            match self.open_one(destination, setup, asked_at).await {
                 Err(error @ ConnectError::Unreachable(_)) => failure = error,
                 result => return result,
             }
         }
+
         Err(failure)
     }
 
@@ -83,100 +89,88 @@ impl Connector {
         &self,
         destination: &str,
         setup: Option<&str>,
-        asked: Asked,
+        asked_at: AskedAt,
     ) -> Result<Login, ConnectError> {
         let (mut channel, route) = match destination {
             "local" => (spawn::on_this_machine(setup)?, Route::Local),
-            _ => self.remote_channel(destination, asked).await?,
+            _ => self.remote_channel(destination, asked_at).await?,
         };
-        let marker = format!("END{}", random_token());
-        channel.prepare(setup, &marker).await?;
+
+        let end_marker = format!("END{}", random_token());
+        channel.prepare(setup, &end_marker).await?;
+
         Ok(Login {
-            shell: Shell::over(channel, &marker),
+            shell: Shell::over(channel, &end_marker),
             route,
             destination: destination.to_owned(),
         })
     }
 
+    /// A channel through the user's own master if it has room, or else through one of hpctop's.
     async fn remote_channel(
         &self,
         destination: &str,
-        asked: Asked,
+        asked_at: AskedAt,
     ) -> Result<(Channel, Route), ConnectError> {
         let hop = Hop {
             destination: destination.to_owned(),
             through: None,
         };
         let resolved = ssh_config::resolve(self.config.as_deref(), &hop).await?;
-        if let Some(theirs) = users_master(&resolved).await
-            && let Ok(channel) = spawn::through_master(theirs).await
+
+        if let Some(socket) = users_master(&resolved).await
+            && let Ok(channel) = spawn::through_master(socket).await
         {
-            return Ok((channel, Route::Borrowed(theirs.to_owned())));
+            return Ok((channel, Route::Borrowed(socket.to_owned())));
         }
+
         // Under `MaxSessions 1` a shared master has no room, and a second login is the only way.
         for name in [shared_name(&resolved), random_token()] {
             let socket = sockets::directory()?.join(name);
-            self.ensure_master(&hop, &resolved, &socket, asked, &[])
+            self.ensure_master(&hop, &resolved, &socket, asked_at, &[])
                 .await?;
+
             match spawn::through_master(&socket).await {
                 Ok(channel) => return Ok((channel, Route::Own(socket))),
                 Err(NoSession::Full) => {}
                 Err(NoSession::Dead) => break,
             }
         }
+
         Err(ConnectError::Unreachable(
             "the SSH connection opens no session".to_owned(),
         ))
     }
 
-    /// `waiting` has the locks of the logins that need this one as their gateway.
+    /// Logs in, unless a master is alive at `socket`. `waiting` has the locks of the logins that
+    /// need this one as their gateway.
+    ///
+    /// The future is boxed because it recurses: a gateway may be behind another.
     fn ensure_master<'a>(
         &'a self,
         hop: &'a Hop,
         resolved: &'a Resolved,
         socket: &'a Path,
-        asked: Asked,
+        asked_at: AskedAt,
         waiting: &'a [&'a LoginLock],
     ) -> BoxFuture<'a, Result<(), ConnectError>> {
         Box::pin(async move {
             let began = Instant::now();
-            // A gateway that jumps through itself would wait for its own lock.
-            if waiting.len() > MAX_GATEWAYS || waiting.iter().any(|lock| lock.is_for(socket)) {
-                return Err(ConnectError::Refused(
-                    "ProxyJump goes round in a circle. Exclude the gateway from its own rule"
-                        .to_owned(),
-                ));
-            }
-            let queue = self
-                .queues
-                .lock()
-                .await
-                .entry(socket.to_owned())
-                .or_default()
-                .clone();
-            let _place = queue.lock().await;
+            check_for_circle(socket, waiting)?;
+
+            // The queue keeps out the other hosts of this process, and the lock other processes.
+            let queue = self.queue_for(socket).await;
+            let _head_of_queue = queue.lock().await;
             let lock = LoginLock::take(socket).await?;
             let locks = [waiting, &[&lock]].concat();
+
             if master::is_alive(socket).await {
                 return Ok(());
             }
-            match self.last_logins().get(socket) {
-                // Hosts behind one gateway share its failure: each must not cost another attempt.
-                Some(LastLogin::Failed(at, error @ ConnectError::Refused(_)))
-                    if asked.is_none_or(|asked| asked < *at) =>
-                {
-                    return Err(error.clone());
-                }
-                Some(LastLogin::Failed(at, error)) if began < *at => return Err(error.clone()),
-                Some(LastLogin::NeedsAnswers) if asked.is_none() => {
-                    return Err(ConnectError::Refused(
-                        "the connection was lost, and a new login needs your answer".to_owned(),
-                    ));
-                }
-                _ => {}
-            }
+            self.check_last_login(socket, asked_at, began)?;
+
             let gateway = match resolved.gateway() {
-                Some(gateway) => Some(self.gateway_master(&gateway, socket, asked, &locks).await?),
+                Some(hop) => Some(self.gateway_master(&hop, socket, asked_at, &locks).await?),
                 None => None,
             };
             let attempt = Attempt {
@@ -185,46 +179,99 @@ impl Connector {
                 socket,
                 locks: &locks,
                 gateway: gateway.as_deref(),
-                prompter: self.prompter.as_ref().filter(|_| asked.is_some()),
+                prompter: self.prompter_for(asked_at),
             };
-            let result = attempt.run(self.turns.acquire().await).await;
-            tracing::debug!(hop.destination, ?result, "login");
-            match &result {
-                Ok(true) => self
-                    .last_logins()
-                    .insert(socket.to_owned(), LastLogin::NeedsAnswers),
-                Ok(false) => self.last_logins().remove(socket),
-                Err(error) => self.last_logins().insert(
-                    socket.to_owned(),
-                    LastLogin::Failed(Instant::now(), error.clone()),
-                ),
-            };
-            result.map(drop)
+            self.log_in(attempt).await
         })
     }
 
-    /// One login at the gateway carries every host behind it.
+    async fn queue_for(&self, socket: &Path) -> Arc<AsyncMutex<()>> {
+        let mut queues = self.queues.lock().await;
+        queues.entry(socket.to_owned()).or_default().clone()
+    }
+
+    /// Fails if the last login on `socket` shows that another would be wasted. `began` is when the
+    /// caller started to wait for its turn.
+    fn check_last_login(
+        &self,
+        socket: &Path,
+        asked_at: AskedAt,
+        began: Instant,
+    ) -> Result<(), ConnectError> {
+        match self.last_logins().get(socket) {
+            Some(LastLogin::Failed { at, error }) => {
+                let is_refusal = matches!(error, ConnectError::Refused(_));
+                let refusal_stands = is_refusal && asked_at.is_none_or(|asked_at| asked_at < *at);
+                let failed_meanwhile = began < *at;
+
+                // Hosts behind one gateway share its failure, or each would cost another attempt.
+                if refusal_stands || failed_meanwhile {
+                    Err(error.clone())
+                } else {
+                    Ok(())
+                }
+            }
+            Some(LastLogin::NeededAnswers) if asked_at.is_none() => Err(ConnectError::Refused(
+                "the connection was lost, and a new login needs your answer".to_owned(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn prompter_for(&self, asked_at: AskedAt) -> Option<&Prompter> {
+        match asked_at {
+            Some(_) => self.prompter.as_ref(),
+            None => None,
+        }
+    }
+
+    /// Makes the attempt once few enough are in flight, and remembers how it went.
+    async fn log_in(&self, attempt: Attempt<'_>) -> Result<(), ConnectError> {
+        let permit = self.login_permits.acquire().await;
+        let result = attempt.run(permit).await;
+        tracing::debug!(hop.destination = attempt.destination, ?result, "login");
+
+        let socket = attempt.socket.to_owned();
+        let mut last_logins = self.last_logins();
+        match result {
+            Ok(prompted) => {
+                if prompted {
+                    last_logins.insert(socket, LastLogin::NeededAnswers);
+                } else {
+                    last_logins.remove(&socket);
+                }
+                Ok(())
+            }
+            Err(error) => {
+                let failed = LastLogin::Failed {
+                    at: Instant::now(),
+                    error: error.clone(),
+                };
+                last_logins.insert(socket, failed);
+                Err(error)
+            }
+        }
+    }
+
+    /// The socket of a master at the gateway `hop`. One login there carries every host behind it.
     async fn gateway_master(
         &self,
         hop: &Hop,
-        inner: &Path,
-        asked: Asked,
+        host_socket: &Path,
+        asked_at: AskedAt,
         waiting: &[&LoginLock],
     ) -> Result<PathBuf, ConnectError> {
         let resolved = ssh_config::resolve(self.config.as_deref(), hop).await?;
-        if let Some(theirs) = users_master(&resolved).await {
-            return Ok(theirs.to_owned());
+        if let Some(socket) = users_master(&resolved).await {
+            return Ok(socket.to_owned());
         }
-        let socket = inner.with_file_name(shared_name(&resolved));
-        let named = |why| format!("gateway {}: {why}", hop.destination);
-        match self
-            .ensure_master(hop, &resolved, &socket, asked, waiting)
+
+        let socket = host_socket.with_file_name(shared_name(&resolved));
+        self.ensure_master(hop, &resolved, &socket, asked_at, waiting)
             .await
-        {
-            Ok(()) => Ok(socket),
-            Err(ConnectError::Refused(why)) => Err(ConnectError::Refused(named(why))),
-            Err(ConnectError::Unreachable(why)) => Err(ConnectError::Unreachable(named(why))),
-        }
+            .map_err(|error| at_gateway(error, hop))?;
+
+        Ok(socket)
     }
 
     fn last_logins(&self) -> MutexGuard<'_, HashMap<PathBuf, LastLogin>> {
@@ -234,17 +281,45 @@ impl Connector {
     }
 }
 
-/// The same in every hpctop, whichever Rust built it, so that they find each other's masters.
+/// A gateway that jumps through itself would wait for its own lock.
+fn check_for_circle(socket: &Path, waiting: &[&LoginLock]) -> Result<(), ConnectError> {
+    let is_circle = waiting.len() > MAX_GATEWAYS || waiting.iter().any(|lock| lock.is_for(socket));
+    if is_circle {
+        return Err(ConnectError::Refused(
+            "ProxyJump goes round in a circle. Exclude the gateway from its own rule".to_owned(),
+        ));
+    }
+
+    Ok(())
+}
+
+/// The same kind of error, with the gateway's name before its words.
+fn at_gateway(error: ConnectError, gateway: &Hop) -> ConnectError {
+    let named = |why| format!("gateway {}: {why}", gateway.destination);
+
+    match error {
+        ConnectError::Refused(why) => ConnectError::Refused(named(why)),
+        ConnectError::Unreachable(why) => ConnectError::Unreachable(named(why)),
+    }
+}
+
+/// The name of a login's socket. It is the same in every hpctop, whichever Rust built it, so that
+/// they find each other's masters.
 fn shared_name(resolved: &Resolved) -> String {
-    Sha256::digest(&resolved.identity)[..10]
+    let hash = Sha256::digest(&resolved.identity);
+
+    hash[..NAME_BYTES]
         .iter()
         .map(|byte| format!("{byte:02x}"))
         .collect()
 }
 
+/// The socket of the user's own master, if one is alive.
 async fn users_master(resolved: &Resolved) -> Option<&Path> {
-    let path = resolved.control_path.as_deref()?;
-    master::is_alive(path).await.then_some(path)
+    let socket = resolved.control_path.as_deref()?;
+    let is_alive = master::is_alive(socket).await;
+
+    is_alive.then_some(socket)
 }
 
 #[cfg(test)]
@@ -253,13 +328,12 @@ mod tests {
 
     #[test]
     fn a_socket_is_named_by_a_hash_that_no_release_of_rust_changes() {
-        // The start of the SHA-256 of "abc", as FIPS 180 gives it.
-        assert_eq!(
-            shared_name(&Resolved {
-                identity: "abc".to_owned(),
-                ..Resolved::default()
-            }),
-            "ba7816bf8f01cfea4141"
-        );
+        let resolved = Resolved {
+            identity: "abc".to_owned(),
+            ..Resolved::default()
+        };
+
+        // This is the start of the SHA-256 of "abc", as FIPS 180 gives it.
+        assert_eq!(shared_name(&resolved), "ba7816bf8f01cfea4141");
     }
 }
