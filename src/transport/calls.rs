@@ -1,6 +1,7 @@
-//! The books on one shell: which commands are under way, and where each frame goes.
+//! Which commands are under way in one shell, and where each frame goes.
 //!
-//! Handing on a frame never waits, so a call that nobody polls holds up no other. Its allowance bounds what queues.
+//! Handing on a frame never waits, so a call that nobody polls holds up no other. Its allowance
+//! bounds what queues.
 
 use super::{Command, Error, allowance::Allowance, command::Form, frames::Frame, quote};
 use foldhash::HashMap;
@@ -10,46 +11,69 @@ use std::{
 };
 use tokio::{sync::mpsc, time::Instant};
 
-/// The frames of one command. It ends with an error, or with [`Frame::End`].
+/// Both clocks are read in whole seconds, so this much of a difference may be rounding.
+const CLOCK_ROUNDING_SECONDS: u64 = 2;
+
+/// The frames of one command. They end with an error, or with [`Frame::End`].
 pub type Frames = mpsc::UnboundedReceiver<Result<Frame, Error>>;
 
+type Listener = mpsc::UnboundedSender<Result<Frame, Error>>;
+
+/// The calls, as the shell's handles and its task share them.
+#[derive(Clone)]
+pub struct SharedCalls(Arc<Mutex<Calls>>);
+
+impl SharedCalls {
+    pub fn new(input: mpsc::WeakUnboundedSender<String>) -> Self {
+        Self(Arc::new(Mutex::new(Calls::new(input))))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Calls> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Ping {
+    Plain,
+    /// The reply has the host's time of day.
+    Clock,
+}
+
+/// A command that has been sent.
+pub struct Started {
+    pub id: u64,
+    pub frames: Frames,
+}
+
 pub struct Calls {
-    /// The shell's stdin. Weak, so that the shell ends with its last handle.
+    /// The shell's stdin. It is weak, so that the shell ends with its last handle.
     input: mpsc::WeakUnboundedSender<String>,
     last_id: u64,
-    /// Until nothing of them is left on the host.
+    /// A call stays here until nothing of it is left on the host.
     open: HashMap<u64, Call>,
     /// The call that has the fast lane.
-    lane: Option<u64>,
+    lane_holder: Option<u64>,
     closed: bool,
-    pub lost_pings: u32,
-    pinged: Option<Instant>,
+    /// How often the ping timer has ticked since the host was last heard from.
+    pub silent_ticks: u32,
+    /// When the oldest unanswered ping was sent.
+    pinged_at: Option<Instant>,
     pub round_trip: Option<Duration>,
+    /// How many seconds the host's clock is ahead of ours.
     pub skew: i64,
 }
 
-struct Call {
-    script: String,
-    /// `None` once nobody wants its output.
-    listener: Option<mpsc::UnboundedSender<Result<Frame, Error>>>,
-    allowance: Allowance,
-    pid: Option<u32>,
-    exited: bool,
-    timed_out: bool,
-    /// The fast lane and the frames each end in their own time.
-    ends_due: u8,
-}
-
 impl Calls {
-    pub fn new(input: mpsc::WeakUnboundedSender<String>) -> Self {
+    fn new(input: mpsc::WeakUnboundedSender<String>) -> Self {
         Self {
             input,
             last_id: 0,
             open: HashMap::default(),
-            lane: None,
+            lane_holder: None,
             closed: false,
-            lost_pings: 0,
-            pinged: None,
+            silent_ticks: 0,
+            pinged_at: None,
             round_trip: None,
             skew: 0,
         }
@@ -61,53 +85,50 @@ impl Calls {
         }
     }
 
-    /// An error means that nothing was sent.
-    pub fn start(&mut self, command: Command) -> Result<(u64, Frames), Error> {
+    /// Sends `command` to the host. An error means that nothing was sent.
+    pub fn start(&mut self, command: Command) -> Result<Started, Error> {
+        self.check_startable(&command)?;
+
+        self.last_id += 1;
+        let id = self.last_id;
+        let form = self.assign_form(id, command.form);
+
+        tracing::debug!(id, script = command.script, "run");
+        self.send(run_line(id, &command, form));
+
+        let (listener, frames) = mpsc::unbounded_channel();
+        self.open.insert(id, Call::new(command, form, listener));
+        Ok(Started { id, frames })
+    }
+
+    fn check_startable(&self, command: &Command) -> Result<(), Error> {
         if self.closed {
             return Err(Error::Disconnected);
         }
         if command.script.len() > Command::MAX_SCRIPT {
             return Err(Error::TooLong);
         }
+
         // On a dead mount a command outlives its kill. Another would only pile up behind it.
-        if self
-            .open
-            .values()
-            .any(|call| call.timed_out && call.script == command.script)
-        {
+        let is_stuck = |call: &Call| call.timed_out && call.script == command.script;
+        if self.open.values().any(is_stuck) {
             return Err(Error::Stuck);
         }
 
-        self.last_id += 1;
-        let id = self.last_id;
-        let form = match command.form {
-            Form::Raw if self.lane.is_some() => Form::Bytes,
-            form => form,
-        };
-        if form == Form::Raw {
-            self.lane = Some(id);
+        Ok(())
+    }
+
+    /// Gives the fast lane to a call that wants it. While another has it, output comes encoded.
+    fn assign_form(&mut self, id: u64, wanted: Form) -> Form {
+        if wanted != Form::Raw {
+            return wanted;
+        }
+        if self.lane_holder.is_some() {
+            return Form::Bytes;
         }
 
-        let seconds = command.timeout.map_or(0, |timeout| timeout.as_secs());
-        tracing::debug!(id, script = command.script, "run");
-        self.send(format!(
-            "run {id} {seconds} {} {}\n",
-            quote(&command.script),
-            <&str>::from(form)
-        ));
-
-        let (listener, frames) = mpsc::unbounded_channel();
-        let call = Call {
-            allowance: Allowance::of(&command),
-            script: command.script,
-            listener: Some(listener),
-            pid: None,
-            exited: false,
-            timed_out: false,
-            ends_due: if form == Form::Raw { 2 } else { 1 },
-        };
-        self.open.insert(id, call);
-        Ok((id, frames))
+        self.lane_holder = Some(id);
+        Form::Raw
     }
 
     /// Ends a command on the host. One whose pid has not come yet is ended when it does.
@@ -115,11 +136,14 @@ impl Calls {
         let Some(call) = self.open.get_mut(&id) else {
             return;
         };
-        call.listener = None;
 
-        if !call.exited
-            && let Some(pid) = call.pid.take()
-        {
+        call.listener = None;
+        if call.exited {
+            return;
+        }
+
+        // The pid is taken, so that it is killed only once.
+        if let Some(pid) = call.pid.take() {
             self.send(format!("kill {pid}\n"));
         }
     }
@@ -136,92 +160,143 @@ impl Calls {
         }
     }
 
-    /// `request` is `ping` or `clock`.
-    pub fn ping(&mut self, request: &str) {
-        self.pinged.get_or_insert_with(Instant::now);
-        self.send(format!("{request}\n"));
+    pub fn ping(&mut self, ping: Ping) {
+        if self.pinged_at.is_none() {
+            self.pinged_at = Some(Instant::now());
+        }
+
+        let line = match ping {
+            Ping::Plain => "ping\n",
+            Ping::Clock => "clock\n",
+        };
+        self.send(line.to_owned());
     }
 
+    /// Cuts off every call's listener, and refuses new calls.
     pub fn close(&mut self) {
         self.closed = true;
         self.open.clear();
     }
 
-    pub fn on_lane(&mut self, bytes: Vec<u8>, last: bool) {
-        let Some(id) = self.lane else { return };
-        self.on_frame(id, Frame::Output(bytes));
+    /// Hands output from the fast lane to the call that has it.
+    pub fn on_lane(&mut self, bytes: Vec<u8>, is_last: bool) {
+        let Some(id) = self.lane_holder else { return };
 
-        if last {
-            self.lane = None;
+        self.on_frame(id, Frame::Output(bytes));
+        if is_last {
+            self.lane_holder = None;
             self.on_frame(id, Frame::End);
         }
     }
 
     pub fn on_frame(&mut self, id: u64, frame: Frame) {
-        self.lost_pings = 0;
-        if let Frame::Pong | Frame::Clock(_) = frame {
-            return self.on_pong(&frame);
-        }
+        self.silent_ticks = 0;
 
+        match frame {
+            Frame::Pong => self.on_pong(None),
+            Frame::Clock(host_time) => self.on_pong(Some(host_time)),
+            _ => self.deliver(id, frame),
+        }
+    }
+
+    /// Hands a frame to its call. A call that is refused, or that nobody listens to, is ended.
+    fn deliver(&mut self, id: u64, frame: Frame) {
         let Some(call) = self.open.get_mut(&id) else {
             return;
         };
-        let verdict = call.note(&frame);
-        if frame == Frame::End && call.ends_due > 0 {
+
+        let verdict = call.record(&frame);
+        let is_over = call.streams_open == 0;
+
+        // The listener hears only of the end of the last stream.
+        if frame == Frame::End && !is_over {
             return;
         }
 
-        let frame = verdict.map(|()| frame);
-        let is_refused = frame.is_err();
-        let is_heard = call
-            .listener
-            .as_ref()
-            .is_some_and(|listener| listener.send(frame).is_ok());
-        if call.ends_due == 0 {
+        let is_refused = verdict.is_err();
+        let is_heard = call.tell_listener(verdict.map(|()| frame));
+        if is_over {
             self.open.remove(&id);
         } else if is_refused || !is_heard {
             self.abandon(id);
         }
     }
 
-    fn on_pong(&mut self, frame: &Frame) {
-        let Some(pinged) = self.pinged.take() else {
+    fn on_pong(&mut self, host_time: Option<i64>) {
+        let Some(pinged_at) = self.pinged_at.take() else {
             return;
         };
-        let round_trip = pinged.elapsed();
+
+        let round_trip = pinged_at.elapsed();
         self.round_trip = Some(round_trip);
 
-        if let Frame::Clock(clock) = frame {
-            // A second either way is rounding, and the reading may be as old as the round trip.
-            let skew = clock.saturating_sub(crate::clock::now());
-            if skew.abs_diff(self.skew) > 2 + round_trip.as_secs() {
+        if let Some(host_time) = host_time {
+            let skew = host_time.saturating_sub(crate::clock::now());
+
+            // The host's reading may be as old as the round trip.
+            let uncertainty = CLOCK_ROUNDING_SECONDS + round_trip.as_secs();
+            if skew.abs_diff(self.skew) > uncertainty {
                 self.skew = skew;
             }
         }
     }
 }
 
+/// The line that has the prelude start a command. A timeout of 0 is none.
+fn run_line(id: u64, command: &Command, form: Form) -> String {
+    let seconds = command.timeout.map_or(0, |timeout| timeout.as_secs());
+    let script = quote(&command.script);
+    let form: &str = form.into();
+
+    format!("run {id} {seconds} {script} {form}\n")
+}
+
+struct Call {
+    script: String,
+    /// `None` once nobody wants its output.
+    listener: Option<Listener>,
+    allowance: Allowance,
+    pid: Option<u32>,
+    exited: bool,
+    timed_out: bool,
+    /// Every call has frames, and one may have the fast lane too. Each ends in its own time.
+    streams_open: u8,
+}
+
 impl Call {
-    fn note(&mut self, frame: &Frame) -> Result<(), Error> {
+    fn new(command: Command, form: Form, listener: Listener) -> Self {
+        Self {
+            allowance: Allowance::of(&command),
+            script: command.script,
+            listener: Some(listener),
+            pid: None,
+            exited: false,
+            timed_out: false,
+            streams_open: if form == Form::Raw { 2 } else { 1 },
+        }
+    }
+
+    /// Notes what a frame says of the command. An error means that the command must be ended.
+    fn record(&mut self, frame: &Frame) -> Result<(), Error> {
         match frame {
-            Frame::Output(bytes) => return self.allowance.spend_on_stdout(bytes),
-            Frame::Error(line) => return self.allowance.spend_on_stderr(line),
+            Frame::Output(bytes) => self.allowance.spend_on_stdout(bytes)?,
+            Frame::Error(line) => self.allowance.spend_on_stderr(line)?,
             Frame::Endless => return Err(Error::Endless),
             Frame::Damaged => return Err(Error::Cut),
             Frame::Pid(pid) => self.pid = Some(*pid),
             Frame::Status(_) => self.exited = true,
-            Frame::End => self.ends_due -= 1,
+            Frame::End => self.streams_open -= 1,
             Frame::Pong | Frame::Clock(_) => {}
         }
+
         Ok(())
     }
-}
 
-#[derive(Clone)]
-pub struct Shared(pub Arc<Mutex<Calls>>);
-
-impl Shared {
-    pub fn lock(&self) -> MutexGuard<'_, Calls> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Says whether anyone still listens.
+    fn tell_listener(&self, frame: Result<Frame, Error>) -> bool {
+        match &self.listener {
+            Some(listener) => listener.send(frame).is_ok(),
+            None => false,
+        }
     }
 }

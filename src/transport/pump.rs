@@ -1,84 +1,132 @@
 //! The task behind a shell: it moves the channel's bytes, and watches that the link is alive.
 
 use super::{
-    calls::Shared,
-    channel::{Reader, Writer},
+    calls::{Ping, SharedCalls},
+    channel::{Channel, Reader, Writer},
     frames::{self, Lane},
 };
-use std::time::Duration;
+use futures_util::FutureExt;
+use std::{io, time::Duration};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt},
-    sync::mpsc,
+    sync::{mpsc, watch},
     time::{Instant, MissedTickBehavior},
 };
 
-const PING_EVERY: Duration = Duration::from_secs(4);
-/// This many pings without a byte in reply mean that the link is dead: 12 to 16 s of silence.
-const LOST_PINGS: u32 = 3;
+const TICK: Duration = Duration::from_secs(4);
 
-pub async fn write(mut stdin: Writer, mut lines: mpsc::UnboundedReceiver<String>) -> Option<()> {
-    loop {
-        stdin.write_all(lines.recv().await?.as_bytes()).await.ok()?;
+/// This many ticks without a byte from the host mean that the link is dead: 12 to 16 s of silence.
+const MAX_SILENT_TICKS: u32 = 3;
+
+/// A host that is being heard from needs only enough pings to feed its watchdog.
+const TICKS_PER_PING: u64 = 3;
+
+/// Reading the clock costs the host a process, so few pings do.
+const TICKS_PER_CLOCK_READING: u64 = 30;
+
+/// A read of this size on the fast lane suggests that more is waiting.
+const BUSY_READ: usize = 4096;
+
+/// The room that is then made for it.
+const BULK_READ: usize = 64 << 10;
+
+/// Serves a channel until the link is lost or the shell's last handle is dropped. `input` brings
+/// the lines to type, and dropping `alive` tells the handles of the end.
+pub async fn run(
+    channel: Channel,
+    input: mpsc::UnboundedReceiver<String>,
+    lane: Lane,
+    calls: SharedCalls,
+    alive: watch::Sender<()>,
+) {
+    let Channel {
+        stdin,
+        stdout,
+        stderr,
+        process: _process,
+    } = channel;
+
+    tokio::select! {
+        _ = write_input(stdin, input) => {}
+        _ = read_frames(stderr, &calls) => {}
+        _ = read_lane(stdout, lane, &calls) => {}
+        () = ping_until_dead(&calls) => {}
     }
+
+    calls.lock().close();
+    drop(alive);
 }
 
-pub async fn read_frames(mut stderr: Reader, calls: &Shared) -> Option<()> {
+async fn write_input(
+    mut stdin: Writer,
+    mut input: mpsc::UnboundedReceiver<String>,
+) -> io::Result<()> {
+    while let Some(line) = input.recv().await {
+        stdin.write_all(line.as_bytes()).await?;
+    }
+
+    Ok(())
+}
+
+async fn read_frames(mut stderr: Reader, calls: &SharedCalls) -> io::Result<()> {
     let mut line = Vec::new();
+
     loop {
         line.clear();
-        (&mut stderr)
-            .take(frames::MAX_FRAME)
-            .read_until(b'\n', &mut line)
-            .await
-            .ok()
-            .filter(|&read| read > 0)?;
+        let mut bounded = (&mut stderr).take(frames::MAX_FRAME);
+        let length = bounded.read_until(b'\n', &mut line).await?;
+        if length == 0 {
+            return Ok(());
+        }
+
         if let Some((id, frame)) = frames::parse(&line) {
             calls.lock().on_frame(id, frame);
         }
     }
 }
 
-pub async fn read_lane(mut stdout: Reader, mut lane: Lane, calls: &Shared) -> Option<()> {
+async fn read_lane(mut stdout: Reader, mut lane: Lane, calls: &SharedCalls) -> io::Result<()> {
     loop {
-        // An idle host holds no large buffer: the small one of the reader waits for the first byte.
-        stdout
-            .fill_buf()
-            .await
-            .ok()
-            .filter(|bytes| !bytes.is_empty())?;
-        let mut chunk = stdout.buffer().to_vec();
-        stdout.consume(chunk.len());
-        if chunk.len() >= 4096 {
-            chunk.reserve(64 << 10);
-            _ = futures_util::FutureExt::now_or_never(stdout.read_buf(&mut chunk));
+        // The reader's small buffer waits for the first bytes, so an idle host holds no large one.
+        let mut chunk = stdout.fill_buf().await?.to_vec();
+        if chunk.is_empty() {
+            return Ok(());
         }
-        let (bytes, last) = lane.push(chunk);
-        calls.lock().on_lane(bytes, last);
+        stdout.consume(chunk.len());
 
-        // Lets the parser keep up, so that little of a listing queues.
+        // Whatever else has arrived is taken too, without waiting for more.
+        if chunk.len() >= BUSY_READ {
+            chunk.reserve(BULK_READ);
+            _ = stdout.read_buf(&mut chunk).now_or_never();
+        }
+
+        let (bytes, is_last) = lane.push(chunk);
+        calls.lock().on_lane(bytes, is_last);
+
+        // Yielding lets the parser keep up, so that little of a listing queues.
         tokio::task::yield_now().await;
     }
 }
 
-/// Ends when the link is dead. Counts pings rather than seconds, so that a suspended hpctop does not blame the link.
-pub async fn ping(calls: &Shared) {
-    let mut ticks = tokio::time::interval_at(Instant::now() + PING_EVERY, PING_EVERY);
+/// This counts ticks rather than seconds, so that a suspended hpctop does not blame the link.
+async fn ping_until_dead(calls: &SharedCalls) {
+    let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
 
     for tick in 0u64.. {
         ticks.tick().await;
+
         let mut calls = calls.lock();
-        if calls.lost_pings >= LOST_PINGS {
+        if calls.silent_ticks >= MAX_SILENT_TICKS {
             return;
         }
-        calls.lost_pings += 1;
+        let has_gone_quiet = calls.silent_ticks > 0;
+        calls.silent_ticks += 1;
 
-        // Reading the clock costs the host a process, so only some pings do. A host that has just been heard from
-        // needs only those that feed its watchdog.
-        if tick % 30 == 0 {
-            calls.ping("clock");
-        } else if tick % 3 == 0 || calls.lost_pings > 1 {
-            calls.ping("ping");
+        if tick % TICKS_PER_CLOCK_READING == 0 {
+            calls.ping(Ping::Clock);
+        } else if tick % TICKS_PER_PING == 0 || has_gone_quiet {
+            calls.ping(Ping::Plain);
         }
     }
 }

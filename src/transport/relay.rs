@@ -50,7 +50,7 @@ impl Relay {
     ) -> Result<[Output; N], Error> {
         let batch = Batch::new(scripts, self.shell.token());
         self.running.renew_allowance();
-        self.shell.write_as(self.feeder, &batch.script);
+        self.shell.write_to_stdout_of(self.feeder, &batch.script);
         let mark = self.shell.token().to_owned();
         self.read(&mut Vec::new(), seconds, &mark, |said| {
             batch.split(said).try_into().ok()

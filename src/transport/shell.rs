@@ -1,15 +1,14 @@
-//! The long-lived shell: runs commands side by side, and watches that the link is alive.
+//! The long-lived shell, which runs commands side by side.
 
 use super::{
     Batch, Command, Error, Output,
-    calls::{Calls, Frames, Shared},
+    calls::{Frames, Ping, SharedCalls, Started},
     channel::Channel,
     frames::{Frame, Lane},
-    pump::{ping, read_frames, read_lane, write},
-    quote,
+    pump, quote, random_token,
 };
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 use tokio::{
@@ -17,80 +16,80 @@ use tokio::{
     time::Instant,
 };
 
-/// For the host's own timeout to report first.
+/// How long after a deadline hpctop still waits, so that the host's own timeout can report first.
 const GRACE: Duration = Duration::from_secs(3);
 
-/// Suspension stops the whole process, so every shell must hear of it.
+/// How long the shells' own tasks are given to write the notice of a suspension.
+const TIME_TO_ANNOUNCE: Duration = Duration::from_millis(100);
+
+/// The token is short, as it ends every field of a listing.
+const TOKEN_DIGITS: usize = 8;
+
+/// The statuses of `timeout` when its TERM ended the command, and when it had to send KILL.
+const TIMED_OUT: i32 = 124;
+const KILLED: i32 = 137;
+
+/// The stdin of every shell. Suspension stops the whole process, so they must all hear of it.
 static INPUTS: Mutex<Vec<mpsc::WeakUnboundedSender<String>>> = Mutex::new(Vec::new());
 
-/// Tells every shell that no pings will come for a while, so that it does not take the link for dead.
+fn all_inputs() -> MutexGuard<'static, Vec<mpsc::WeakUnboundedSender<String>>> {
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Tells every shell that no pings will come for a while, so that it does not take the link for
+/// dead.
 pub async fn announce_suspension() {
-    for input in INPUTS
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .iter()
-        .filter_map(|input| input.upgrade())
-    {
+    for input in all_inputs().iter().filter_map(|input| input.upgrade()) {
         _ = input.send("rest\n".to_owned());
     }
 
-    // The shells' own tasks do the writing.
-    tokio::time::sleep(Duration::from_millis(100)).await;
+    tokio::time::sleep(TIME_TO_ANNOUNCE).await;
 }
 
 /// A handle on one host's shell. The shell ends with its last handle.
 #[derive(Clone)]
 pub struct Shell {
-    calls: Shared,
+    calls: SharedCalls,
     input: mpsc::UnboundedSender<String>,
+    /// Nothing is ever sent on this. Its sender is dropped when the link is lost.
     alive: watch::Receiver<()>,
     token: Arc<str>,
 }
 
 impl Shell {
-    pub(super) fn over(channel: Channel, marker: &str) -> Self {
-        let (input, lines) = mpsc::unbounded_channel();
-        let (open, alive) = watch::channel(());
-        let calls = Shared(Arc::new(Mutex::new(Calls::new(input.downgrade()))));
+    /// Takes over a channel that was prepared with `end_marker`.
+    pub(super) fn over(channel: Channel, end_marker: &str) -> Self {
+        let (input, input_receiver) = mpsc::unbounded_channel();
+        let (alive_sender, alive) = watch::channel(());
+        let calls = SharedCalls::new(input.downgrade());
 
-        let mut inputs = INPUTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut inputs = all_inputs();
         inputs.retain(|input| input.strong_count() > 0);
         inputs.push(input.downgrade());
 
-        // Before any command, so that the skew is known by the first reply.
-        calls.lock().ping("clock");
+        // This goes before any command, so that the skew is known by the first reply.
+        calls.lock().ping(Ping::Clock);
 
-        // Short, as it ends every field of a listing. Slurm's formats forbid a digit or a sign in front.
-        let token = format!("~{}", &super::random_token()[..8]).into();
+        // Slurm's formats forbid a digit or a sign at the start of the token.
+        let token = format!("~{}", &random_token()[..TOKEN_DIGITS]);
         let shell = Self {
             calls: calls.clone(),
             input,
             alive,
-            token,
+            token: token.into(),
         };
-        let lane = Lane::new(marker);
-        tokio::spawn(async move {
-            let Channel {
-                stdin,
-                stdout,
-                stderr,
-                process: _process,
-            } = channel;
-            tokio::select! {
-                _ = write(stdin, lines) => {}
-                _ = read_frames(stderr, &calls) => {}
-                _ = read_lane(stdout, lane, &calls) => {}
-                () = ping(&calls) => {}
-            }
-            calls.lock().close();
-            drop(open);
-        });
+
+        let lane = Lane::new(end_marker);
+        let task = pump::run(channel, input_receiver, lane, calls, alive_sender);
+        tokio::spawn(task);
+
         shell
     }
 
     /// Ends when the link is lost.
     pub async fn closed(&self) {
-        _ = self.alive.clone().changed().await;
+        let mut alive = self.alive.clone();
+        _ = alive.changed().await;
     }
 
     pub fn round_trip(&self) -> Option<Duration> {
@@ -102,18 +101,17 @@ impl Shell {
         self.calls.lock().skew
     }
 
-    /// An error means that nothing was sent.
+    /// Sends `command` to the host. An error means that nothing was sent.
     pub fn start(&self, command: Command) -> Result<Running, Error> {
-        let deadline = command
-            .timeout
-            .map(|timeout| (Instant::now() + timeout, timeout.as_secs()));
-        let (id, frames) = self.calls.lock().start(command)?;
+        let deadline = command.timeout.map(Deadline::after);
+        let Started { id, frames } = self.calls.lock().start(command)?;
+
         Ok(Running {
             shell: self.clone(),
             id,
             frames,
             deadline,
-            received: 0,
+            bytes_received: 0,
             status: None,
             stderr: String::new(),
         })
@@ -125,6 +123,7 @@ impl Shell {
         let output = self
             .stream(command, |chunk| stdout.extend_from_slice(chunk))
             .await?;
+
         Ok(Output { stdout, ..output })
     }
 
@@ -140,13 +139,11 @@ impl Shell {
         seconds: u64,
     ) -> Result<[Output; N], Error> {
         let batch = Batch::new(scripts, &self.token);
-        let output = self
-            .run(Command::new(&batch.script).timeout(seconds))
-            .await?;
-        batch
-            .split(&output.stdout)
-            .try_into()
-            .map_err(|_| Error::Cut)
+        let command = Command::new(&batch.script).timeout(seconds);
+        let output = self.run(command).await?;
+
+        let outputs = batch.split(&output.stdout);
+        outputs.try_into().map_err(|_| Error::Cut)
     }
 
     /// A separator that no other user of the host can guess. It lasts as long as the shell.
@@ -154,18 +151,41 @@ impl Shell {
         &self.token
     }
 
-    /// Writes to the stdout of a process that an earlier command started, and that is still running.
-    pub(super) fn write_as(&self, pid: u32, text: &str) {
-        _ = self
-            .input
-            .send(format!("(printf %s {} >>/proc/{pid}/fd/1)\n", quote(text)));
+    /// Writes to the stdout of a process that an earlier command started, and that still runs.
+    pub(super) fn write_to_stdout_of(&self, pid: u32, text: &str) {
+        let line = format!("(printf %s {} >>/proc/{pid}/fd/1)\n", quote(text));
+        _ = self.input.send(line);
     }
 }
 
+/// What a running command gives next.
 pub enum Piece {
+    /// Some of its stdout.
     Bytes(Vec<u8>),
-    /// Status and stderr.
+    /// Its status and stderr. The stdout in this is empty.
     Exit(Output),
+}
+
+#[derive(Clone, Copy)]
+struct Deadline {
+    at: Instant,
+    /// The whole time allowed, which the error names.
+    seconds: u64,
+}
+
+impl Deadline {
+    fn after(timeout: Duration) -> Self {
+        Self {
+            at: Instant::now() + timeout,
+            seconds: timeout.as_secs(),
+        }
+    }
+
+    /// Whether a command that exited with `status` was ended by the host's timeout.
+    fn caused(self, status: i32) -> bool {
+        // Any killed command gives the second status, so the clock must agree.
+        status == TIMED_OUT || (status == KILLED && Instant::now() >= self.at)
+    }
 }
 
 /// A command under way. Dropping it ends the command.
@@ -173,8 +193,8 @@ pub struct Running {
     shell: Shell,
     id: u64,
     frames: Frames,
-    deadline: Option<(Instant, u64)>,
-    received: usize,
+    deadline: Option<Deadline>,
+    bytes_received: usize,
     status: Option<i32>,
     stderr: String,
 }
@@ -190,49 +210,59 @@ impl Running {
         }
     }
 
-    /// Lets it print as much again.
+    /// Lets the command print as much again.
     pub(super) fn renew_allowance(&self) {
         self.shell.calls.lock().renew_allowance(self.id);
     }
 
     pub async fn next(&mut self) -> Result<Piece, Error> {
         loop {
-            match self.frame().await? {
+            match self.next_frame().await? {
                 Frame::Output(bytes) => {
-                    self.received = self.received.saturating_add(bytes.len());
+                    self.bytes_received = self.bytes_received.saturating_add(bytes.len());
                     return Ok(Piece::Bytes(bytes));
                 }
-                Frame::Error(line) => self.stderr.extend([&line, "\n"]),
+                Frame::Error(line) => {
+                    self.stderr.push_str(&line);
+                    self.stderr.push('\n');
+                }
                 Frame::Status(status) => self.status = Some(status),
-                Frame::End => break,
+                Frame::End => return self.take_output().map(Piece::Exit),
                 _ => {}
             }
         }
-
-        let status = self.status.ok_or(Error::Cut)?;
-        tracing::debug!(id = self.id, status, bytes = self.received, "exit");
-        match self.deadline {
-            // 137 is also what any killed command gives, so the clock must agree.
-            Some((at, seconds)) if status == 124 || (status == 137 && Instant::now() >= at) => {
-                Err(Error::Timeout(seconds))
-            }
-            _ => Ok(Piece::Exit(Output {
-                status,
-                stdout: Vec::new(),
-                stderr: std::mem::take(&mut self.stderr),
-            })),
-        }
     }
 
-    async fn frame(&mut self) -> Result<Frame, Error> {
-        let Some((at, seconds)) = self.deadline else {
-            return self.frames.recv().await.ok_or(Error::Disconnected)?;
+    /// The status and stderr of a command that has ended.
+    fn take_output(&mut self) -> Result<Output, Error> {
+        let status = self.status.ok_or(Error::Cut)?;
+        tracing::debug!(id = self.id, status, bytes = self.bytes_received, "exit");
+
+        if let Some(deadline) = self.deadline
+            && deadline.caused(status)
+        {
+            return Err(Error::Timeout(deadline.seconds));
+        }
+
+        Ok(Output {
+            status,
+            stdout: Vec::new(),
+            stderr: std::mem::take(&mut self.stderr),
+        })
+    }
+
+    async fn next_frame(&mut self) -> Result<Frame, Error> {
+        let Some(deadline) = self.deadline else {
+            return receive(&mut self.frames).await;
         };
-        let Ok(frame) = tokio::time::timeout_at(at + GRACE, self.frames.recv()).await else {
-            self.shell.calls.lock().mark_timed_out(self.id);
-            return Err(Error::Timeout(seconds));
-        };
-        frame.ok_or(Error::Disconnected)?
+
+        match tokio::time::timeout_at(deadline.at + GRACE, receive(&mut self.frames)).await {
+            Ok(frame) => frame,
+            Err(_) => {
+                self.shell.calls.lock().mark_timed_out(self.id);
+                Err(Error::Timeout(deadline.seconds))
+            }
+        }
     }
 }
 
@@ -240,4 +270,8 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.shell.calls.lock().abandon(self.id);
     }
+}
+
+async fn receive(frames: &mut Frames) -> Result<Frame, Error> {
+    frames.recv().await.unwrap_or(Err(Error::Disconnected))
 }
