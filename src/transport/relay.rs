@@ -1,102 +1,132 @@
 //! A shell on a compute node, reached from the host's shell without another SSH channel.
+//!
+//! The inner shell reads its scripts from a pipe. A sleeping process, the feeder, holds that pipe
+//! open as its stdout, and hpctop writes each script there through `/proc`.
 
 use super::{Batch, Command, Error, Output, Piece, Running, Shell, last_words, quote};
 use std::time::Duration;
+
+/// The feeder sends the inner shell one line, which has it print the feeder's pid, and then sleeps.
+const FEEDER: &str =
+    r#"echo "export LC_ALL=C; echo; echo HPCTOP-FEEDER $$"; exec sleep 2147483647"#;
+const BEFORE_FEEDER_PID: &str = "HPCTOP-FEEDER ";
+
+const LOGIN_SECONDS: u64 = 30;
 
 /// Runs scripts on the node, one call at a time. Dropping it logs out.
 pub struct Relay {
     shell: Shell,
     running: Running,
-    /// A sleeping process whose stdout is the inner shell's stdin. Scripts are written in its name.
-    feeder: u32,
+    feeder_pid: u32,
 }
 
 impl Relay {
     /// `entry` is a command that reads a shell script on stdin and runs it on the node.
     pub async fn open(shell: &Shell, entry: &str) -> Result<Self, String> {
-        let token = shell.token();
-        let feeder =
-            quote(r#"echo "export LC_ALL=C; echo; echo HPCTOP-FEEDER $$"; exec sleep 2147483647"#);
         let script = format!(
-            "sh -c {feeder} | {{ {{ {entry}; }} 2>&1; printf '\\n%s\\n' {}; }}",
-            quote(&gone(token))
+            "sh -c {} | {{ {{ {entry}; }} 2>&1; printf '\\n%s\\n' {}; }}",
+            quote(FEEDER),
+            quote(&exit_marker(shell))
         );
         let running = shell
             .start(Command::feed(script))
             .map_err(|error| error.to_string())?;
+
         let mut relay = Self {
             shell: shell.clone(),
             running,
-            feeder: 0,
+            feeder_pid: 0,
         };
-        let mut said = Vec::new();
-        let feeder = |said: &[u8]| {
-            String::from_utf8_lossy(said)
-                .lines()
-                .find_map(|line| line.strip_prefix("HPCTOP-FEEDER ")?.parse().ok())
-        };
-        match relay.read(&mut said, 30, "HPCTOP-FEEDER ", feeder).await {
-            Ok(feeder) => Ok(Self { feeder, ..relay }),
-            Err(Error::Disconnected) => Err(last_words(&String::from_utf8_lossy(&said))),
+
+        let mut printed = Vec::new();
+        let greeting = relay
+            .read_reply(&mut printed, LOGIN_SECONDS, BEFORE_FEEDER_PID, feeder_pid)
+            .await;
+
+        match greeting {
+            Ok(pid) => {
+                relay.feeder_pid = pid;
+                Ok(relay)
+            }
+            Err(Error::Disconnected) => Err(last_words(&String::from_utf8_lossy(&printed))),
             Err(error) => Err(error.to_string()),
         }
     }
 
-    /// After an error the relay is out of step, and must be dropped.
+    /// Runs `scripts` one after another. After an error the relay is out of step, and must be
+    /// dropped.
     pub async fn run_all<const N: usize>(
         &mut self,
         scripts: [&str; N],
         seconds: u64,
     ) -> Result<[Output; N], Error> {
-        let batch = Batch::new(scripts, self.shell.token());
+        let token = self.shell.token().to_owned();
+        let batch = Batch::new(scripts, &token);
+
         self.running.renew_allowance();
-        self.shell.write_to_stdout_of(self.feeder, &batch.script);
-        let mark = self.shell.token().to_owned();
-        self.read(&mut Vec::new(), seconds, &mark, |said| {
-            batch.split(said).try_into().ok()
-        })
-        .await
+        self.shell
+            .write_to_stdout_of(self.feeder_pid, &batch.script);
+
+        let all_outputs = |printed: &[u8]| batch.split(printed).try_into().ok();
+        self.read_reply(&mut Vec::new(), seconds, &token, all_outputs)
+            .await
     }
 
-    /// `done` is tried after each line that starts with `mark`.
-    async fn read<T>(
+    /// Reads into `printed` until `parse` finds a whole reply there. That is tried after each line
+    /// that starts with `marker`.
+    async fn read_reply<T>(
         &mut self,
-        said: &mut Vec<u8>,
+        printed: &mut Vec<u8>,
         seconds: u64,
-        mark: &str,
-        done: impl Fn(&[u8]) -> Option<T>,
+        marker: &str,
+        parse: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<T, Error> {
-        let gone = gone(self.shell.token());
-        let lines = async {
-            let mut line_start = 0;
+        let exit_marker = exit_marker(&self.shell);
+        let reply = async {
             loop {
-                let Piece::Bytes(part) = self.running.next().await? else {
-                    return Err(Error::Disconnected);
-                };
-                said.extend(part);
-                if !said.ends_with(b"\n") {
-                    continue;
-                }
+                let line_start = printed.len();
+                self.read_line(printed).await?;
 
-                let line = &said[line_start..];
-                if line.starts_with(gone.as_bytes()) {
-                    said.truncate(line_start);
+                let line = &printed[line_start..];
+                if line.starts_with(exit_marker.as_bytes()) {
+                    printed.truncate(line_start);
                     return Err(Error::Disconnected);
                 }
-                if line.starts_with(mark.as_bytes())
-                    && let Some(reply) = done(said)
+                if line.starts_with(marker.as_bytes())
+                    && let Some(reply) = parse(printed)
                 {
                     return Ok(reply);
                 }
-                line_start = said.len();
             }
         };
-        tokio::time::timeout(Duration::from_secs(seconds), lines)
+
+        tokio::time::timeout(Duration::from_secs(seconds), reply)
             .await
             .map_err(|_| Error::Timeout(seconds))?
     }
+
+    /// Adds the next line to `printed`. It may come in several parts.
+    async fn read_line(&mut self, printed: &mut Vec<u8>) -> Result<(), Error> {
+        loop {
+            let Piece::Bytes(part) = self.running.next().await? else {
+                return Err(Error::Disconnected);
+            };
+
+            printed.extend(part);
+            if printed.ends_with(b"\n") {
+                return Ok(());
+            }
+        }
+    }
 }
 
-fn gone(token: &str) -> String {
-    format!("{token}-gone")
+/// What is printed when the inner shell has ended. The command goes on, as its feeder still sleeps.
+fn exit_marker(shell: &Shell) -> String {
+    format!("{}-gone", shell.token())
+}
+
+fn feeder_pid(printed: &[u8]) -> Option<u32> {
+    String::from_utf8_lossy(printed)
+        .lines()
+        .find_map(|line| line.strip_prefix(BEFORE_FEEDER_PID)?.parse().ok())
 }
