@@ -1,4 +1,4 @@
-//! BeeGFS.
+//! BeeGFS, which has only hard limits.
 
 use super::probe::{Place, Probe};
 use crate::{
@@ -7,47 +7,55 @@ use crate::{
 };
 
 pub fn probe(place: &Place) -> Probe {
-    let ask = |option, name: &str| {
-        format!(
-            "beegfs-ctl --getquota {option} {} --csv --mount={}",
-            quote(name),
-            quote(&place.mount.point)
-        )
+    let mount = quote(&place.mount.point);
+    let script = |option: &str, name: &str| {
+        let name = quote(name);
+        format!("beegfs-ctl --getquota {option} {name} --csv --mount={mount}")
     };
-    let parse = |_: &Place, outputs: &[Output]| {
-        outputs
-            .iter()
-            .zip([Scope::User, Scope::Group])
-            .flat_map(|(output, scope)| parse_quotas(&output.text(), scope))
-            .collect()
-    };
+
     Probe {
         tool: "beegfs-ctl",
-        scripts: vec![ask("--uid", &place.user), ask("--gid", &place.group)],
+        scripts: vec![script("--uid", &place.user), script("--gid", &place.group)],
         parse,
     }
 }
 
-/// `name,id,size,hard,files,hard`, once for each storage pool.
+fn parse(_: &Place, outputs: &[Output]) -> Vec<Quota> {
+    outputs
+        .iter()
+        .zip([Scope::User, Scope::Group])
+        .flat_map(|(output, scope)| parse_quotas(&output.text(), scope))
+        .collect()
+}
+
+/// There is a row for each storage pool.
 pub fn parse_quotas(text: &str, scope: Scope) -> Vec<Quota> {
-    let quota = |line: &str| {
-        let [name, _, size, max_size, files, max_files] =
-            line.split(',').collect::<Vec<_>>().try_into().ok()?;
-        let usage = |used: &str, limit: &str| {
-            Usage::new(
-                used.trim_end_matches('+').parse().ok(),
-                None,
-                limit.trim().parse().ok(),
-            )
-        };
-        Some(Quota {
-            scope,
-            owner: name.into(),
-            bytes: usage(size, max_size),
-            files: usage(files, max_files),
-            ..Quota::default()
-        })
-        .filter(|quota| quota.bytes.used.is_some())
+    text.lines()
+        .filter_map(|line| parse_row(line, scope))
+        .collect()
+}
+
+/// Reads `name,id,size,hard,files,hard`.
+fn parse_row(line: &str, scope: Scope) -> Option<Quota> {
+    let cells: Vec<_> = line.split(',').collect();
+    let [name, _id, size, max_size, files, max_files] = cells.try_into().ok()?;
+
+    let quota = Quota {
+        scope,
+        owner: name.into(),
+        bytes: usage(size, max_size),
+        files: usage(files, max_files),
+        ..Quota::default()
     };
-    text.lines().filter_map(quota).collect()
+
+    // The heading has six cells too, but no number for a size.
+    let has_figures = quota.bytes.used.is_some();
+    has_figures.then_some(quota)
+}
+
+fn usage(used: &str, limit: &str) -> Usage {
+    let used = used.trim_end_matches('+').parse().ok();
+    let hard = limit.trim().parse().ok();
+
+    Usage::new(used, None, hard)
 }

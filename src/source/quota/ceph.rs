@@ -1,4 +1,4 @@
-//! CephFS.
+//! CephFS, which keeps hard limits in the extended attributes of a directory or of its parents.
 
 use super::probe::{Place, Probe, by_directory};
 use crate::{
@@ -6,35 +6,41 @@ use crate::{
     transport::quote,
 };
 
-/// Each attribute must be asked for by name.
 pub fn probe(place: &Place) -> Probe {
-    let ask = |directory: &String| {
-        format!(
-            "for name in quota.max_bytes quota.max_files dir.rbytes dir.rentries; do getfattr --absolute-names -n ceph.$name {}; done",
-            quote(directory)
-        )
-    };
+    let directories = place.ancestors();
+
     Probe {
         tool: "getfattr",
-        scripts: place.upwards().iter().map(ask).collect(),
+        scripts: directories.iter().map(|path| script(path)).collect(),
         parse: |place, outputs| by_directory(place, outputs, parse_quota),
     }
 }
 
+/// Each attribute must be asked for by name.
+fn script(directory: &str) -> String {
+    format!(
+        "for name in quota.max_bytes quota.max_files dir.rbytes dir.rentries; \
+         do getfattr --absolute-names -n ceph.$name {}; done",
+        quote(directory)
+    )
+}
+
 pub fn parse_quota(text: &str) -> Option<Quota> {
-    let get = |name: &str| {
-        text.lines().find_map(|line| {
-            line.strip_prefix("ceph.")?
-                .strip_prefix(name)?
-                .trim_matches(['=', '"'])
-                .parse()
-                .ok()
-        })
-    };
+    let usage = |used, limit| Usage::new(attribute(text, used), None, attribute(text, limit));
     let quota = Quota {
-        bytes: Usage::new(get("dir.rbytes"), None, get("quota.max_bytes")),
-        files: Usage::new(get("dir.rentries"), None, get("quota.max_files")),
+        bytes: usage("dir.rbytes", "quota.max_bytes"),
+        files: usage("dir.rentries", "quota.max_files"),
         ..Quota::default()
     };
-    (quota != Quota::default()).then_some(quota)
+
+    let has_figures = quota != Quota::default();
+    has_figures.then_some(quota)
+}
+
+/// Reads `ceph.NAME="NUMBER"`.
+fn attribute(text: &str, name: &str) -> Option<u64> {
+    text.lines().find_map(|line| {
+        let value = line.strip_prefix("ceph.")?.strip_prefix(name)?;
+        value.trim_matches(['=', '"']).parse().ok()
+    })
 }

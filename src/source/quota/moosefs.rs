@@ -1,17 +1,23 @@
-//! MooseFS.
+//! MooseFS. Its tool shows only a directory's own quota, so the parents are asked about too.
 
 use super::probe::{Place, Probe, by_directory};
 use crate::{
     model::{Quota, Usage},
     transport::quote,
 };
+use std::cmp::Ordering;
+
+/// The rows that measure size. Any of them can have limits. Of two that are equally full, the later
+/// is shown.
+const SIZE_ROWS: [&str; 3] = ["realsize", "length", "size"];
 
 pub fn probe(place: &Place) -> Probe {
     let scripts = place
-        .upwards()
+        .ancestors()
         .iter()
         .map(|directory| format!("mfsgetquota -n {}", quote(directory)))
         .collect();
+
     Probe {
         tool: "mfsgetquota",
         scripts,
@@ -19,33 +25,41 @@ pub fn probe(place: &Place) -> Probe {
     }
 }
 
-/// `name | current | soft | hard |`. Version 4 puts a percentage after each limit.
 pub fn parse_quota(text: &str) -> Option<Quota> {
-    let row = |name: &str| {
-        let cells = text
-            .lines()
-            .rev()
-            .map(|line| line.split('|').map(str::trim).collect::<Vec<_>>())
-            .find(|cells| cells[0] == name)?;
-        let number = |place: usize| cells.get(place)?.parse().ok();
-        Some(Usage::new(
-            Some(number(1)?),
-            number(2),
-            number(if cells.len() >= 6 { 4 } else { 3 }),
-        ))
-    };
-    // Any of three measures of size can have limits.
-    let sizes = ["realsize", "length", "size"].into_iter().filter_map(row);
-    let bytes = sizes.max_by(|a, b| {
-        a.state().cmp(&b.state()).then(
-            a.share()
-                .unwrap_or(-1.0)
-                .total_cmp(&b.share().unwrap_or(-1.0)),
-        )
-    })?;
+    let bytes = SIZE_ROWS
+        .into_iter()
+        .filter_map(|name| usage(text, name))
+        .max_by(by_fullness)?;
+
     Some(Quota {
         bytes,
-        files: row("inodes")?,
+        files: usage(text, "inodes")?,
         ..Quota::default()
     })
+}
+
+/// Reads the last row of `name | current | soft | hard |`.
+fn usage(text: &str, name: &str) -> Option<Usage> {
+    let cells = text
+        .lines()
+        .rev()
+        .map(|line| line.split('|').map(str::trim).collect::<Vec<_>>())
+        .find(|cells| cells[0] == name)?;
+    let number = |column: usize| cells.get(column)?.parse().ok();
+
+    // Version 4 puts a percentage after each limit.
+    let has_percentages = cells.len() >= 6;
+
+    let used = number(1)?;
+    let soft = number(2);
+    let hard = number(if has_percentages { 4 } else { 3 });
+    Some(Usage::new(Some(used), soft, hard))
+}
+
+fn by_fullness(a: &Usage, b: &Usage) -> Ordering {
+    // A measure with no limit counts as less full than any that has one.
+    let share = |usage: &Usage| usage.share().unwrap_or(-1.0);
+
+    let by_state = a.state().cmp(&b.state());
+    by_state.then(share(a).total_cmp(&share(b)))
 }

@@ -5,6 +5,10 @@ use crate::{
     model::{Quota, Scope},
     transport::Output,
 };
+use std::path::Path;
+
+/// The most directories that are asked about for one path.
+const MAX_ANCESTORS: usize = 32;
 
 /// A path, once its symlinks are resolved.
 pub struct Place {
@@ -13,18 +17,17 @@ pub struct Place {
     pub user: String,
     /// The group that a new file there would get.
     pub group: String,
-    /// By the host's clock.
+    /// The time by the host's clock.
     pub now: i64,
 }
 
 impl Place {
     /// The directory and its parents on the same mount, as a quota above it applies too.
-    pub(super) fn upwards(&self) -> Vec<String> {
-        let paths = std::path::Path::new(&self.directory)
+    pub(super) fn ancestors(&self) -> Vec<String> {
+        Path::new(&self.directory)
             .ancestors()
-            .take_while(|path| path.starts_with(&self.mount.point));
-        paths
-            .take(32)
+            .take_while(|path| path.starts_with(&self.mount.point))
+            .take(MAX_ANCESTORS)
             .map(|path| path.to_string_lossy().into_owned())
             .collect()
     }
@@ -32,27 +35,45 @@ impl Place {
 
 /// How one kind of filesystem is asked: some scripts, and a parser for their outputs.
 pub struct Probe {
+    /// The program that the scripts run, which messages name.
     pub tool: &'static str,
     pub scripts: Vec<String>,
+    /// It is given one output for each script, in the same order.
     pub parse: fn(&Place, &[Output]) -> Vec<Quota>,
 }
 
-/// For tools that are asked about each of [`Place::upwards`].
+/// Reads the outputs of a tool that was asked about each of [`Place::ancestors`].
 pub fn by_directory(
     place: &Place,
     outputs: &[Output],
     parse: fn(&str) -> Option<Quota>,
 ) -> Vec<Quota> {
-    let quota = |(output, directory): (&Output, String)| {
-        Some(Quota {
-            scope: Scope::Directory,
-            owner: directory.into(),
-            ..parse(&output.text())?
-        })
-    };
-    outputs
+    let directories = place.ancestors();
+    let owners = directories
         .iter()
-        .zip(place.upwards())
-        .filter_map(quota)
-        .collect()
+        .map(|directory| (Scope::Directory, directory.as_str()));
+
+    by_owner(owners, outputs, parse)
+}
+
+/// Reads the outputs of a tool that was asked about each of `owners`, and that prints one quota
+/// without saying whose it is.
+pub fn by_owner<'a>(
+    owners: impl IntoIterator<Item = (Scope, &'a str)>,
+    outputs: &[Output],
+    parse: fn(&str) -> Option<Quota>,
+) -> Vec<Quota> {
+    let mut quotas = Vec::new();
+
+    for (output, (scope, owner)) in outputs.iter().zip(owners) {
+        if let Some(quota) = parse(&output.text()) {
+            quotas.push(Quota {
+                scope,
+                owner: owner.into(),
+                ..quota
+            });
+        }
+    }
+
+    quotas
 }

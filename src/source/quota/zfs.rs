@@ -1,59 +1,63 @@
-//! ZFS.
+//! ZFS, which keeps the hard limits of users and groups in the properties of a dataset.
 
-use super::probe::{Place, Probe};
+use super::probe::{Place, Probe, by_owner};
 use crate::{
     model::{Quota, Scope, Usage},
     transport::{Output, quote},
 };
 
+/// In full they are named as in `userused@ana` and `groupquota@lab`.
+const PROPERTIES: [&str; 4] = ["used", "quota", "objused", "objquota"];
+
 pub fn probe(place: &Place) -> Probe {
-    let ask = |kind: &str, name: &str| {
-        let properties = ["used", "quota", "objused", "objquota"]
-            .map(|property| format!("{kind}{property}@{name}"))
-            .join(",");
-        format!(
-            "PATH=$PATH:/usr/sbin:/sbin; zfs get -Hp -o property,value {} {}",
-            quote(&properties),
-            quote(&place.mount.source)
-        )
-    };
-    let parse = |place: &Place, outputs: &[Output]| {
-        let whose = [(Scope::User, &place.user), (Scope::Group, &place.group)];
-        outputs
-            .iter()
-            .zip(whose)
-            .filter_map(|(output, (scope, owner))| {
-                Some(Quota {
-                    scope,
-                    owner: owner.into(),
-                    ..parse_quota(&output.text())?
-                })
-            })
-            .collect()
-    };
+    let dataset = &place.mount.source;
+
     Probe {
         tool: "zfs",
-        scripts: vec![ask("user", &place.user), ask("group", &place.group)],
+        scripts: vec![
+            script(dataset, "user", &place.user),
+            script(dataset, "group", &place.group),
+        ],
         parse,
     }
 }
 
+fn script(dataset: &str, kind: &str, owner: &str) -> String {
+    let properties = PROPERTIES.map(|property| format!("{kind}{property}@{owner}"));
+
+    format!(
+        "PATH=$PATH:/usr/sbin:/sbin; zfs get -Hp -o property,value {} {}",
+        quote(&properties.join(",")),
+        quote(dataset)
+    )
+}
+
+fn parse(place: &Place, outputs: &[Output]) -> Vec<Quota> {
+    let owners = [
+        (Scope::User, place.user.as_str()),
+        (Scope::Group, place.group.as_str()),
+    ];
+
+    by_owner(owners, outputs, parse_quota)
+}
+
 pub fn parse_quota(text: &str) -> Option<Quota> {
-    let get = |name: &str| {
-        text.lines()
-            .find(|line| {
-                line.trim_start_matches("user")
-                    .trim_start_matches("group")
-                    .starts_with(name)
-            })?
-            .rsplit('\t')
-            .next()?
-            .parse()
-            .ok()
-    };
+    let get = |name| property(text, name);
+    let bytes_used = get("used@")?;
+
     Some(Quota {
-        bytes: Usage::new(Some(get("used@")?), None, get("quota@")),
+        bytes: Usage::new(Some(bytes_used), None, get("quota@")),
         files: Usage::new(get("objused@"), None, get("objquota@")),
         ..Quota::default()
     })
+}
+
+/// The value of a user's or a group's property. It follows a tab.
+fn property(text: &str, name: &str) -> Option<u64> {
+    let line = text.lines().find(|line| {
+        let without_kind = line.trim_start_matches("user").trim_start_matches("group");
+        without_kind.starts_with(name)
+    })?;
+
+    line.rsplit('\t').next()?.parse().ok()
 }
