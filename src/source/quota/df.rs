@@ -1,55 +1,103 @@
 //! `df`, which works on every filesystem, and on some shows a directory's quota.
 
-use crate::model::{Quota, Scope, Usage};
+use super::probe::Place;
+use crate::{
+    model::{Quota, Scope, Usage},
+    transport::quote,
+};
 
-/// Total, used and available, from each row of `df -P`. Devices and mount points can hold spaces.
-fn df_rows(text: &str) -> Vec<[u64; 3]> {
-    let row = |line: &str| {
-        let words: Vec<_> = line.split_whitespace().collect();
-        let numbers = |four: &[&str]| {
-            (four[3].ends_with('%') || four[3] == "-").then_some([
-                four[0].parse().ok()?,
-                four[1].parse().ok()?,
-                four[2].parse().ok()?,
-            ])
-        };
-        words.windows(4).find_map(numbers)
-    };
-    text.lines().filter_map(row).collect()
+const KIB: u64 = 1024;
+
+/// The sizes of some filesystems drift between two readings, so only a size below this share of the
+/// mount's is surely smaller.
+const SURELY_SMALLER: f64 = 0.99;
+
+/// One script for bytes and one for files. Each prints a row for the directory, then for its mount.
+pub fn scripts(place: &Place) -> [String; 2] {
+    let directory = quote(&place.directory);
+    let mount = quote(&place.mount.point);
+
+    [
+        format!("df -Pk {directory} {mount}"),
+        format!("df -Pi {directory} {mount}"),
+    ]
 }
 
-/// From `df -Pk DIR MOUNT` and `df -Pi DIR MOUNT`. Only a size below the mount's proves a quota.
+/// Reads the outputs of [`scripts`]. Only a size below the mount's proves a directory's quota.
 pub fn parse_quota(bytes: &str, files: Option<&str>) -> Option<Quota> {
-    let (bytes, files) = (df_rows(bytes), df_rows(files.unwrap_or_default()));
-    // The sizes of some filesystems drift between two calls.
-    let smaller = |rows: &[[u64; 3]]| matches!(rows, [[own, ..], [whole, ..]] if (*own as f64) < *whole as f64 * 0.99);
-    let scope = if smaller(&bytes) || smaller(&files) {
+    let byte_rows = parse_rows(bytes);
+    let file_rows = parse_rows(files.unwrap_or_default());
+
+    let scope = if proves_quota(&byte_rows) || proves_quota(&file_rows) {
         Scope::Directory
     } else {
         Scope::Filesystem
     };
-    // Blocks reserved for root are in the total, but a user's writes stop without them.
-    let usage = |&[total, used, left]: &[u64; 3], unit: u64| {
-        let limit = if scope == Scope::Directory {
-            total
-        } else {
-            used.saturating_add(left)
-        };
-        (total > 0).then(|| {
-            Usage::new(
-                Some(used.saturating_mul(unit)),
-                None,
-                Some(limit.saturating_mul(unit)),
-            )
-        })
-    };
+
+    let bytes = byte_rows.first()?.usage(scope, KIB)?;
+    let files = file_rows.first().and_then(|row| row.usage(scope, 1));
     Some(Quota {
         scope,
-        bytes: usage(bytes.first()?, 1024)?,
-        files: files
-            .first()
-            .and_then(|row| usage(row, 1))
-            .unwrap_or_default(),
+        bytes,
+        files: files.unwrap_or_default(),
         ..Quota::default()
     })
+}
+
+fn proves_quota(rows: &[Row]) -> bool {
+    let [directory, mount] = rows else {
+        return false;
+    };
+
+    (directory.total as f64) < mount.total as f64 * SURELY_SMALLER
+}
+
+fn parse_rows(text: &str) -> Vec<Row> {
+    text.lines().filter_map(Row::parse).collect()
+}
+
+/// A row of `df -P`, in KiB or in files.
+struct Row {
+    total: u64,
+    used: u64,
+    available: u64,
+}
+
+impl Row {
+    /// Devices and mount points can hold spaces, so the figures are found by their shape.
+    fn parse(line: &str) -> Option<Self> {
+        let words: Vec<_> = line.split_whitespace().collect();
+        words.windows(4).find_map(Self::from_figures)
+    }
+
+    fn from_figures(words: &[&str]) -> Option<Self> {
+        let &[total, used, available, capacity] = words else {
+            return None;
+        };
+        if !capacity.ends_with('%') && capacity != "-" {
+            return None;
+        }
+
+        Some(Self {
+            total: total.parse().ok()?,
+            used: used.parse().ok()?,
+            available: available.parse().ok()?,
+        })
+    }
+
+    fn usage(&self, scope: Scope, unit: u64) -> Option<Usage> {
+        if self.total == 0 {
+            return None;
+        }
+
+        // A filesystem's total counts the blocks reserved for root, which a user cannot fill.
+        let limit = match scope {
+            Scope::Directory => self.total,
+            _ => self.used.saturating_add(self.available),
+        };
+
+        let used = self.used.saturating_mul(unit);
+        let hard = limit.saturating_mul(unit);
+        Some(Usage::new(Some(used), None, Some(hard)))
+    }
 }

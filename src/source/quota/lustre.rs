@@ -1,59 +1,59 @@
-//! Lustre.
+//! Lustre, which has quotas for users, groups and projects.
 
 use super::{
-    probe::{Place, Probe},
-    row::row,
+    probe::{Place, Probe, by_owner},
+    row,
 };
 use crate::{
     model::{Grace, Quota, Scope},
-    transport::quote,
+    transport::{Output, quote},
 };
 
 pub fn probe(place: &Place) -> Probe {
-    let (point, directory) = (quote(&place.mount.point), quote(&place.directory));
-    let scripts = vec![
-        format!("lfs quota -q -u {} {point}", quote(&place.user)),
-        format!("lfs quota -q -g {} {point}", quote(&place.group)),
-        format!(
-            "set -- $(lfs project -d {directory} 2>/dev/null | head -c 4096); [ \"${{1:-0}}\" -gt 0 ] 2>/dev/null && lfs quota -q -p \"$1\" {point}"
-        ),
-    ];
-    let parse = |place: &Place, outputs: &[crate::transport::Output]| {
-        let whose = [
-            (Scope::User, place.user.as_str()),
-            (Scope::Group, &place.group),
-            (Scope::Directory, "project"),
-        ];
-        outputs
-            .iter()
-            .zip(whose)
-            .filter_map(|(output, (scope, owner))| {
-                Some(Quota {
-                    scope,
-                    owner: owner.into(),
-                    ..parse_quota(&output.text())?
-                })
-            })
-            .collect()
-    };
+    let mount = quote(&place.mount.point);
+    let directory = quote(&place.directory);
+
+    let for_user = format!("lfs quota -q -u {} {mount}", quote(&place.user));
+    let for_group = format!("lfs quota -q -g {} {mount}", quote(&place.group));
+
+    // The first word from `lfs project` is the project's id, or 0 if the directory is in none.
+    let for_project = format!(
+        "set -- $(lfs project -d {directory} 2>/dev/null | head -c 4096); \
+         [ \"${{1:-0}}\" -gt 0 ] 2>/dev/null && lfs quota -q -p \"$1\" {mount}"
+    );
+
     Probe {
         tool: "lfs",
-        scripts,
+        scripts: vec![for_user, for_group, for_project],
         parse,
     }
 }
 
+fn parse(place: &Place, outputs: &[Output]) -> Vec<Quota> {
+    let owners = [
+        (Scope::User, place.user.as_str()),
+        (Scope::Group, place.group.as_str()),
+        (Scope::Directory, "project"),
+    ];
+
+    by_owner(owners, outputs, parse_quota)
+}
+
 /// A long path gets a line of its own, so words are read across lines.
 pub fn parse_quota(text: &str) -> Option<Quota> {
-    // A spent grace is `none` up to 2.15.
-    let grace = |word: &str| match word {
-        "none" | "expired" => Some(Grace::Spent),
-        _ => humantime::parse_duration(word)
-            .ok()
-            .map(|left| Grace::Left(left.as_secs())),
-    };
-    text.split_whitespace()
-        .collect::<Vec<_>>()
-        .windows(8)
-        .find_map(|words| row(words, grace))
+    let words: Vec<_> = text.split_whitespace().collect();
+
+    words
+        .windows(row::WORDS)
+        .find_map(|figures| row::parse(figures, parse_grace))
+}
+
+fn parse_grace(word: &str) -> Option<Grace> {
+    // A spent grace is `none` up to Lustre 2.15.
+    if matches!(word, "none" | "expired") {
+        return Some(Grace::Spent);
+    }
+
+    let left = humantime::parse_duration(word).ok()?;
+    Some(Grace::Left(left.as_secs()))
 }
