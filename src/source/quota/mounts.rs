@@ -1,5 +1,7 @@
 //! Which mount a path is on.
 
+use std::path::Path;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Mount {
     /// The device or dataset.
@@ -9,44 +11,55 @@ pub struct Mount {
     pub kind: String,
 }
 
-/// `/proc/mounts` writes odd characters in octal, as `\040`.
+/// The mount in `table`, the text of `/proc/mounts`, with the longest mount point above `path`. Of
+/// two at one point the later hides the earlier, as an NFS mount hides its autofs entry.
+pub fn find(table: &str, path: &str) -> Option<Mount> {
+    table
+        .lines()
+        .filter_map(parse_line)
+        .filter(|mount| Path::new(path).starts_with(&mount.point))
+        .max_by_key(|mount| mount.point.len())
+}
+
+fn parse_line(line: &str) -> Option<Mount> {
+    let mut fields = line.split(' ').map(unescape);
+    let source = fields.next()?;
+    let point = fields.next()?;
+    let mount_type = fields.next()?;
+
+    let kind = match mount_type.as_str() {
+        "fuse" if source.starts_with("mfs#") => "moosefs",
+        "fuse.mfs" => "moosefs",
+        "fuse.ceph-fuse" => "ceph",
+        "nfs4" => "nfs",
+        other => other,
+    };
+
+    Some(Mount {
+        source,
+        point,
+        kind: kind.to_owned(),
+    })
+}
+
+/// `/proc/mounts` writes odd characters in octal, such as `\040` for a space.
 fn unescape(field: &str) -> String {
     let mut parts = field.split('\\');
     let mut text = parts.next().unwrap_or_default().to_owned();
+
     for part in parts {
-        match part
-            .split_at_checked(3)
-            .and_then(|(octal, rest)| Some((u8::from_str_radix(octal, 8).ok()?, rest)))
-        {
-            Some((byte, rest)) => text.extend([char::from(byte)].into_iter().chain(rest.chars())),
-            None => text.extend(["\\", part]),
-        }
+        let (character, rest) = split_octal(part).unwrap_or(('\\', part));
+        text.push(character);
+        text.push_str(rest);
     }
+
     text
 }
 
-/// The longest mount point above `path`. Of two at one point the later hides the earlier, as NFS does autofs.
-pub fn find(table: &str, path: &str) -> Option<Mount> {
-    let mount = |line: &str| {
-        let mut fields = line.split(' ').map(unescape);
-        let (source, point, kind) = (fields.next()?, fields.next()?, fields.next()?);
-        let kind = match kind.as_str() {
-            "fuse" if source.starts_with("mfs#") => "moosefs",
-            "fuse.mfs" => "moosefs",
-            "fuse.ceph-fuse" => "ceph",
-            "nfs4" => "nfs",
-            other => other,
-        };
-        std::path::Path::new(path)
-            .starts_with(&point)
-            .then(|| Mount {
-                kind: kind.to_owned(),
-                source,
-                point,
-            })
-    };
-    table
-        .lines()
-        .filter_map(mount)
-        .max_by_key(|mount| mount.point.len())
+/// The character that three leading octal digits stand for, and what follows them.
+fn split_octal(text: &str) -> Option<(char, &str)> {
+    let (digits, rest) = text.split_at_checked(3)?;
+    let byte = u8::from_str_radix(digits, 8).ok()?;
+
+    Some((char::from(byte), rest))
 }
