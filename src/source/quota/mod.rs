@@ -1,4 +1,7 @@
 //! The limit that will really stop a user's writes to a path.
+//!
+//! The `reader` finds a path's mount, and runs `df` with the [`Probe`] of that filesystem.
+//! `answers` makes one list of quotas from what they print.
 
 mod answers;
 pub mod beegfs;
@@ -23,7 +26,7 @@ pub use probe::{Place, Probe};
 pub use reader::{QuotaReader, QuotaReader as Storage};
 pub use scan::scan;
 
-/// A new filesystem is one line here.
+/// The list of filesystems. A new one is a file beside this, and one line here.
 fn probe(place: &Place) -> Option<Probe> {
     match place.mount.kind.as_str() {
         "gpfs" => Some(gpfs::probe(place)),

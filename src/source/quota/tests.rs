@@ -1,4 +1,4 @@
-use super::{answers::combine, mounts::Mount, *};
+use super::{answers::Answers, mounts::Mount, *};
 use crate::{
     config::QuotaPath,
     model::{
@@ -39,13 +39,15 @@ fn read_with(kind: &str, df: &str, answers: &[(&str, i32)]) -> Vec<Quota> {
         .iter()
         .map(|&(text, status)| output(text, status))
         .collect();
-    combine(
-        &place,
-        [&output(df, 0), &output("", 1)],
-        probe(&place).as_ref(),
-        &answers,
-    )
-    .unwrap()
+    let probe = probe(&place);
+    let answers = Answers {
+        place: &place,
+        df_bytes: &output(df, 0),
+        df_files: &output("", 1),
+        probe: probe.as_ref(),
+        from_tool: &answers,
+    };
+    answers.quotas().unwrap()
 }
 
 fn read(kind: &str, answers: &[&str]) -> Vec<(Scope, QuotaState, Option<u64>)> {
