@@ -7,11 +7,20 @@ use crate::{
         Scope,
     },
     source::sample,
-    transport::{Connector, Output},
+    transport::{Connector, Output, Shell},
 };
-use std::time::{Duration, SystemTime};
+use std::{
+    fs::{self, File, FileTimes},
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
 
-const WHOLE: &str = "Filesystem 1024-blocks Used Available Capacity Mounted on\nmy disk 1000 100 850 11% /my mnt\nmy disk 1000 100 850 11% /my mnt\n";
+/// What `df` prints where a directory has the size of its whole filesystem.
+const WHOLE: &str = "Filesystem 1024-blocks Used Available Capacity Mounted on\n\
+    my disk 1000 100 850 11% /my mnt\n\
+    my disk 1000 100 850 11% /my mnt\n";
+
+const DAY: Duration = Duration::from_secs(86_400);
 
 fn output(text: &str, status: i32) -> Output {
     Output {
@@ -35,23 +44,27 @@ fn read_with(kind: &str, df: &str, answers: &[(&str, i32)]) -> Vec<Quota> {
         group: "lab".into(),
         now: 1000,
     };
-    let answers: Vec<_> = answers
+
+    let probe = probe(&place);
+    let from_tool: Vec<_> = answers
         .iter()
         .map(|&(text, status)| output(text, status))
         .collect();
-    let probe = probe(&place);
+
     let answers = Answers {
         place: &place,
         df_bytes: &output(df, 0),
         df_files: &output("", 1),
         probe: probe.as_ref(),
-        from_tool: &answers,
+        from_tool: &from_tool,
     };
     answers.quotas().unwrap()
 }
 
+/// The scope, state and seconds of grace of each quota.
 fn read(kind: &str, answers: &[&str]) -> Vec<(Scope, QuotaState, Option<u64>)> {
     let answers: Vec<_> = answers.iter().map(|&text| (text, 1)).collect();
+
     read_with(kind, WHOLE, &answers)
         .iter()
         .map(|quota| (quota.scope, quota.state(), quota.grace_seconds()))
@@ -61,37 +74,27 @@ fn read(kind: &str, answers: &[&str]) -> Vec<(Scope, QuotaState, Option<u64>)> {
 #[test]
 fn df_is_the_filesystem_unless_it_proves_a_quota() {
     let whole = read_with("wekafs", WHOLE, &[]).remove(0);
-    assert_eq!(
-        (whole.scope, whole.bytes.hard),
-        (Scope::Filesystem, Some(950 << 10))
-    );
-    let own = read_with(
-        "wekafs",
-        &WHOLE.replacen("1000 100 850", "100 95 5", 1),
-        &[],
-    )
-    .remove(0);
-    assert_eq!(
-        (own.scope, own.state(), own.filesystem.as_str()),
-        (Scope::Directory, Warning, "wekafs")
-    );
+    assert_eq!(whole.scope, Scope::Filesystem);
+    assert_eq!(whole.bytes.hard, Some(950 << 10));
+
+    let smaller = WHOLE.replacen("1000 100 850", "100 95 5", 1);
+    let own = read_with("wekafs", &smaller, &[]).remove(0);
+    assert_eq!(own.scope, Scope::Directory);
+    assert_eq!(own.state(), Warning);
+    assert_eq!(own.filesystem.as_str(), "wekafs");
 }
 
 #[test]
 fn a_fallback_to_df_says_why() {
-    let note = |kind, answer| read_with(kind, WHOLE, &[answer]).remove(0).note;
+    let note = |kind, said, status| read_with(kind, WHOLE, &[(said, status)]).remove(0).note;
+
     assert_eq!(
-        note("gpfs", ("sh: mmlsquota: not found", 127)),
+        note("gpfs", "sh: mmlsquota: not found", 127),
         "mmlsquota is not installed"
     );
-    assert_eq!(
-        [
-            note("nfs", ("quota: Quota not enabled", 1)),
-            note("ext4", ("", 1))
-        ],
-        ["quotas are off"; 2]
-    );
-    assert_eq!(note("lustre", ("/m 5 0 0 - 1 0 0 -", 0)), "no quota is set");
+    assert_eq!(note("nfs", "quota: Quota not enabled", 1), "quotas are off");
+    assert_eq!(note("ext4", "", 1), "quotas are off");
+    assert_eq!(note("lustre", "/m 5 0 0 - 1 0 0 -", 0), "no quota is set");
 }
 
 #[test]
@@ -108,14 +111,10 @@ fn a_tool_that_fails_is_not_taken_for_no_quota() {
 #[test]
 fn use_without_a_limit_stands_beside_df() {
     let quotas = read_with("lustre", WHOLE, &[("/m 5 0 0 - 1 0 0 -", 0)]);
-    assert_eq!(
-        (
-            quotas[1].scope,
-            quotas[1].bytes.used,
-            quotas[1].is_limited()
-        ),
-        (Scope::User, Some(5 << 10), false)
-    );
+
+    assert_eq!(quotas[1].scope, Scope::User);
+    assert_eq!(quotas[1].bytes.used, Some(5 << 10));
+    assert!(!quotas[1].is_limited());
 }
 
 #[test]
@@ -123,6 +122,7 @@ fn moosefs_states_and_the_quota_of_a_parent() {
     let text = |name: &str| {
         String::from_utf8(sample(&format!("moosefs-3.0/getquota-{name}.txt"))).unwrap()
     };
+
     for (name, state) in [
         ("ok", Ok),
         ("over-soft", QuotaState::Grace),
@@ -135,20 +135,24 @@ fn moosefs_states_and_the_quota_of_a_parent() {
             "{name}"
         );
     }
-    let four = moosefs::parse_quota(
-        " inodes | 5 | - | - | - | - |\n size | 60 | 100 | 60.00 | 200 | 30.00 |",
-    )
-    .unwrap();
-    assert_eq!((four.bytes.soft, four.bytes.hard), (Some(100), Some(200)));
+
+    let version_4 = " inodes | 5 | - | - | - | - |\n size | 60 | 100 | 60.00 | 200 | 30.00 |";
+    let quota = moosefs::parse_quota(version_4).unwrap();
+    assert_eq!(quota.bytes.soft, Some(100));
+    assert_eq!(quota.bytes.hard, Some(200));
 }
 
 #[test]
 fn gpfs_keeps_the_rows_of_the_paths_fileset() {
-    let header = "mmlsquota:x:HEADER:quotaType:name:blockUsage:blockQuota:blockLimit:blockInDoubt:blockGrace:filesUsage:filesQuota:filesLimit:filesInDoubt:filesGrace:fid:filesetName:\n";
+    let header = "mmlsquota:x:HEADER:quotaType:name:\
+        blockUsage:blockQuota:blockLimit:blockInDoubt:blockGrace:\
+        filesUsage:filesQuota:filesLimit:filesInDoubt:filesGrace:fid:filesetName:\n";
     let user = format!(
-        "{header}m:x:0:USR:ana:60:50:70:0:7 days:1:0:0:0:none:1:my%2Flab:\nm:x:0:USR:ana:1:5:7:0:none:1:0:0:0:none:2:other:"
+        "{header}m:x:0:USR:ana:60:50:70:0:7 days:1:0:0:0:none:1:my%2Flab:\n\
+         m:x:0:USR:ana:1:5:7:0:none:1:0:0:0:none:2:other:"
     );
     let fileset = format!("my/lab\n{header}m:x:0:FILESET:lab:95:100:100:5:none:1:0:0:0:none:::");
+
     assert_eq!(
         read("gpfs", &[&user, "", &fileset]),
         [
@@ -160,29 +164,27 @@ fn gpfs_keeps_the_rows_of_the_paths_fileset() {
 
 #[test]
 fn the_gpfs_table_takes_its_unit_from_its_heading() {
-    let (quota, _) = gpfs::rows(
-        "Filesystem type GB quota limit in_doubt grace | files\nfs1 GRP 3 2 9 0 2 days | 12 10 20 0 expired",
-    )
-    .remove(0);
-    assert_eq!(
-        (
-            quota.bytes.used,
-            quota.bytes.grace,
-            quota.files_are_fuller(),
-            quota.state()
-        ),
-        (Some(3 << 30), Some(Grace::Left(172_800)), true, Blocked)
-    );
+    let table = "Filesystem type GB quota limit in_doubt grace | files\n\
+        fs1 GRP 3 2 9 0 2 days | 12 10 20 0 expired";
+    let quota = gpfs::parse_rows(table).remove(0).quota;
+
+    assert_eq!(quota.bytes.used, Some(3 << 30));
+    assert_eq!(quota.bytes.grace, Some(Grace::Left(172_800)));
+    assert!(quota.files_are_fuller());
+    assert_eq!(quota.state(), Blocked);
 }
 
 #[test]
 fn nfs_grace_is_a_time_and_other_groups_do_not_count() {
     let table = |whose: &str, grace: u32| {
         format!(
-            "Disk quotas for {whose} (id 1): \n Filesystem blocks quota limit grace files quota limit grace\n /m x 60* 50 70 {grace} 1 0 0 0\n"
+            "Disk quotas for {whose} (id 1): \n \
+             Filesystem blocks quota limit grace files quota limit grace\n \
+             /m x 60* 50 70 {grace} 1 0 0 0\n"
         )
     };
     let groups = table("group other", 5000) + &table("group lab", 900);
+
     assert_eq!(
         read("nfs", &[&table("user ana", 1600), &groups]),
         [
@@ -194,75 +196,74 @@ fn nfs_grace_is_a_time_and_other_groups_do_not_count() {
 
 #[test]
 fn lustre_rows_may_wrap_and_be_unreliable() {
-    let answers = [
-        "/a/long/mount/point\n 60* 50 70 1w2d3h 1 0 0 -\nuid 1 is using default file quota setting",
-        "/m 9 0 0 - 12* 10 20 none",
-        "/m [5] 0 100 - [1] 0 0 -",
-    ];
+    let user = "/a/long/mount/point\n 60* 50 70 1w2d3h 1 0 0 -\n\
+        uid 1 is using default file quota setting";
+    let group = "/m 9 0 0 - 12* 10 20 none";
+    let project = "/m [5] 0 100 - [1] 0 0 -";
+
     assert_eq!(
-        read("lustre", &answers),
+        read("lustre", &[user, group, project]),
         [
             (Scope::User, QuotaState::Grace, Some(788_400)),
             (Scope::Group, Blocked, Some(0)),
             (Scope::Directory, Ok, None)
         ]
     );
-    assert!(lustre::parse_quota(answers[2]).unwrap().unreliable);
+    assert!(lustre::parse_quota(project).unwrap().unreliable);
 }
 
 #[test]
-fn beegfs_ceph_and_zfs() {
+fn beegfs_rows_follow_a_banner_and_may_be_unlimited() {
+    let user = "\nQuota information for storage pool A (ID: 1):\n\n\
+        name,id,size,hard,files,hard\n\
+        ana,1,5,unlimited,95+,100";
+    let group = "lab,2,5,unlimited,-,unlimited";
+
     assert_eq!(
-        read(
-            "beegfs",
-            &[
-                "\nQuota information for storage pool A (ID: 1):\n\nname,id,size,hard,files,hard\nana,1,5,unlimited,95+,100",
-                "lab,2,5,unlimited,-,unlimited"
-            ]
-        ),
+        read("beegfs", &[user, group]),
         [(Scope::User, Warning, None)]
     );
+}
+
+#[test]
+fn ceph_takes_the_limit_of_a_parent() {
+    let own = "ceph.quota.max_bytes: No such attribute\nceph.dir.rbytes=\"3\"";
+    let parent = "ceph.quota.max_bytes=\"10\"\nceph.dir.rbytes=\"12\"";
+
     assert_eq!(
-        read(
-            "ceph",
-            &[
-                "ceph.quota.max_bytes: No such attribute\nceph.dir.rbytes=\"3\"",
-                "ceph.quota.max_bytes=\"10\"\nceph.dir.rbytes=\"12\""
-            ]
-        ),
+        read("ceph", &[own, parent]),
         [(Scope::Directory, Blocked, None)]
     );
-    assert_eq!(
-        read(
-            "zfs",
-            &[
-                "userused@ana\t5\nuserquota@ana\tnone\nuserobjused@ana\t91\nuserobjquota@ana\t100",
-                "groupused@lab\t5\ngroupquota@lab\t0"
-            ]
-        ),
-        [(Scope::User, Warning, None)]
-    );
+}
+
+#[test]
+fn zfs_has_no_limit_where_it_says_none_or_0() {
+    let user = "userused@ana\t5\nuserquota@ana\tnone\nuserobjused@ana\t91\nuserobjquota@ana\t100";
+    let group = "groupused@lab\t5\ngroupquota@lab\t0";
+
+    assert_eq!(read("zfs", &[user, group]), [(Scope::User, Warning, None)]);
 }
 
 #[test]
 fn a_site_script() {
     let quotas = script::parse_quotas(
-        "Used_Bytes = 6G\r\nsoft_bytes=5G\r\ngrace_seconds=60\r\n\r\nscope=group\nfiles_used=3\nfiles_hard=0",
+        "Used_Bytes = 6G\r\nsoft_bytes=5G\r\ngrace_seconds=60\r\n\r\n\
+         scope=group\nfiles_used=3\nfiles_hard=0",
     );
-    assert_eq!(
-        (
-            quotas[0].state(),
-            quotas[0].grace_seconds(),
-            quotas[1].scope,
-            quotas[1].is_limited()
-        ),
-        (QuotaState::Grace, Some(60), Scope::Group, false)
-    );
+
+    assert_eq!(quotas[0].state(), QuotaState::Grace);
+    assert_eq!(quotas[0].grace_seconds(), Some(60));
+    assert_eq!(quotas[1].scope, Scope::Group);
+    assert!(!quotas[1].is_limited());
 }
 
 #[test]
 fn the_longest_and_latest_mount_wins() {
-    let table = "a / ext4 rw\nauto /my\\040data autofs rw\nmfs\\043m:9421 /my\\040data fuse rw\nb /my\\040dat xfs rw";
+    let table = "a / ext4 rw\n\
+        auto /my\\040data autofs rw\n\
+        mfs\\043m:9421 /my\\040data fuse rw\n\
+        b /my\\040dat xfs rw";
+
     assert_eq!(
         mounts::find(table, "/my data/x").unwrap(),
         Mount {
@@ -273,94 +274,99 @@ fn the_longest_and_latest_mount_wins() {
     );
 }
 
+/// The name of a directory that a careless script would misread or run.
+const ODD_NAME: &str = "al's \"数据\" $(touch ran) `touch ran` ${x:-y} $";
+
+/// A shell on this machine whose home is new, and holds only `scratch/ODD_NAME`.
+struct Home {
+    shell: Shell,
+    path: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Home {
+    async fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().canonicalize().unwrap();
+        fs::create_dir_all(path.join("scratch").join(ODD_NAME)).unwrap();
+
+        let setup = format!(
+            "export HOME={0} SCRATCH={0}/scratch; unset WORK PROJECT DATA",
+            path.display()
+        );
+        let login = Connector::new(None, None)
+            .open(&["local".to_owned()], Some(&setup), None)
+            .await;
+
+        Self {
+            shell: login.unwrap().shell,
+            path,
+            _folder: folder,
+        }
+    }
+
+    async fn why_not_located(&self, path: &str) -> String {
+        let result = paths::locate(&self.shell, path).await;
+        result.err().unwrap().to_string()
+    }
+}
+
 #[tokio::test]
 async fn paths_expand_variables_and_run_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let home = folder.path().canonicalize().unwrap();
-    let setup = format!(
-        "export HOME={0} SCRATCH={0}/scratch; unset WORK PROJECT DATA",
-        home.display()
-    );
-    let shell = Connector::new(None, None)
-        .open(&["local".to_owned()], Some(&setup), None)
-        .await
-        .unwrap()
-        .shell;
-    let odd = "al's \"数据\" $(touch ran) `touch ran` ${x:-y} $";
-    std::fs::create_dir_all(home.join("scratch").join(odd)).unwrap();
-    for start in ["~/scratch", "${SCRATCH}", "$SCRATCH", "scratch"] {
-        assert_eq!(
-            paths::locate(&shell, &format!("{start}/{odd}"))
-                .await
-                .unwrap()
-                .directory,
-            format!("{}/scratch/{odd}", home.display())
-        );
-    }
-    assert!(!home.join("ran").exists());
-    assert_eq!(
-        paths::locate(&shell, "$NOPE/x")
-            .await
-            .err()
-            .unwrap()
-            .to_string(),
-        "$NOPE is not set in a login shell there"
-    );
-    assert!(
-        paths::locate(&shell, "~/nope")
-            .await
-            .err()
-            .unwrap()
-            .to_string()
-            .contains("does not exist")
-    );
-    assert_eq!(
-        paths::usual(&shell)
-            .await
-            .unwrap()
-            .iter()
-            .map(|path| path.path.as_str())
-            .take(2)
-            .collect::<Vec<_>>(),
-        ["~", "$SCRATCH"]
-    );
-    assert!(
-        paths::usual(&shell)
-            .await
-            .unwrap()
-            .iter()
-            .all(|path| path.path != "~/scratch")
-    );
+    let home = Home::new().await;
+    let expected = format!("{}/scratch/{ODD_NAME}", home.path.display());
 
-    let old =
-        SystemTime::UNIX_EPOCH + crate::clock::since_epoch() - Duration::from_secs(100 * 86_400);
-    std::fs::write(
-        home.join("scratch").join(odd).join("new\nfile"),
-        vec![1; 300 << 10],
-    )
-    .unwrap();
-    std::fs::write(home.join("scratch/old one"), vec![1; 100 << 10]).unwrap();
-    std::fs::File::open(home.join("scratch/old one"))
-        .unwrap()
-        .set_times(
-            std::fs::FileTimes::new()
-                .set_accessed(old)
-                .set_modified(old),
-        )
-        .unwrap();
+    for start in ["~/scratch", "${SCRATCH}", "$SCRATCH", "scratch"] {
+        let path = format!("{start}/{ODD_NAME}");
+        let place = paths::locate(&home.shell, &path).await.unwrap();
+        assert_eq!(place.directory, expected);
+    }
+    assert!(!home.path.join("ran").exists());
+
+    let unset = home.why_not_located("$NOPE/x").await;
+    assert_eq!(unset, "$NOPE is not set in a login shell there");
+
+    let missing = home.why_not_located("~/nope").await;
+    assert!(missing.contains("does not exist"));
+}
+
+#[tokio::test]
+async fn a_usual_place_with_two_names_is_listed_once() {
+    let home = Home::new().await;
+
+    let usual = paths::usual(&home.shell).await.unwrap();
+    let names: Vec<_> = usual.iter().map(|path| path.path.as_str()).collect();
+    assert_eq!(names[..2], ["~", "$SCRATCH"]);
+    assert!(!names.contains(&"~/scratch"));
+}
+
+#[tokio::test]
+async fn a_scan_ranks_entries_and_finds_the_old_ones() {
+    let home = Home::new().await;
+    let new_file = home.path.join("scratch").join(ODD_NAME).join("new\nfile");
+    let old_file = home.path.join("scratch/old one");
+    fs::write(new_file, vec![1; 300 << 10]).unwrap();
+    fs::write(&old_file, vec![1; 100 << 10]).unwrap();
+
+    let long_ago = SystemTime::UNIX_EPOCH + crate::clock::since_epoch() - 100 * DAY;
+    let times = FileTimes::new()
+        .set_accessed(long_ago)
+        .set_modified(long_ago);
+    File::open(old_file).unwrap().set_times(times).unwrap();
+
     let path = QuotaPath {
         path: "~/scratch".into(),
-        purge_after: Some(Duration::from_secs(90 * 86_400)),
+        purge_after: Some(90 * DAY),
         command: None,
     };
-    let found = scan(&shell, &path, &mut |_| {}).await.unwrap();
+    let found = scan(&home.shell, &path, &mut |_| {}).await.unwrap();
+
     let entries: Vec<_> = found
         .largest
         .iter()
         .map(|entry| (entry.name.as_str(), entry.old_bytes > 0))
         .collect();
-    assert_eq!(
-        (found.files, found.partial, entries),
-        (3, false, vec![(odd, false), ("old one", true)])
-    );
+    assert_eq!(found.files, 3);
+    assert!(!found.partial);
+    assert_eq!(entries, [(ODD_NAME, false), ("old one", true)]);
 }
