@@ -80,8 +80,8 @@ pub struct Timer {
     refreshes: watch::Receiver<()>,
     /// The least time between calls. `None` leaves every call but the first to the user.
     floor: Option<Duration>,
-    /// When this connection last made the call.
-    began: Option<Instant>,
+    /// This connection's last call.
+    last: Option<LastCall>,
     /// When an earlier connection last made this call.
     inherited: Option<Instant>,
 }
@@ -99,7 +99,7 @@ impl Timer {
             demand: demand.clone(),
             refreshes,
             floor,
-            began: None,
+            last: None,
             inherited: None,
         }
     }
@@ -109,7 +109,7 @@ impl Timer {
         Self { inherited, ..self }
     }
 
-    /// Call it when the last call has ended. It returns when the next is due.
+    /// Returns when the next call is due. Tell [`Self::end_call`] when that has ended.
     ///
     /// `pace` gives `None` while the source is not needed. `show` learns the pace in force.
     pub async fn next(
@@ -117,16 +117,11 @@ impl Timer {
         pace: impl Fn(Demand) -> Option<Duration>,
         show: impl Fn(Option<Duration>),
     ) {
-        let last = self.began.map(|began| LastCall {
-            began,
-            took: began.elapsed(),
-        });
-
         loop {
             let wanted = pace(*self.demand.borrow_and_update());
             show(wanted.and_then(|wanted| self.period(wanted)));
 
-            let due = wanted.and_then(|wanted| self.due(wanted, last));
+            let due = wanted.and_then(|wanted| self.due(wanted));
             let until_due = tokio::time::sleep_until(due.unwrap_or_else(Instant::now));
             tokio::select! {
                 () = until_due, if due.is_some() => break,
@@ -137,7 +132,17 @@ impl Timer {
         }
 
         self.refreshes.mark_unchanged();
-        self.began = Some(Instant::now());
+        self.last = Some(LastCall {
+            began: Instant::now(),
+            took: Duration::ZERO,
+        });
+    }
+
+    /// What a source then waits for, before it asks for its next turn, is no part of the call.
+    pub fn end_call(&mut self) {
+        if let Some(last) = &mut self.last {
+            last.took = last.began.elapsed();
+        }
     }
 
     /// `None` if calls are left to the user.
@@ -145,8 +150,8 @@ impl Timer {
         Some(wanted.max(self.floor?))
     }
 
-    fn due(&self, wanted: Duration, last: Option<LastCall>) -> Option<Instant> {
-        match (last, self.inherited) {
+    fn due(&self, wanted: Duration) -> Option<Instant> {
+        match (self.last, self.inherited) {
             (Some(last), _) => Some(last.began + self.period(wanted)?.max(last.took * 2)),
             (None, Some(inherited)) => Some(inherited + self.floor?),
             (None, None) => Some(Instant::now()),
@@ -188,6 +193,7 @@ mod tests {
                 timer.next(|_| Some(seconds(10)), |_| {}).await;
                 starts.push(zero.elapsed().as_secs());
                 tokio::time::sleep(seconds(took)).await;
+                timer.end_call();
             }
         };
         let user = async {

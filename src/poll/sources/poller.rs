@@ -47,7 +47,10 @@ impl Poller {
             if source.obeys_min_interval {
                 self.session.store.note_asked(&source.name);
             }
-            if (source.read)(self.session.clone()).await == AfterRead::Stop {
+            let after_read = (source.read)(self.session.clone()).await;
+            timer.end_call();
+
+            if after_read == AfterRead::Stop {
                 show_pace(None);
                 return;
             }

@@ -115,3 +115,16 @@ async fn accounting_is_asked_about_a_vanished_job_until_it_answers() {
     pass(60).await;
     assert_eq!(dashboard.calls("history"), [10, 14, 18, 22]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_hour_with_nothing_to_ask_does_not_delay_the_next_question() {
+    let dashboard = Dashboard::start(Cluster::with([job("1", Running), job("2", Running)]));
+    dashboard.cluster.state().accounting = vec![job("1", Completed), job("2", Completed)];
+
+    for seconds in [9, 3600] {
+        pass(seconds).await;
+        dashboard.cluster.state().queue.pop();
+    }
+    pass(60).await;
+    assert_eq!(dashboard.calls("history"), [10, 3610]);
+}
