@@ -42,6 +42,21 @@ pub struct Demand {
     pub unattended: bool,
 }
 
+impl Demand {
+    /// All that either needs.
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            mine: self.mine.max(other.mine),
+            everyone: self.everyone.max(other.everyone),
+            nodes: self.nodes.max(other.nodes),
+            queues: self.queues.max(other.queues),
+            gpus: self.gpus.max(other.gpus),
+            history: self.history.max(other.history),
+            unattended: self.unattended && other.unattended,
+        }
+    }
+}
+
 /// A source's `usual` pace, slowed for a listing of many `rows` and for an `unattended` screen.
 /// A `forced` pace overrides all that.
 pub fn interval(
