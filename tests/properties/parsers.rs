@@ -243,7 +243,8 @@ fn nvidia(bytes: &[u8]) {
 }
 
 fn quotas(bytes: &[u8]) {
-    use quota::{gpfs, others, tables};
+    use quota::{beegfs, ceph, df, gpfs, lustre, moosefs, quota_tool, script, zfs};
+
     let text = String::from_utf8_lossy(bytes);
     let mount = quota::mounts::find(&text, "/m").unwrap_or_default();
     let place = quota::Place {
@@ -254,22 +255,22 @@ fn quotas(bytes: &[u8]) {
         now: NOW,
     };
     let single = [
-        tables::df(&text, Some(&text)),
-        tables::parse_lustre(&text),
-        others::parse_moosefs(&text),
-        others::parse_ceph(&text),
-        others::parse_zfs(&text),
+        df::parse_quota(&text, Some(&text)),
+        lustre::parse_quota(&text),
+        moosefs::parse_quota(&text),
+        ceph::parse_quota(&text),
+        zfs::parse_quota(&text),
     ];
     let lists = [
-        tables::parse_quota_tool(&text, &place),
-        others::parse_beegfs(&text, Scope::User),
-        others::parse_script(&text),
+        quota_tool::parse_quotas(&text, &place),
+        beegfs::parse_quotas(&text, Scope::User),
+        script::parse_quotas(&text),
     ];
     let quotas = single
         .into_iter()
         .flatten()
         .chain(lists.concat())
-        .chain(gpfs::rows(&text).into_iter().map(|row| row.0));
+        .chain(gpfs::parse_rows(&text).into_iter().map(|row| row.quota));
     quotas.for_each(|quota: Quota| {
         assert!(
             quota.fuller().share().is_none_or(f64::is_finite),

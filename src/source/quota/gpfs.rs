@@ -102,14 +102,6 @@ impl Row {
     }
 }
 
-/// [`parse_rows`], as pairs of a quota and its fileset.
-pub fn rows(text: &str) -> Vec<(Quota, String)> {
-    parse_rows(text)
-        .into_iter()
-        .map(|row| (row.quota, row.fileset))
-        .collect()
-}
-
 pub fn parse_rows(text: &str) -> Vec<Row> {
     if text.contains(":HEADER:") {
         colon_rows(text)

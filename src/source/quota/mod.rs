@@ -11,7 +11,6 @@ pub mod gpfs;
 pub mod lustre;
 pub mod moosefs;
 pub mod mounts;
-pub mod others;
 mod paths;
 mod probe;
 pub mod quota_tool;
@@ -19,7 +18,6 @@ mod reader;
 mod row;
 mod scan;
 pub mod script;
-pub mod tables;
 pub mod zfs;
 
 pub use probe::{Place, Probe};
