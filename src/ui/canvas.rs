@@ -1,15 +1,17 @@
-//! The strokes that every pane is drawn with.
+//! The frame being drawn, and the strokes that everything is drawn with: text and boxes.
 
-use super::Look;
+pub use super::area::{below, line, right_of, scroll};
+
+use super::{area::left, look::Look};
 use crate::{
     app::{App, Drawn, Pane, Zone},
     config::{Role, Verb},
-    model::HostId,
+    model::{HostId, text},
 };
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
-    style::Style,
+    style::{Modifier, Style},
     text::Span,
     widgets::{Block, BorderType, Clear, Widget},
 };
@@ -18,64 +20,27 @@ use unicode_truncate::UnicodeTruncateStr;
 /// Text in several styles.
 pub type Spans = Vec<Span<'static>>;
 
+/// How many cells `spans` take.
 pub fn width(spans: &[Span]) -> usize {
-    spans
-        .iter()
-        .map(|span| {
-            if span.content.is_ascii() {
-                span.content.len()
-            } else {
-                span.width()
-            }
-        })
-        .sum()
-}
-
-/// The `index`th line of `area`, which is empty past its end.
-pub fn line(area: Rect, index: usize) -> Rect {
-    Rect {
-        y: area
-            .y
-            .saturating_add(index.min(usize::from(area.height)) as u16),
-        height: 1,
-        ..area
-    }
-    .intersection(area)
-}
-
-/// What is left of `area` below its first `lines`.
-pub fn below(area: Rect, lines: usize) -> Rect {
-    let lines = lines.min(usize::from(area.height)) as u16;
-    Rect {
-        y: area.y + lines,
-        height: area.height - lines,
-        ..area
-    }
-}
-
-pub fn right_of(area: Rect, cells: usize) -> Rect {
-    let cells = cells.min(usize::from(area.width)) as u16;
-    Rect {
-        x: area.x + cells,
-        width: area.width - cells,
-        ..area
-    }
-}
-
-/// The first of `count` lines to show in `height`, moved from `was` no further than `cursor` needs.
-pub fn scroll(was: usize, cursor: usize, height: usize, count: usize) -> usize {
-    was.min(cursor)
-        .max((cursor + 1).saturating_sub(height.max(1)))
-        .min(count.saturating_sub(height))
+    let of_span = |span: &Span| {
+        if span.content.is_ascii() {
+            span.content.len()
+        } else {
+            span.width()
+        }
+    };
+    spans.iter().map(of_span).sum()
 }
 
 pub struct Canvas<'a> {
     pub app: &'a App,
     pub look: &'a Look,
     pub buffer: &'a mut Buffer,
+    /// The measures of this frame, as far as it has been drawn.
     pub drawn: Drawn,
 }
 
+/// Making text.
 impl Canvas<'_> {
     pub fn span(&self, text: impl AsRef<str>, role: Role) -> Span<'static> {
         self.look.span(text, role)
@@ -85,32 +50,61 @@ impl Canvas<'_> {
         vec![self.span(text, role)]
     }
 
+    /// `text`, broken into lines of at most `cells`.
+    pub fn wrapped(&self, text: &str, cells: usize, role: Role) -> Vec<Spans> {
+        let options = textwrap::Options::new(cells.max(1))
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+
+        textwrap::wrap(&text::clean(text), options)
+            .iter()
+            .map(|line| self.text(line, role))
+            .collect()
+    }
+
     /// A host's name, in its colour if it has one.
     pub fn host(&self, host: HostId) -> Span<'static> {
         let config = &self.app.hosts[host].host;
+        let style = Style {
+            fg: config.color,
+            ..Style::new()
+        };
         self.span(&config.name, Role::Text)
-            .style(self.look.fit(Style {
-                fg: config.color,
-                ..Style::new()
-            }))
+            .style(self.look.fit(style))
     }
 
+    /// What to press for `verb`, as a hint names it.
     pub fn key(&self, verb: Verb) -> String {
         self.app.config.keys.label(verb)
     }
 
-    /// Writes one line. What does not fit ends in an ellipsis, and a wide character is never halved.
+    /// The first key of `verb`, or nothing if it has none.
+    pub fn first_key(&self, verb: Verb) -> String {
+        let first = self.app.config.keys.keys(verb).next();
+        first.map(|key| key.to_string()).unwrap_or_default()
+    }
+}
+
+/// Putting text on the screen.
+impl Canvas<'_> {
+    /// Writes one line. What does not fit ends in an ellipsis, and a wide character is never
+    /// halved.
     pub fn put(&mut self, area: Rect, spans: &[Span]) {
         let area = area.intersection(self.buffer.area);
         if area.is_empty() {
             return;
         }
+
+        // The last cell is kept for the ellipsis.
         let overflows = width(spans) > usize::from(area.width);
-        let (mut x, end) = (area.x, area.right() - u16::from(overflows));
+        let end = area.right() - u16::from(overflows);
+
+        let mut x = area.x;
         for span in spans {
             let room = usize::from(end - x);
+
             // Finding graphemes is a quarter of a frame's cost, and most text has none to find.
-            let fitting = if span.content.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            let is_plain = span.content.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+            let fitting = if is_plain {
                 let fitting = &span.content[..room.min(span.content.len())];
                 for place in 0..fitting.len() {
                     self.buffer[(x, area.y)]
@@ -121,12 +115,12 @@ impl Canvas<'_> {
                 fitting
             } else {
                 let (fitting, _) = span.content.unicode_truncate(room);
-                x = self
+                (x, _) = self
                     .buffer
-                    .set_stringn(x, area.y, fitting, room, span.style)
-                    .0;
+                    .set_stringn(x, area.y, fitting, room, span.style);
                 fitting
             };
+
             if fitting.len() < span.content.len() {
                 self.buffer.set_stringn(x, area.y, "…", 1, span.style);
                 break;
@@ -135,20 +129,40 @@ impl Canvas<'_> {
     }
 
     pub fn put_right(&mut self, area: Rect, spans: &[Span]) {
-        self.put(
-            right_of(area, usize::from(area.width).saturating_sub(width(spans))),
-            spans,
-        );
+        let indent = usize::from(area.width).saturating_sub(width(spans));
+        self.put(right_of(area, indent), spans);
     }
 
-    /// The whole of `area` takes the look of `role`, so that a highlighted row is one bar.
+    /// As [`Self::put`], but first clears what it covers, such as a border.
+    pub fn put_over(&mut self, area: Rect, spans: &[Span]) {
+        self.clear(left(area, width(spans)));
+        self.put(area, spans);
+    }
+
+    /// Writes as many of `lines` as fit.
+    pub fn lines(&mut self, area: Rect, lines: &[Spans]) {
+        for (index, spans) in lines.iter().take(usize::from(area.height)).enumerate() {
+            self.put(line(area, index), spans);
+        }
+    }
+
+    /// Gives the whole of `area` the look of `role`, so that a highlighted row is one bar.
     pub fn highlight(&mut self, area: Rect, role: Role) {
-        let plain = Style::new().remove_modifier(ratatui::style::Modifier::DIM);
+        let undimmed = Style::new().remove_modifier(Modifier::DIM);
         self.buffer
-            .set_style(area, plain.patch(self.look.style(role)));
+            .set_style(area, undimmed.patch(self.look.style(role)));
     }
 
-    /// A rounded box. Returns the room inside.
+    pub fn clear(&mut self, area: Rect) {
+        Clear.render(area, self.buffer);
+        self.buffer.set_style(area, self.look.style(Role::Text));
+    }
+}
+
+/// Boxes.
+impl Canvas<'_> {
+    /// Draws a rounded box, with the notes that are not empty after its title. Returns the room
+    /// inside, less a cell of padding on either side.
     pub fn frame(
         &mut self,
         area: Rect,
@@ -156,66 +170,49 @@ impl Canvas<'_> {
         notes: &[Span<'static>],
         focused: bool,
     ) -> Rect {
+        let border_role = if focused { Role::Focus } else { Role::Border };
         let block = Block::bordered()
             .border_type(BorderType::Rounded)
-            .border_style(
-                self.look
-                    .style(if focused { Role::Focus } else { Role::Border }),
-            );
+            .border_style(self.look.style(border_role));
         let inner = block.inner(area);
         block.render(area, self.buffer);
-        let mut heading = self.text(
-            format!(" {title}"),
-            if focused { Role::Accent } else { Role::Title },
-        );
-        heading.extend(
-            notes
-                .iter()
-                .filter(|note| !note.content.is_empty())
-                .flat_map(|note| [self.span(" · ", Role::Muted), note.clone()]),
-        );
+
+        let title_role = if focused { Role::Accent } else { Role::Title };
+        let mut heading = self.text(format!(" {title}"), title_role);
+        for note in notes.iter().filter(|note| !note.content.is_empty()) {
+            heading.push(self.span(" · ", Role::Muted));
+            heading.push(note.clone());
+        }
         heading.push(self.span(" ", Role::Text));
-        self.put_over(
-            Rect {
-                y: area.y,
-                height: area.height.min(1),
-                ..inner
-            },
-            &heading,
-        );
+
+        let upper_border = Rect {
+            y: area.y,
+            height: area.height.min(1),
+            ..inner
+        };
+        self.put_over(upper_border, &heading);
+
         Rect {
             width: inner.width.saturating_sub(2),
             ..right_of(inner, 1)
         }
     }
 
-    /// As [`Self::put`], in place of a border.
-    pub fn put_over(&mut self, area: Rect, spans: &[Span]) {
-        self.clear(Rect {
-            width: width(spans).min(usize::from(area.width)) as u16,
-            ..area
-        });
-        self.put(area, spans);
-    }
-
-    /// The box of a pane, whose title also gives its filter.
+    /// Draws the box of a pane, whose title also gives its filter. Returns the room inside.
     pub fn pane(&mut self, area: Rect, pane: Pane, title: &str, mut notes: Spans) -> Rect {
         let (filter, _) = &self.app.filter_texts[pane.filtered_as()];
-        notes.extend((!filter.is_empty()).then(|| self.span(format!("/{filter}"), Role::Mark)));
+        let focused = self.app.focus == pane && self.app.overlays.is_empty();
+
+        if !filter.is_empty() {
+            notes.push(self.span(format!("/{filter}"), Role::Mark));
+        }
+
         self.drawn.zones.push((area, Zone::Pane(pane)));
-        self.frame(
-            area,
-            title,
-            &notes,
-            self.app.focus == pane && self.app.overlays.is_empty(),
-        )
+        self.frame(area, title, &notes, focused)
     }
+}
 
-    pub fn clear(&mut self, area: Rect) {
-        Clear.render(area, self.buffer);
-        self.buffer.set_style(area, self.look.style(Role::Text));
-    }
-
+impl Canvas<'_> {
     /// A box in the middle of `area`, with room for so many cells and lines if there is as much.
     pub fn popup(&mut self, area: Rect, (cells, lines): (usize, usize), title: &str) -> Rect {
         // One spare line would show only a stray border.
@@ -244,15 +241,6 @@ impl Canvas<'_> {
         self.frame(area, title, &[], true)
     }
 
-    pub fn wrapped(&self, text: &str, cells: usize, role: Role) -> Vec<Spans> {
-        let options = textwrap::Options::new(cells.max(1))
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        textwrap::wrap(&crate::model::text::clean(text), options)
-            .iter()
-            .map(|line| self.text(line, role))
-            .collect()
-    }
-
     /// Paragraphs, in the middle of `area`.
     pub fn message(&mut self, area: Rect, paragraphs: &[(String, Role)]) {
         let lines: Vec<_> = paragraphs
@@ -269,14 +257,6 @@ impl Canvas<'_> {
                 spans,
             );
         }
-    }
-
-    pub fn lines(&mut self, area: Rect, lines: &[Spans]) {
-        lines
-            .iter()
-            .take(usize::from(area.height))
-            .enumerate()
-            .for_each(|(index, spans)| self.put(line(area, index), spans));
     }
 
     /// Anything above nothing shows, and only what is full looks full.

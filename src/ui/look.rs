@@ -4,11 +4,16 @@ use crate::{
     config::{Colors, Role, Theme},
     model::text,
 };
-use ratatui::{buffer::Buffer, style::Style, text::Span};
+use ratatui::{
+    buffer::Buffer,
+    style::{Color, Style},
+    text::Span,
+};
 use strum::VariantArray;
 
 pub struct Look {
     pub name: String,
+    /// One for each role.
     styles: Vec<Style>,
     colors: Colors,
     ascii: bool,
@@ -38,46 +43,47 @@ impl Look {
         self.styles[role as usize]
     }
 
-    /// For colours from outside the theme: a host's, or a log's.
+    /// Fits a style to the terminal. Colours from outside the theme, a host's or a log's, need it.
     pub fn fit(&self, style: Style) -> Style {
-        let fit = |color: Option<_>| {
-            color
-                .map(|color| self.colors.fit(color))
-                .filter(|&color| color != ratatui::style::Color::Reset)
-        };
         Style {
-            fg: fit(style.fg),
-            bg: fit(style.bg),
+            fg: self.fit_color(style.fg),
+            bg: self.fit_color(style.bg),
             ..style
         }
+    }
+
+    fn fit_color(&self, color: Option<Color>) -> Option<Color> {
+        let fitted = self.colors.fit(color?);
+        (fitted != Color::Reset).then_some(fitted)
     }
 
     /// All text reaches the screen through here, and is made safe on the way.
     pub fn span(&self, words: impl AsRef<str>, role: Role) -> Span<'static> {
         // Plain text keeps whatever lies behind it.
-        Span::styled(
-            text::clean(words.as_ref()).into_owned(),
-            if role == Role::Text {
-                Style::new()
-            } else {
-                self.style(role)
-            },
-        )
+        let style = if role == Role::Text {
+            Style::new()
+        } else {
+            self.style(role)
+        };
+        Span::styled(text::clean(words.as_ref()).into_owned(), style)
     }
 
+    /// Replaces the glyphs of a finished frame, if the terminal can show only ASCII.
     pub(super) fn finish(&self, buffer: &mut Buffer) {
-        for cell in buffer
-            .content
-            .iter_mut()
-            .filter(|cell| self.ascii && !cell.symbol().is_ascii())
-        {
-            let symbol = ascii(cell.symbol().chars().next().unwrap_or('?'));
-            cell.set_char(symbol);
+        if !self.ascii {
+            return;
+        }
+
+        for cell in &mut buffer.content {
+            if !cell.symbol().is_ascii() {
+                let glyph = cell.symbol().chars().next().unwrap_or('?');
+                cell.set_char(ascii(glyph));
+            }
         }
     }
 }
 
-/// No two glyphs of one legend become the same.
+/// What stands in for `glyph` in ASCII. No two glyphs of one legend become the same.
 fn ascii(glyph: char) -> char {
     match glyph {
         '╭' | '╮' | '╰' | '╯' | '▌' => '+',

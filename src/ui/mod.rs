@@ -1,5 +1,6 @@
 //! Draws the state, and changes nothing. Only the rows in sight become cells.
 
+mod area;
 mod canvas;
 mod chrome;
 mod dialogs;

@@ -1,4 +1,4 @@
-//! The parts that views and dialogs are made of.
+//! The parts that views and dialogs are made of. A widget imports no view and no dialog.
 
 pub mod job_table;
 pub mod table;
