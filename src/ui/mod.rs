@@ -5,6 +5,7 @@ mod canvas;
 mod chrome;
 mod dialogs;
 mod look;
+mod states;
 mod trouble;
 mod views;
 mod widgets;

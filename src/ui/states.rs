@@ -1,0 +1,155 @@
+//! How the states of jobs, nodes, GPUs, quotas and hosts look, which is the same everywhere.
+
+use crate::{
+    config::Role,
+    model::{Gpu, GpuStatus, JobState, Node, NodeState, QuotaState, Time, units},
+    poll::{Link, Snapshot},
+};
+
+/// A state in one cell.
+#[derive(Debug, Clone, Copy)]
+pub struct Glyph {
+    pub symbol: &'static str,
+    pub role: Role,
+}
+
+impl Glyph {
+    pub const fn new(symbol: &'static str, role: Role) -> Self {
+        Self { symbol, role }
+    }
+}
+
+pub fn job_role(state: JobState) -> Role {
+    match state {
+        JobState::Running | JobState::Completed => Role::Good,
+        JobState::Pending => Role::Waiting,
+        JobState::Held | JobState::Suspended => Role::Held,
+        JobState::Error | JobState::Failed => Role::Bad,
+        JobState::Ending | JobState::Cancelled | JobState::Unknown => Role::Muted,
+    }
+}
+
+pub fn quota_role(state: QuotaState) -> Role {
+    match state {
+        QuotaState::Ok => Role::Good,
+        QuotaState::Warning | QuotaState::Grace => Role::Warning,
+        QuotaState::Blocked => Role::Bad,
+    }
+}
+
+/// The colour of a count of free CPUs or GPUs.
+pub fn free_role(count: u32) -> Role {
+    if count > 0 { Role::Good } else { Role::Muted }
+}
+
+pub fn node_glyph(node: &Node) -> Glyph {
+    match node.state {
+        NodeState::Idle => Glyph::new("·", Role::Good),
+        NodeState::Mixed => {
+            let third = (node.cpu_share().unwrap_or(0.5) * 3.0) as usize;
+            Glyph::new(["▂", "▄", "▆"][third.min(2)], Role::Busy)
+        }
+        NodeState::Full => Glyph::new("■", Role::Focus),
+        NodeState::Draining | NodeState::Drained => Glyph::new("d", Role::Waiting),
+        NodeState::Reserved => Glyph::new("r", Role::Held),
+        NodeState::Down => Glyph::new("×", Role::Bad),
+        NodeState::Off => Glyph::new("z", Role::Muted),
+        NodeState::Unknown => Glyph::new("?", Role::Muted),
+    }
+}
+
+pub fn gpu_glyph(status: GpuStatus) -> Glyph {
+    match status {
+        GpuStatus::Busy => Glyph::new("■", Role::Busy),
+        GpuStatus::Allocated => Glyph::new("▣", Role::Busy),
+        GpuStatus::Idle => Glyph::new("!", Role::Warning),
+        GpuStatus::Free => Glyph::new("□", Role::Good),
+        GpuStatus::Unavailable => Glyph::new("×", Role::Muted),
+        GpuStatus::Unknown => Glyph::new("?", Role::Muted),
+    }
+}
+
+/// A GPU's status in words. An idle one says for how long.
+pub fn gpu_status(host: &Snapshot, gpu: &Gpu, now: Time) -> String {
+    match gpu.idle_seconds(host.clock(now)) {
+        Some(seconds) => format!("idle {}", units::rough(seconds)),
+        None => gpu.status.name().to_owned(),
+    }
+}
+
+/// How a host is doing. The header counts hosts in this order.
+#[derive(Debug, Clone, Copy, PartialEq, strum::VariantArray)]
+pub enum Condition {
+    Live,
+    Connecting,
+    NotConnected,
+    NotAnswering,
+    Stopped,
+}
+
+impl Condition {
+    pub fn glyph(self) -> Glyph {
+        match self {
+            Self::Live => Glyph::new("●", Role::Good),
+            Self::Connecting => Glyph::new("◌", Role::Muted),
+            Self::NotConnected => Glyph::new("○", Role::Muted),
+            Self::NotAnswering => Glyph::new("◐", Role::Warning),
+            Self::Stopped => Glyph::new("✕", Role::Bad),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::Connecting => "connecting",
+            Self::NotConnected => "not connected",
+            Self::NotAnswering => "not answering",
+            Self::Stopped => "stopped",
+        }
+    }
+
+    pub fn is_trouble(self) -> bool {
+        matches!(self, Self::NotAnswering | Self::Stopped)
+    }
+}
+
+/// A host's state in brief.
+pub struct Health {
+    pub condition: Condition,
+    /// The age of its data, or a word if it has none.
+    pub detail: String,
+}
+
+impl Health {
+    /// Goes by the host's jobs, which are everyone's if those are shown, or else by its GPUs.
+    pub fn of(host: &Snapshot, shows_everyone: bool, now: Time) -> Self {
+        let reading = if host.may_be_scheduled() {
+            let is_everyone_polled = host.everyone.pace.is_some();
+            host.jobs(shows_everyone && is_everyone_polled).status()
+        } else {
+            host.telemetry.status()
+        };
+
+        let age = reading.age(now).map(units::rough);
+        let old_or = |word: &str| match &age {
+            Some(age) => format!("{age} old"),
+            None => word.to_owned(),
+        };
+
+        let (condition, detail) = match &host.link {
+            Link::Connecting => (Condition::Connecting, "connecting".to_owned()),
+            Link::Resting(Some(_)) => (Condition::NotConnected, old_or("off")),
+            Link::Resting(None) => (Condition::NotConnected, old_or("on demand")),
+            Link::Retrying(_) => (Condition::NotAnswering, old_or("unreachable")),
+            Link::Stopped(_) => (Condition::Stopped, old_or("stopped")),
+            Link::Up if reading.is_stale(now) || host.scheduler_fault().is_some() => {
+                (Condition::NotAnswering, old_or("failed"))
+            }
+            Link::Up => match &host.same_as {
+                Some(first) => (Condition::Live, format!("= {first}")),
+                None => (Condition::Live, age.unwrap_or_default()),
+            },
+        };
+        Self { condition, detail }
+    }
+}
