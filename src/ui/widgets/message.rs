@@ -1,0 +1,42 @@
+//! A message in the middle of a pane that has nothing else to show.
+
+use crate::{
+    config::Role,
+    ui::{
+        area::{line, right_of},
+        canvas::{Canvas, width},
+    },
+};
+use ratatui::layout::Rect;
+
+const MOST_CELLS: usize = 90;
+
+/// Something to say, and in which colour.
+pub struct Remark {
+    pub text: String,
+    pub role: Role,
+}
+
+impl Remark {
+    pub fn new(text: impl Into<String>, role: Role) -> Self {
+        Self {
+            text: text.into(),
+            role,
+        }
+    }
+}
+
+/// Draws each remark as a paragraph, centred both ways.
+pub fn draw(canvas: &mut Canvas, area: Rect, paragraphs: &[Remark]) {
+    let cells = usize::from(area.width);
+    let lines: Vec<_> = paragraphs
+        .iter()
+        .flat_map(|remark| canvas.wrapped(&remark.text, cells.min(MOST_CELLS), remark.role))
+        .collect();
+
+    let top = usize::from(area.height).saturating_sub(lines.len()) / 2;
+    for (index, spans) in lines.iter().enumerate() {
+        let indent = cells.saturating_sub(width(spans)) / 2;
+        canvas.put(right_of(line(area, top + index), indent), spans);
+    }
+}
