@@ -1,19 +1,84 @@
 //! The hosts panel: each host's state, and every source of the selected one.
 
-use crate::ui::{
-    canvas::{Canvas, Spans, below, line, scroll},
-    chrome,
-    dialogs::pages::Sheet,
-};
 use crate::{
     config::{Connect, Role},
-    model::{HostId, units},
-    poll::{Link, Snapshot},
+    model::{HostId, Time, units},
+    poll::{Link, Reading, Snapshot},
+    source::HostInfo,
     transport::Route,
+    ui::{
+        area::{below, line, scroll},
+        canvas::{Canvas, Spans},
+        states::{Glyph, Health},
+        widgets::{
+            labels::longest_name,
+            popup::{self, Room},
+            sheet::Sheet,
+        },
+    },
 };
 use ratatui::layout::Rect;
 
-fn state(host: &Snapshot) -> &'static str {
+const MOST_CELLS: usize = 100;
+/// The facts get at least this much room, so that the box seldom jumps as the cursor moves.
+const LEAST_FACT_LINES: usize = 10;
+
+pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
+    let hosts = &canvas.app.hosts;
+    let cells = popup::cells_within(area, MOST_CELLS);
+    let facts = facts(canvas, &hosts[cursor], cells);
+    let height = hosts.len().min(usize::from(area.height) / 3);
+
+    let room = Room {
+        cells,
+        lines: height + 1 + facts.len().max(LEAST_FACT_LINES),
+    };
+    let inner = popup::open(canvas, area, room, "Hosts");
+
+    let (previous, _) = canvas.drawn.overlay;
+    let first = scroll(previous, cursor, height, hosts.len());
+    canvas.drawn.overlay = (first, height);
+
+    let name_cells = longest_name(hosts);
+    for (place, host_id) in HostId::all().enumerate().skip(first).take(height) {
+        let row = line(inner, place - first);
+        draw_host(canvas, row, host_id, name_cells);
+        if place == cursor {
+            canvas.highlight(row, Role::Cursor);
+        }
+    }
+
+    canvas.lines(below(inner, height + 1), &facts);
+}
+
+fn draw_host(canvas: &mut Canvas, row: Rect, host_id: HostId, name_cells: usize) {
+    let host = &canvas.app.hosts[host_id];
+    let Glyph { symbol, role } = glyph(canvas, host);
+    let padding = " ".repeat(name_cells - host.name().len());
+    let scheduler = host.about.as_deref().map(scheduler);
+
+    let spans = [
+        canvas.span(format!("{symbol} "), role),
+        canvas.host(host_id),
+        canvas.span(format!("{padding}  {:<19}", link_state(host)), role),
+        canvas.span(scheduler.unwrap_or_default(), Role::Text),
+    ];
+    canvas.put(row, &spans);
+
+    if host.link == Link::Up
+        && let Some(time) = host.round_trip
+    {
+        let round_trip = format!(" {} ms", time.as_millis());
+        canvas.put_right(row, &canvas.text(round_trip, Role::Muted));
+    }
+}
+
+fn glyph(canvas: &Canvas, host: &Snapshot) -> Glyph {
+    let health = Health::of(host, canvas.app.query.everyone, canvas.app.now);
+    health.condition.glyph()
+}
+
+fn link_state(host: &Snapshot) -> &'static str {
     match &host.link {
         Link::Up => "connected",
         Link::Connecting => "connecting",
@@ -25,140 +90,87 @@ fn state(host: &Snapshot) -> &'static str {
     }
 }
 
-fn about(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
+fn scheduler(about: &HostInfo) -> String {
+    match &about.scheduler {
+        Some(info) => format!("{} {}", info.name, info.version),
+        None if about.scheduler_fault.is_some() => "its scheduler fails".to_owned(),
+        None => "no scheduler".to_owned(),
+    }
+}
+
+fn facts(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
+    let now = canvas.app.now;
     let mut sheet = Sheet::new(canvas, cells);
+
     if let Link::Resting(Some(why)) | Link::Retrying(why) | Link::Stopped(why) = &host.link {
-        sheet.fact("Why", why, chrome::health(canvas, host).2);
+        sheet.fact("Why", why, glyph(canvas, host).role);
     }
     if let Some(about) = &host.about {
-        sheet.plain(
-            "Login",
-            &format!(
-                "{} on the machine {}, reached as {}",
-                about.user, about.hostname, about.destination
-            ),
-        );
-        if matches!(about.route, Route::Borrowed(_)) && host.link == Link::Up {
-            sheet.fact(
-                "Borrowed",
-                "your own ControlMaster, which stays up while hpctop uses it",
-                Role::Waiting,
-            );
-        }
-        sheet.fact(
-            "Scheduler",
-            &about
-                .scheduler_fault
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-            Role::Bad,
-        );
-        if let Some(info) = &about.scheduler {
-            sheet.plain("Cluster", info.caveat.as_deref().unwrap_or(&info.cluster));
-        }
-        sheet.plain("Setup", about.setup.as_deref().unwrap_or_default());
+        add_login(&mut sheet, host, about);
     }
-    sheet.plain(
-        "Same as",
-        &host
-            .same_as
-            .as_ref()
-            .map(|first| format!("{first}: one cluster and one user, counted once"))
-            .unwrap_or_default(),
-    );
-    sheet.plain(
-        "Clock",
-        &if host.skew == 0 {
-            String::new()
-        } else {
-            format!("{:+} s from ours, which is allowed for", host.skew)
-        },
-    );
-    let nodes = host
-        .node_telemetry
-        .iter()
-        .map(|(node, cards)| (node.to_string(), cards.status()));
-    for (name, reading) in host.sources().into_iter().chain(nodes) {
-        let (label, path) = name
-            .split_once(" ")
-            .filter(|(kind, _)| *kind == "quota")
-            .map_or((name.as_str(), String::new()), |(kind, path)| {
-                (kind, format!("{path}: "))
-            });
-        let pace = reading
-            .pace
-            .filter(|_| host.link == Link::Up)
-            .map_or("not polled now".to_owned(), |pace| {
-                format!("every {}", units::rough(pace.as_secs().max(1)))
-            });
-        let age = reading
-            .age(canvas.app.now)
-            .map(|age| format!(", read {} ago", units::rough(age)))
-            .unwrap_or_default();
-        sheet.plain(label, &format!("{path}{pace}{age}"));
-        sheet.fact("", reading.error.as_deref().unwrap_or_default(), Role::Bad);
-        reading
-            .gaps
-            .all()
-            .for_each(|gap| sheet.fact("", &gap, Role::Warning));
+    if let Some(first) = &host.same_as {
+        let same = format!("{first}: one cluster and one user, counted once");
+        sheet.plain("Same as", &same);
     }
-    host.doubts
-        .values()
-        .for_each(|doubt| sheet.fact("Doubt", doubt, Role::Warning));
+    if host.skew != 0 {
+        let skew = format!("{:+} s from ours, which is allowed for", host.skew);
+        sheet.plain("Clock", &skew);
+    }
+
+    for (name, reading) in host.sources() {
+        add_source(&mut sheet, host, &name, &reading, now);
+    }
+    for (node, reading) in &host.node_telemetry {
+        add_source(&mut sheet, host, node, &reading.status(), now);
+    }
+    for doubt in host.doubts.values() {
+        sheet.fact("Doubt", doubt, Role::Warning);
+    }
     sheet.lines
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
-    let (hosts, cells) = (&canvas.app.hosts, usize::from(area.width - 4).min(100));
-    let lines = about(canvas, &hosts[cursor], cells);
-    let listed = hosts.len().min(usize::from(area.height) / 3);
-    let inner = canvas.popup(area, (cells, listed + 1 + lines.len().max(10)), "Hosts");
-    let first = scroll(canvas.drawn.overlay.0, cursor, listed, hosts.len());
-    let names = hosts
-        .iter()
-        .map(|host| host.name().len())
-        .max()
-        .unwrap_or(0);
-    for (index, host) in hosts.iter().enumerate().skip(first).take(listed) {
-        let (glyph, _, role) = chrome::health(canvas, host);
-        let scheduler = host.about.as_ref().map(|about| {
-            let without = if about.scheduler_fault.is_some() {
-                "its scheduler fails"
-            } else {
-                "no scheduler"
-            };
-            about.scheduler.as_ref().map_or(without.to_owned(), |info| {
-                format!("{} {}", info.name, info.version)
-            })
-        });
-        let row = line(inner, index - first);
-        canvas.put(
-            row,
-            &[
-                canvas.span(format!("{glyph} "), role),
-                canvas.host(HostId::at(index)),
-                canvas.span(
-                    format!("{:1$}  {2:<19}", "", names - host.name().len(), state(host)),
-                    role,
-                ),
-                canvas.span(scheduler.unwrap_or_default(), Role::Text),
-            ],
-        );
-        canvas.put_right(
-            row,
-            &canvas.text(
-                host.round_trip
-                    .filter(|_| host.link == Link::Up)
-                    .map(|time| format!(" {} ms", time.as_millis()))
-                    .unwrap_or_default(),
-                Role::Muted,
-            ),
-        );
-        if index == cursor {
-            canvas.highlight(row, Role::Cursor);
-        }
+fn add_login(sheet: &mut Sheet, host: &Snapshot, about: &HostInfo) {
+    let login = format!(
+        "{} on the machine {}, reached as {}",
+        about.user, about.hostname, about.destination
+    );
+    sheet.plain("Login", &login);
+
+    if matches!(about.route, Route::Borrowed(_)) && host.link == Link::Up {
+        let master = "your own ControlMaster, which stays up while hpctop uses it";
+        sheet.fact("Borrowed", master, Role::Waiting);
     }
-    canvas.lines(below(inner, listed + 1), &lines);
-    canvas.drawn.overlay = (first, listed);
+    if let Some(fault) = &about.scheduler_fault {
+        sheet.fact("Scheduler", &fault.to_string(), Role::Bad);
+    }
+    if let Some(info) = &about.scheduler {
+        sheet.plain("Cluster", info.caveat.as_deref().unwrap_or(&info.cluster));
+    }
+    sheet.plain("Setup", about.setup.as_deref().unwrap_or_default());
+}
+
+/// How often a source is read and when it last was, and then what is wrong with it.
+fn add_source(sheet: &mut Sheet, host: &Snapshot, name: &str, reading: &Reading<()>, now: Time) {
+    let mut text = match reading.pace {
+        Some(pace) if host.link == Link::Up => {
+            format!("every {}", units::rough(pace.as_secs().max(1)))
+        }
+        _ => "not polled now".to_owned(),
+    };
+    if let Some(age) = reading.age(now) {
+        text += &format!(", read {} ago", units::rough(age));
+    }
+
+    // A quota's name ends in its path, which is too long for a label.
+    match name.strip_prefix("quota ") {
+        Some(path) => sheet.plain("quota", &format!("{path}: {text}")),
+        None => sheet.plain(name, &text),
+    }
+
+    if let Some(error) = &reading.error {
+        sheet.fact("", error, Role::Bad);
+    }
+    for gap in reading.gaps.all() {
+        sheet.fact("", &gap, Role::Warning);
+    }
 }
