@@ -2,8 +2,9 @@
 
 mod area;
 mod canvas;
-mod chrome;
 mod dialogs;
+mod footer;
+mod header;
 mod look;
 mod states;
 mod trouble;
@@ -56,14 +57,14 @@ pub fn render(app: &App, look: &Look, buffer: &mut Buffer) -> Drawn {
             )],
         );
     } else {
-        let body = chrome::header(&mut canvas, area);
+        let body = header::draw(&mut canvas, area);
         let [body, footer] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(body);
         if !matches!(app.overlays.last(), Some(Overlay::Log(_))) {
             view(&mut canvas, body);
         }
         dialogs::draw(&mut canvas, body);
-        chrome::footer(&mut canvas, footer);
+        footer::draw(&mut canvas, footer);
     }
     look.finish(canvas.buffer);
     canvas.drawn
