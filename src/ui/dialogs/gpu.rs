@@ -1,175 +1,206 @@
-//! One card's page.
+//! The page of one GPU: charts of its load and memory, over what else is known of it.
 
-use crate::ui::{
-    canvas::{Canvas, below, line},
-    dialogs::pages::Sheet,
-    views::gpus,
-};
 use crate::{
     app::GpuId,
     config::Role,
-    model::{Sample, units},
+    model::{Gpu, Sample, Telemetry, Time, units},
+    poll::Snapshot,
+    ui::{
+        area::{below, line, top},
+        canvas::{Canvas, Spans},
+        states,
+        widgets::{
+            page,
+            popup::{self, Room},
+            sheet::{Sheet, listed},
+        },
+    },
 };
 use ratatui::{
     layout::Rect,
     widgets::{Sparkline, Widget},
 };
 
-pub fn draw(canvas: &mut Canvas, area: Rect, card: &GpuId, scroll: usize) {
-    let (app, number) = (canvas.app, card.host);
-    let Some(gpu) = app.card(card) else {
-        let inner = canvas.popup(area, (40, 1), "GPU");
-        return canvas.put(
-            inner,
-            &canvas.text("It is no longer listed as it was.", Role::Muted),
-        );
+const MOST_CELLS: usize = 100;
+/// With its title.
+const MOST_CHART_LINES: usize = 8;
+/// What the two charts leave for the borders and the facts.
+const LINES_BESIDE_CHARTS: usize = 9;
+
+const NOT_READ: &str =
+    "hpctop reads the nodes of your own GPU jobs; `gpu_nodes` in the config changes that.";
+
+struct Chart {
+    title: String,
+    percent: fn(&Sample) -> Option<u8>,
+    role: Role,
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, id: &GpuId, scroll: usize) {
+    let app = canvas.app;
+    let host = &app.hosts[id.host];
+    let Some(gpu) = app.card(id) else {
+        draw_gone(canvas, area);
+        return;
     };
-    let (host, cells) = (&app.hosts[number], usize::from(area.width - 4).min(100));
-    let mut sheet = Sheet::new(canvas, cells);
-    sheet.fact(
-        "Status",
-        &format!(
-            "{} {}",
-            gpus::status(host, gpu, app.now),
-            gpu.obstacle.unwrap_or_default()
-        ),
-        gpus::glyph(gpu.status).1,
-    );
-    gpu.jobs
-        .iter()
-        .for_each(|job| sheet.plain("Job", &format!("{} {} of {}", job.id, job.name, job.user)));
-    if let Some(card) = &gpu.telemetry {
-        sheet.fact(
-            "Fault",
-            card.fault.as_deref().unwrap_or_default(),
-            Role::Bad,
-        );
-        sheet.plain(
-            "Card",
-            &format!(
-                "{}, driver {}, compute mode {}",
-                card.model, card.driver, card.compute_mode
-            ),
-        );
-        sheet.plain("UUID", &card.uuid);
-        let power = card.power.map(|watts| {
-            format!(
-                "{} W",
-                units::of(Some(watts), card.power_limit, |watts| format!("{watts:.0}"))
-            )
-        });
-        sheet.plain(
-            "Heat, power",
-            &card
-                .temperature
-                .map(|degrees| format!("{degrees}°C"))
-                .into_iter()
-                .chain(power)
-                .collect::<Vec<_>>()
-                .join(", "),
-        );
-        sheet.plain("MIG slices", &card.slices.join(", "));
-        sheet.plain(
-            "Processes",
-            card.processes
-                .as_ref()
-                .map_or("the driver cannot list them", |all| {
-                    if all.is_empty() { "none" } else { "" }
-                }),
-        );
-        gpu.processes().iter().for_each(|process| {
-            sheet.plain(
-                "Process",
-                &format!(
-                    "{} {} {} {}",
-                    process.pid,
-                    process.user,
-                    process.memory.map(units::bytes).unwrap_or_default(),
-                    process.name
-                ),
-            )
-        });
-    } else {
-        let refusal = host
-            .node_telemetry
-            .get(&gpu.node.name)
-            .and_then(|cards| cards.error.clone());
-        sheet.fact(
-            "Unmeasured",
-            &refusal.unwrap_or_else(|| {
-                "hpctop reads the nodes of your own GPU jobs; `gpu_nodes` in the config changes that.".to_owned()
-            }),
-            Role::Muted,
-        );
-    }
-    let lines = sheet.lines;
-    let chart = if gpu.telemetry.is_some() {
-        (usize::from(area.height).saturating_sub(9) / 2).min(8)
+
+    let cells = popup::cells_within(area, MOST_CELLS);
+    let facts = facts(canvas, host, gpu, cells);
+    let chart_lines = if gpu.telemetry.is_some() {
+        let spare = usize::from(area.height).saturating_sub(LINES_BESIDE_CHARTS);
+        (spare / 2).min(MOST_CHART_LINES)
     } else {
         0
     };
-    let title = format!(
-        "{} {} on {}, {}",
-        gpu.label(),
-        gpu.index
-            .map(|index| format!("#{index}"))
-            .unwrap_or_default(),
-        gpu.node.name,
-        host.name()
-    );
-    let mut inner = canvas.popup(area, (cells, lines.len() + 2 * chart), &title);
-    if let Some(card) = &gpu.telemetry {
-        let samples: Vec<_> = card
-            .history
-            .iter()
-            .skip(card.history.len().saturating_sub(cells))
-            .collect();
-        let span = samples
-            .first()
-            .map(|first| {
-                format!(
-                    "last {}",
-                    units::rough(units::between(first.at, host.clock(app.now)))
-                )
-            })
-            .unwrap_or_default();
-        let load = (
-            format!(
-                "Load {}",
-                card.load
-                    .map_or("unknown".to_owned(), |load| format!("{load}%"))
-            ),
-            (|sample| sample.load) as fn(&Sample) -> _,
-            Role::Busy,
-        );
-        for (name, value, role) in [
-            load,
-            (
-                format!(
-                    "Memory {}",
-                    units::of(card.memory_used, card.memory_total, units::bytes)
-                ),
-                |sample| sample.memory,
-                Role::Held,
-            ),
-        ] {
-            canvas.put(line(inner, 0), &canvas.text(name, Role::Title));
-            canvas.put_right(line(inner, 0), &canvas.text(&span, Role::Muted));
-            let plot = below(
-                Rect {
-                    height: chart as u16,
-                    ..inner
-                }
-                .intersection(inner),
-                1,
-            );
-            Sparkline::default()
-                .data(samples.iter().map(|sample| value(sample).map(u64::from)))
-                .max(100)
-                .style(canvas.look.style(role))
-                .render(plot, canvas.buffer);
-            inner = below(inner, chart);
+
+    let room = Room {
+        cells,
+        lines: facts.len() + 2 * chart_lines,
+    };
+    let mut rest = popup::open(canvas, area, room, &title(host, gpu));
+
+    if let Some(telemetry) = &gpu.telemetry {
+        let too_old = telemetry.history.len().saturating_sub(cells);
+        let samples: Vec<_> = telemetry.history.iter().skip(too_old).collect();
+
+        for chart in charts(telemetry) {
+            draw_title(canvas, line(rest, 0), &chart, &samples, host.clock(app.now));
+            draw_plot(canvas, below(top(rest, chart_lines), 1), &chart, &samples);
+            rest = below(rest, chart_lines);
         }
     }
-    canvas.scrolled(inner, &lines, scroll);
+    page::scrolled(canvas, rest, &facts, scroll);
+}
+
+fn draw_gone(canvas: &mut Canvas, area: Rect) {
+    let inner = popup::open(
+        canvas,
+        area,
+        Room {
+            cells: 40,
+            lines: 1,
+        },
+        "GPU",
+    );
+    canvas.put(
+        inner,
+        &canvas.text("It is no longer listed as it was.", Role::Muted),
+    );
+}
+
+fn title(host: &Snapshot, gpu: &Gpu) -> String {
+    let number = gpu
+        .index
+        .map(|index| format!("#{index}"))
+        .unwrap_or_default();
+    format!(
+        "{} {number} on {}, {}",
+        gpu.label(),
+        gpu.node.name,
+        host.name()
+    )
+}
+
+fn charts(telemetry: &Telemetry) -> [Chart; 2] {
+    let load = match telemetry.load {
+        Some(load) => format!("{load}%"),
+        None => "unknown".to_owned(),
+    };
+    let memory = units::of(telemetry.memory_used, telemetry.memory_total, units::bytes);
+
+    [
+        Chart {
+            title: format!("Load {load}"),
+            percent: |sample| sample.load,
+            role: Role::Busy,
+        },
+        Chart {
+            title: format!("Memory {memory}"),
+            percent: |sample| sample.memory,
+            role: Role::Held,
+        },
+    ]
+}
+
+/// The chart's title, and how far back its samples reach.
+fn draw_title(canvas: &mut Canvas, row: Rect, chart: &Chart, samples: &[&Sample], now: Time) {
+    canvas.put(row, &canvas.text(&chart.title, Role::Title));
+
+    if let Some(oldest) = samples.first() {
+        let period = units::rough(units::between(oldest.at, now));
+        canvas.put_right(row, &canvas.text(format!("last {period}"), Role::Muted));
+    }
+}
+
+fn draw_plot(canvas: &mut Canvas, area: Rect, chart: &Chart, samples: &[&Sample]) {
+    let values = samples
+        .iter()
+        .map(|sample| (chart.percent)(sample).map(u64::from));
+    Sparkline::default()
+        .data(values)
+        .max(100)
+        .style(canvas.look.style(chart.role))
+        .render(area, canvas.buffer);
+}
+
+fn facts(canvas: &Canvas, host: &Snapshot, gpu: &Gpu, cells: usize) -> Vec<Spans> {
+    let mut sheet = Sheet::new(canvas, cells);
+
+    let status = states::gpu_status(host, gpu, canvas.app.now);
+    let status = format!("{status} {}", gpu.obstacle.unwrap_or_default());
+    sheet.fact("Status", &status, states::gpu_glyph(gpu.status).role);
+    for job in &gpu.jobs {
+        sheet.plain("Job", &format!("{} {} of {}", job.id, job.name, job.user));
+    }
+
+    if let Some(telemetry) = &gpu.telemetry {
+        add_hardware(&mut sheet, telemetry);
+        add_processes(&mut sheet, telemetry);
+    } else {
+        let reading = host.node_telemetry.get(&gpu.node.name);
+        let failure = reading.and_then(|reading| reading.error.as_deref());
+        sheet.fact("Unmeasured", failure.unwrap_or(NOT_READ), Role::Muted);
+    }
+    sheet.lines
+}
+
+fn add_hardware(sheet: &mut Sheet, telemetry: &Telemetry) {
+    if let Some(fault) = &telemetry.fault {
+        sheet.fact("Fault", fault, Role::Bad);
+    }
+
+    let card = format!(
+        "{}, driver {}, compute mode {}",
+        telemetry.model, telemetry.driver, telemetry.compute_mode
+    );
+    sheet.plain("Card", &card);
+    sheet.plain("UUID", &telemetry.uuid);
+
+    let heat = telemetry.temperature.map(|degrees| format!("{degrees}°C"));
+    sheet.plain("Heat, power", &listed([heat, power(telemetry)]));
+    sheet.plain("MIG slices", &telemetry.slices.join(", "));
+}
+
+fn power(telemetry: &Telemetry) -> Option<String> {
+    let drawn = telemetry.power?;
+    let watts = units::of(Some(drawn), telemetry.power_limit, |watts| {
+        format!("{watts:.0}")
+    });
+    Some(format!("{watts} W"))
+}
+
+fn add_processes(sheet: &mut Sheet, telemetry: &Telemetry) {
+    let Some(processes) = &telemetry.processes else {
+        sheet.plain("Processes", "the driver cannot list them");
+        return;
+    };
+
+    if processes.is_empty() {
+        sheet.plain("Processes", "none");
+    }
+    for process in processes {
+        let memory = process.memory.map(units::bytes).unwrap_or_default();
+        let text = format!("{} {} {memory} {}", process.pid, process.user, process.name);
+        sheet.plain("Process", &text);
+    }
 }
