@@ -18,7 +18,6 @@ use crate::{
     config::Role,
 };
 use canvas::Canvas;
-use dialogs::log;
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Rect},
@@ -26,6 +25,7 @@ use ratatui::{
 };
 use views::{gpus, nodes, overview, queues, quotas};
 use widgets::job_table as jobs;
+use widgets::log;
 
 const SMALLEST: (u16, u16) = (50, 12);
 /// From this width, a log fits beside the table.

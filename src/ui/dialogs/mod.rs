@@ -3,7 +3,7 @@
 mod gpu;
 mod hosts;
 mod job;
-pub mod log;
+mod log;
 pub mod pages;
 
 use crate::ui::{
@@ -66,7 +66,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         _ if !app.prompts.is_empty() => prompt(canvas, area, &app.prompts[0]),
         None => {}
         Some(Overlay::Page { page, scroll, .. }) => pages::draw(canvas, area, page, *scroll),
-        Some(Overlay::Log(pane)) => log::draw(canvas, area, pane, true),
+        Some(Overlay::Log(pane)) => log::draw(canvas, area, pane),
         Some(Overlay::Hosts { cursor }) => hosts::draw(canvas, area, *cursor),
         Some(Overlay::Confirm {
             confirm: asked,

@@ -4,6 +4,7 @@ pub mod field;
 pub mod gauge;
 pub mod job_table;
 pub mod labels;
+pub mod log;
 pub mod message;
 pub mod page;
 pub mod popup;
