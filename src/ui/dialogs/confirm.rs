@@ -1,0 +1,143 @@
+//! The question before an action, with every job that it will reach.
+
+use crate::{
+    app::Confirm,
+    config::Role,
+    model::{Action, SelectedJob, text},
+    ui::{
+        area::{below, line},
+        canvas::{Canvas, Spans},
+        states,
+        widgets::popup::{self, Room},
+    },
+};
+use ratatui::layout::Rect;
+
+const CELLS: usize = 72;
+/// More jobs than this are reached by scrolling.
+const MOST_ROWS: usize = 14;
+/// A longer host, id or user pushes the rest of its own line along, and no other.
+const MOST_COLUMN_CELLS: usize = 24;
+
+pub fn draw(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
+    let jobs = &confirm.jobs;
+    let cautions = cautions(canvas, confirm);
+
+    // Under the jobs are a line that says if there are more, the cautions, and the choices.
+    let lines_under = 1 + cautions.len() + 1;
+    let room = Room {
+        cells: CELLS,
+        lines: jobs.len().min(MOST_ROWS) + lines_under,
+    };
+    let inner = popup::open(canvas, area, room, &title(canvas, confirm));
+
+    let height = usize::from(inner.height).saturating_sub(lines_under);
+    let first = scroll.min(jobs.len().saturating_sub(height));
+    let end = jobs.len().min(first + height);
+    canvas.lines(inner, &job_lines(canvas, &jobs[first..end]));
+
+    if end < jobs.len() {
+        let more = canvas.text(format!("↓ {} more", jobs.len() - end), Role::Muted);
+        canvas.put(line(inner, height), &more);
+    }
+    canvas.lines(below(inner, height + 1), &cautions);
+
+    let yes = if confirm.action == Action::Cancel {
+        "yes, cancel"
+    } else {
+        "yes"
+    };
+    let choices = [
+        popup::choice(canvas, "y", yes),
+        popup::choice(canvas, "n", "no"),
+    ];
+    canvas.put(line(inner, height + 1 + cautions.len()), &choices.concat());
+
+    canvas.drawn.overlay = (first, height);
+    canvas.drawn.confirm_shown = height > 0;
+}
+
+fn host_name<'a>(canvas: &Canvas<'a>, job: &SelectedJob) -> &'a str {
+    canvas.app.hosts[job.key.host].name()
+}
+
+fn title(canvas: &Canvas, confirm: &Confirm) -> String {
+    let tasks: u64 = confirm.jobs.iter().map(|job| job.tasks).sum();
+    let mut hosts: Vec<_> = confirm
+        .jobs
+        .iter()
+        .map(|job| host_name(canvas, job))
+        .collect();
+    hosts.dedup();
+
+    format!(
+        "{} {} on {}?",
+        text::capitalized(&confirm.action.verb()),
+        text::count(tasks, "job"),
+        hosts.join(", ")
+    )
+}
+
+/// What the user may not expect of this action.
+fn cautions(canvas: &Canvas, confirm: &Confirm) -> Vec<Spans> {
+    let mut lines = Vec::new();
+
+    let hidden = confirm.jobs.iter().filter(|job| job.hidden);
+    let hidden: u64 = hidden.map(|job| job.tasks).sum();
+    if hidden > 0 {
+        let jobs = text::count(hidden, "job");
+        let caution = format!("This reaches {jobs} that the table does not show now.");
+        lines.push(canvas.text(caution, Role::Warning));
+    }
+
+    let foreign = confirm
+        .jobs
+        .iter()
+        .filter(|job| is_foreign(canvas, job))
+        .count();
+    if foreign > 0 {
+        lines.push(canvas.text(format!("{foreign} of these are not yours."), Role::Warning));
+    }
+
+    if confirm.skipped > 0 {
+        let jobs = text::count(confirm.skipped, "job");
+        let caution = format!("Left alone, as not {}: {jobs}.", confirm.action.needs());
+        lines.push(canvas.text(caution, Role::Muted));
+    }
+    lines
+}
+
+/// Whether `job` belongs to someone other than the user who is logged in.
+fn is_foreign(canvas: &Canvas, job: &SelectedJob) -> bool {
+    let about = canvas.app.hosts[job.key.host].about.as_ref();
+    about.is_some_and(|about| about.user != job.user)
+}
+
+fn job_lines(canvas: &Canvas, jobs: &[SelectedJob]) -> Vec<Spans> {
+    let widest = |size: &dyn Fn(&SelectedJob) -> usize| {
+        let widest = jobs.iter().map(size).max().unwrap_or(0);
+        widest.min(MOST_COLUMN_CELLS)
+    };
+    let host_cells = widest(&|job| host_name(canvas, job).len());
+    let id_cells = widest(&|job| job.id.len());
+    let user_cells = widest(&|job| job.user.len());
+
+    let mut lines = Vec::new();
+    for job in jobs {
+        let (extent, role) = match job.tasks {
+            1 => (job.state.name().to_owned(), states::job_role(job.state)),
+            tasks => (text::count(tasks, "task"), Role::Warning),
+        };
+        let host = host_name(canvas, job);
+
+        lines.push(vec![
+            canvas.span(format!("{host:host_cells$}  "), Role::Text),
+            canvas.span(format!("{:id_cells$}  ", job.id), Role::Title),
+            canvas.span(format!("{extent:9}  "), role),
+            canvas.span(if job.hidden { "(hidden)  " } else { "" }, Role::Warning),
+            canvas.span(format!("{:user_cells$}  ", job.user), Role::Muted),
+            canvas.span(&job.name, Role::Text),
+        ]);
+    }
+    lines
+}
