@@ -1,227 +1,250 @@
-//! The page of one job.
+//! The page of one job. What the listing knows shows at once, and the rest when it has come.
 
-use crate::ui::{
-    canvas::{Canvas, Spans},
-    dialogs::pages::Sheet,
-    widgets::job_table as jobs,
-};
 use crate::{
     config::Role,
-    model::{Efficiency, HostId, Job, text, units},
-    poll::JobInfo,
+    model::{Details, Efficiency, HostId, Job, JobUsage, Time, text, units},
+    poll::{JobInfo, Snapshot},
+    ui::{
+        canvas::{Canvas, Spans},
+        states,
+        widgets::{
+            page::{self, Page},
+            sheet::{Sheet, listed},
+        },
+    },
 };
+use ratatui::layout::Rect;
 use std::sync::Arc;
 
-fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    parts
-        .into_iter()
-        .flatten()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join(", ")
+const NO_REASON: &str = "The scheduler gives no reason; it may not have looked at the job yet.";
+
+/// `None` until the scheduler has answered.
+type Answer<'a> = Option<&'a Result<Box<JobInfo>, String>>;
+
+/// `is_array` says that the page was opened from a folded array, which `job` speaks for.
+pub fn draw(
+    canvas: &mut Canvas,
+    area: Rect,
+    host_id: HostId,
+    job: &Arc<Job>,
+    answer: Answer,
+    is_array: bool,
+    scroll: usize,
+) {
+    let host = &canvas.app.hosts[host_id];
+    let latest = canvas.app.current(host_id, job);
+    let cells = page::cells_within(area);
+
+    let page = Page {
+        title: &title(job, host.name(), is_array),
+        lines: lines(canvas, host, &latest, answer, cells),
+        cells,
+    };
+    page.draw(canvas, area, scroll);
 }
 
-/// What the listing knows shows at once, and the rest when it has come.
-pub fn lines(
-    canvas: &Canvas,
-    number: HostId,
-    job: &Arc<Job>,
-    fetched: Option<&Result<Box<JobInfo>, String>>,
-    cells: usize,
-) -> Vec<Spans> {
-    let (app, empty) = (canvas.app, JobInfo::default());
-    let (host, job) = (&app.hosts[number], &app.current(number, job));
-    let (job_info, now) = (
-        fetched
-            .and_then(|fetched| fetched.as_deref().ok())
-            .unwrap_or(&empty),
-        host.clock(app.now),
-    );
-    let moment = |time: Option<i64>| time.map(|time| units::moment(time, now));
+fn title(job: &Job, host: &str, is_array: bool) -> String {
+    let Job { id, name, .. } = job;
+    match &job.array {
+        Some(array) if is_array => {
+            format!("{} {name} on {host}: an array, shown by {id}", array.id)
+        }
+        _ => format!("{id} {name} on {host}"),
+    }
+}
+
+fn lines(canvas: &Canvas, host: &Snapshot, job: &Job, answer: Answer, cells: usize) -> Vec<Spans> {
+    let our_now = canvas.app.now;
+    let now = host.clock(our_now);
+    let info = match answer {
+        Some(Ok(info)) => info,
+        _ => &JobInfo::default(),
+    };
     let mut sheet = Sheet::new(canvas, cells);
+
+    add_state(&mut sheet, job);
+    if job.state.is_waiting() {
+        add_wait(&mut sheet, job, info, now);
+    }
+    add_relatives(&mut sheet, info);
+    sheet.gap();
+
+    add_owner(&mut sheet, job);
+    add_resources(&mut sheet, job);
+    add_times(&mut sheet, job, now);
+    add_usage(&mut sheet, job, info, now);
+    add_gpus(&mut sheet, host, job, our_now);
+    add_cost(&mut sheet, host, job, our_now);
+    sheet.gap();
+
+    match answer {
+        None => sheet.fact("", "Asking the scheduler…", Role::Muted),
+        Some(Err(why)) => sheet.fact("Not read", why, Role::Bad),
+        Some(Ok(info)) => add_details(&mut sheet, &info.details),
+    }
+    sheet.lines
+}
+
+fn add_state(sheet: &mut Sheet, job: &Job) {
     let state = if job.is_over() {
         job.ending()
     } else {
         job.state.name().to_owned()
     };
-    let native = Some(job.native_state.to_string())
-        .filter(|native| !native.eq_ignore_ascii_case(&state))
-        .map(|native| format!("the scheduler says {native}"));
-    sheet.fact(
-        "State",
-        &listed([
-            Some(state),
-            (job.state.is_started() && job.has_hold()).then(|| "with a hold".to_owned()),
-            native,
-        ]),
-        jobs::role(job.state),
-    );
-    if job.state.is_waiting() {
-        why(&mut sheet, job, job_info);
-        sheet.plain(
-            "Expected",
-            &moment(job.expected.filter(|&start| start > now))
-                .map(|start| format!("about {start}"))
-                .unwrap_or_default(),
-        );
+    let runs_with_hold = job.state.is_started() && job.has_hold();
+    let has_other_name = !job.native_state.eq_ignore_ascii_case(&state);
+
+    let parts = [
+        Some(state),
+        runs_with_hold.then(|| "with a hold".to_owned()),
+        has_other_name.then(|| format!("the scheduler says {}", job.native_state)),
+    ];
+    sheet.fact("State", &listed(parts), states::job_role(job.state));
+}
+
+fn add_wait(sheet: &mut Sheet, job: &Job, info: &JobInfo, now: Time) {
+    let advice = match info.details.wait.or(job.wait) {
+        Some(wait) => wait.advice(),
+        None if job.reason.is_empty() => NO_REASON,
+        None => "",
+    };
+    sheet.fact("Why it waits", advice, Role::Title);
+    sheet.plain("Reason given", &job.reason);
+    for remark in &info.details.remarks {
+        sheet.fact("", remark, Role::Muted);
     }
-    job_info
-        .dependencies
-        .iter()
-        .for_each(|dependency| sheet.plain("Depends on", dependency));
-    sheet.plain(
-        "Array",
-        &listed(
-            job_info
-                .tasks
-                .iter()
-                .map(|(state, count)| Some(format!("{count} {}", state.name()))),
-        ),
-    );
-    sheet.gap();
-    sheet.plain(
-        "Owner",
-        &listed([
-            Some(job.user.to_string()),
-            (!job.account.is_empty()).then(|| format!("account {}", job.account)),
-            (!job.queue.is_empty()).then(|| format!("queue {}", job.queue)),
-        ]),
-    );
+
+    if let Some((place, all)) = info.place {
+        let place = format!("{place} of {all} that wait for their turn in its queue");
+        sheet.plain("Place", &place);
+    }
+    if let Some(start) = job.expected.filter(|&start| start > now) {
+        sheet.plain("Expected", &format!("about {}", units::moment(start, now)));
+    }
+}
+
+/// The jobs that it depends on, and the other tasks of its array.
+fn add_relatives(sheet: &mut Sheet, info: &JobInfo) {
+    for dependency in &info.dependencies {
+        sheet.plain("Depends on", dependency);
+    }
+
+    let tasks = info.tasks.iter();
+    let counts = tasks.map(|(state, count)| Some(format!("{count} {}", state.name())));
+    sheet.plain("Array", &listed(counts));
+}
+
+fn add_owner(sheet: &mut Sheet, job: &Job) {
+    let named = |name: &str, value: &str| (!value.is_empty()).then(|| format!("{name} {value}"));
+    let parts = [
+        Some(job.user.to_string()),
+        named("account", &job.account),
+        named("queue", &job.queue),
+    ];
+    sheet.plain("Owner", &listed(parts));
+}
+
+fn add_resources(sheet: &mut Sheet, job: &Job) {
+    let label = if job.state.is_waiting() {
+        "Asks for"
+    } else {
+        "Given"
+    };
     let resources = [
         job.node_count.map(|nodes| text::count(nodes, "node")),
         job.cpus.map(|cpus| text::count(cpus, "CPU")),
         job.memory.map(units::bytes),
         Some(job.gpu_label()),
     ];
-    sheet.plain(
-        if job.state.is_waiting() {
-            "Asks for"
-        } else {
-            "Given"
-        },
-        &listed(resources),
-    );
+    sheet.plain(label, &listed(resources));
     sheet.plain("Nodes", &job.nodes);
-    let named = |name: &str, time| moment(time).map(|time| format!("{name} {time}"));
-    sheet.plain(
-        "Times",
-        &listed([
-            named("submitted", job.submitted),
-            named("started", job.started),
-            named("ended", job.ended),
-        ]),
-    );
-    let left = job
-        .deadline()
-        .filter(|_| job.state.is_started())
-        .map(|end| format!("{} left", units::duration(units::between(now, end))));
-    sheet.plain(
-        "Clock",
-        &listed([
-            job.elapsed(now)
-                .map(|elapsed| format!("{} run", units::duration(elapsed))),
-            job.time_limit
-                .map(|limit| format!("limit {}", units::limit(limit))),
-            left,
-        ]),
-    );
-    let usage = job_info.details.usage.as_ref().or(job.usage.as_deref());
-    let used = Efficiency::of(job, usage, now);
-    let peak = usage.and_then(|usage| {
-        Some(format!(
-            "memory {}{}",
-            if usage.memory_is_estimate {
-                "about "
-            } else {
-                ""
-            },
-            units::bytes(usage.peak_memory?)
-        ))
-    });
-    let peak = peak.map(|peak| {
-        format!(
-            "{peak}{}",
-            used.memory
-                .map(|share| format!(" ({})", units::percent(share)))
-                .unwrap_or_default()
-        )
-    });
-    sheet.plain(
-        "Used",
-        &listed([
-            used.cpu
-                .map(|share| format!("{} of its CPUs", units::percent(share))),
-            peak,
-        ]),
-    );
-    sheet.fact(
-        "Next time",
-        &used.hint(job, now).unwrap_or_default(),
-        Role::Waiting,
-    );
-    sheet.plain(
-        "GPUs",
-        &listed(host.inventory.of_job(job).map(|gpu| {
-            Some(format!(
-                "{} {}",
-                crate::ui::views::gpus::status(host, gpu, app.now),
-                gpu.load()
-                    .map(|load| format!("{load}%"))
-                    .unwrap_or_default()
-            ))
-        })),
-    );
-    let cost = host.cost(job, app.now).map(|(so_far, most)| {
-        listed([
-            Some(format!(
-                "an estimate: {} credits so far",
-                units::credits(so_far)
-            )),
-            most.map(|most| format!("{} at its limit", units::credits(most))),
-        ])
-    });
-    sheet.plain("Cost", &cost.unwrap_or_default());
-    sheet.gap();
-    match fetched {
-        None => sheet.fact("", "Asking the scheduler…", Role::Muted),
-        Some(Err(why)) => sheet.fact("Not read", why, Role::Bad),
-        Some(Ok(_)) => job_info
-            .details
-            .facts
-            .iter()
-            .for_each(|(label, value)| sheet.plain(label, value)),
+}
+
+fn add_times(sheet: &mut Sheet, job: &Job, now: Time) {
+    let named =
+        |name: &str, time: Option<Time>| Some(format!("{name} {}", units::moment(time?, now)));
+    let times = [
+        named("submitted", job.submitted),
+        named("started", job.started),
+        named("ended", job.ended),
+    ];
+    sheet.plain("Times", &listed(times));
+
+    let run = job.elapsed(now).map(units::duration);
+    let limit = job.time_limit.map(units::limit);
+    let left = match job.deadline() {
+        Some(end) if job.state.is_started() => Some(units::duration(units::between(now, end))),
+        _ => None,
+    };
+    let clock = [
+        run.map(|run| format!("{run} run")),
+        limit.map(|limit| format!("limit {limit}")),
+        left.map(|left| format!("{left} left")),
+    ];
+    sheet.plain("Clock", &listed(clock));
+}
+
+fn add_usage(sheet: &mut Sheet, job: &Job, info: &JobInfo, now: Time) {
+    let usage = info.details.usage.as_ref().or(job.usage.as_deref());
+    let efficiency = Efficiency::of(job, usage, now);
+
+    let cpus = efficiency
+        .cpu
+        .map(|share| format!("{} of its CPUs", units::percent(share)));
+    let memory = usage.and_then(|usage| peak_memory(usage, efficiency.memory));
+    sheet.plain("Used", &listed([cpus, memory]));
+
+    if let Some(hint) = efficiency.hint(job, now) {
+        sheet.fact("Next time", &hint, Role::Waiting);
     }
+}
+
+/// `share` is the peak's share of what the job was given.
+fn peak_memory(usage: &JobUsage, share: Option<f64>) -> Option<String> {
+    let about = if usage.memory_is_estimate {
+        "about "
+    } else {
+        ""
+    };
+    let mut text = format!("memory {about}{}", units::bytes(usage.peak_memory?));
+    if let Some(share) = share {
+        text += &format!(" ({})", units::percent(share));
+    }
+    Some(text)
+}
+
+fn add_gpus(sheet: &mut Sheet, host: &Snapshot, job: &Job, our_now: Time) {
+    let gpus = host.inventory.of_job(job).map(|gpu| {
+        let status = states::gpu_status(host, gpu, our_now);
+        let load = gpu.load().map(|load| format!("{load}%"));
+        Some(format!("{status} {}", load.unwrap_or_default()))
+    });
+    sheet.plain("GPUs", &listed(gpus));
+}
+
+fn add_cost(sheet: &mut Sheet, host: &Snapshot, job: &Job, our_now: Time) {
+    let Some((so_far, most)) = host.cost(job, our_now) else {
+        return;
+    };
+
+    let mut cost = format!("an estimate: {} credits so far", units::credits(so_far));
+    if let Some(most) = most {
+        cost += &format!(", {} at its limit", units::credits(most));
+    }
+    sheet.plain("Cost", &cost);
+}
+
+fn add_details(sheet: &mut Sheet, details: &Details) {
+    for (label, value) in &details.facts {
+        sheet.plain(label, value);
+    }
+
     sheet.plain(
         "Directory",
-        job_info.details.directory.as_deref().unwrap_or_default(),
+        details.directory.as_deref().unwrap_or_default(),
     );
-    if let Some(logs) = &job_info.details.logs {
+    if let Some(logs) = &details.logs {
         sheet.plain("Log", &logs.stdout);
         sheet.plain("Errors", logs.stderr.as_deref().unwrap_or_default());
     }
-    sheet.lines
-}
-
-fn why(sheet: &mut Sheet, job: &Job, job_info: &JobInfo) {
-    let sentence = match job_info.details.wait.or(job.wait) {
-        Some(wait) => wait.advice(),
-        None if job.reason.is_empty() => {
-            "The scheduler gives no reason; it may not have looked at the job yet."
-        }
-        None => "",
-    };
-    sheet.fact("Why it waits", sentence, Role::Title);
-    sheet.plain("Reason given", &job.reason);
-    job_info
-        .details
-        .remarks
-        .iter()
-        .for_each(|remark| sheet.fact("", remark, Role::Muted));
-    sheet.plain(
-        "Place",
-        &job_info
-            .place
-            .map(|(place, all)| format!("{place} of {all} that wait for their turn in its queue"))
-            .unwrap_or_default(),
-    );
 }

@@ -2,16 +2,19 @@
 
 mod confirm;
 mod gpu;
+mod help;
 mod hosts;
 mod job;
 mod log;
 mod login;
-pub mod pages;
+mod notices;
 mod palette;
 mod parameter;
+mod scan;
+mod text;
 
 use super::canvas::Canvas;
-use crate::app::Overlay;
+use crate::app::{Overlay, Page};
 use ratatui::layout::Rect;
 
 /// Draws the topmost dialog, if any is open. A question from ssh comes before all others.
@@ -47,6 +50,35 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         }
         &Overlay::Page {
             ref page, scroll, ..
-        } => pages::draw(canvas, area, page, scroll),
+        } => match page {
+            Page::Help => help::draw(canvas, area, scroll),
+            Page::Journal => notices::draw(canvas, area, scroll),
+            Page::Gpu(id) => gpu::draw(canvas, area, id, scroll),
+            Page::Text { title, text } => text::draw(canvas, area, title, text.as_ref(), scroll),
+            Page::Job {
+                host,
+                job,
+                job_info,
+                is_array,
+            } => {
+                job::draw(
+                    canvas,
+                    area,
+                    *host,
+                    job,
+                    job_info.as_ref(),
+                    *is_array,
+                    scroll,
+                );
+            }
+            Page::Scan {
+                title,
+                purges,
+                scan,
+                done,
+            } => {
+                scan::draw(canvas, area, title, scan.as_ref(), *purges, *done, scroll);
+            }
+        },
     }
 }

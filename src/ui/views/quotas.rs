@@ -2,7 +2,7 @@
 
 use crate::ui::{
     canvas::{Canvas, Spans},
-    dialogs::pages::Sheet,
+    widgets::sheet::Sheet,
     widgets::table::Column,
 };
 use crate::{
