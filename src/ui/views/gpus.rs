@@ -2,7 +2,7 @@
 
 use crate::ui::{
     canvas::{Canvas, Spans},
-    widgets::table::Column,
+    widgets::keyed_table::Column,
 };
 use crate::{
     app::Pane,
@@ -186,7 +186,7 @@ fn free_now(canvas: &mut Canvas, area: Rect) {
         text("", (6, widest(|pool| pool.total() as usize).min(40)), 3),
         text("OUTLOOK", (18, 70), 1),
     ];
-    canvas.table(
+    canvas.keyed_table(
         inner,
         Pane::Pools,
         host_column(canvas).into_iter().chain(columns).collect(),
@@ -303,7 +303,7 @@ pub fn devices(canvas: &mut Canvas, area: Rect) {
         Column::number("TEMP", "TEMP", 4, 4),
         text("WHOSE", (14, 50), 0),
     ];
-    canvas.table(
+    canvas.keyed_table(
         inner,
         Pane::Gpus,
         host_column(canvas).into_iter().chain(columns).collect(),

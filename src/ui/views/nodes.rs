@@ -2,7 +2,7 @@
 
 use crate::ui::{
     canvas::{Canvas, Spans, below, line, right_of, scroll},
-    widgets::table::Column,
+    widgets::keyed_table::Column,
 };
 use crate::{
     app::{Pane, Row, Zone},
@@ -329,7 +329,7 @@ fn table(canvas: &mut Canvas, area: Rect) {
         .filter(|(title, ..)| *title != "HOST" || app.hosts.len() > 1)
         .map(|(title, sizes, rank)| Column::new(title, title, sizes, rank))
         .collect();
-    canvas.table(area, Pane::Nodes, columns, |canvas, row, key, cells| {
+    canvas.keyed_table(area, Pane::Nodes, columns, |canvas, row, key, cells| {
         let (host, node) = &app.node_list().nodes[row];
         match key {
             "HOST" => vec![canvas.host(*host)],

@@ -2,7 +2,7 @@
 
 use crate::ui::{
     canvas::{Canvas, Spans},
-    widgets::table::Column,
+    widgets::keyed_table::Column,
 };
 use crate::{
     app::Pane,
@@ -115,7 +115,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     {
         *column = Column::number(column.key, format!("FREE {}", column.key), 9, 3);
     }
-    canvas.table(inner, Pane::Queues, columns, |canvas, row, key, _| {
+    canvas.keyed_table(inner, Pane::Queues, columns, |canvas, row, key, _| {
         let (number, place) = index.queues[row];
         let host = &index.hosts[number];
         let Some(queue) = host.queues.value.as_ref().map(|queues| &queues.list[place]) else {

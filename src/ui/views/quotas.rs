@@ -2,8 +2,8 @@
 
 use crate::ui::{
     canvas::{Canvas, Spans},
+    widgets::keyed_table::Column,
     widgets::sheet::Sheet,
-    widgets::table::Column,
 };
 use crate::{
     app::Pane,
@@ -151,7 +151,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         Column::number("AGE", "AGE", 3, 5),
         text("NOTE", (22, 80), 2),
     ];
-    canvas.table(inner, Pane::Quotas, columns, |canvas, row, key, cells| {
+    canvas.keyed_table(inner, Pane::Quotas, columns, |canvas, row, key, cells| {
         let Some((host, storage)) = path(row) else {
             return Vec::new();
         };

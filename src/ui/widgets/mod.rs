@@ -3,6 +3,7 @@
 pub mod field;
 pub mod gauge;
 pub mod job_table;
+pub mod keyed_table;
 pub mod labels;
 pub mod log;
 pub mod message;

@@ -2,7 +2,7 @@
 
 use crate::ui::{
     canvas::{Canvas, Spans, below, line},
-    widgets::table,
+    widgets::keyed_table as table,
 };
 use crate::{
     app::{Fold, JobTable, Pane, Row, Zone},
@@ -250,7 +250,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, pane: Pane) {
     let Some(inner) = canvas.explain(inner, pane, &nothing) else {
         return;
     };
-    let places = canvas.table(
+    let places = canvas.keyed_table(
         inner,
         pane,
         columns(canvas, jobs, pane),

@@ -98,7 +98,7 @@ fn widen<K>(columns: &mut [Column<K>], mut spare: usize, limit: fn(&Column<K>) -
 
 impl Canvas<'_> {
     /// Draws the headings and the rows in sight, and returns where each column went.
-    pub fn table<K: Copy>(
+    pub fn keyed_table<K: Copy>(
         &mut self,
         area: Rect,
         pane: Pane,

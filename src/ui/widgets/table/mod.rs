@@ -1,0 +1,122 @@
+//! A table whose columns give way as the terminal narrows.
+
+mod column;
+mod fit;
+
+pub use column::{Cell, Column, Size};
+
+use crate::{
+    app::{Pane, View, Zone},
+    config::Role,
+    ui::{
+        area::{below, left, line, lower_border, margin, right_of, scroll, top},
+        canvas::Canvas,
+    },
+};
+use fit::Fit;
+use ratatui::{layout::Rect, text::Span};
+
+impl Canvas<'_> {
+    /// Draws the titles and the rows in sight. `row_at` is called once for each of those rows, and
+    /// what it returns is given to every column.
+    pub fn table<Row>(
+        &mut self,
+        area: Rect,
+        pane: Pane,
+        columns: Vec<Column<Row>>,
+        row_at: impl Fn(&Self, usize) -> Option<Row>,
+    ) {
+        let app = self.app;
+        let count = app.row_count(pane);
+        let cursor = app.cursors[pane].row;
+        let has_cursor_bar = app.focus == pane || app.view == View::Overview;
+
+        let body = below(area, 1);
+        let height = usize::from(body.height);
+        let (previous, _) = self.drawn.windows[pane];
+        let first = scroll(previous, cursor, height, count);
+        let shown = height.min(count - first);
+        self.drawn.windows[pane] = (first, height);
+        self.drawn
+            .zones
+            .push((top(body, shown), Zone::Rows(pane, first)));
+
+        let rows: Vec<_> = (first..first + shown)
+            .map(|row| row_at(self, row))
+            .collect();
+        draw_columns(self, area, columns, &rows);
+
+        // The job table has marks in its margin too, and fades its own rows.
+        if pane != Pane::Jobs {
+            for index in 0..shown {
+                if let Some(host) = app.host_of(pane, first + index) {
+                    self.fade_if_old(line(body, index), host, pane);
+                }
+            }
+        }
+
+        if shown > 0 && !body.is_empty() {
+            let row = line(body, cursor.saturating_sub(first));
+            draw_cursor(self, row, has_cursor_bar);
+        }
+
+        if count > height {
+            let position = self.text(format!(" {}/{count} ", cursor + 1), Role::Muted);
+            let border = lower_border(area).intersection(self.buffer.area);
+            self.put_right(border, &position);
+        }
+    }
+}
+
+fn draw_columns<Row>(
+    canvas: &mut Canvas,
+    area: Rect,
+    columns: Vec<Column<Row>>,
+    rows: &[Option<Row>],
+) {
+    let fit = Fit::new(columns, usize::from(area.width));
+
+    let mut rest = area;
+    for fitted in &fit.columns {
+        draw_column(canvas, left(rest, fitted.cells), &fitted.column, rows);
+        rest = right_of(rest, fitted.cells + fit.gap);
+    }
+}
+
+fn draw_column<Row>(canvas: &mut Canvas, area: Rect, column: &Column<Row>, rows: &[Option<Row>]) {
+    let put = |canvas: &mut Canvas, place: Rect, spans: &[Span]| {
+        if column.size.right_aligned {
+            canvas.put_right(place, spans);
+        } else {
+            canvas.put(place, spans);
+        }
+    };
+
+    let heading = line(area, 0);
+    let title = canvas.text(&column.title, Role::Heading);
+    put(canvas, heading, &title);
+    if let Some(key) = column.sort_key {
+        canvas.drawn.columns.push(key);
+        canvas.drawn.zones.push((heading, Zone::Heading(key)));
+    }
+
+    for (index, row) in rows.iter().enumerate() {
+        if let Some(row) = row {
+            let spans = (column.cell)(canvas, row, usize::from(area.width));
+            put(canvas, line(area, index + 1), &spans);
+        }
+    }
+}
+
+/// A bar across the row and the padding beside it, or else just an arrow in the margin.
+fn draw_cursor(canvas: &mut Canvas, row: Rect, as_bar: bool) {
+    if as_bar {
+        let bar = Rect {
+            width: row.width + 2,
+            ..margin(row)
+        };
+        canvas.highlight(bar, Role::Cursor);
+    } else {
+        canvas.put(margin(row), &canvas.text("›", Role::Accent));
+    }
+}
