@@ -14,7 +14,7 @@ mod widgets;
 pub use look::Look;
 
 use crate::{
-    app::{App, Drawn, Overlay, Pane, View},
+    app::{App, Drawn, Overlay},
     config::Role,
 };
 use canvas::Canvas;
@@ -23,23 +23,26 @@ use ratatui::{
     layout::{Constraint, Layout, Rect},
     style::Style,
 };
-use views::{gpus, nodes, overview, queues, quotas};
-use widgets::job_table as jobs;
-use widgets::log;
+use widgets::message::{self, Remark};
 
-const SMALLEST: (u16, u16) = (50, 12);
-/// From this width, a log fits beside the table.
-const WIDE: u16 = 140;
+const LEAST_WIDTH: u16 = 50;
+const LEAST_HEIGHT: u16 = 12;
+/// From this width, a log fits beside the job table.
+const SIDE_LOG_FROM: u16 = 140;
 
+/// Draws one frame, and returns its measures, which paging and the mouse go by.
 pub fn render(app: &App, look: &Look, buffer: &mut Buffer) -> Drawn {
     let area = buffer.area;
-    if look.style(Role::Text) != Style::new() {
-        buffer.set_style(area, look.style(Role::Text));
+    let background = look.style(Role::Text);
+    if background != Style::new() {
+        buffer.set_style(area, background);
     }
+
+    // Scroll positions carry over from the last frame.
     let drawn = Drawn {
         windows: app.drawn.windows.clone(),
         overlay: app.drawn.overlay,
-        has_room_for_log: area.width >= WIDE,
+        has_room_for_log: area.width >= SIDE_LOG_FROM,
         ..Drawn::default()
     };
     let mut canvas = Canvas {
@@ -48,43 +51,28 @@ pub fn render(app: &App, look: &Look, buffer: &mut Buffer) -> Drawn {
         buffer,
         drawn,
     };
-    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
-        canvas.message(
-            area,
-            &[(
-                format!("Too small: hpctop needs {}x{}.", SMALLEST.0, SMALLEST.1),
-                Role::Text,
-            )],
-        );
+
+    if area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT {
+        let text = format!("Too small: hpctop needs {LEAST_WIDTH}x{LEAST_HEIGHT}.");
+        message::draw(&mut canvas, area, &[Remark::new(text, Role::Text)]);
     } else {
-        let body = header::draw(&mut canvas, area);
-        let [body, footer] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(body);
-        if !matches!(app.overlays.last(), Some(Overlay::Log(_))) {
-            view(&mut canvas, body);
-        }
-        dialogs::draw(&mut canvas, body);
-        footer::draw(&mut canvas, footer);
+        screen(&mut canvas, area);
     }
+
     look.finish(canvas.buffer);
     canvas.drawn
 }
 
-fn view(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    match (app.view, &app.side_log) {
-        (View::Overview, _) => overview::draw(canvas, area),
-        (View::Jobs, Some(side)) if !app.zoomed => {
-            let [table, beside] =
-                Layout::horizontal([Constraint::Fill(4), Constraint::Fill(3)]).areas(area);
-            jobs::draw(canvas, table, Pane::Jobs);
-            log::draw(canvas, beside, side, false);
-        }
-        (View::Jobs, _) => jobs::draw(canvas, area, Pane::Jobs),
-        (View::History, _) => jobs::draw(canvas, area, Pane::History),
-        (View::Nodes, _) => nodes::draw(canvas, area),
-        (View::Gpus, _) => gpus::draw(canvas, area),
-        (View::Quotas, _) => quotas::draw(canvas, area),
-        (View::Queues, _) => queues::draw(canvas, area),
+fn screen(canvas: &mut Canvas, area: Rect) {
+    let rest = header::draw(canvas, area);
+    let [body, last_line] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(rest);
+
+    let log_covers_view = matches!(canvas.app.overlays.last(), Some(Overlay::Log(_)));
+    if !log_covers_view {
+        views::draw(canvas, body);
     }
+
+    dialogs::draw(canvas, body);
+    footer::draw(canvas, last_line);
 }

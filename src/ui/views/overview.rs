@@ -5,7 +5,7 @@ use crate::ui::{
     views::gpus,
     views::nodes::Lit,
     views::quotas,
-    widgets::job_table as jobs,
+    widgets::job_table::{self, Listing},
 };
 use crate::{
     app::Pane,
@@ -52,7 +52,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     if app.main_pane() == Pane::Gpus {
         gpus::devices(canvas, top)
     } else {
-        jobs::draw(canvas, top, Pane::Jobs)
+        job_table::draw_queue(canvas, top, &Listing::queue(app))
     }
     let places = Layout::horizontal(
         panes

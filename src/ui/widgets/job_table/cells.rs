@@ -1,0 +1,197 @@
+//! A row of the job table, and those of a job's cells that take more than a line to work out.
+
+use super::listing::Listing;
+use crate::{
+    app::Row,
+    config::Role,
+    model::{Efficiency, HostId, Job, JobState, Time, units},
+    poll::Snapshot,
+    ui::{
+        canvas::{Canvas, Spans},
+        states,
+        widgets::gauge,
+    },
+};
+use std::sync::Arc;
+
+/// A job that has run this share of its limit is shown as near its end.
+const NEAR_LIMIT: f64 = 0.9;
+/// A job that used less than this share of what it asked for is shown as wasteful.
+const LOW_USE: f64 = 0.25;
+
+/// What the cells of one row have in common.
+pub struct JobRow<'a> {
+    pub row: &'a Row,
+    pub host_id: HostId,
+    pub host: &'a Snapshot,
+    /// The job, or the one that speaks for the fold.
+    pub job: &'a Job,
+    /// By the host's clock.
+    pub now: Time,
+    /// The job may have changed unseen.
+    pub is_stale: bool,
+    /// The job has ended, and lingers among those that have not.
+    pub lingers: bool,
+}
+
+impl<'a> JobRow<'a> {
+    pub fn new(
+        canvas: &Canvas,
+        listing: &Listing,
+        hosts: &'a [Arc<Snapshot>],
+        row: &'a Row,
+    ) -> Self {
+        let (host_id, job) = row.lead();
+        let host = &hosts[host_id];
+        let in_queue = !listing.is_history();
+        let is_stale = in_queue && canvas.is_old(host, listing.pane);
+
+        // The clock of a stale job stands still, since the job is not known to go on.
+        let known_until = if is_stale {
+            host.jobs(listing.everyone).at
+        } else {
+            canvas.app.now
+        };
+
+        Self {
+            row,
+            host_id,
+            host,
+            job,
+            now: host.clock(known_until),
+            is_stale,
+            lingers: in_queue && job.is_over(),
+        }
+    }
+
+    pub fn efficiency(&self) -> Efficiency {
+        Efficiency::of(self.job, self.job.usage.as_deref(), self.now)
+    }
+}
+
+/// A value of lesser interest, or nothing if it is unknown.
+pub fn quiet(canvas: &Canvas, text: Option<String>) -> Spans {
+    canvas.text(text.unwrap_or_default(), Role::Muted)
+}
+
+pub fn id(canvas: &Canvas, row: &JobRow, _cells: usize) -> Spans {
+    let id = canvas.span(&row.job.id, Role::Text);
+    match row.row {
+        Row::Job { nested: true, .. } => vec![canvas.span("└ ", Role::Border), id],
+        _ => vec![id],
+    }
+}
+
+pub fn state(canvas: &Canvas, row: &JobRow, _cells: usize) -> Spans {
+    let job = row.job;
+    let name = if job.vanished {
+        "ended"
+    } else {
+        job.state.name()
+    };
+    canvas.text(name, states::job_role(job.state))
+}
+
+/// Where the job runs, why it waits, or how it ended.
+pub fn situation(canvas: &Canvas, row: &JobRow, _cells: usize) -> Spans {
+    let job = row.job;
+    if job.is_over() {
+        canvas.text(job.ending(), states::job_role(job.state))
+    } else if job.state.is_waiting() {
+        canvas.text(job.situation(), Role::Muted)
+    } else {
+        canvas.text(job.situation(), Role::Text)
+    }
+}
+
+pub fn cost(canvas: &Canvas, row: &JobRow, _cells: usize) -> Spans {
+    let our_now = row.now - row.host.skew;
+    let cost = row.host.cost(row.job, our_now);
+    quiet(
+        canvas,
+        cost.map(|(so_far, most)| units::of(Some(so_far), most, units::credits)),
+    )
+}
+
+/// How much a job used of what it asked for.
+pub fn used(canvas: &Canvas, share: Option<f64>) -> Spans {
+    match share {
+        Some(share) if share < LOW_USE => canvas.text(units::percent(share), Role::Waiting),
+        Some(share) => canvas.text(units::percent(share), Role::Text),
+        None => Vec::new(),
+    }
+}
+
+/// How long the job has run, after a bar of its limit if there is room. Or when it may start.
+pub fn time(canvas: &Canvas, row: &JobRow, cells: usize) -> Spans {
+    const CLOCK_CELLS: usize = 7;
+
+    let Some(elapsed) = row.job.elapsed(row.now) else {
+        return quiet(canvas, expected_start(row, cells));
+    };
+    let clock = units::duration(elapsed);
+
+    let room = cells.saturating_sub(CLOCK_CELLS + 1);
+    if room < gauge::LEAST_CELLS {
+        return canvas.text(format!("{clock:>CLOCK_CELLS$}"), Role::Text);
+    }
+
+    let mut spans = match row.job.progress(row.now) {
+        Some(share) if share >= NEAR_LIMIT => gauge::bar(canvas, share, room, Role::Warning),
+        Some(share) => gauge::bar(canvas, share, room, Role::Focus),
+        None => canvas.text(" ".repeat(room), Role::Text),
+    };
+    spans.push(canvas.span(format!("{clock:>0$}", CLOCK_CELLS + 1), Role::Text));
+    spans
+}
+
+/// `None` if the time is unknown, is past, or does not fit whole.
+fn expected_start(row: &JobRow, cells: usize) -> Option<String> {
+    const VERB_FROM: usize = 18;
+
+    let start = row.job.expected.filter(|&start| start > row.now)?;
+    let prefix = if cells >= VERB_FROM { "starts ~" } else { "~" };
+    let text = format!("{prefix}{}", units::moment(start, row.now));
+    (text.len() <= cells).then_some(text)
+}
+
+/// The GPUs that the job holds and, where they are measured, whether it uses them.
+pub fn gpus(canvas: &Canvas, row: &JobRow, cells: usize) -> Spans {
+    let label = row.job.gpu_label();
+    if row.job.state != JobState::Running {
+        return canvas.text(label, Role::Busy);
+    }
+
+    let inventory = &row.host.inventory;
+    let loads: Vec<_> = inventory
+        .of_job(row.job)
+        .filter_map(|gpu| gpu.load())
+        .map(u32::from)
+        .collect();
+    let patience = canvas.app.config.idle_after.as_secs();
+
+    if let Some((idle, seconds)) = inventory.wasted_by(row.job, patience, row.now) {
+        let warning = if (idle as usize) < loads.len() {
+            format!("{idle} of {} idle", loads.len())
+        } else {
+            format!("idle {}", units::rough(seconds))
+        };
+
+        // The warning matters more than the label, if only one of them fits.
+        if label.chars().count() + 1 + warning.len() > cells {
+            return canvas.text(warning, Role::Warning);
+        }
+        return vec![
+            canvas.span(label, Role::Busy),
+            canvas.span(format!(" {warning}"), Role::Warning),
+        ];
+    }
+
+    match loads.iter().sum::<u32>().checked_div(loads.len() as u32) {
+        Some(mean) => vec![
+            canvas.span(label, Role::Busy),
+            canvas.span(format!(" {mean}%"), Role::Text),
+        ],
+        None => canvas.text(label, Role::Busy),
+    }
+}

@@ -1,0 +1,80 @@
+//! What describes a column of the job table, and how its cell comes from a job or a fold.
+
+use super::{cells::JobRow, folds};
+use crate::{
+    app::{Fold, Row},
+    config::Role,
+    model::JobState,
+    ui::{
+        canvas::{Canvas, Spans},
+        widgets::table::{Column, Size},
+    },
+};
+
+type JobCell = fn(&Canvas, &JobRow, usize) -> Spans;
+/// `None` where the fold's first job speaks for it.
+type FoldCell = fn(&Canvas, &Fold) -> Option<Spans>;
+
+/// All that there is to one column.
+pub struct Entry {
+    title: &'static str,
+    pub size: Size,
+    cell: JobCell,
+    fold_cell: FoldCell,
+    /// It has something to say. If not, it is shown only if the config names it.
+    pub is_useful: bool,
+    /// It keeps the colour of a failure when the rest of an ended job's row is greyed out.
+    shows_failure: bool,
+}
+
+impl Entry {
+    pub fn new(title: &'static str, size: Size, cell: JobCell) -> Self {
+        Self {
+            title,
+            size,
+            cell,
+            fold_cell: folds::blank_for_group,
+            is_useful: true,
+            shows_failure: false,
+        }
+    }
+
+    pub fn folded(self, fold_cell: FoldCell) -> Self {
+        Self { fold_cell, ..self }
+    }
+
+    pub fn useful_if(self, is_useful: bool) -> Self {
+        Self { is_useful, ..self }
+    }
+
+    pub fn showing_failure(self) -> Self {
+        Self {
+            shows_failure: true,
+            ..self
+        }
+    }
+
+    /// `arrow` follows the title if the table is sorted by this column.
+    pub fn into_column<'a>(self, arrow: &str) -> Column<'a, JobRow<'a>> {
+        let title = format!("{}{arrow}", self.title);
+        Column::with_closure(title, self.size, move |canvas, row, cells| {
+            self.spans(canvas, row, cells)
+        })
+    }
+
+    fn spans(&self, canvas: &Canvas, row: &JobRow, cells: usize) -> Spans {
+        let of_fold = match row.row {
+            Row::Fold(fold) => (self.fold_cell)(canvas, fold),
+            Row::Job { .. } => None,
+        };
+        let mut spans = of_fold.unwrap_or_else(|| (self.cell)(canvas, row, cells));
+
+        let keeps_color = self.shows_failure && row.job.state == JobState::Failed;
+        if row.is_stale || (row.lingers && !keeps_color) {
+            for span in &mut spans {
+                span.style = canvas.look.style(Role::Muted);
+            }
+        }
+        spans
+    }
+}
