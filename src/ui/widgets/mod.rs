@@ -2,12 +2,16 @@
 
 pub mod field;
 pub mod gauge;
+pub mod gpu_pool;
+pub mod gpu_table;
 pub mod job_table;
 pub mod keyed_table;
 pub mod labels;
 pub mod log;
 pub mod message;
+pub mod node_strip;
 pub mod page;
 pub mod popup;
 pub mod sheet;
+pub mod storage;
 pub mod table;
