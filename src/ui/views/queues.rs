@@ -1,176 +1,232 @@
-//! Partitions and queues, with the reservations and limits that cut across them.
+//! The Queues view: partitions and queues, with the reservations and limits that cut across them.
 
-use crate::ui::{
-    canvas::{Canvas, Spans},
-    widgets::keyed_table::Column,
-};
 use crate::{
-    app::Pane,
+    app::{Index, Pane},
     config::Role,
-    model::{HostId, Queue, units},
+    model::{HostId, Queue, QueueLoad, Time, units},
+    poll::Snapshot,
+    ui::{
+        canvas::{Canvas, Spans},
+        states,
+        widgets::{
+            message::Remark,
+            table::{Cell, Column, Size},
+        },
+    },
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
-fn notes(canvas: &Canvas) -> Vec<Spans> {
-    let mut lines = Vec::new();
-    for (number, host) in HostId::each(&canvas.app.index.hosts) {
-        let (Some(queues), now) = (&host.queues.value, host.clock(canvas.app.now)) else {
-            continue;
-        };
-        let mut add = |text: String, role| {
-            lines.push(vec![
-                canvas.host(number),
-                canvas.span(format!("  {text}"), role),
-            ])
-        };
-        if let Some(limit) = queues.my_job_limit {
-            let jobs = host
-                .mine
-                .value
-                .iter()
-                .flat_map(|jobs| jobs.iter())
-                .filter(|job| !job.is_over())
-                .map(|job| job.tasks())
-                .fold(0, u32::saturating_add);
-            let near = Queue::is_near(Some(jobs), Some(limit));
-            add(
-                format!(
-                    "you have {jobs} of {limit} jobs in all queues{}",
-                    if near { ": near your limit" } else { "" }
-                ),
-                if near { Role::Warning } else { Role::Text },
-            );
-        }
-        queues.balances.iter().for_each(|(account, left)| {
-            add(
-                format!("{account} has {} credits left", units::credits(*left)),
-                Role::Text,
-            )
-        });
-        queues.reservations.iter().take(40).for_each(|reservation| {
-            add(
-                reservation.describe(now),
-                if reservation.maintenance {
-                    Role::Waiting
-                } else {
-                    Role::Text
-                },
-            )
-        });
-        if let Some(info) = host.scheduler()
-            && let Some(caveat) = info.capabilities.free_count_caveat
-        {
-            add(format!("≤ marks upper bounds: {caveat}"), Role::Muted);
-        }
+/// From this width, the titles of the free CPUs and GPUs say that they are free.
+const LONG_TITLES_FROM: u16 = 110;
+/// For each host.
+const MOST_RESERVATIONS: usize = 40;
+
+struct QueueRow<'a> {
+    host_id: HostId,
+    host: &'a Snapshot,
+    queue: &'a Queue,
+    load: QueueLoad,
+}
+
+impl<'a> QueueRow<'a> {
+    fn at(index: &'a Index, row: usize) -> Option<Self> {
+        let (host_id, place) = index.queues[row];
+        let host = &index.hosts[host_id];
+        Some(Self {
+            host_id,
+            host,
+            queue: &host.queues.value.as_ref()?.list[place],
+            load: host.loads.get(place).copied().unwrap_or_default(),
+        })
     }
-    lines
+
+    fn is_near_my_limit(&self) -> bool {
+        Queue::is_near(self.load.my_jobs, self.queue.my_job_limit)
+    }
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let index = &canvas.app.index;
-    let lines = if canvas.app.zoomed {
-        Vec::new()
+    let index = &*canvas.app.index;
+    let zoomed = canvas.app.zoomed;
+
+    let list = if zoomed {
+        area
     } else {
-        notes(canvas)
+        draw_remarks(canvas, area, index)
     };
-    let height = if lines.is_empty() {
-        0
-    } else {
-        (lines.len() + 2).min(usize::from(area.height) / 3) as u16
-    };
-    let [list, under] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
-    if !under.is_empty() {
-        let inner = canvas.frame(under, "Reservations and limits", &[], false);
-        canvas.lines(inner, &lines);
-    }
-    let age = canvas.age_note(Pane::Queues).into_iter().collect();
-    let inner = canvas.pane(list, Pane::Queues, "Queues", age);
+
+    let notes = Spans::from_iter(canvas.age_note(Pane::Queues));
+    let inner = canvas.pane(list, Pane::Queues, "Queues", notes);
     let Some(inner) = canvas.explain(inner, Pane::Queues, "The scheduler lists no queues.") else {
         return;
     };
-    let (text, number) = (
-        |title, sizes, rank| Column::new(title, title, sizes, rank),
-        |title, cells, rank| Column::number(title, title, cells, rank),
-    );
-    let columns = [
-        text("HOST", (6, 12), 0),
-        text("QUEUE", (11, 22), 0),
-        text("STATE", (6, 9), 0),
-        number("LIMIT", 5, 2),
-        number("RUN", 4, 1),
-        number("WAIT", 4, 1),
-        number("MINE", 8, 0),
-        number("CPUS", 5, 3),
-        number("GPUS", 4, 3),
-        text("NOTE", (11, 70), 4),
-    ];
-    let mut columns: Vec<_> = columns
-        .into_iter()
-        .skip(usize::from(index.hosts.len() == 1))
-        .collect();
-    for column in columns
-        .iter_mut()
-        .filter(|column| area.width >= 110 && ["CPUS", "GPUS"].contains(&column.key))
-    {
-        *column = Column::number(column.key, format!("FREE {}", column.key), 9, 3);
-    }
-    canvas.keyed_table(inner, Pane::Queues, columns, |canvas, row, key, _| {
-        let (number, place) = index.queues[row];
-        let host = &index.hosts[number];
-        let Some(queue) = host.queues.value.as_ref().map(|queues| &queues.list[place]) else {
-            return Vec::new();
-        };
-        let load = host.loads.get(place).copied().unwrap_or_default();
-        let count = |count: Option<u32>, role| {
-            canvas.text(
-                count.map_or("?".to_owned(), |count| count.to_string()),
-                if count > Some(0) { role } else { Role::Muted },
-            )
-        };
-        let free = |count: Option<u32>| {
-            canvas.text(
-                count
-                    .map(|count| host.free_count(count))
-                    .unwrap_or_default(),
-                if count > Some(0) {
-                    Role::Good
-                } else {
-                    Role::Muted
-                },
-            )
-        };
-        let near = Queue::is_near(load.my_jobs, queue.my_job_limit);
-        match (key, load.my_jobs.zip(queue.my_job_limit)) {
-            ("HOST", _) => vec![canvas.host(number)],
-            ("QUEUE", _) => canvas.text(&queue.name, Role::Title),
-            ("STATE", _) => canvas.text(
-                queue.state(),
-                if !queue.open {
-                    Role::Bad
-                } else if queue.forbidden {
-                    Role::Muted
-                } else {
-                    Role::Good
-                },
-            ),
-            ("LIMIT", _) => canvas.text(
-                queue.time_limit.map(units::limit).unwrap_or_default(),
-                Role::Text,
-            ),
-            ("RUN", _) => count(load.running, Role::Text),
-            ("WAIT", _) => count(load.pending, Role::Waiting),
-            ("MINE", Some((jobs, limit))) => canvas.text(
-                format!("{jobs} of {limit}"),
-                if near { Role::Warning } else { Role::Text },
-            ),
-            ("MINE", None) => count(load.my_jobs, Role::Text),
-            ("CPUS", _) => free(load.cpus_free),
-            ("GPUS", _) => free(load.gpus_free),
-            _ => canvas.text(
-                queue.remarks(&load),
-                if near { Role::Warning } else { Role::Muted },
-            ),
-        }
+
+    let columns = columns(index.hosts.len(), area.width);
+    canvas.table(inner, Pane::Queues, columns, |_, row| {
+        QueueRow::at(index, row)
     });
+}
+
+fn columns<'a>(host_count: usize, width: u16) -> Vec<Column<'a, QueueRow<'a>>> {
+    let column = Column::<QueueRow>::new;
+    let free_column = |title: &str, cells: usize, cell: Cell<QueueRow<'a>>| {
+        if width >= LONG_TITLES_FROM {
+            column(&format!("FREE {title}"), Size::number(9).drop_rank(3), cell)
+        } else {
+            column(title, Size::number(cells).drop_rank(3), cell)
+        }
+    };
+
+    let mut columns = Vec::new();
+    if host_count > 1 {
+        columns.push(column("HOST", Size::text(6..=12), |canvas, row, _| {
+            vec![canvas.host(row.host_id)]
+        }));
+    }
+
+    columns.extend([
+        column("QUEUE", Size::text(11..=22), |canvas, row, _| {
+            canvas.text(&row.queue.name, Role::Title)
+        }),
+        column("STATE", Size::text(6..=9), state),
+        column("LIMIT", Size::number(5).drop_rank(2), |canvas, row, _| {
+            let limit = row.queue.time_limit.map(units::limit);
+            canvas.text(limit.unwrap_or_default(), Role::Text)
+        }),
+        column("RUN", Size::number(4).drop_rank(1), |canvas, row, _| {
+            job_count(canvas, row.load.running, Role::Text)
+        }),
+        column("WAIT", Size::number(4).drop_rank(1), |canvas, row, _| {
+            job_count(canvas, row.load.pending, Role::Waiting)
+        }),
+        column("MINE", Size::number(8), mine),
+        free_column("CPUS", 5, |canvas, row, _| {
+            free_count(canvas, row.host, row.load.cpus_free)
+        }),
+        free_column("GPUS", 4, |canvas, row, _| {
+            free_count(canvas, row.host, row.load.gpus_free)
+        }),
+        column("NOTE", Size::text(11..=70).drop_rank(4), note),
+    ]);
+    columns
+}
+
+fn state(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
+    let role = if !row.queue.open {
+        Role::Bad
+    } else if row.queue.forbidden {
+        Role::Muted
+    } else {
+        Role::Good
+    };
+    canvas.text(row.queue.state(), role)
+}
+
+fn mine(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
+    let Some((jobs, limit)) = row.load.my_jobs.zip(row.queue.my_job_limit) else {
+        return job_count(canvas, row.load.my_jobs, Role::Text);
+    };
+
+    let role = if row.is_near_my_limit() {
+        Role::Warning
+    } else {
+        Role::Text
+    };
+    canvas.text(format!("{jobs} of {limit}"), role)
+}
+
+fn note(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
+    let role = if row.is_near_my_limit() {
+        Role::Warning
+    } else {
+        Role::Muted
+    };
+    canvas.text(row.queue.remarks(&row.load), role)
+}
+
+fn job_count(canvas: &Canvas, count: Option<u32>, role: Role) -> Spans {
+    match count {
+        None => canvas.text("?", Role::Muted),
+        Some(0) => canvas.text("0", Role::Muted),
+        Some(count) => canvas.text(count.to_string(), role),
+    }
+}
+
+fn free_count(canvas: &Canvas, host: &Snapshot, count: Option<u32>) -> Spans {
+    match count {
+        Some(count) => canvas.text(host.free_count(count), states::free_role(count)),
+        None => Vec::new(),
+    }
+}
+
+/// Draws the box of reservations and limits, if there are any. Returns the room above it.
+fn draw_remarks(canvas: &mut Canvas, area: Rect, index: &Index) -> Rect {
+    let mut lines = Vec::new();
+    for (host_id, host) in HostId::each(&index.hosts) {
+        for remark in remarks(host, host.clock(canvas.app.now)) {
+            let text = canvas.span(format!("  {}", remark.text), remark.role);
+            lines.push(vec![canvas.host(host_id), text]);
+        }
+    }
+    if lines.is_empty() {
+        return area;
+    }
+
+    let height = (lines.len() + 2).min(usize::from(area.height) / 3) as u16;
+    let [above, under] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
+    let inner = canvas.frame(under, "Reservations and limits", &[], false);
+    canvas.lines(inner, &lines);
+    above
+}
+
+/// What holds for all the queues of `host`. `now` is by its clock.
+fn remarks(host: &Snapshot, now: Time) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    let Some(queues) = &host.queues.value else {
+        return remarks;
+    };
+
+    if let Some(limit) = queues.my_job_limit {
+        remarks.push(job_limit_remark(host, limit));
+    }
+
+    for (account, left) in &queues.balances {
+        let text = format!("{account} has {} credits left", units::credits(*left));
+        remarks.push(Remark::new(text, Role::Text));
+    }
+
+    for reservation in queues.reservations.iter().take(MOST_RESERVATIONS) {
+        let role = if reservation.maintenance {
+            Role::Waiting
+        } else {
+            Role::Text
+        };
+        remarks.push(Remark::new(reservation.describe(now), role));
+    }
+
+    if let Some(info) = host.scheduler()
+        && let Some(caveat) = info.capabilities.free_count_caveat
+    {
+        remarks.push(Remark::new(
+            format!("≤ marks upper bounds: {caveat}"),
+            Role::Muted,
+        ));
+    }
+    remarks
+}
+
+fn job_limit_remark(host: &Snapshot, limit: u32) -> Remark {
+    let mine = host.mine.value.iter().flat_map(|jobs| jobs.iter());
+    let jobs = mine
+        .filter(|job| !job.is_over())
+        .map(|job| job.tasks())
+        .fold(0, u32::saturating_add);
+
+    let text = format!("you have {jobs} of {limit} jobs in all queues");
+    if Queue::is_near(Some(jobs), Some(limit)) {
+        Remark::new(format!("{text}: near your limit"), Role::Warning)
+    } else {
+        Remark::new(text, Role::Text)
+    }
 }

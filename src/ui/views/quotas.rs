@@ -1,94 +1,133 @@
-//! Storage: a bar for each path, and every limit on the selected one.
+//! The Quotas view: a bar for each path, and every limit on the selected one.
 
-use crate::ui::{
-    canvas::{Canvas, Spans},
-    widgets::keyed_table::Column,
-    widgets::sheet::Sheet,
-};
 use crate::{
-    app::Pane,
+    app::{Index, Pane},
     config::Role,
-    model::{Quota, QuotaState, Scope, Usage, units},
+    model::{HostId, Quota, QuotaState, Scope, Usage, text, units},
     poll::Storage,
+    ui::{
+        canvas::{Canvas, Spans},
+        states,
+        widgets::{
+            labels::{longest_name, tail},
+            sheet::Sheet,
+            storage,
+            table::{Column, Size},
+        },
+    },
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
-pub const NONE: &str = "No paths are watched. Set `quotas` for a host in the config.";
+struct PathRow<'a> {
+    host: HostId,
+    storage: &'a Storage,
+}
 
-pub fn role(state: QuotaState) -> Role {
-    match state {
-        QuotaState::Ok => Role::Good,
-        QuotaState::Warning | QuotaState::Grace => Role::Warning,
-        QuotaState::Blocked => Role::Bad,
+impl<'a> PathRow<'a> {
+    fn at(index: &'a Index, row: usize) -> Option<Self> {
+        let &(host, place) = index.quotas.get(row)?;
+        let storage = &index.hosts[host].paths()[place];
+        Some(Self { host, storage })
+    }
+
+    fn path(&self) -> &'a str {
+        &self.storage.path.path
+    }
+
+    /// Something about the quota that will stop writes first, or nothing if there is no quota.
+    fn of_tightest(&self, describe: fn(&Quota) -> String) -> String {
+        self.storage.tightest().map(describe).unwrap_or_default()
     }
 }
 
-/// The fuller of bytes and files.
-pub fn gauge(canvas: &Canvas, storage: &Storage, cells: usize) -> Spans {
-    let Some((quota, share)) = storage
-        .tightest()
-        .and_then(|quota| Some((quota, quota.fuller().share()?)))
-    else {
-        return if storage.reading.error.is_some() {
-            canvas.text("failed", Role::Bad)
-        } else {
-            canvas.text(
-                if storage.reading.value.is_none() {
-                    "…"
-                } else {
-                    "no limit"
-                },
-                Role::Muted,
-            )
-        };
-    };
-    let role = if storage.reading.error.is_some() {
-        Role::Muted
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let app = canvas.app;
+    let index = &*app.index;
+    let selected = if app.zoomed {
+        None
     } else {
-        role(quota.state())
+        PathRow::at(index, app.cursors[Pane::Quotas].row)
     };
-    // A bar of a cell or two says nothing.
-    let room = cells.saturating_sub(5);
-    let bar = if room >= 3 {
-        canvas.bar(share, room, role)
+
+    let lines = match &selected {
+        Some(row) => limits(canvas, row.storage, usize::from(area.width - 4)),
+        None => Vec::new(),
+    };
+    let height = if lines.is_empty() {
+        0
     } else {
-        canvas.text(" ".repeat(room), role)
+        (lines.len() + 2).min(usize::from(area.height) / 2) as u16
     };
-    bar.into_iter()
-        .chain([canvas.span(format!("{:>5}", units::percent(share)), role)])
-        .collect()
+    let [list, under] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
+
+    let inner = canvas.pane(list, Pane::Quotas, "Quotas", Vec::new());
+    let Some(inner) = canvas.explain(inner, Pane::Quotas, storage::NONE) else {
+        return;
+    };
+    canvas.table(inner, Pane::Quotas, columns(index), |_, row| {
+        PathRow::at(index, row)
+    });
+
+    if let Some(row) = selected
+        && !lines.is_empty()
+    {
+        let inner = canvas.frame(under, row.path(), &[canvas.host(row.host)], false);
+        canvas.lines(inner, &lines);
+    }
 }
 
-/// The one thing most worth saying of a path.
-pub fn remark(canvas: &Canvas, storage: &Storage) -> Option<(String, Role)> {
-    if let Some(why) = &storage.reading.error {
-        return Some((
-            storage.reading.age(canvas.app.now).map_or_else(
-                || why.clone(),
-                |age| format!("stale, {} old: {why}", units::rough(age)),
-            ),
-            Role::Warning,
-        ));
-    }
-    let quota = storage.tightest()?;
-    let forecast = storage
-        .trend(quota)
-        .and_then(|(_, left)| left)
-        .filter(|&left| left < 14 * 86_400)
-        .map(|left| format!("full in about {}", units::rough(left)));
-    let words = [quota.alarm(), forecast, storage.doubt()]
-        .into_iter()
-        .flatten()
-        .reduce(|a, b| format!("{a}; {b}"))?;
-    Some((words, role(quota.state().max(QuotaState::Warning))))
+fn columns<'a>(index: &Index) -> Vec<Column<'a, PathRow<'a>>> {
+    let rows = (0..index.quotas.len()).filter_map(|row| PathRow::at(index, row));
+    let longest_path = rows.map(|row| row.path().len()).max().unwrap_or(0);
+    let host_size = Size::text(6..=longest_name(&index.hosts));
+
+    let column = Column::<PathRow>::new;
+    vec![
+        column("HOST", host_size.drop_rank(1), |canvas, row, _| {
+            vec![canvas.host(row.host)]
+        }),
+        column(
+            "PATH",
+            Size::text(10..=longest_path),
+            |canvas, row, cells| canvas.text(tail(row.path(), cells), Role::Title),
+        ),
+        column("TYPE", Size::text(7..=9).drop_rank(6), |canvas, row, _| {
+            let filesystem = row.of_tightest(|quota| quota.filesystem.to_string());
+            canvas.text(filesystem, Role::Muted)
+        }),
+        column("SCOPE", Size::text(9..=9).drop_rank(3), |canvas, row, _| {
+            let scope = row.of_tightest(|quota| scope(quota).to_owned());
+            canvas.text(scope, Role::Muted)
+        }),
+        column("FULLEST", Size::text(10..=40), |canvas, row, cells| {
+            storage::fullness(canvas, row.storage, cells)
+        }),
+        column("BYTES", Size::number(9).drop_rank(1), |canvas, row, _| {
+            let bytes = row.of_tightest(|quota| used_of_limit(&quota.bytes, units::bytes));
+            canvas.text(bytes, Role::Text)
+        }),
+        column("FILES", Size::number(9).drop_rank(4), |canvas, row, _| {
+            let files = row.of_tightest(|quota| used_of_limit(&quota.files, units::number));
+            canvas.text(files, Role::Text)
+        }),
+        column("AGE", Size::number(3).drop_rank(5), |canvas, row, _| {
+            let age = row.storage.reading.age(canvas.app.now);
+            canvas.text(age.map(units::rough).unwrap_or_default(), Role::Muted)
+        }),
+        column("NOTE", Size::text(22..=80).drop_rank(2), note),
+    ]
 }
 
-fn unit(quota: &Quota) -> fn(u64) -> String {
-    if quota.files_are_fuller() {
-        |count| format!("{} files", units::number(count))
-    } else {
-        units::bytes
+fn note(canvas: &Canvas, row: &PathRow, _cells: usize) -> Spans {
+    match storage::remark(row.storage, canvas.app.now) {
+        Some(remark) => canvas.text(remark.text, remark.role),
+        None => canvas.text(purge(row.storage).unwrap_or_default(), Role::Muted),
     }
+}
+
+fn used_of_limit(usage: &Usage, unit: fn(u64) -> String) -> String {
+    units::of(usage.used, usage.first_limit(), unit)
 }
 
 fn scope(quota: &Quota) -> &'static str {
@@ -99,170 +138,75 @@ fn scope(quota: &Quota) -> &'static str {
     }
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let index = &canvas.app.index;
-    let path = |row: usize| {
-        index
-            .quotas
-            .get(row)
-            .map(|&(host, place)| (host, &index.hosts[host].paths()[place]))
-    };
-    let selected = path(canvas.app.cursors[Pane::Quotas].row).filter(|_| !canvas.app.zoomed);
-    let lines = selected
-        .map(|(_, storage)| limits(canvas, storage, usize::from(area.width - 4)))
-        .unwrap_or_default();
-    let height = if lines.is_empty() {
-        0
-    } else {
-        (lines.len() + 2).min(usize::from(area.height) / 2) as u16
-    };
-    let [list, under] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
-    let inner = canvas.pane(list, Pane::Quotas, "Quotas", Vec::new());
-    let Some(inner) = canvas.explain(inner, Pane::Quotas, NONE) else {
-        return;
-    };
-    let widest = (0..index.quotas.len())
-        .filter_map(path)
-        .map(|(_, storage)| storage.path.path.len())
-        .max()
-        .unwrap_or(0);
-    let text = |title, sizes, rank| Column::new(title, title, sizes, rank);
-    let columns = vec![
-        text(
-            "HOST",
-            (
-                6,
-                index
-                    .hosts
-                    .iter()
-                    .map(|host| host.name().len())
-                    .max()
-                    .unwrap_or(0),
-            ),
-            1,
-        ),
-        text("PATH", (10, widest), 0),
-        text("TYPE", (7, 9), 6),
-        text("SCOPE", (9, 9), 3),
-        text("FULLEST", (10, 40), 0),
-        Column::number("BYTES", "BYTES", 9, 1),
-        Column::number("FILES", "FILES", 9, 4),
-        Column::number("AGE", "AGE", 3, 5),
-        text("NOTE", (22, 80), 2),
-    ];
-    canvas.keyed_table(inner, Pane::Quotas, columns, |canvas, row, key, cells| {
-        let Some((host, storage)) = path(row) else {
-            return Vec::new();
-        };
-        let of = |text: fn(&Quota) -> String, role| {
-            canvas.text(storage.tightest().map(text).unwrap_or_default(), role)
-        };
-        match key {
-            "HOST" => vec![canvas.host(host)],
-            "PATH" => canvas.text(tail(&storage.path.path, cells), Role::Title),
-            "TYPE" => of(|quota| quota.filesystem.to_string(), Role::Muted),
-            "SCOPE" => of(|quota| scope(quota).to_owned(), Role::Muted),
-            "FULLEST" => gauge(canvas, storage, cells),
-            "BYTES" => of(
-                |quota| units::of(quota.bytes.used, quota.bytes.first_limit(), units::bytes),
-                Role::Text,
-            ),
-            "FILES" => of(
-                |quota| units::of(quota.files.used, quota.files.first_limit(), units::number),
-                Role::Text,
-            ),
-            "AGE" => canvas.text(
-                storage
-                    .reading
-                    .age(canvas.app.now)
-                    .map(units::rough)
-                    .unwrap_or_default(),
-                Role::Muted,
-            ),
-            _ => remark(canvas, storage)
-                .or_else(|| Some((purge(storage)?, Role::Muted)))
-                .map(|(text, role)| canvas.span(text, role))
-                .into_iter()
-                .collect(),
-        }
-    });
-    if let Some((host, storage)) = selected.filter(|_| !lines.is_empty()) {
-        let inner = canvas.frame(under, &storage.path.path, &[canvas.host(host)], false);
-        canvas.lines(inner, &lines);
-    }
-}
-
-/// Paths differ at their ends.
-pub fn tail(path: &str, cells: usize) -> String {
-    match unicode_truncate::UnicodeTruncateStr::unicode_truncate_start(path, cells) {
-        (all, _) if all == path => path.to_owned(),
-        (end, _) => format!("…{}", end.chars().skip(1).collect::<String>()),
-    }
-}
-
 fn purge(storage: &Storage) -> Option<String> {
-    storage
-        .path
-        .purge_after
-        .map(|age| format!("purged after {}", units::limit(age.as_secs())))
+    let age = storage.path.purge_after?;
+    Some(format!("purged after {}", units::limit(age.as_secs())))
 }
 
+/// All that is known of one path.
 fn limits(canvas: &Canvas, storage: &Storage, cells: usize) -> Vec<Spans> {
+    let now = canvas.app.now;
     let mut sheet = Sheet::new(canvas, cells);
-    remark(canvas, storage)
-        .into_iter()
-        .for_each(|(text, role)| sheet.fact("State", &text, role));
-    for quota in storage.reading.value.iter().flatten() {
-        let side = |usage: &Usage, unit: fn(u64) -> String| {
-            let limits = [(usage.soft, "soft"), (usage.hard, "hard")]
-                .into_iter()
-                .filter_map(|(limit, kind)| Some(format!("{} {kind}", unit(limit?))))
-                .collect::<Vec<_>>();
-            Some(format!(
-                "{}{}{}",
-                unit(usage.used?),
-                if limits.is_empty() { "" } else { " of " },
-                limits.join(", ")
-            ))
-        };
-        let sides = [
-            side(&quota.bytes, units::bytes),
-            side(&quota.files, units::number).map(|files| format!("files {files}")),
-        ];
-        sheet.fact(
-            &crate::model::text::capitalized(scope(quota)),
-            &sides.into_iter().flatten().collect::<Vec<_>>().join("; "),
-            if quota.state() == QuotaState::Ok {
-                Role::Text
-            } else {
-                role(quota.state())
-            },
-        );
-        sheet.fact(" of", &quota.owner, Role::Muted);
-        sheet.fact(" only df", &quota.note, Role::Muted);
-        let growth = storage.trend(quota).map(|(rate, _)| {
-            format!(
-                "{}{} an hour",
-                if rate < 0.0 { "-" } else { "+" },
-                unit(quota)(rate.abs() as u64)
-            )
-        });
-        sheet.plain(" growth", &growth.unwrap_or_default());
+
+    if let Some(remark) = storage::remark(storage, now) {
+        sheet.fact("State", &remark.text, remark.role);
     }
-    sheet.plain("Purge", &purge(storage).unwrap_or_default());
-    let kind = storage
-        .tightest()
-        .map(|quota| format!(", on {}", quota.filesystem))
-        .unwrap_or_default();
-    sheet.fact(
-        "Read",
-        &storage
-            .reading
-            .age(canvas.app.now)
-            .map(|age| format!("{} ago{kind}", units::rough(age)))
-            .unwrap_or_default(),
-        Role::Muted,
-    );
+    for quota in storage.reading.value.iter().flatten() {
+        add_quota(&mut sheet, storage, quota);
+    }
+    if let Some(purge) = purge(storage) {
+        sheet.plain("Purge", &purge);
+    }
+
+    if let Some(age) = storage.reading.age(now) {
+        let mut read = format!("{} ago", units::rough(age));
+        if let Some(quota) = storage.tightest() {
+            read += &format!(", on {}", quota.filesystem);
+        }
+        sheet.fact("Read", &read, Role::Muted);
+    }
     sheet.lines
+}
+
+fn add_quota(sheet: &mut Sheet, storage: &Storage, quota: &Quota) {
+    let bytes = used_of_both_limits(&quota.bytes, units::bytes);
+    let files =
+        used_of_both_limits(&quota.files, units::number).map(|files| format!("files {files}"));
+    let sides: Vec<_> = [bytes, files].into_iter().flatten().collect();
+    let role = match quota.state() {
+        QuotaState::Ok => Role::Text,
+        state => states::quota_role(state),
+    };
+
+    sheet.fact(&text::capitalized(scope(quota)), &sides.join("; "), role);
+    sheet.fact(" of", &quota.owner, Role::Muted);
+    sheet.fact(" only df", &quota.note, Role::Muted);
+    if let Some((per_hour, _)) = storage.trend(quota) {
+        sheet.plain(" growth", &growth(quota, per_hour));
+    }
+}
+
+/// Such as "3G of 10G soft, 12G hard". `None` if the use is unknown.
+fn used_of_both_limits(usage: &Usage, unit: fn(u64) -> String) -> Option<String> {
+    let used = unit(usage.used?);
+    let soft = usage.soft.map(|limit| format!("{} soft", unit(limit)));
+    let hard = usage.hard.map(|limit| format!("{} hard", unit(limit)));
+
+    let limits: Vec<_> = [soft, hard].into_iter().flatten().collect();
+    if limits.is_empty() {
+        return Some(used);
+    }
+    Some(format!("{used} of {}", limits.join(", ")))
+}
+
+/// How fast the fuller of bytes and files changes.
+fn growth(quota: &Quota, per_hour: f64) -> String {
+    let sign = if per_hour < 0.0 { "-" } else { "+" };
+    let amount = per_hour.abs() as u64;
+
+    if quota.files_are_fuller() {
+        format!("{sign}{} files an hour", units::number(amount))
+    } else {
+        format!("{sign}{} an hour", units::bytes(amount))
+    }
 }

@@ -5,7 +5,6 @@ pub mod gauge;
 pub mod gpu_pool;
 pub mod gpu_table;
 pub mod job_table;
-pub mod keyed_table;
 pub mod labels;
 pub mod log;
 pub mod message;
