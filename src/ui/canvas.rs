@@ -1,8 +1,9 @@
 //! The frame being drawn, and the strokes that everything is drawn with: text and boxes.
 
-pub use super::area::{below, line, right_of, scroll};
-
-use super::{area::left, look::Look};
+use super::{
+    area::{left, line, right_of},
+    look::Look,
+};
 use crate::{
     app::{App, Drawn, Pane, Zone},
     config::{Role, Verb},
@@ -209,68 +210,5 @@ impl Canvas<'_> {
 
         self.drawn.zones.push((area, Zone::Pane(pane)));
         self.frame(area, title, &notes, focused)
-    }
-}
-
-impl Canvas<'_> {
-    /// A box in the middle of `area`, with room for so many cells and lines if there is as much.
-    pub fn popup(&mut self, area: Rect, (cells, lines): (usize, usize), title: &str) -> Rect {
-        // One spare line would show only a stray border.
-        let fit = |wanted: usize, room: u16| {
-            if wanted + 1 >= usize::from(room) {
-                room
-            } else {
-                wanted as u16
-            }
-        };
-        let (width, height) = (fit(cells + 4, area.width), fit(lines + 2, area.height));
-        let area = Rect {
-            x: area.x + (area.width - width) / 2,
-            y: area.y + (area.height - height) / 2,
-            width,
-            height,
-        };
-        // A wide character must not straddle the left edge.
-        for y in (area.top()..area.bottom()).filter(|_| area.x > 0) {
-            let cell = &mut self.buffer[(area.x - 1, y)];
-            if Span::raw(cell.symbol()).width() > 1 {
-                cell.set_char(' ');
-            }
-        }
-        self.clear(area);
-        self.frame(area, title, &[], true)
-    }
-
-    /// Paragraphs, in the middle of `area`.
-    pub fn message(&mut self, area: Rect, paragraphs: &[(String, Role)]) {
-        let lines: Vec<_> = paragraphs
-            .iter()
-            .flat_map(|(text, role)| self.wrapped(text, usize::from(area.width).min(90), *role))
-            .collect();
-        let top = usize::from(area.height).saturating_sub(lines.len()) / 2;
-        for (index, spans) in lines.iter().enumerate() {
-            self.put(
-                right_of(
-                    line(area, top + index),
-                    usize::from(area.width).saturating_sub(width(spans)) / 2,
-                ),
-                spans,
-            );
-        }
-    }
-
-    /// Anything above nothing shows, and only what is full looks full.
-    pub fn bar(&self, share: f64, cells: usize, role: Role) -> Spans {
-        let filled = if share >= 1.0 {
-            cells
-        } else {
-            ((share * cells as f64).round() as usize)
-                .max(usize::from(share > 0.0))
-                .min(cells.saturating_sub(1))
-        };
-        vec![
-            self.span("━".repeat(filled), role),
-            self.span("─".repeat(cells - filled), Role::Track),
-        ]
     }
 }

@@ -1,13 +1,25 @@
 //! Why a pane is empty or old. Connecting, empty, failed and stale each look different.
 
-use super::canvas::{Canvas, below, line};
+use super::{
+    area::{below, line, margin},
+    canvas::Canvas,
+    widgets::message::{self, Remark},
+};
 use crate::{
-    app::Pane,
+    app::{Pane, View},
     config::{Role, Verb},
     model::{HostId, units},
     poll::{Link, Reading, Snapshot},
 };
 use ratatui::{layout::Rect, style::Style, text::Span};
+
+const NO_SCHEDULER: &str = "No scheduler was found here. To watch a cluster, run `hpctop HOST` \
+                            with any host that ssh knows, or `hpctop init` to save your hosts. \
+                            `hpctop --demo` shows simulated ones.";
+
+/// The most hosts whose trouble is told above a pane's rows, and in an empty pane.
+const MOST_ABOVE_ROWS: usize = 3;
+const MOST_WHEN_EMPTY: usize = 6;
 
 /// The source behind a pane. `None` if the host has no such thing.
 fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
@@ -70,53 +82,92 @@ fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
 }
 
 /// What stands between one host and this pane.
-fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<(String, Role)> {
-    let (reading, name, hosts) = (
-        source(canvas, host, pane)?,
-        host.name(),
-        canvas.key(Verb::Hosts),
-    );
-    let age = reading
-        .age(canvas.app.now)
-        .map(|age| format!(" ({} old)", units::rough(age)))
-        .unwrap_or_default();
-    Some(match (&host.link, &reading.error) {
-        (Link::Connecting, _) => (format!("◌ {name}: connecting…"), Role::Muted),
+fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Remark> {
+    let reading = source(canvas, host, pane)?;
+    let now = canvas.app.now;
+    let name = host.name();
+    let key = canvas.key(Verb::Hosts);
+    let age = match reading.age(now) {
+        Some(age) => format!(" ({} old)", units::rough(age)),
+        None => String::new(),
+    };
+
+    let (role, text) = match (&host.link, &reading.error) {
+        (Link::Connecting, _) => (Role::Muted, format!("◌ {name}: connecting…")),
         (Link::Resting(None), _) => (
-            format!("○ {name}{age}: not connected. {hosts} connects"),
             Role::Muted,
+            format!("○ {name}{age}: not connected. {key} connects"),
         ),
         (Link::Resting(Some(_)), _) => (
-            format!("○ {name}{age}: off or unreachable. {hosts} tries again"),
             Role::Muted,
+            format!("○ {name}{age}: off or unreachable. {key} tries again"),
         ),
         (Link::Retrying(why), _) => (
+            Role::Warning,
             format!("◐ {name}{age}: unreachable, retrying: {why}"),
-            Role::Warning,
         ),
-        (Link::Stopped(why), _) => (format!("✕ {name}{age}: {why}. {hosts} connects"), Role::Bad),
+        (Link::Stopped(why), _) => (Role::Bad, format!("✕ {name}{age}: {why}. {key} connects")),
         (Link::Up, Some(why)) if reading.value.is_some() => {
-            (format!("◐ {name}{age}: {why}"), Role::Warning)
+            (Role::Warning, format!("◐ {name}{age}: {why}"))
         }
-        (Link::Up, Some(why)) => (format!("✕ {name}: {why}"), Role::Bad),
-        (Link::Up, None) if reading.value.is_none() => (format!("◌ {name}: reading…"), Role::Muted),
-        (Link::Up, None) if reading.is_stale(canvas.app.now) => (
+        (Link::Up, Some(why)) => (Role::Bad, format!("✕ {name}: {why}")),
+        (Link::Up, None) if reading.value.is_none() => (Role::Muted, format!("◌ {name}: reading…")),
+        (Link::Up, None) if reading.is_stale(now) => (
+            Role::Warning,
             format!("◐ {name}{age}: waiting for an answer"),
-            Role::Warning,
         ),
-        (Link::Up, None) => (
-            format!("▲ {name}: {}", doubt(host, pane, &reading)?),
-            Role::Warning,
-        ),
-    })
+        (Link::Up, None) => {
+            let doubt = doubt(host, pane, &reading)?;
+            (Role::Warning, format!("▲ {name}: {doubt}"))
+        }
+    };
+    Some(Remark::new(text, role))
+}
+
+/// Why `pane` has no rows, unless the obstacles say it all. `nothing` is for when all is well.
+fn verdict(canvas: &Canvas, pane: Pane, nothing: &str, has_obstacles: bool) -> Option<Remark> {
+    let (filter, filter_error) = &canvas.app.filter_texts[pane.filtered_as()];
+    if let Some(why) = filter_error {
+        return Some(Remark::new(why, Role::Warning));
+    }
+    if !filter.is_empty() {
+        let key = canvas.key(Verb::Back);
+        let text = format!("Nothing matches the filter. {key} clears it.");
+        return Some(Remark::new(text, Role::Text));
+    }
+
+    if canvas
+        .app
+        .hosts
+        .iter()
+        .any(|host| has_answered(canvas, host, pane))
+    {
+        return Some(Remark::new(nothing, Role::Text));
+    }
+    if has_obstacles {
+        return None;
+    }
+
+    // No host has a source for this pane. GPUs can be had without a scheduler.
+    let is_about_gpus = matches!(pane, Pane::Pools | Pane::Gpus);
+    let text = if is_about_gpus { nothing } else { NO_SCHEDULER };
+    Some(Remark::new(text, Role::Text))
+}
+
+/// Whether `host` has given `pane` a fresh answer, all of which was understood.
+fn has_answered(canvas: &Canvas, host: &Snapshot, pane: Pane) -> bool {
+    let Some(reading) = source(canvas, host, pane) else {
+        return false;
+    };
+    reading.value.is_some() && reading.gaps.unparsed == 0 && !host.is_old(&reading, canvas.app.now)
 }
 
 impl Canvas<'_> {
-    /// Whether any host has, or may yet have, something for `pane`.
+    /// Whether any host may yet have something for `pane`.
     pub fn expects(&self, pane: Pane) -> bool {
         self.app.hosts.iter().any(|host| {
-            source(self, host, pane).is_some_and(|reading| reading.value.is_none())
-                && matches!(host.link, Link::Connecting | Link::Up)
+            let is_unread = source(self, host, pane).is_some_and(|reading| reading.value.is_none());
+            is_unread && matches!(host.link, Link::Connecting | Link::Up)
         })
     }
 
@@ -133,28 +184,17 @@ impl Canvas<'_> {
         }
     }
 
-    /// Greys out `area` if it holds old figures, and says so in the padding before it.
+    /// Greys out `area` if it holds old figures, and says so in the margin.
     pub fn fade_if_old(&mut self, area: Rect, host: HostId, pane: Pane) {
         if !self.is_old(&self.app.hosts[host], pane) {
             return;
         }
 
-        let muted = self.look.style(Role::Muted);
-        for place in area.intersection(self.buffer.area).positions() {
-            self.buffer[place].set_style(
-                Style::reset()
-                    .patch(self.look.style(Role::Text))
-                    .patch(muted),
-            );
-        }
-        self.put(
-            Rect {
-                x: area.x.saturating_sub(1),
-                width: 1,
-                ..line(area, 0)
-            },
-            &self.text("◐", Role::Warning),
-        );
+        let faded = Style::reset()
+            .patch(self.look.style(Role::Text))
+            .patch(self.look.style(Role::Muted));
+        self.buffer.set_style(area, faded);
+        self.put(margin(line(area, 0)), &self.text("◐", Role::Warning));
     }
 
     /// For a title: the age of the oldest figures in `pane`, if any are old.
@@ -172,52 +212,50 @@ impl Canvas<'_> {
             Pane::Pools if host.inventory.gpus.is_empty() => None,
             _ => source(self, host, pane)?.age(self.app.now),
         };
+
         let old = self.app.hosts.iter().filter(|host| self.is_old(host, pane));
         let oldest = old.filter_map(|host| age(host)).max()?;
         Some(self.span(format!("◐ {} old", units::rough(oldest)), Role::Warning))
     }
 
-    /// Explains an empty pane, with `nothing` if all is well, and returns `None`.
-    /// Above rows it puts a line for each host in trouble, and returns the room that is left.
+    /// Explains an empty pane, with `nothing` if all is well, and returns `None`. In a pane with
+    /// rows it puts a line for each host in trouble, and returns the room that is left.
     pub fn explain(&mut self, area: Rect, pane: Pane, nothing: &str) -> Option<Rect> {
-        let mut lines: Vec<_> = self
-            .app
-            .hosts
-            .iter()
+        let hosts = self.app.hosts.iter();
+        let mut obstacles: Vec<_> = hosts
             .filter_map(|host| obstacle(self, host, pane))
             .collect();
-        lines.sort_by_key(|(_, role)| *role == Role::Muted);
+
         if self.app.row_count(pane) > 0 {
-            lines.retain(|(_, role)| *role != Role::Muted);
-            // The pane above has said it.
-            let said =
-                pane == Pane::Gpus && self.app.view == crate::app::View::Gpus && !self.app.zoomed;
-            lines.truncate(if said {
-                0
-            } else {
-                (usize::from(area.height) / 6).clamp(1, 3)
-            });
-            lines.iter().enumerate().for_each(|(index, (text, role))| {
-                self.put(line(area, index), &self.text(text, *role))
-            });
-            return Some(below(area, lines.len()));
+            return Some(self.warn_above_rows(area, pane, &obstacles));
         }
-        let answered = self.app.hosts.iter().any(|host| {
-            source(self, host, pane).is_some_and(|reading| {
-                reading.value.is_some()
-                    && reading.gaps.unparsed == 0
-                    && !host.is_old(&reading, self.app.now)
-            })
-        });
-        let verdict = match &self.app.filter_texts[pane.filtered_as()] {
-            (_, Some(why)) => Some((why.clone(), Role::Warning)),
-            (filter, None) if !filter.is_empty() => Some((format!("Nothing matches the filter. {} clears it.", self.key(Verb::Back)), Role::Text)),
-            _ if answered || (lines.is_empty() && matches!(pane, Pane::Pools | Pane::Gpus)) => Some((nothing.to_owned(), Role::Text)),
-            _ if lines.is_empty() => Some(("No scheduler was found here. To watch a cluster, run `hpctop HOST` with any host that ssh knows, or `hpctop init` to save your hosts. `hpctop --demo` shows simulated ones.".to_owned(), Role::Text)),
-            _ => None,
-        };
-        lines.truncate(6);
-        self.message(area, &verdict.into_iter().chain(lines).collect::<Vec<_>>());
+
+        // Failures come before hosts that are only slow or off.
+        obstacles.sort_by_key(|obstacle| obstacle.role == Role::Muted);
+        obstacles.truncate(MOST_WHEN_EMPTY);
+
+        let mut paragraphs = Vec::from_iter(verdict(self, pane, nothing, !obstacles.is_empty()));
+        paragraphs.extend(obstacles);
+        message::draw(self, area, &paragraphs);
         None
+    }
+
+    /// Returns the room below the warnings.
+    fn warn_above_rows(&mut self, area: Rect, pane: Pane, obstacles: &[Remark]) -> Rect {
+        let is_said_above = pane == Pane::Gpus && self.app.view == View::Gpus && !self.app.zoomed;
+        if is_said_above {
+            return area;
+        }
+
+        let most = (usize::from(area.height) / 6).clamp(1, MOST_ABOVE_ROWS);
+        let warnings: Vec<_> = obstacles
+            .iter()
+            .filter(|obstacle| obstacle.role != Role::Muted)
+            .take(most)
+            .map(|obstacle| self.text(&obstacle.text, obstacle.role))
+            .collect();
+
+        self.lines(area, &warnings);
+        below(area, warnings.len())
     }
 }
