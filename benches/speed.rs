@@ -6,7 +6,12 @@ mod replay;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use hpctop::{
-    app::{App, Index, Pane, Sort, View},
+    app::{
+        App,
+        job_rows::{JobQuery, JobRows, Sort},
+        typed_filter::TypedFilter,
+        views::ViewId,
+    },
     config::{Colors, Column, Config, Host, Rates, Theme},
     model::{GpuGroup, Inventory, Job, Node, NodeState, Survey},
     poll::{Link, Snapshot},
@@ -145,27 +150,32 @@ fn parsing(criterion: &mut Criterion) {
     }
 }
 
+/// What the worker does for the job table.
+fn job_rows(app: &App, filter: &TypedFilter, sort: Sort) -> JobRows {
+    let query = JobQuery {
+        sort: Some(sort),
+        ..JobQuery::default()
+    };
+
+    JobRows::new(&app.shared.hosts, filter, &query)
+}
+
 fn indexing(criterion: &mut Criterion) {
-    let mut app = app(100_000, 0);
-    let before = Index::default().next(app.query.clone(), app.hosts.clone());
+    let app = app(100_000, 0);
+
     for column in [Column::Id, Column::Name, Column::User, Column::Time] {
-        let query = hpctop::app::Query {
-            sort: Sort {
-                column,
-                reversed: false,
-            },
-            ..app.query.clone()
-        };
         criterion.bench_function(&format!("sort/100k by {}", column.name()), |bench| {
-            bench.iter(|| before.next(query.clone(), app.hosts.clone()))
+            bench.iter(|| job_rows(&app, &TypedFilter::default(), Sort::by(column)))
         });
     }
+
     for text in ["r", "z", "run-77", "state:pending user:user7"] {
-        app.set_filter(Pane::Jobs, text.to_owned());
+        let filter = TypedFilter::new(text.to_owned(), &app.shared.config);
         criterion.bench_function(&format!("filter/100k by {text}"), |bench| {
-            bench.iter(|| before.next(app.query.clone(), app.hosts.clone()))
+            bench.iter(|| job_rows(&app, &filter, Sort::default()))
         });
     }
+
     let (nodes, jobs) = (
         nodes(5000),
         parse_squeue(&squeue(30_000), &mut Known::default()),
@@ -184,21 +194,13 @@ fn costing(criterion: &mut Criterion) {
         queues: Vec::new(),
         features: vec![("fat".to_owned(), 3.0)],
     };
-    Arc::make_mut(&mut app.hosts[0]).host = Arc::new(Host {
+    Arc::make_mut(&mut app.shared.hosts[0]).host = Arc::new(Host {
         rates: Some(rates),
         ..Host::named("big")
     });
 
-    let before = Index::default().next(app.query.clone(), app.hosts.clone());
-    let query = hpctop::app::Query {
-        sort: Sort {
-            column: Column::Cost,
-            reversed: false,
-        },
-        ..app.query.clone()
-    };
     criterion.bench_function("sort/100k by cost", |bench| {
-        bench.iter(|| before.next(query.clone(), app.hosts.clone()))
+        bench.iter(|| job_rows(&app, &TypedFilter::default(), Sort::by(Column::Cost)))
     });
 }
 
@@ -207,12 +209,12 @@ fn drawing(criterion: &mut Criterion) {
         app(100_000, 10_000),
         Look::new(&Theme::built_in("default").unwrap(), Colors::Full, false),
     );
-    app.on_index(Arc::new(
-        app.index.next(app.query.clone(), app.hosts.clone()),
-    ));
+    app.build_rows();
     let mut buffer = Buffer::empty(Rect::new(0, 0, 200, 50));
-    for &view in View::VARIANTS {
-        (app.view, app.focus) = (view, view.panes()[0]);
+    for &view in ViewId::VARIANTS {
+        app.shared.view = view;
+        app.views.get_mut(view).on_show();
+
         criterion.bench_function(&format!("draw/{view:?}"), |bench| {
             bench.iter(|| {
                 buffer.reset();

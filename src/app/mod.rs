@@ -1,22 +1,22 @@
 //! The dashboard's state, and how a key or a snapshot changes it. It does no I/O and no drawing.
+//!
+//! Each view and dialog holds its own state. [`App`] only routes events to them.
 
 mod alerts;
-mod cursor;
 pub mod dialogs;
 pub mod drawn;
+mod effect;
 pub mod handler;
 mod haste;
-mod index;
-mod input;
 mod input_field;
 pub mod job_rows;
 pub mod job_table;
-mod logs;
+mod keyboard;
 pub mod messages;
+mod mouse;
 pub mod movement;
-mod overlay;
+mod route;
 mod row_id;
-mod selection;
 pub mod shared;
 pub mod subject;
 pub mod table;
@@ -24,220 +24,168 @@ pub mod typed_filter;
 mod underway;
 mod updates;
 mod verbs;
-mod view;
 pub mod views;
 
-pub use cursor::Cursor;
+pub use alerts::{IdleGpu, my_idle_gpus};
+pub use effect::Effect;
 pub use haste::KeyPress;
-pub use index::{Index, NodeGroup, Query};
-pub use job_rows::{Fold, Grouping, JobRows, JobRows as JobTable, Row, Sort};
-pub use logs::LogPane;
-pub use overlay::{Overlay, Page, Parameter, palette};
 pub use row_id::{GpuId, RowId};
-pub use selection::Confirm;
-pub use underway::{Report, Underway};
-pub use view::{Drawn, Pane, PerPane, View, Zone};
+pub use underway::{ActionReport, Underway};
 
 use crate::{
-    config::{Config, Role, Verb},
-    model::{HostId, Selection, Text, Time},
-    poll::{Demand, Need, Notice, Request, Snapshot, Ticket},
-    transport::{Prompt, Route},
+    config::Config,
+    model::Time,
+    poll::{Demand, Snapshot},
 };
-use foldhash::HashSet;
-use std::{collections::VecDeque, sync::Arc};
+use alerts::IdleAlerts;
+use dialogs::{AnyDialog, login::LoginPrompts};
+use keyboard::Keyboard;
+use shared::{Command, Shared};
+use std::sync::Arc;
 use tui_input::Input;
+use typed_filter::TypedFilter;
+use verbs::job::PendingVerb;
+use views::{View, ViewId, Views};
 
+/// After so many seconds without a key, nobody is taken to be watching.
 const UNATTENDED_AFTER: Time = 15 * 60;
 
-/// A node, a GPU model or anything else that has a name on one host.
-pub type Id = (HostId, Text);
-
-/// What the state asks of the world.
-#[derive(Debug, PartialEq)]
-pub enum Effect {
-    Request(HostId, Request),
-    Copy(String),
-    Notify(HostId, Notice),
-    Shell(Route, String),
-    /// An action has come to its end.
-    Report(Report),
-    NextTheme,
-    Suspend,
-    Quit,
-}
-
-/// A line that shows for a while.
-pub struct Toast {
-    pub text: String,
-    pub role: Role,
-    until: Time,
-}
-
-struct DrillDown {
-    from: View,
-    everyone: bool,
-    filter: String,
-}
-
 pub struct App {
-    pub config: Config,
-    pub demo: bool,
-    pub hosts: Vec<Arc<Snapshot>>,
-    pub now: Time,
-    pub view: View,
-    pub focus: Pane,
-    /// The focused pane has the whole view.
-    pub zoomed: bool,
-    pub node_table: bool,
-    pub query: Query,
-    pub index: Arc<Index>,
-    pub cursors: PerPane<Cursor>,
-    /// As typed, and why it is no filter, if it is none.
-    pub filter_texts: PerPane<(String, Option<String>)>,
-    /// The filter or search being typed.
-    pub typing: Option<Input>,
-    pub marks: Selection,
-    pub overlays: Vec<Overlay>,
-    /// The first is on screen, with `answer`.
-    pub prompts: VecDeque<Prompt>,
-    pub answer: Input,
-    pub side_log: Option<LogPane>,
-    pub wants_side_log: bool,
+    pub shared: Shared,
+    pub views: Views,
+    /// The last lies on top.
+    pub dialogs: Vec<AnyDialog>,
+    pub logins: LoginPrompts,
+    /// The filter or the search that is being typed in the footer.
+    pub input_line: Option<Input>,
+    /// The actions that have been sent, and are not yet confirmed.
     pub underway: Vec<Underway>,
-    pub toast: Option<Toast>,
-    /// Notices and the results of actions, newest first.
-    pub journal: VecDeque<(Time, Role, String)>,
-    /// GPU models to be told of when one comes free.
-    pub watched: HashSet<Id>,
-    pub drawn: Drawn,
-    pub effects: Vec<Effect>,
-    /// Jobs whose idle GPUs have been announced.
-    told_idle: HashSet<Id>,
-    /// A verb that waits for a job's details.
-    pending_verb: Option<(Ticket, Verb)>,
-    /// While the job table shows the jobs of a node or a queue: what to return to.
-    drill_down: Option<DrillDown>,
-    /// Keys typed ahead of the rows that they are meant for.
-    deferred: VecDeque<KeyPress>,
-    haste: haste::Haste,
-    last_ticket: Ticket,
-    began: Time,
-    last_key: Time,
+    keyboard: Keyboard,
+    idle_alerts: IdleAlerts,
+    pending_verb: Option<PendingVerb>,
 }
 
 impl App {
     pub fn new(config: Config, hosts: Vec<Arc<Snapshot>>, now: Time) -> Self {
         Self {
-            config,
-            demo: false,
-            hosts,
-            now,
-            view: View::Overview,
-            focus: Pane::Jobs,
-            zoomed: false,
-            node_table: false,
-            query: Query::default(),
-            index: Arc::default(),
-            cursors: PerPane::default(),
-            filter_texts: PerPane::default(),
-            typing: None,
-            marks: Selection::default(),
-            overlays: Vec::new(),
-            prompts: VecDeque::new(),
-            answer: Input::default(),
-            side_log: None,
-            wants_side_log: false,
+            shared: Shared::new(config, hosts, now),
+            views: Views::default(),
+            dialogs: Vec::new(),
+            logins: LoginPrompts::default(),
+            input_line: None,
             underway: Vec::new(),
-            toast: None,
-            journal: VecDeque::new(),
-            watched: HashSet::default(),
-            drawn: Drawn::default(),
-            effects: Vec::new(),
-            told_idle: HashSet::default(),
+            keyboard: Keyboard::new(now),
+            idle_alerts: IdleAlerts::new(now),
             pending_verb: None,
-            drill_down: None,
-            deferred: VecDeque::new(),
-            haste: haste::Haste::default(),
-            last_ticket: 0,
-            began: now,
-            last_key: now,
         }
+    }
+
+    /// Sets which jobs the job table lists, as `--all` and `--filter` do.
+    pub fn list_jobs(&mut self, everyone: bool, filter: String) {
+        let filter = TypedFilter::new(filter, &self.shared.config);
+
+        self.shared.everyone = everyone;
+        self.views.jobs.set_filter(filter);
+        self.settle();
     }
 
     /// What must be polled for the screen and the notices.
     pub fn demand(&self) -> Demand {
-        let shown = |views: &[View]| {
-            if views.contains(&self.view) {
-                Need::Shown
-            } else {
-                Need::None
-            }
+        let mut demand = self.view().demand(&self.shared);
+
+        for view in self.views.iter() {
+            demand = demand.merge(view.standing_demand());
+        }
+        demand.unattended = self.shared.now - self.keyboard.last_used >= UNATTENDED_AFTER;
+
+        demand
+    }
+
+    /// What the state has asked of the world since the last call.
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.shared.effects)
+    }
+
+    /// The view on screen.
+    fn view(&self) -> &dyn View {
+        self.views.get(self.shared.view)
+    }
+
+    fn view_mut(&mut self) -> &mut dyn View {
+        self.views.get_mut(self.shared.view)
+    }
+
+    /// The view on screen, or the one inside it that has the focus.
+    fn focused_id(&self) -> ViewId {
+        self.view()
+            .embedded(&self.shared)
+            .unwrap_or(self.shared.view)
+    }
+
+    fn focused_view(&self) -> &dyn View {
+        self.views.get(self.focused_id())
+    }
+
+    fn focused_view_mut(&mut self) -> &mut dyn View {
+        self.views.get_mut(self.focused_id())
+    }
+
+    fn show(&mut self, view: ViewId) {
+        while !self.dialogs.is_empty() {
+            self.close_dialog();
+        }
+
+        if view != self.shared.view {
+            self.views
+                .get_mut(self.shared.view)
+                .on_hide(&mut self.shared);
+        }
+
+        self.shared.view = view;
+        self.shared.zoomed = false;
+        self.input_line = None;
+        self.view_mut().on_show();
+    }
+
+    fn open_dialog(&mut self, dialog: impl Into<AnyDialog>) {
+        self.keyboard.haste.forget_dialog();
+        self.dialogs.push(dialog.into());
+    }
+
+    fn close_dialog(&mut self) {
+        let Some(dialog) = self.dialogs.pop() else {
+            return;
         };
-        let behind = |views: &[View]| shown(views).min(Need::Background);
-        let (table, watching) = (
-            shown(&[View::Overview, View::Jobs]),
-            !self.watched.is_empty(),
-        );
-        let watched = |need| if watching { need } else { Need::None };
-        Demand {
-            mine: if self.query.everyone {
-                Need::None
-            } else {
-                table
-            },
-            everyone: behind(&[View::Nodes, View::Gpus, View::Queues]).max(
-                if self.query.everyone {
-                    table
-                } else {
-                    Need::None
-                },
-            ),
-            nodes: shown(&[View::Overview, View::Nodes, View::Gpus, View::Queues])
-                .max(watched(Need::Shown)),
-            queues: shown(&[View::Gpus, View::Queues])
-                .max(behind(&[View::Overview, View::Nodes]))
-                .max(watched(Need::Background)),
-            gpus: shown(&[View::Overview, View::Gpus]).max(watched(Need::Background)),
-            history: shown(&[View::History]),
-            unattended: self.now - self.last_key >= UNATTENDED_AFTER,
+
+        if let Some(asked) = dialog.get().awaits() {
+            self.shared.withdraw(asked);
         }
     }
 
-    /// Shows a line for a few seconds.
-    pub fn say(&mut self, role: Role, text: impl Into<String>) {
-        self.toast = Some(Toast {
-            text: text.into(),
-            role,
-            until: self.now + if role == Role::Text { 4 } else { 10 },
-        });
+    /// Does what views and dialogs have asked for, in their order.
+    fn run_commands(&mut self) {
+        while let Some(command) = self.shared.commands.pop_front() {
+            match command {
+                Command::Show(view) => self.show(view),
+                Command::DrillDown { filter } => {
+                    self.views.jobs.drill_down(filter, &mut self.shared)
+                }
+                Command::Open(dialog) => self.open_dialog(dialog),
+                Command::CloseDialog => self.close_dialog(),
+                Command::Type(text) => self.input_line = Some(Input::new(text)),
+                Command::Perform(verb) => self.perform(verb),
+                Command::Act(action, jobs) => verbs::action::send(self, action, &jobs),
+            }
+        }
     }
 
-    /// As [`Self::say`], and keeps it to look back at.
-    fn record(&mut self, role: Role, text: String) {
-        const KEPT: usize = 300;
-        self.journal.truncate(KEPT - 1);
-        self.journal.push_front((self.now, role, text.clone()));
-        self.say(role, text);
-    }
+    /// Ends each event: everything that follows from the new state is brought up to date.
+    fn settle(&mut self) {
+        self.run_commands();
 
-    fn request(&mut self, host: HostId, request: Request) {
-        self.effects.push(Effect::Request(host, request));
-    }
-
-    fn ticket(&mut self) -> Ticket {
-        self.last_ticket += 1;
-        self.last_ticket
-    }
-
-    fn ask(&mut self, host: HostId, inquiry: crate::poll::Inquiry) -> Ticket {
-        let ticket = self.ticket();
-        self.request(host, Request::Ask(ticket, inquiry));
-        ticket
-    }
-
-    pub fn allows(&self, verb: Verb) -> bool {
-        !(self.config.read_only && verb.changes_things())
+        for view in self.views.iter_mut() {
+            view.settle(&mut self.shared);
+        }
     }
 }
 

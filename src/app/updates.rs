@@ -1,106 +1,120 @@
-//! How news from the hosts and from the worker changes the state.
+//! Who gets news: from the clock, the hosts, the worker that builds rows, and the screen.
 
-use super::{App, Effect, Index, Overlay, Page, Pane};
-use crate::{
-    config::{Connect, Role, Verb},
-    model::{HostId, Outcome, SelectedJob, Time, units},
-    poll::{Answer, Link, LogView, Request, Snapshot, Ticket, Update},
+use super::{
+    App, Effect, alerts,
+    dialogs::text::TextPage,
+    drawn::Drawn,
+    shared::Asked,
+    table::{Build, Discarded},
 };
-use std::sync::Arc;
-use strum::VariantArray;
+use crate::{
+    config::{Connect, Role},
+    model::{HostId, Outcome, SelectedJob, Time, units},
+    poll::{Answer, Link, Request, Snapshot, Ticket, Update},
+};
+use std::{sync::Arc, time::Instant};
 
 impl App {
     pub fn on_tick(&mut self, now: Time) {
-        self.now = now;
-        self.toast.take_if(|toast| toast.until <= now);
-        // A login that has timed out takes its question with it.
-        if self
-            .prompts
-            .front()
-            .is_some_and(|prompt| prompt.reply.is_closed())
-        {
-            self.prompts.pop_front();
-            self.answer.reset();
-        }
-        for host in HostId::all().take(self.hosts.len()) {
-            let Snapshot {
-                host: config, link, ..
-            } = &*self.hosts[host];
-            if config.connect == Connect::OnDemand
-                && *link == Link::Up
-                && units::between(self.last_key, now) > config.disconnect_after.as_secs()
-            {
-                self.request(host, Request::Disconnect);
-            }
-        }
-        self.tell_of_idle_gpus();
+        self.shared.now = now;
+        self.shared.messages.expire_toast(now);
+        self.logins.drop_expired();
+
+        self.disconnect_unused_hosts();
+        self.idle_alerts.tell_of_new(&mut self.shared);
+
         self.settle();
     }
 
     pub fn on_snapshot(&mut self, host: HostId, snapshot: Arc<Snapshot>) {
-        let before = std::mem::replace(&mut self.hosts[host], snapshot);
-        self.tell_of_quotas(host, &before);
-        self.tell_of_free_gpus(host);
-    }
+        let before = std::mem::replace(&mut self.shared.hosts[host], snapshot);
+        alerts::tell_of_quotas(host, &before, &mut self.shared);
 
-    /// Whether the worker has anything to do.
-    pub fn needs_index(&self) -> bool {
-        self.index.query != self.query
-            || self.index.hosts.len() != self.hosts.len()
-            || self
-                .index
-                .hosts
-                .iter()
-                .zip(&self.hosts)
-                .any(|(old, new)| !Arc::ptr_eq(old, new))
-    }
-
-    /// Returns the index that it replaces, which may be slow to drop.
-    pub fn on_index(&mut self, index: Arc<Index>) -> Arc<Index> {
-        let answered = |index: &Index| {
-            index
-                .hosts
-                .iter()
-                .filter(|host| host.jobs(index.query.everyone).value.is_some())
-                .count()
-        };
-        let arriving = answered(&index) != answered(&self.index) || index.query != self.index.query;
-        let before = |&pane: &Pane| {
-            let (row, is_jobs) = (
-                self.cursors[pane].row,
-                matches!(pane, Pane::Jobs | Pane::History),
-            );
-            let array = self
-                .selected_row(pane)
-                .filter(|_| is_jobs)
-                .and_then(|row| Some(row.lead().1.array.as_ref()?.id.clone()));
-            let sticks = self.cursors[pane].moved || (pane == Pane::Jobs && !arriving);
-            (pane, self.identity(pane, row).filter(|_| sticks), array)
-        };
-        let places: Vec<_> = Pane::VARIANTS.iter().map(before).collect();
-        let old = std::mem::replace(&mut self.index, index);
-        for (pane, id, array) in places {
-            if id.is_none() {
-                self.cursors[pane].row = 0;
-            }
-            self.follow(pane, id, array);
+        for view in self.views.iter_mut() {
+            view.on_snapshot(host, &mut self.shared);
         }
-        self.settle();
-        self.take_deferred_keys();
-        old
     }
 
     pub fn on_update(&mut self, host: HostId, update: Update) {
         match update {
             Update::Changed => {}
-            Update::Notice(notice) => self.notify(host, notice),
-            Update::Sent(ticket, count) => self
-                .underway
-                .iter_mut()
-                .filter(|underway| underway.ticket == ticket)
-                .for_each(|underway| underway.sent += count),
+            Update::Notice(notice) => self.shared.notify(host, notice),
+            Update::Sent(ticket, count) => self.on_sent(ticket, count),
             Update::Outcomes(ticket, outcomes) => self.on_outcomes(ticket, outcomes),
-            Update::Answer(ticket, answer) => self.on_answer(host, ticket, answer),
+            Update::Answer(ticket, answer) => self.on_answer(Asked { host, ticket }, answer),
+        }
+    }
+
+    /// The work that brings every table's rows up to date, if there is any. Run it on another
+    /// thread, and call [`Self::on_rows_built`] before planning more.
+    pub fn plan_rows(&mut self) -> Option<Build> {
+        let hosts = &self.shared.hosts;
+        let tables = self.views.iter_mut().flat_map(|view| view.tables_mut());
+        let builds: Vec<Build> = tables.filter_map(|table| table.plan_build(hosts)).collect();
+
+        if builds.is_empty() {
+            return None;
+        }
+
+        Some(Box::new(move || {
+            for build in builds {
+                build();
+            }
+        }))
+    }
+
+    /// Returns the rows that were replaced, which may be slow to drop.
+    pub fn on_rows_built(&mut self) -> Vec<Discarded> {
+        let tables = self.views.iter_mut().flat_map(|view| view.tables_mut());
+        let discarded = tables.filter_map(|table| table.adopt_rows()).collect();
+
+        self.settle();
+        self.take_keys();
+
+        discarded
+    }
+
+    /// Builds the rows on this thread, for tests and benchmarks.
+    pub fn build_rows(&mut self) {
+        while let Some(build) = self.plan_rows() {
+            build();
+            self.on_rows_built();
+        }
+    }
+
+    /// Takes the measures of a frame, which reached the terminal `at` that time.
+    pub fn on_drawn(&mut self, drawn: Drawn, at: Instant) {
+        if drawn.confirm_shown {
+            self.keyboard.haste.see_dialog(at);
+        } else {
+            self.keyboard.haste.forget_dialog();
+        }
+
+        self.shared.drawn = drawn;
+    }
+
+    /// Lets on-demand hosts power off once the user has been away for long enough.
+    fn disconnect_unused_hosts(&mut self) {
+        let seconds_away = units::between(self.keyboard.last_used, self.shared.now);
+
+        for host in HostId::all().take(self.shared.hosts.len()) {
+            let snapshot = &self.shared.hosts[host];
+            let is_kept_awake =
+                snapshot.host.connect == Connect::OnDemand && snapshot.link == Link::Up;
+
+            if is_kept_awake && seconds_away > snapshot.host.disconnect_after.as_secs() {
+                self.shared.request(host, Request::Disconnect);
+            }
+        }
+    }
+
+    fn on_sent(&mut self, ticket: Ticket, count: usize) {
+        if let Some(underway) = self
+            .underway
+            .iter_mut()
+            .find(|underway| underway.ticket == ticket)
+        {
+            underway.sent += count;
         }
     }
 
@@ -112,105 +126,39 @@ impl App {
         else {
             return;
         };
-        self.underway[place].outcomes.extend(outcomes);
-        if self.underway[place].outcomes.len() < self.underway[place].total {
+
+        self.underway[place].add_outcomes(outcomes);
+        if !self.underway[place].is_complete() {
             return;
         }
 
-        let report = self.underway.remove(place).report(&self.hosts);
-        self.record(
-            if report.succeeded {
-                Role::Good
-            } else {
-                Role::Bad
-            },
-            report.summary.clone(),
-        );
+        let report = self.underway.remove(place).report(&self.shared.hosts);
+        let role = if report.succeeded {
+            Role::Good
+        } else {
+            Role::Bad
+        };
+        self.shared.record(role, report.summary.clone());
+
         if report.lines.len() > 1 {
-            // Beneath any dialog that is open, which keeps the keys.
-            let page = Page::Text {
-                title: report.summary.clone(),
-                text: Some(Ok(report.lines.join("\n"))),
-            };
-            self.overlays.insert(
-                0,
-                Overlay::Page {
-                    page,
-                    scroll: 0,
-                    inquiry: None,
-                },
-            );
+            // It goes beneath any dialog that is open, which keeps the keys.
+            let page = TextPage::new(report.summary.clone(), report.lines.join("\n"));
+            self.dialogs.insert(0, page.into());
         }
-        self.effects.push(Effect::Report(report));
+
+        self.shared.effects.push(Effect::Report(report));
     }
 
-    fn on_answer(&mut self, host: HostId, ticket: Ticket, answer: Answer) {
-        if let Some((_, verb)) = self.pending_verb.take_if(|(waiting, _)| *waiting == ticket) {
-            return self.finish_pending_verb(host, verb, answer);
-        }
-        let logs = self.overlays.iter_mut().filter_map(|overlay| {
-            if let Overlay::Log(log) = overlay {
-                Some(log)
-            } else {
-                None
-            }
-        });
-        if let Some(log) = logs
-            .chain(&mut self.side_log)
-            .find(|log| log.ticket == ticket)
-        {
-            log.view = match answer {
-                Answer::Log(view) => Some(view),
-                Answer::Failed(why) => Some(LogView {
-                    trouble: Some(why),
-                    ..LogView::default()
-                }),
-                _ => None,
-            };
-            return;
-        }
-        let Some(Overlay::Page { page, .. }) = self
-            .overlays
-            .iter_mut()
-            .find(|overlay| matches!(overlay, Overlay::Page { inquiry, .. } if *inquiry == Some((host, ticket))))
-        else {
-            return;
-        };
-        match (page, answer) {
-            (Page::Job { job_info, .. }, Answer::Details(found)) => *job_info = Some(Ok(found)),
-            (Page::Text { text, .. }, Answer::Document(found)) => *text = Some(Ok(found)),
-            (
-                Page::Scan { scan, done, .. },
-                Answer::Scan {
-                    scan: found,
-                    done: ended,
-                },
-            ) => (*scan, *done) = (Some(Ok(found)), ended),
-            (Page::Job { job_info, .. }, Answer::Failed(why)) => *job_info = Some(Err(why)),
-            (Page::Text { text, .. }, Answer::Failed(why)) => *text = Some(Err(why)),
-            (Page::Scan { scan, .. }, Answer::Failed(why)) => *scan = Some(Err(why)),
-            _ => {}
-        }
-    }
+    fn on_answer(&mut self, asked: Asked, answer: Answer) {
+        let mut dialogs = self.dialogs.iter_mut().map(|dialog| dialog.get_mut());
+        let mut views = self.views.iter_mut();
 
-    fn finish_pending_verb(&mut self, host: HostId, verb: Verb, answer: Answer) {
-        let details = match answer {
-            Answer::Details(job_info) => job_info.details,
-            Answer::Failed(why) => {
-                return self.say(Role::Bad, format!("{}: {why}", self.hosts[host].name()));
-            }
-            _ => return,
-        };
-        match (
-            verb,
-            details.logs,
-            details.directory.zip(self.hosts[host].about.clone()),
-        ) {
-            (Verb::CopyPath, Some(logs), _) => self.copy(logs.stdout),
-            (Verb::Shell, _, Some((directory, about))) => self
-                .effects
-                .push(Effect::Shell(about.route.clone(), directory)),
-            _ => self.say(Role::Waiting, "the scheduler no longer says where that is"),
+        if let Some(pending) = self.pending_verb.take_if(|pending| pending.asked == asked) {
+            pending.finish(answer, &mut self.shared);
+        } else if let Some(dialog) = dialogs.find(|dialog| dialog.awaits() == Some(asked)) {
+            dialog.on_answer(answer);
+        } else if let Some(view) = views.find(|view| view.awaits() == Some(asked)) {
+            view.on_answer(answer);
         }
     }
 }

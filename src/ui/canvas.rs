@@ -5,7 +5,7 @@ use super::{
     look::Look,
 };
 use crate::{
-    app::{App, Drawn, Pane, Zone},
+    app::{App, drawn::Drawn, shared::Shared},
     config::{Role, Verb},
     model::{HostId, text},
 };
@@ -35,6 +35,8 @@ pub fn width(spans: &[Span]) -> usize {
 
 pub struct Canvas<'a> {
     pub app: &'a App,
+    /// The part of `app` that every view shares.
+    pub shared: &'a Shared,
     pub look: &'a Look,
     pub buffer: &'a mut Buffer,
     /// The measures of this frame, as far as it has been drawn.
@@ -64,7 +66,7 @@ impl Canvas<'_> {
 
     /// A host's name, in its colour if it has one.
     pub fn host(&self, host: HostId) -> Span<'static> {
-        let config = &self.app.hosts[host].host;
+        let config = &self.shared.hosts[host].host;
         let style = Style {
             fg: config.color,
             ..Style::new()
@@ -75,12 +77,12 @@ impl Canvas<'_> {
 
     /// What to press for `verb`, as a hint names it.
     pub fn key(&self, verb: Verb) -> String {
-        self.app.config.keys.label(verb)
+        self.shared.config.keys.label(verb)
     }
 
     /// The first key of `verb`, or nothing if it has none.
     pub fn first_key(&self, verb: Verb) -> String {
-        let first = self.app.config.keys.keys(verb).next();
+        let first = self.shared.config.keys.keys(verb).next();
         first.map(|key| key.to_string()).unwrap_or_default()
     }
 }
@@ -197,18 +199,5 @@ impl Canvas<'_> {
             width: inner.width.saturating_sub(2),
             ..right_of(inner, 1)
         }
-    }
-
-    /// Draws the box of a pane, whose title also gives its filter. Returns the room inside.
-    pub fn pane(&mut self, area: Rect, pane: Pane, title: &str, mut notes: Spans) -> Rect {
-        let (filter, _) = &self.app.filter_texts[pane.filtered_as()];
-        let focused = self.app.focus == pane && self.app.overlays.is_empty();
-
-        if !filter.is_empty() {
-            notes.push(self.span(format!("/{filter}"), Role::Mark));
-        }
-
-        self.drawn.zones.push((area, Zone::Pane(pane)));
-        self.frame(area, title, &notes, focused)
     }
 }

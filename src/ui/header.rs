@@ -7,7 +7,7 @@ use super::{
     widgets::labels::tail,
 };
 use crate::{
-    app::{View, Zone},
+    app::{drawn::Zone, views::ViewId},
     config::{Role, Verb},
     model::{HostId, Quota, QuotaState, units},
 };
@@ -25,12 +25,12 @@ const FLAG_CELLS: usize = 42;
 
 /// Returns the room below it.
 pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
-    let app = canvas.app;
-    let rest = tabs(canvas, line(area, 0), app.view);
+    let shared = canvas.shared;
+    let rest = tabs(canvas, line(area, 0), shared.view);
 
     // The hosts share the first line only if they would fit in any state, so that the layout does
     // not jump.
-    let host_cells: usize = app
+    let host_cells: usize = shared
         .hosts
         .iter()
         .map(|host| host.name().len() + STATE_CELLS)
@@ -46,7 +46,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
     let flag_cells = width(&flags).min(usize::from(strip.width) / 2);
     let room = usize::from(strip.width) - flag_cells;
 
-    let mut hosts = hosts(canvas, room, app.query.everyone);
+    let mut hosts = hosts(canvas, room, shared.everyone);
     if let Some(last) = hosts.last_mut() {
         last.content = last.content.trim_end().to_owned().into();
     }
@@ -63,7 +63,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
 }
 
 /// Draws the program's name and the tabs, and returns the rest of the line.
-fn tabs(canvas: &mut Canvas, area: Rect, current: View) -> Rect {
+fn tabs(canvas: &mut Canvas, area: Rect, current: ViewId) -> Rect {
     let name = if area.width >= NAME_FROM {
         " hpctop "
     } else {
@@ -72,13 +72,13 @@ fn tabs(canvas: &mut Canvas, area: Rect, current: View) -> Rect {
     canvas.put(area, &canvas.text(name, Role::Accent));
     let mut rest = right_of(area, name.len());
 
-    for &view in View::VARIANTS {
+    for &view in ViewId::VARIANTS {
         let is_current = view == current;
         let has_title = is_current || area.width >= TITLES_FROM;
         let has_space = is_current || area.width >= SPACING_FROM;
         let tab = [
             canvas.span(format!(" {} ", canvas.first_key(view.verb())), Role::Muted),
-            canvas.span(if has_title { view.into() } else { "" }, Role::Text),
+            canvas.span(if has_title { view.title() } else { "" }, Role::Text),
             canvas.span(if has_space { " " } else { "" }, Role::Text),
         ];
 
@@ -97,11 +97,11 @@ fn tabs(canvas: &mut Canvas, area: Rect, current: View) -> Rect {
 /// Each host by name if there is room. Otherwise a count for each condition, and then the hosts
 /// in trouble by name.
 fn hosts(canvas: &Canvas, room: usize, shows_everyone: bool) -> Spans {
-    let app = canvas.app;
-    let healths: Vec<_> = app
+    let shared = canvas.shared;
+    let healths: Vec<_> = shared
         .hosts
         .iter()
-        .map(|host| Health::of(host, shows_everyone, app.now))
+        .map(|host| Health::of(host, shows_everyone, shared.now))
         .collect();
 
     let by_name: Spans = HostId::each(&healths)
@@ -152,10 +152,10 @@ fn flags(canvas: &Canvas, path_cells: usize) -> Spans {
     let mut flags = Spans::from_iter(quota_warning(canvas, path_cells));
     flags.push(canvas.span(" ", Role::Text));
 
-    if canvas.app.demo {
+    if canvas.shared.demo {
         flags.push(canvas.span("DEMO ", Role::Mark));
     }
-    if canvas.app.config.read_only {
+    if canvas.shared.config.read_only {
         flags.push(canvas.span("READ-ONLY ", Role::Mark));
     }
     flags
@@ -169,7 +169,7 @@ struct TightQuota<'a> {
 
 fn quota_warning(canvas: &Canvas, path_cells: usize) -> Option<Span<'static>> {
     let mut tight = Vec::new();
-    for host in &canvas.app.hosts {
+    for host in &canvas.shared.hosts {
         for storage in host.paths() {
             if let Some(quota) = storage.tightest()
                 && quota.state() > QuotaState::Ok

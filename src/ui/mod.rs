@@ -2,10 +2,12 @@
 
 mod area;
 mod canvas;
+mod data_source;
 mod dialogs;
 mod footer;
 mod header;
 mod look;
+mod pane;
 mod states;
 mod trouble;
 mod views;
@@ -14,7 +16,7 @@ mod widgets;
 pub use look::Look;
 
 use crate::{
-    app::{App, Drawn, Overlay},
+    app::{App, dialogs::AnyDialog, drawn::Drawn},
     config::Role,
 };
 use canvas::Canvas;
@@ -38,15 +40,12 @@ pub fn render(app: &App, look: &Look, buffer: &mut Buffer) -> Drawn {
         buffer.set_style(area, background);
     }
 
-    // Scroll positions carry over from the last frame.
-    let drawn = Drawn {
-        windows: app.drawn.windows.clone(),
-        overlay: app.drawn.overlay,
-        has_room_for_log: area.width >= SIDE_LOG_FROM,
-        ..Drawn::default()
-    };
+    let mut drawn = app.shared.drawn.for_next_frame();
+    drawn.has_room_for_log = area.width >= SIDE_LOG_FROM;
+
     let mut canvas = Canvas {
         app,
+        shared: &app.shared,
         look,
         buffer,
         drawn,
@@ -68,9 +67,10 @@ fn screen(canvas: &mut Canvas, area: Rect) {
     let [body, last_line] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(rest);
 
-    let log_covers_view = matches!(canvas.app.overlays.last(), Some(Overlay::Log(_)));
+    let app = canvas.app;
+    let log_covers_view = matches!(app.dialogs.last(), Some(AnyDialog::Log(_)));
     if !log_covers_view {
-        views::draw(canvas, body);
+        app.views.draw(app.shared.view, canvas, body);
     }
 
     dialogs::draw(canvas, body);

@@ -3,13 +3,14 @@
 use super::{
     area::{below, line, margin},
     canvas::Canvas,
+    data_source::DataSource,
+    pane::TablePane,
     widgets::message::{self, Remark},
 };
 use crate::{
-    app::{Pane, View},
     config::{Role, Verb},
     model::{HostId, units},
-    poll::{Link, Reading, Snapshot},
+    poll::{Link, Snapshot},
 };
 use ratatui::{layout::Rect, style::Style, text::Span};
 
@@ -21,70 +22,10 @@ const NO_SCHEDULER: &str = "No scheduler was found here. To watch a cluster, run
 const MOST_ABOVE_ROWS: usize = 3;
 const MOST_WHEN_EMPTY: usize = 6;
 
-/// The source behind a pane. `None` if the host has no such thing.
-fn source(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Reading<()>> {
-    let scheduled = |reading: Reading<()>| {
-        let error = host
-            .scheduler_fault()
-            .map(ToString::to_string)
-            .or(reading.error);
-        host.may_be_scheduled()
-            .then_some(Reading { error, ..reading })
-    };
-    match pane {
-        Pane::Jobs => scheduled(host.jobs(canvas.app.query.everyone).status()),
-        Pane::History => scheduled(host.history.status()),
-        Pane::Nodes => scheduled(host.nodes.status()),
-        Pane::Queues => scheduled(host.queues.status()),
-        Pane::Pools | Pane::Gpus if host.telemetry.error.is_some() => Some(host.telemetry.status()),
-        Pane::Pools | Pane::Gpus => scheduled(host.nodes.status()).or_else(|| {
-            host.about
-                .as_ref()?
-                .may_have_gpus
-                .then(|| host.telemetry.status())
-        }),
-        Pane::Quotas => Some(Reading {
-            value: host.storage.as_ref().map(drop),
-            error: host.search_failure.clone(),
-            ..Reading::default()
-        }),
-    }
-}
-
-/// What the rows of `pane` lack, although their source has answered.
-fn doubt(host: &Snapshot, pane: Pane, reading: &Reading<()>) -> Option<String> {
-    let own = reading.gaps.all().next();
-    match pane {
-        Pane::Jobs => own.or_else(|| host.scheduler()?.caveat.clone()),
-        // Whether a GPU is free rests on the queues too, and whose it is on the jobs.
-        Pane::Pools | Pane::Gpus => own
-            .or_else(|| host.queues.error.clone())
-            .or_else(|| host.everyone.error.clone())
-            .or_else(|| {
-                host.queues
-                    .gaps
-                    .all()
-                    .chain(host.telemetry.gaps.all())
-                    .next()
-            })
-            .or_else(|| {
-                host.node_telemetry
-                    .values()
-                    .find_map(|cards| cards.gaps.all().next())
-            })
-            .or_else(|| host.doubts.values().next().cloned()),
-        // A queue's counts come from the jobs and the nodes.
-        Pane::Queues => own
-            .or_else(|| host.everyone.error.clone())
-            .or_else(|| host.nodes.error.clone()),
-        _ => own,
-    }
-}
-
-/// What stands between one host and this pane.
-fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Remark> {
-    let reading = source(canvas, host, pane)?;
-    let now = canvas.app.now;
+/// What stands between one host and the rows of `source`.
+fn obstacle(canvas: &Canvas, host: &Snapshot, source: &dyn DataSource) -> Option<Remark> {
+    let reading = source.reading(host, canvas.shared)?;
+    let now = canvas.shared.now;
     let name = host.name();
     let key = canvas.key(Verb::Hosts);
     let age = match reading.age(now) {
@@ -117,7 +58,8 @@ fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Remark> {
             format!("◐ {name}{age}: waiting for an answer"),
         ),
         (Link::Up, None) => {
-            let doubt = doubt(host, pane, &reading)?;
+            let gap = reading.gaps.all().next();
+            let doubt = gap.or_else(|| source.doubt(host))?;
             (Role::Warning, format!("▲ {name}: {doubt}"))
         }
     };
@@ -125,22 +67,27 @@ fn obstacle(canvas: &Canvas, host: &Snapshot, pane: Pane) -> Option<Remark> {
 }
 
 /// Why `pane` has no rows, unless the obstacles say it all. `nothing` is for when all is well.
-fn verdict(canvas: &Canvas, pane: Pane, nothing: &str, has_obstacles: bool) -> Option<Remark> {
-    let (filter, filter_error) = &canvas.app.filter_texts[pane.filtered_as()];
-    if let Some(why) = filter_error {
+fn verdict(
+    canvas: &Canvas,
+    pane: &TablePane,
+    nothing: &str,
+    has_obstacles: bool,
+) -> Option<Remark> {
+    let filter = pane.table.filter();
+    if let Some(why) = filter.error() {
         return Some(Remark::new(why, Role::Warning));
     }
-    if !filter.is_empty() {
+    if !filter.text().is_empty() {
         let key = canvas.key(Verb::Back);
         let text = format!("Nothing matches the filter. {key} clears it.");
         return Some(Remark::new(text, Role::Text));
     }
 
     if canvas
-        .app
+        .shared
         .hosts
         .iter()
-        .any(|host| has_answered(canvas, host, pane))
+        .any(|host| has_answered(canvas, host, pane.source))
     {
         return Some(Remark::new(nothing, Role::Text));
     }
@@ -148,45 +95,38 @@ fn verdict(canvas: &Canvas, pane: Pane, nothing: &str, has_obstacles: bool) -> O
         return None;
     }
 
-    // No host has a source for this pane. GPUs can be had without a scheduler.
-    let is_about_gpus = matches!(pane, Pane::Pools | Pane::Gpus);
-    let text = if is_about_gpus { nothing } else { NO_SCHEDULER };
+    // No host has a reading for this pane.
+    let text = if pane.source.needs_scheduler() {
+        NO_SCHEDULER
+    } else {
+        nothing
+    };
     Some(Remark::new(text, Role::Text))
 }
 
-/// Whether `host` has given `pane` a fresh answer, all of which was understood.
-fn has_answered(canvas: &Canvas, host: &Snapshot, pane: Pane) -> bool {
-    let Some(reading) = source(canvas, host, pane) else {
+/// Whether `host` has given `source` a fresh answer, all of which was understood.
+fn has_answered(canvas: &Canvas, host: &Snapshot, source: &dyn DataSource) -> bool {
+    let Some(reading) = source.reading(host, canvas.shared) else {
         return false;
     };
-    reading.value.is_some() && reading.gaps.unparsed == 0 && !host.is_old(&reading, canvas.app.now)
+    reading.value.is_some()
+        && reading.gaps.unparsed == 0
+        && !host.is_old(&reading, canvas.shared.now)
 }
 
 impl Canvas<'_> {
-    /// Whether any host may yet have something for `pane`.
-    pub fn expects(&self, pane: Pane) -> bool {
-        self.app.hosts.iter().any(|host| {
-            let is_unread = source(self, host, pane).is_some_and(|reading| reading.value.is_none());
+    /// Whether any host may yet have something for `source`.
+    pub fn expects(&self, source: &dyn DataSource) -> bool {
+        self.shared.hosts.iter().any(|host| {
+            let reading = source.reading(host, self.shared);
+            let is_unread = reading.is_some_and(|reading| reading.value.is_none());
             is_unread && matches!(host.link, Link::Connecting | Link::Up)
         })
     }
 
-    /// Whether what `pane` has of `host` may have changed unseen.
-    pub fn is_old(&self, host: &Snapshot, pane: Pane) -> bool {
-        match pane {
-            Pane::Pools | Pane::Gpus => host.are_gpus_old(self.app.now),
-            Pane::Queues => host
-                .queue_sources()
-                .any(|reading| host.is_old(&reading, self.app.now)),
-            _ => {
-                source(self, host, pane).is_some_and(|reading| host.is_old(&reading, self.app.now))
-            }
-        }
-    }
-
     /// Greys out `area` if it holds old figures, and says so in the margin.
-    pub fn fade_if_old(&mut self, area: Rect, host: HostId, pane: Pane) {
-        if !self.is_old(&self.app.hosts[host], pane) {
+    pub fn fade_if_old(&mut self, area: Rect, host: HostId, source: &dyn DataSource) {
+        if !source.is_old(&self.shared.hosts[host], self.shared) {
             return;
         }
 
@@ -197,36 +137,24 @@ impl Canvas<'_> {
         self.put(margin(line(area, 0)), &self.text("◐", Role::Warning));
     }
 
-    /// For a title: the age of the oldest figures in `pane`, if any are old.
-    pub fn age_note(&self, pane: Pane) -> Option<Span<'static>> {
-        let age = |host: &Snapshot| match pane {
-            Pane::Quotas => host
-                .paths()
-                .iter()
-                .filter_map(|storage| storage.reading.age(self.app.now))
-                .max(),
-            Pane::Queues => host
-                .queue_sources()
-                .filter_map(|reading| reading.age(self.app.now))
-                .max(),
-            Pane::Pools if host.inventory.gpus.is_empty() => None,
-            _ => source(self, host, pane)?.age(self.app.now),
-        };
+    /// For a title: the age of the oldest figures of `source`, if any are old.
+    pub fn age_note(&self, source: &dyn DataSource) -> Option<Span<'static>> {
+        let hosts = self.shared.hosts.iter();
+        let old = hosts.filter(|host| source.is_old(host, self.shared));
+        let oldest = old.filter_map(|host| source.age(host, self.shared)).max()?;
 
-        let old = self.app.hosts.iter().filter(|host| self.is_old(host, pane));
-        let oldest = old.filter_map(|host| age(host)).max()?;
         Some(self.span(format!("◐ {} old", units::rough(oldest)), Role::Warning))
     }
 
     /// Explains an empty pane, with `nothing` if all is well, and returns `None`. In a pane with
     /// rows it puts a line for each host in trouble, and returns the room that is left.
-    pub fn explain(&mut self, area: Rect, pane: Pane, nothing: &str) -> Option<Rect> {
-        let hosts = self.app.hosts.iter();
+    pub fn explain(&mut self, area: Rect, pane: &TablePane, nothing: &str) -> Option<Rect> {
+        let hosts = self.shared.hosts.iter();
         let mut obstacles: Vec<_> = hosts
-            .filter_map(|host| obstacle(self, host, pane))
+            .filter_map(|host| obstacle(self, host, pane.source))
             .collect();
 
-        if self.app.row_count(pane) > 0 {
+        if pane.table.row_count() > 0 {
             return Some(self.warn_above_rows(area, pane, &obstacles));
         }
 
@@ -241,9 +169,8 @@ impl Canvas<'_> {
     }
 
     /// Returns the room below the warnings.
-    fn warn_above_rows(&mut self, area: Rect, pane: Pane, obstacles: &[Remark]) -> Rect {
-        let is_said_above = pane == Pane::Gpus && self.app.view == View::Gpus && !self.app.zoomed;
-        if is_said_above {
+    fn warn_above_rows(&mut self, area: Rect, pane: &TablePane, obstacles: &[Remark]) -> Rect {
+        if !pane.warns {
             return area;
         }
 

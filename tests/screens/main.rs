@@ -59,13 +59,14 @@ fn every_view_and_dialog() {
 #[test]
 fn connecting_failed_and_stale_look_different() {
     let mut app = stage::app();
-    Arc::make_mut(&mut app.hosts[0]).mine.error = Some("squeue: Socket timed out".to_owned());
-    app.hosts[1] = Arc::new(Snapshot {
+    Arc::make_mut(&mut app.shared.hosts[0]).mine.error =
+        Some("squeue: Socket timed out".to_owned());
+    app.shared.hosts[1] = Arc::new(Snapshot {
         link: Link::Stopped("Permission denied".to_owned()),
         ..Snapshot::new(Host::named("ponyo"))
     });
-    app.hosts[2] = Arc::new(Snapshot::new(Host::named("genius")));
-    app.now += 200;
+    app.shared.hosts[2] = Arc::new(Snapshot::new(Host::named("genius")));
+    app.shared.now += 200;
     insta::assert_snapshot!("trouble", shown(&mut app, (100, 24), "2"));
 }
 
@@ -86,8 +87,9 @@ fn wide_and_combining_characters_keep_later_columns_in_line() {
             ..Job::default()
         })
     };
-    app.hosts.truncate(1);
-    Arc::make_mut(&mut app.hosts[0]).mine.value = Some(Arc::new(names.iter().map(job).collect()));
+    app.shared.hosts.truncate(1);
+    Arc::make_mut(&mut app.shared.hosts[0]).mine.value =
+        Some(Arc::new(names.iter().map(job).collect()));
     for width in 60..70 {
         let buffer = stage::screen(&mut app, "default", (width, 24), "2");
         let column = |y| {
@@ -105,7 +107,7 @@ fn wide_and_combining_characters_keep_later_columns_in_line() {
 /// Puts escapes into what hosts say of their jobs, nodes and troubles.
 fn with_escapes(mut app: App) -> App {
     let spoil = |text: &str| format!("\x1b]0;owned\x07\u{9b}2J\r\t{text}");
-    for host in app.hosts.iter_mut().map(Arc::make_mut) {
+    for host in app.shared.hosts.iter_mut().map(Arc::make_mut) {
         for reading in [&mut host.mine, &mut host.everyone, &mut host.history] {
             reading.error = Some(spoil("error"));
             for job in reading

@@ -48,7 +48,7 @@ pub fn app() -> App {
         SNAPSHOTS.clone(),
         NOW.load(Ordering::Relaxed),
     );
-    app.demo = true;
+    app.shared.demo = true;
     app
 }
 
@@ -61,11 +61,7 @@ pub fn screen(app: &mut App, theme: &str, (width, height): (u16, u16), keys: &st
     );
     let mut keys = keys.split_whitespace();
     loop {
-        while app.needs_index() {
-            app.on_index(Arc::new(
-                app.index.next(app.query.clone(), app.hosts.clone()),
-            ));
-        }
+        app.build_rows();
         let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
         app.on_drawn(ui::render(app, &look, &mut buffer), Instant::now());
         match keys.next() {

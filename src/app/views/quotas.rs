@@ -27,6 +27,10 @@ impl PathRow {
     pub fn storage(&self) -> &Storage {
         &self.snapshot.paths()[self.place]
     }
+
+    pub fn path(&self) -> &str {
+        &self.storage().path.path
+    }
 }
 
 impl HostRow for PathRow {
@@ -44,7 +48,7 @@ impl HostRow for PathRow {
     }
 
     fn id(&self) -> RowId {
-        RowId::Named(self.host, self.storage().path.path.as_str().into())
+        RowId::Named(self.host, self.path().into())
     }
 }
 

@@ -16,17 +16,13 @@ use std::{io, process::ExitStatus};
 const SSH_FAILED: i32 = 255;
 
 impl Dashboard {
-    pub(super) fn take_effects(&mut self) -> Vec<Effect> {
-        std::mem::take(&mut self.app.effects)
-    }
-
     pub(super) async fn carry_out(&mut self, effect: Effect) -> Result<()> {
         match effect {
             Effect::Request(host, request) => self.hub.send(host, request),
             Effect::Copy(text) => copy(text)?,
             Effect::Notify(host, notice) => {
-                let host = self.app.hosts[host].name();
-                notify::deliver(&self.app.config.notify, host, &notice);
+                let host = self.app.shared.hosts[host].name();
+                notify::deliver(&self.app.shared.config.notify, host, &notice);
             }
             Effect::NextTheme => self.next_theme(),
             Effect::Shell(route, directory) => self.open_shell(&route, &directory)?,
@@ -38,20 +34,20 @@ impl Dashboard {
     }
 
     fn next_theme(&mut self) {
-        let names = Theme::names(&self.app.config.path);
+        let names = Theme::names(&self.app.shared.config.path);
         let current = names.iter().position(|name| *name == self.look.name);
         let next = &names[current.map_or(0, |place| (place + 1) % names.len())];
 
-        match load_look(&self.app.config, next) {
+        match load_look(&self.app.shared.config, next) {
             Ok(look) => {
                 self.look = look;
                 let hint = format!("to keep it: theme = \"{next}\"");
-                self.app.say(Role::Text, hint);
+                self.app.shared.say(Role::Text, hint);
             }
             Err(error) => {
                 // Taking its name lets the next key press move past the broken theme.
                 self.look.name.clone_from(next);
-                self.app.say(Role::Bad, error.to_string());
+                self.app.shared.say(Role::Bad, error.to_string());
             }
         }
     }
@@ -64,7 +60,7 @@ impl Dashboard {
             Ok(child) => self.shell = Some(child),
             Err(error) => {
                 let message = format!("cannot open a shell: {error}");
-                self.app.say(Role::Bad, message);
+                self.app.shared.say(Role::Bad, message);
                 self.take_terminal()?;
                 self.shell = None;
             }
@@ -75,7 +71,7 @@ impl Dashboard {
     pub(super) fn return_from_shell(&mut self, status: io::Result<ExitStatus>) -> Result<()> {
         if status.is_ok_and(|status| status.code() == Some(SSH_FAILED)) {
             let message = "no shell: the host allows no second session on this connection";
-            self.app.say(Role::Bad, message);
+            self.app.shared.say(Role::Bad, message);
         }
 
         self.take_terminal()?;

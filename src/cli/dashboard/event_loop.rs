@@ -2,7 +2,7 @@
 
 use super::{Dashboard, Exit};
 use crate::{
-    app::{Effect, Index},
+    app::Effect,
     cli::{
         exit::Suggest,
         keyboard::Input,
@@ -16,7 +16,7 @@ use crate::{
 };
 use color_eyre::eyre::{Result, eyre};
 use futures_util::future::OptionFuture;
-use std::{io, ops::ControlFlow, process::ExitStatus, sync::Arc, time::Duration};
+use std::{io, ops::ControlFlow, process::ExitStatus, time::Duration};
 use tokio::{
     process::Child,
     signal::unix::Signal,
@@ -34,7 +34,7 @@ enum Event {
     Input(Input),
     TerminalClosed,
     Resize,
-    Indexed(Arc<Index>),
+    RowsBuilt,
     Tick,
     /// It is time to take the hosts' latest snapshots.
     Gather,
@@ -49,7 +49,7 @@ pub struct EventLoop<'a> {
     prompts: mpsc::UnboundedReceiver<Prompt>,
     resizes: Signal,
     /// The worker that filters and sorts off this thread. At most one runs at a time.
-    indexer: Option<JoinHandle<Arc<Index>>>,
+    worker: Option<JoinHandle<()>>,
     next_tick: Instant,
     gathering: Gathering,
     needs_frame: bool,
@@ -61,13 +61,13 @@ impl<'a> EventLoop<'a> {
         prompts: mpsc::UnboundedReceiver<Prompt>,
     ) -> Result<Self> {
         let resizes = signals::listen(rustix::process::Signal::WINCH)?;
-        let gathering = Gathering::new(dashboard.app.hosts.len());
+        let gathering = Gathering::new(dashboard.app.shared.hosts.len());
 
         Ok(Self {
             dashboard,
             prompts,
             resizes,
-            indexer: None,
+            worker: None,
             next_tick: next_tick(),
             gathering,
             needs_frame: true,
@@ -77,7 +77,7 @@ impl<'a> EventLoop<'a> {
     pub async fn run(mut self) -> Result<Exit> {
         loop {
             self.dashboard.hub.set_demand(self.dashboard.app.demand());
-            self.start_indexer();
+            self.start_worker();
 
             if self.needs_frame && !self.is_flooded() {
                 self.needs_frame = false;
@@ -92,7 +92,7 @@ impl<'a> EventLoop<'a> {
                 return Ok(exit);
             }
 
-            let effects = self.dashboard.take_effects();
+            let effects = self.dashboard.app.take_effects();
             let quits = effects.contains(&Effect::Quit);
             for effect in effects {
                 self.dashboard.carry_out(effect).await?;
@@ -116,7 +116,7 @@ impl<'a> EventLoop<'a> {
 
         let keyboard = console.as_mut().map(|console| &mut console.keyboard);
         let input = OptionFuture::from(keyboard.map(|keyboard| keyboard.inputs.recv()));
-        let indexed = OptionFuture::from(self.indexer.as_mut());
+        let rows_built = OptionFuture::from(self.worker.as_mut());
         let gather = OptionFuture::from(self.gathering.due.map(sleep_until));
         let shell_ended = OptionFuture::from(shell.as_mut().map(Child::wait));
 
@@ -125,7 +125,7 @@ impl<'a> EventLoop<'a> {
             Some(ending) = endings.recv() => Event::Signal(ending),
             Some(input) = input => input.map_or(Event::TerminalClosed, Event::Input),
             _ = self.resizes.recv() => Event::Resize,
-            Some(Ok(index)) = indexed => Event::Indexed(index),
+            Some(Ok(())) = rows_built => Event::RowsBuilt,
             () = sleep_until(self.next_tick) => Event::Tick,
             Some(()) = gather => Event::Gather,
             Some((host, update)) = updates.recv() => Event::Update(host, update),
@@ -141,12 +141,12 @@ impl<'a> EventLoop<'a> {
             Event::Input(input) => self.on_input(input),
             Event::TerminalClosed => return Ok(ControlFlow::Break(Exit::Finish)),
             Event::Resize => self.needs_frame = true,
-            Event::Indexed(index) => self.on_indexed(index),
+            Event::RowsBuilt => self.on_rows_built(),
             Event::Tick => self.tick(),
             Event::Gather => self.gather(),
             Event::Update(host, update) => self.on_update(host, update),
             Event::Prompt(prompt) => {
-                self.dashboard.app.prompts.push_back(prompt);
+                self.dashboard.app.logins.push(prompt);
                 self.needs_frame = true;
             }
             Event::ShellEnded(status) => {
@@ -181,7 +181,7 @@ impl<'a> EventLoop<'a> {
     fn on_update(&mut self, host: HostId, update: Update) {
         self.gathering.schedule();
 
-        // A changed snapshot is drawn once it has been gathered and indexed.
+        // A changed snapshot is drawn once it has been gathered and its rows are built.
         if !matches!(update, Update::Changed) {
             self.needs_frame = true;
         }
@@ -190,30 +190,24 @@ impl<'a> EventLoop<'a> {
 
     fn gather(&mut self) {
         let Dashboard { app, hub, .. } = &mut *self.dashboard;
-        for host in HostId::all().take(app.hosts.len()) {
+        for host in HostId::all().take(app.shared.hosts.len()) {
             app.on_snapshot(host, hub.snapshot(host));
         }
         self.gathering.finish();
     }
 
-    fn start_indexer(&mut self) {
-        let app = &self.dashboard.app;
-        if self.indexer.is_some() || !app.needs_index() {
-            return;
+    fn start_worker(&mut self) {
+        if self.worker.is_none() {
+            self.worker = self.dashboard.app.plan_rows().map(spawn_blocking);
         }
-
-        let last = app.index.clone();
-        let query = app.query.clone();
-        let hosts = app.hosts.clone();
-        self.indexer = Some(spawn_blocking(move || Arc::new(last.next(query, hosts))));
     }
 
-    fn on_indexed(&mut self, index: Arc<Index>) {
-        self.indexer = None;
+    fn on_rows_built(&mut self) {
+        self.worker = None;
 
-        // Freeing a large index is slow, so that too is done off this thread.
-        let old = self.dashboard.app.on_index(index);
-        spawn_blocking(move || drop(old));
+        // Freeing many rows is slow, so that too is done off this thread.
+        let discarded = self.dashboard.app.on_rows_built();
+        spawn_blocking(move || drop(discarded));
 
         self.tick();
     }

@@ -39,7 +39,7 @@ impl Dashboard {
                 }
             }
 
-            for effect in self.take_effects() {
+            for effect in self.app.take_effects() {
                 let Effect::Report(report) = effect else {
                     continue;
                 };

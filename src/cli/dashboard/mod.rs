@@ -12,7 +12,7 @@ use super::{
     terminal::{self, Screen},
 };
 use crate::{
-    app::{App, Pane},
+    app::App,
     clock::now,
     config::{self, Colors, Config, Host, Theme},
     model::HostId,
@@ -68,9 +68,11 @@ fn new_app(setup: &Setup, hosts: &[Host]) -> App {
         .collect();
 
     let mut app = App::new(setup.config.clone(), snapshots, now());
-    app.demo = setup.options.demo;
-    app.query.everyone = setup.options.all;
-    app.set_filter(Pane::Jobs, setup.options.filter.clone().unwrap_or_default());
+    app.shared.demo = setup.options.demo;
+
+    let filter = setup.options.filter.clone().unwrap_or_default();
+    app.list_jobs(setup.options.all, filter);
+
     app
 }
 
@@ -117,7 +119,7 @@ enum Exit {
 
 impl Dashboard {
     fn take_terminal(&mut self) -> Result<()> {
-        let console = Console::take(self.app.config.mouse)
+        let console = Console::take(self.app.shared.config.mouse)
             .wrap_err("cannot take over the terminal")
             .suggestion(FOR_SCRIPTS)?;
 
@@ -132,7 +134,7 @@ impl Dashboard {
     fn close_screen(&mut self) {
         self.shell = None;
         self.release_terminal();
-        // Nobody can answer ssh's questions any more, and dropping one declines it.
-        self.app.prompts.clear();
+        // Nobody can answer ssh's questions any more.
+        self.app.logins.decline_all();
     }
 }

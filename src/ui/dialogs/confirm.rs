@@ -1,7 +1,10 @@
 //! The question before an action, with every job that it will reach.
 
 use crate::{
-    app::Confirm,
+    app::{
+        dialogs::confirm::{ConfirmDialog, Proposal},
+        drawn::Viewport,
+    },
     config::Role,
     model::{Action, SelectedJob, text},
     ui::{
@@ -19,9 +22,10 @@ const MOST_ROWS: usize = 14;
 /// A longer host, id or user pushes the rest of its own line along, and no other.
 const MOST_COLUMN_CELLS: usize = 24;
 
-pub fn draw(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
-    let jobs = &confirm.jobs;
-    let cautions = cautions(canvas, confirm);
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ConfirmDialog) {
+    let proposal = &dialog.proposal;
+    let jobs = &proposal.jobs;
+    let cautions = cautions(canvas, proposal);
 
     // Under the jobs are a line that says if there are more, the cautions, and the choices.
     let lines_under = 1 + cautions.len() + 1;
@@ -29,10 +33,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
         cells: CELLS,
         lines: jobs.len().min(MOST_ROWS) + lines_under,
     };
-    let inner = popup::open(canvas, area, room, &title(canvas, confirm));
+    let inner = popup::open(canvas, area, room, &title(canvas, proposal));
 
     let height = usize::from(inner.height).saturating_sub(lines_under);
-    let first = scroll.min(jobs.len().saturating_sub(height));
+    let first = dialog.scroll.min(jobs.len().saturating_sub(height));
     let end = jobs.len().min(first + height);
     canvas.lines(inner, &job_lines(canvas, &jobs[first..end]));
 
@@ -42,7 +46,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
     }
     canvas.lines(below(inner, height + 1), &cautions);
 
-    let yes = if confirm.action == Action::Cancel {
+    let yes = if proposal.action == Action::Cancel {
         "yes, cancel"
     } else {
         "yes"
@@ -53,17 +57,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect, confirm: &Confirm, scroll: usize) {
     ];
     canvas.put(line(inner, height + 1 + cautions.len()), &choices.concat());
 
-    canvas.drawn.overlay = (first, height);
+    canvas.drawn.dialog = Viewport { first, height };
     canvas.drawn.confirm_shown = height > 0;
 }
 
 fn host_name<'a>(canvas: &Canvas<'a>, job: &SelectedJob) -> &'a str {
-    canvas.app.hosts[job.key.host].name()
+    canvas.shared.hosts[job.key.host].name()
 }
 
-fn title(canvas: &Canvas, confirm: &Confirm) -> String {
-    let tasks: u64 = confirm.jobs.iter().map(|job| job.tasks).sum();
-    let mut hosts: Vec<_> = confirm
+fn title(canvas: &Canvas, proposal: &Proposal) -> String {
+    let tasks: u64 = proposal.jobs.iter().map(|job| job.tasks).sum();
+    let mut hosts: Vec<_> = proposal
         .jobs
         .iter()
         .map(|job| host_name(canvas, job))
@@ -72,17 +76,17 @@ fn title(canvas: &Canvas, confirm: &Confirm) -> String {
 
     format!(
         "{} {} on {}?",
-        text::capitalized(&confirm.action.verb()),
+        text::capitalized(&proposal.action.verb()),
         text::count(tasks, "job"),
         hosts.join(", ")
     )
 }
 
 /// What the user may not expect of this action.
-fn cautions(canvas: &Canvas, confirm: &Confirm) -> Vec<Spans> {
+fn cautions(canvas: &Canvas, proposal: &Proposal) -> Vec<Spans> {
     let mut lines = Vec::new();
 
-    let hidden = confirm.jobs.iter().filter(|job| job.hidden);
+    let hidden = proposal.jobs.iter().filter(|job| job.hidden);
     let hidden: u64 = hidden.map(|job| job.tasks).sum();
     if hidden > 0 {
         let jobs = text::count(hidden, "job");
@@ -90,7 +94,7 @@ fn cautions(canvas: &Canvas, confirm: &Confirm) -> Vec<Spans> {
         lines.push(canvas.text(caution, Role::Warning));
     }
 
-    let foreign = confirm
+    let foreign = proposal
         .jobs
         .iter()
         .filter(|job| is_foreign(canvas, job))
@@ -99,9 +103,9 @@ fn cautions(canvas: &Canvas, confirm: &Confirm) -> Vec<Spans> {
         lines.push(canvas.text(format!("{foreign} of these are not yours."), Role::Warning));
     }
 
-    if confirm.skipped > 0 {
-        let jobs = text::count(confirm.skipped, "job");
-        let caution = format!("Left alone, as not {}: {jobs}.", confirm.action.needs());
+    if proposal.skipped > 0 {
+        let jobs = text::count(proposal.skipped, "job");
+        let caution = format!("Left alone, as not {}: {jobs}.", proposal.action.needs());
         lines.push(canvas.text(caution, Role::Muted));
     }
     lines
@@ -109,7 +113,7 @@ fn cautions(canvas: &Canvas, confirm: &Confirm) -> Vec<Spans> {
 
 /// Whether `job` belongs to someone other than the user who is logged in.
 fn is_foreign(canvas: &Canvas, job: &SelectedJob) -> bool {
-    let about = canvas.app.hosts[job.key.host].about.as_ref();
+    let about = canvas.shared.hosts[job.key.host].about.as_ref();
     about.is_some_and(|about| about.user != job.user)
 }
 

@@ -1,7 +1,7 @@
 //! The page of one GPU: charts of its load and memory, over what else is known of it.
 
 use crate::{
-    app::GpuId,
+    app::dialogs::gpu::GpuPage,
     config::Role,
     model::{Gpu, Sample, Telemetry, Time, units},
     poll::Snapshot,
@@ -36,10 +36,10 @@ struct Chart {
     role: Role,
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, id: &GpuId, scroll: usize) {
-    let app = canvas.app;
-    let host = &app.hosts[id.host];
-    let Some(gpu) = app.card(id) else {
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &GpuPage) {
+    let shared = canvas.shared;
+    let host = &shared.hosts[dialog.id.host];
+    let Some(gpu) = shared.gpu(&dialog.id) else {
         draw_gone(canvas, area);
         return;
     };
@@ -64,12 +64,18 @@ pub fn draw(canvas: &mut Canvas, area: Rect, id: &GpuId, scroll: usize) {
         let samples: Vec<_> = telemetry.history.iter().skip(too_old).collect();
 
         for chart in charts(telemetry) {
-            draw_title(canvas, line(rest, 0), &chart, &samples, host.clock(app.now));
+            draw_title(
+                canvas,
+                line(rest, 0),
+                &chart,
+                &samples,
+                host.clock(shared.now),
+            );
             draw_plot(canvas, below(top(rest, chart_lines), 1), &chart, &samples);
             rest = below(rest, chart_lines);
         }
     }
-    page::scrolled(canvas, rest, &facts, scroll);
+    page::scrolled(canvas, rest, &facts, dialog.scroll);
 }
 
 fn draw_gone(canvas: &mut Canvas, area: Rect) {
@@ -146,7 +152,7 @@ fn draw_plot(canvas: &mut Canvas, area: Rect, chart: &Chart, samples: &[&Sample]
 fn facts(canvas: &Canvas, host: &Snapshot, gpu: &Gpu, cells: usize) -> Vec<Spans> {
     let mut sheet = Sheet::new(canvas, cells);
 
-    let status = states::gpu_status(host, gpu, canvas.app.now);
+    let status = states::gpu_status(host, gpu, canvas.shared.now);
     let status = format!("{status} {}", gpu.obstacle.unwrap_or_default());
     sheet.fact("Status", &status, states::gpu_glyph(gpu.status).role);
     for job in &gpu.jobs {

@@ -1,6 +1,7 @@
-//! The page of all keys.
+//! The page of all keys. Those that would do nothing where the user is are greyed out.
 
 use crate::{
+    app::dialogs::help::HelpPage,
     config::{Role, Section, Verb},
     ui::{
         canvas::{Canvas, Spans},
@@ -14,7 +15,7 @@ const MOST_CELLS: usize = 160;
 const COLUMN_CELLS: usize = 38;
 const KEY_CELLS: usize = 8;
 
-pub fn draw(canvas: &mut Canvas, area: Rect, scroll: usize) {
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &HelpPage) {
     let cells = popup::cells_within(area, MOST_CELLS);
     let columns = (cells / COLUMN_CELLS).max(1);
 
@@ -23,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scroll: usize) {
         lines: flow(&entries(canvas), columns),
         cells,
     };
-    page.narrowed().draw(canvas, area, scroll);
+    page.narrowed().draw(canvas, area, dialog.scroll);
 }
 
 /// The title of each section and then its verbs, each one column wide.
@@ -33,7 +34,7 @@ fn entries(canvas: &Canvas) -> Vec<Spans> {
     for &section in Section::VARIANTS {
         let verbs: Vec<_> = Verb::VARIANTS
             .iter()
-            .filter(|&&verb| verb.section() == section && canvas.app.allows(verb))
+            .filter(|&&verb| verb.section() == section && canvas.shared.offers(verb))
             .collect();
         if verbs.is_empty() {
             continue;
@@ -47,16 +48,22 @@ fn entries(canvas: &Canvas) -> Vec<Spans> {
 }
 
 fn entry(canvas: &Canvas, verb: Verb) -> Spans {
-    let keys = canvas.app.config.keys.keys(verb);
+    let keys = canvas.shared.config.keys.keys(verb);
     let keys = keys
         .map(|key| key.to_string())
         .collect::<Vec<_>>()
         .join(" ");
     let help_cells = COLUMN_CELLS.saturating_sub(keys.len().max(KEY_CELLS) + 1);
 
+    let (key_role, help_role) = if canvas.app.takes_beneath_dialog(verb) {
+        (Role::Accent, Role::Text)
+    } else {
+        (Role::Muted, Role::Muted)
+    };
+
     vec![
-        canvas.span(format!("{keys:>KEY_CELLS$} "), Role::Accent),
-        canvas.span(format!("{:<help_cells$}", verb.help()), Role::Text),
+        canvas.span(format!("{keys:>KEY_CELLS$} "), key_role),
+        canvas.span(format!("{:<help_cells$}", verb.help()), help_role),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! The hosts panel: each host's state, and every source of the selected one.
 
 use crate::{
+    app::{dialogs::hosts::HostsDialog, drawn::Viewport},
     config::{Connect, Role},
     model::{HostId, Time, units},
     poll::{Link, Reading, Snapshot},
@@ -23,8 +24,9 @@ const MOST_CELLS: usize = 100;
 /// The facts get at least this much room, so that the box seldom jumps as the cursor moves.
 const LEAST_FACT_LINES: usize = 10;
 
-pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
-    let hosts = &canvas.app.hosts;
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &HostsDialog) {
+    let cursor = dialog.cursor;
+    let hosts = &canvas.shared.hosts;
     let cells = popup::cells_within(area, MOST_CELLS);
     let facts = facts(canvas, &hosts[cursor], cells);
     let height = hosts.len().min(usize::from(area.height) / 3);
@@ -35,9 +37,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
     };
     let inner = popup::open(canvas, area, room, "Hosts");
 
-    let (previous, _) = canvas.drawn.overlay;
+    let previous = canvas.drawn.dialog.first;
     let first = scroll(previous, cursor, height, hosts.len());
-    canvas.drawn.overlay = (first, height);
+    canvas.drawn.dialog = Viewport { first, height };
 
     let name_cells = longest_name(hosts);
     for (place, host_id) in HostId::all().enumerate().skip(first).take(height) {
@@ -52,7 +54,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: usize) {
 }
 
 fn draw_host(canvas: &mut Canvas, row: Rect, host_id: HostId, name_cells: usize) {
-    let host = &canvas.app.hosts[host_id];
+    let host = &canvas.shared.hosts[host_id];
     let Glyph { symbol, role } = glyph(canvas, host);
     let padding = " ".repeat(name_cells - host.name().len());
     let scheduler = host.about.as_deref().map(scheduler);
@@ -74,7 +76,7 @@ fn draw_host(canvas: &mut Canvas, row: Rect, host_id: HostId, name_cells: usize)
 }
 
 fn glyph(canvas: &Canvas, host: &Snapshot) -> Glyph {
-    let health = Health::of(host, canvas.app.query.everyone, canvas.app.now);
+    let health = Health::of(host, canvas.shared.everyone, canvas.shared.now);
     health.condition.glyph()
 }
 
@@ -99,7 +101,7 @@ fn scheduler(about: &HostInfo) -> String {
 }
 
 fn facts(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
-    let now = canvas.app.now;
+    let now = canvas.shared.now;
     let mut sheet = Sheet::new(canvas, cells);
 
     if let Link::Resting(Some(why)) | Link::Retrying(why) | Link::Stopped(why) = &host.link {

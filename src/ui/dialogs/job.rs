@@ -1,8 +1,9 @@
 //! The page of one job. What the listing knows shows at once, and the rest when it has come.
 
 use crate::{
+    app::dialogs::{Fetched, job::JobPage},
     config::Role,
-    model::{Details, Efficiency, HostId, Job, JobUsage, Time, text, units},
+    model::{Details, Efficiency, Job, JobUsage, Time, text, units},
     poll::{JobInfo, Snapshot},
     ui::{
         canvas::{Canvas, Spans},
@@ -14,33 +15,20 @@ use crate::{
     },
 };
 use ratatui::layout::Rect;
-use std::sync::Arc;
 
 const NO_REASON: &str = "The scheduler gives no reason; it may not have looked at the job yet.";
 
-/// `None` until the scheduler has answered.
-type Answer<'a> = Option<&'a Result<Box<JobInfo>, String>>;
-
-/// `is_array` says that the page was opened from a folded array, which `job` speaks for.
-pub fn draw(
-    canvas: &mut Canvas,
-    area: Rect,
-    host_id: HostId,
-    job: &Arc<Job>,
-    answer: Answer,
-    is_array: bool,
-    scroll: usize,
-) {
-    let host = &canvas.app.hosts[host_id];
-    let latest = canvas.app.current(host_id, job);
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &JobPage) {
+    let host = &canvas.shared.hosts[dialog.host];
+    let latest = canvas.shared.newest_record(dialog.host, &dialog.job);
     let cells = page::cells_within(area);
 
     let page = Page {
-        title: &title(job, host.name(), is_array),
-        lines: lines(canvas, host, &latest, answer, cells),
+        title: &title(&dialog.job, host.name(), dialog.is_array),
+        lines: lines(canvas, host, &latest, &dialog.info, cells),
         cells,
     };
-    page.draw(canvas, area, scroll);
+    page.draw(canvas, area, dialog.scroll);
 }
 
 fn title(job: &Job, host: &str, is_array: bool) -> String {
@@ -53,11 +41,17 @@ fn title(job: &Job, host: &str, is_array: bool) -> String {
     }
 }
 
-fn lines(canvas: &Canvas, host: &Snapshot, job: &Job, answer: Answer, cells: usize) -> Vec<Spans> {
-    let our_now = canvas.app.now;
+fn lines(
+    canvas: &Canvas,
+    host: &Snapshot,
+    job: &Job,
+    answer: &Fetched<Box<JobInfo>>,
+    cells: usize,
+) -> Vec<Spans> {
+    let our_now = canvas.shared.now;
     let now = host.clock(our_now);
     let info = match answer {
-        Some(Ok(info)) => info,
+        Fetched::Ready(info) => info,
         _ => &JobInfo::default(),
     };
     let mut sheet = Sheet::new(canvas, cells);
@@ -78,9 +72,9 @@ fn lines(canvas: &Canvas, host: &Snapshot, job: &Job, answer: Answer, cells: usi
     sheet.gap();
 
     match answer {
-        None => sheet.fact("", "Asking the scheduler…", Role::Muted),
-        Some(Err(why)) => sheet.fact("Not read", why, Role::Bad),
-        Some(Ok(info)) => add_details(&mut sheet, &info.details),
+        Fetched::Awaited => sheet.fact("", "Asking the scheduler…", Role::Muted),
+        Fetched::Failed(why) => sheet.fact("Not read", why, Role::Bad),
+        Fetched::Ready(info) => add_details(&mut sheet, &info.details),
     }
     sheet.lines
 }

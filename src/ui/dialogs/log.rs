@@ -1,11 +1,11 @@
 //! A log in place of the view.
 
 use crate::{
-    app::LogPane,
+    app::dialogs::log::Log,
     ui::{canvas::Canvas, widgets::log},
 };
 use ratatui::layout::Rect;
 
-pub fn draw(canvas: &mut Canvas, area: Rect, pane: &LogPane) {
-    log::draw(canvas, area, pane, true);
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &Log) {
+    log::draw(canvas, area, dialog, true);
 }

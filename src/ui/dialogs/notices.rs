@@ -1,6 +1,7 @@
 //! The page of past notices, and of what came of actions.
 
 use crate::{
+    app::dialogs::notices::NoticesPage,
     config::Role,
     model::units,
     ui::{
@@ -17,13 +18,14 @@ const NONE: &str = "Nothing yet. Jobs that start, end or near their limit, idle 
                     quotas are listed here.";
 const NONE_CELLS: usize = 60;
 
-pub fn draw(canvas: &mut Canvas, area: Rect, scroll: usize) {
-    let app = canvas.app;
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &NoticesPage) {
+    let shared = canvas.shared;
     let cells = page::cells_within(area);
 
     let mut sheet = Sheet::new(canvas, cells);
-    for (time, role, text) in &app.journal {
-        sheet.fact(&units::moment(*time, app.now), text, *role);
+    for message in &shared.messages.journal {
+        let moment = units::moment(message.at, shared.now);
+        sheet.fact(&moment, &message.text, message.role);
     }
 
     let lines = if sheet.lines.is_empty() {
@@ -36,5 +38,5 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scroll: usize) {
         lines,
         cells,
     };
-    page.narrowed().draw(canvas, area, scroll);
+    page.narrowed().draw(canvas, area, dialog.scroll);
 }

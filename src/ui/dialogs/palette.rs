@@ -1,7 +1,7 @@
 //! The palette: every verb, found by typing.
 
 use crate::{
-    app::palette,
+    app::{dialogs::palette::Palette, drawn::Viewport},
     config::{Role, Verb},
     ui::{
         area::{below, line, scroll},
@@ -13,24 +13,24 @@ use crate::{
     },
 };
 use ratatui::layout::Rect;
-use tui_input::Input;
 
 const ROOM: Room = Room {
     cells: 60,
     lines: 15,
 };
 
-pub fn draw(canvas: &mut Canvas, area: Rect, input: &Input, cursor: usize) {
-    let verbs = palette(canvas.app, input.value());
+pub fn draw(canvas: &mut Canvas, area: Rect, palette: &Palette) {
+    let Palette { ref input, cursor } = *palette;
+    let verbs = palette.matches(canvas.shared);
 
     let inner = popup::open(canvas, area, ROOM, "Do what?");
     field::draw(canvas, line(inner, 0), field::PROMPT, input);
 
     let list = below(inner, 1);
     let height = usize::from(list.height);
-    let (previous, _) = canvas.drawn.overlay;
+    let previous = canvas.drawn.dialog.first;
     let first = scroll(previous, cursor, height, verbs.len());
-    canvas.drawn.overlay = (first, height);
+    canvas.drawn.dialog = Viewport { first, height };
 
     for (place, &verb) in verbs.iter().enumerate().skip(first).take(height) {
         let row = line(list, place - first);

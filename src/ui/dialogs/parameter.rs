@@ -1,9 +1,9 @@
 //! Asks for the value that an action needs, such as a signal or a time limit.
 
 use crate::{
-    app::Parameter,
+    app::dialogs::parameter::{Parameter, ParameterDialog},
     config::Role,
-    model::{SelectedJob, text},
+    model::text,
     ui::{
         area::{below, line},
         canvas::Canvas,
@@ -14,27 +14,14 @@ use crate::{
     },
 };
 use ratatui::layout::Rect;
-use tui_input::Input;
 
 const CELLS: usize = 44;
 
-/// `error` is what was wrong with the last answer. It takes the place of the help.
-pub fn draw(
-    canvas: &mut Canvas,
-    area: Rect,
-    parameter: Parameter,
-    jobs: &[SelectedJob],
-    input: &Input,
-    error: Option<&str>,
-) {
-    let (name, help) = match parameter {
-        Parameter::Signal => ("Signal", "USR1, USR2, TERM, INT, HUP or QUIT"),
-        Parameter::TimeLimit => (
-            "New time limit",
-            "The whole limit, such as 90m, 12h or 2d. Most sites allow only a lower one.",
-        ),
-    };
-    let advice = match error {
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ParameterDialog) {
+    let Parameter { title, help, .. } = dialog.parameter;
+    let jobs = dialog.proposal.jobs.as_slice();
+
+    let advice = match &dialog.error {
         Some(error) => canvas.wrapped(error, CELLS, Role::Bad),
         None => canvas.wrapped(help, CELLS, Role::Muted),
     };
@@ -47,7 +34,7 @@ pub fn draw(
         cells: CELLS,
         lines: 1 + advice.len(),
     };
-    let inner = popup::open(canvas, area, room, &format!("{name} for {whom}"));
-    field::draw(canvas, line(inner, 0), field::PROMPT, input);
+    let inner = popup::open(canvas, area, room, &format!("{title} for {whom}"));
+    field::draw(canvas, line(inner, 0), field::PROMPT, &dialog.input);
     canvas.lines(below(inner, 1), &advice);
 }

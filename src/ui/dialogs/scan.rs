@@ -1,6 +1,7 @@
 //! The page of what fills a directory.
 
 use crate::{
+    app::dialogs::scan::ScanPage,
     config::Role,
     model::{Entry, Scan, text, units},
     ui::{
@@ -15,32 +16,23 @@ use ratatui::layout::Rect;
 
 const BAR_CELLS: usize = 14;
 
-/// `purges` says that the filesystem deletes old files, and `done` that the scan has ended.
-pub fn draw(
-    canvas: &mut Canvas,
-    area: Rect,
-    title: &str,
-    scan: Option<&Result<Scan, String>>,
-    purges: bool,
-    done: bool,
-    scroll: usize,
-) {
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ScanPage) {
     let cells = page::cells_within(area);
-    let lines = page::fetched(canvas, scan, cells, |scan| {
-        lines(canvas, scan, purges, done)
+    let lines = page::fetched(canvas, &dialog.scan, cells, |scan| {
+        lines(canvas, scan, dialog)
     });
 
     let page = Page {
-        title,
+        title: &dialog.title,
         lines,
         cells,
     };
-    page.narrowed().draw(canvas, area, scroll);
+    page.narrowed().draw(canvas, area, dialog.scroll);
 }
 
-fn lines(canvas: &Canvas, scan: &Scan, purges: bool, done: bool) -> Vec<Spans> {
+fn lines(canvas: &Canvas, scan: &Scan, dialog: &ScanPage) -> Vec<Spans> {
     let with_purge_warning = |mut line: Spans, entry: &Entry| {
-        if purges && entry.old_bytes > 0 {
+        if dialog.purges && entry.old_bytes > 0 {
             let warning = format!(
                 "  {} old enough to be purged",
                 units::bytes(entry.old_bytes)
@@ -50,7 +42,7 @@ fn lines(canvas: &Canvas, scan: &Scan, purges: bool, done: bool) -> Vec<Spans> {
         line
     };
 
-    let heading = with_purge_warning(heading(canvas, scan, done), &scan.total);
+    let heading = with_purge_warning(heading(canvas, scan, dialog.is_done), &scan.total);
     let mut lines = vec![heading, Vec::new()];
     for entry in &scan.largest {
         let line = entry_line(canvas, entry, scan.total.bytes);

@@ -1,6 +1,7 @@
 //! A page of text from a host, such as a job's script.
 
 use crate::{
+    app::dialogs::text::TextPage,
     config::Role,
     ui::{
         canvas::Canvas,
@@ -11,23 +12,17 @@ use ratatui::layout::Rect;
 
 const TAB: &str = "    ";
 
-pub fn draw(
-    canvas: &mut Canvas,
-    area: Rect,
-    title: &str,
-    text: Option<&Result<String, String>>,
-    scroll: usize,
-) {
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &TextPage) {
     let cells = page::cells_within(area);
     let wrap = |line: &str| canvas.wrapped(&line.replace('\t', TAB), cells, Role::Text);
-    let lines = page::fetched(canvas, text, cells, |text| {
+    let lines = page::fetched(canvas, &dialog.text, cells, |text| {
         text.lines().flat_map(wrap).collect()
     });
 
     let page = Page {
-        title,
+        title: &dialog.title,
         lines,
         cells,
     };
-    page.narrowed().draw(canvas, area, scroll);
+    page.narrowed().draw(canvas, area, dialog.scroll);
 }

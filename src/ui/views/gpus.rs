@@ -1,12 +1,20 @@
 //! The GPUs view: what is free now, and then each device.
 
 use crate::{
-    app::{Id, Index, Pane},
+    app::{
+        table::AnyTable,
+        views::{
+            Draw,
+            gpus::{GpusView, PoolRow, PoolRows},
+        },
+    },
     config::Role,
     model::{Gpu, GpuPool, GpuStatus, HostId, memory_of, units},
     poll::Snapshot,
     ui::{
         canvas::{Canvas, Spans},
+        data_source,
+        pane::TablePane,
         states,
         widgets::{
             gpu_pool, gpu_table,
@@ -15,81 +23,90 @@ use crate::{
         },
     },
 };
-use foldhash::HashSet;
 use ratatui::layout::{Constraint, Layout, Rect};
 
 /// The lines of a table's pane that hold no row: two borders and the titles.
 const TABLE_FRAME: usize = 3;
 
+/// How much of the height the pools may take from the devices.
+const MOST_POOL_PERCENT: usize = 55;
+
 /// The GPUs of one model in one queue.
-struct PoolRow<'a> {
+struct Pool<'a> {
     host_id: HostId,
     host: &'a Snapshot,
     pool: &'a GpuPool,
     /// A GPU of the node that has the most free.
     best: &'a Gpu,
     free: u32,
-    /// The models that the user is to be told of when one comes free.
-    watched: &'a HashSet<Id>,
+    /// The user is to be told when one of this model comes free.
+    is_watched: bool,
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    let index = &*app.index;
-    let zoomed_pane = app.zoomed.then_some(app.focus);
-    let idle_only = app.query.idle_only;
-    let watched = &app.watched;
+impl Draw<GpusView> for Canvas<'_> {
+    fn draw(&mut self, view: &GpusView, area: Rect) {
+        let zoomed = self.shared.zoomed;
+        let pools = view.pools.row_count();
 
-    let pools = index.gpus.pool.len();
-    let pool_lines = match zoomed_pane {
-        _ if pools == 0 => area.height,
-        Some(Pane::Pools) => area.height,
-        Some(_) => 0,
-        None => (pools + TABLE_FRAME).min(usize::from(area.height) * 11 / 20) as u16,
-    };
-    let [top, bottom] =
-        Layout::vertical([Constraint::Length(pool_lines), Constraint::Fill(1)]).areas(area);
+        let pool_lines = if pools == 0 || (zoomed && view.is_on_pools()) {
+            area.height
+        } else if zoomed {
+            0
+        } else {
+            let most = usize::from(area.height) * MOST_POOL_PERCENT / 100;
+            most.min(pools + TABLE_FRAME) as u16
+        };
+        let [top, bottom] =
+            Layout::vertical([Constraint::Length(pool_lines), Constraint::Fill(1)]).areas(area);
 
-    if !top.is_empty() {
-        draw_pools(canvas, top, index, watched);
-    }
-    if !bottom.is_empty() {
-        gpu_table::draw(canvas, bottom, index, idle_only);
+        if !top.is_empty() {
+            draw_pools(self, top, view);
+        }
+
+        if !bottom.is_empty() {
+            let mut pane = TablePane::new(&view.devices, &data_source::Gpus)
+                .at(GpusView::DEVICES, !view.is_on_pools());
+            pane.warns = zoomed;
+
+            gpu_table::draw(self, bottom, view, &pane);
+        }
     }
 }
 
-fn draw_pools(canvas: &mut Canvas, area: Rect, index: &Index, watched: &HashSet<Id>) {
-    let hosts = &canvas.app.hosts;
+fn draw_pools(canvas: &mut Canvas, area: Rect, view: &GpusView) {
+    let hosts = &canvas.shared.hosts;
+    let pools = view.pools.rows();
+    let pane =
+        TablePane::new(&view.pools, &data_source::Gpus).at(GpusView::POOLS, view.is_on_pools());
 
-    let inner = canvas.pane(area, Pane::Pools, "Free now", gpu_pool::totals(canvas));
-    let Some(inner) = canvas.explain(inner, Pane::Pools, &gpu_pool::NONE) else {
+    let inner = canvas.pane(area, &pane, "Free now", gpu_pool::totals(canvas));
+    let Some(inner) = canvas.explain(inner, &pane, &gpu_pool::NONE) else {
         return;
     };
 
-    canvas.table(inner, Pane::Pools, columns(canvas, index), |_, row| {
-        let (host_id, pool, best) = index.gpus.pool(row)?;
-        Some(PoolRow {
-            host_id,
-            host: &hosts[host_id],
+    canvas.table(inner, &pane, columns(canvas, pools), |_, row| {
+        let PoolRow { host, pool, best } = pools.get(row)?;
+
+        Some(Pool {
+            host_id: host,
+            host: &hosts[host],
             pool,
             best,
             free: pool.count(GpuStatus::Free),
-            watched,
+            is_watched: view.watched.contains(host, &pool.label),
         })
     });
 }
 
-fn columns<'a>(canvas: &Canvas, index: &Index) -> Vec<Column<'a, PoolRow<'a>>> {
-    let hosts = &canvas.app.hosts;
-    let widest = |size: fn(&GpuPool) -> usize| {
-        let pools = (0..index.gpus.pool.len()).filter_map(|row| index.gpus.pool(row));
-        pools.map(|(_, pool, _)| size(pool)).max().unwrap_or(0)
-    };
+fn columns<'a>(canvas: &Canvas, pools: &PoolRows) -> Vec<Column<'a, Pool<'a>>> {
+    let hosts = &canvas.shared.hosts;
+    let widest =
+        |size: fn(&GpuPool) -> usize| pools.iter().map(|row| size(row.pool)).max().unwrap_or(0);
     let queue_size = Size::text(11..=widest(|pool| pool.queue.len()));
     let model_size = Size::text(8..=widest(|pool| pool.label.len()));
     let strip_size = Size::text(6..=widest(|pool| pool.total() as usize).min(40));
 
-    let column = Column::<PoolRow>::new;
+    let column = Column::<Pool>::new;
     let mut columns = Vec::new();
     if hosts.len() > 1 {
         let size = Size::text(7..=longest_name(hosts));
@@ -120,19 +137,19 @@ fn columns<'a>(canvas: &Canvas, index: &Index) -> Vec<Column<'a, PoolRow<'a>>> {
     columns
 }
 
-fn memory(canvas: &Canvas, row: &PoolRow, _cells: usize) -> Spans {
-    let memory = memory_of(row.best, &canvas.app.config.gpu_memory);
+fn memory(canvas: &Canvas, row: &Pool, _cells: usize) -> Spans {
+    let memory = memory_of(row.best, &canvas.shared.config.gpu_memory);
     canvas.text(memory.map(units::bytes).unwrap_or_default(), Role::Muted)
 }
 
-fn free(canvas: &Canvas, row: &PoolRow, _cells: usize) -> Spans {
+fn free(canvas: &Canvas, row: &Pool, _cells: usize) -> Spans {
     vec![
         canvas.span(row.host.free_count(row.free), states::free_role(row.free)),
         canvas.span(format!("/{}", row.pool.total()), Role::Muted),
     ]
 }
 
-fn best_node(canvas: &Canvas, row: &PoolRow, _cells: usize) -> Spans {
+fn best_node(canvas: &Canvas, row: &Pool, _cells: usize) -> Spans {
     if row.free == 0 {
         return Vec::new();
     }
@@ -142,17 +159,17 @@ fn best_node(canvas: &Canvas, row: &PoolRow, _cells: usize) -> Spans {
 }
 
 /// What bears on the chance of getting one of these GPUs.
-fn outlook(canvas: &Canvas, row: &PoolRow, _cells: usize) -> Spans {
+fn outlook(canvas: &Canvas, row: &Pool, _cells: usize) -> Spans {
     let pool = row.pool;
     let mut parts = Vec::new();
 
-    if row.watched.contains(&(row.host_id, pool.label.clone())) {
+    if row.is_watched {
         parts.push(canvas.text("watching", Role::Mark));
     }
     if row.free == 0
         && let Some(limit) = pool.next_limit
     {
-        let moment = units::moment(limit, row.host.clock(canvas.app.now));
+        let moment = units::moment(limit, row.host.clock(canvas.shared.now));
         parts.push(canvas.text(format!("next by {moment}"), Role::Text));
     }
     if pool.preemptible == Some(true) {

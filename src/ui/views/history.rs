@@ -1,7 +1,7 @@
 //! The History view: the jobs that have ended, and what they used.
 
 use crate::{
-    app::Pane,
+    app::views::{Draw, history::HistoryView},
     config::Role,
     poll::Snapshot,
     ui::{
@@ -14,21 +14,23 @@ use ratatui::layout::Rect;
 
 const NONE: &str = "No job has ended in the last 7 days.";
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    let listing = Listing::history(app);
+impl Draw<HistoryView> for Canvas<'_> {
+    fn draw(&mut self, view: &HistoryView, area: Rect) {
+        let hosts = &self.shared.hosts;
+        let listing = Listing::history(view);
 
-    let scope = format!("{}, 7 days", job_table::owner(&app.hosts));
-    let notes = job_table::notes(canvas, &listing, &scope);
-    let mut inner = canvas.pane(area, Pane::History, "History", notes);
+        let scope = format!("{}, 7 days", job_table::owner(hosts));
+        let notes = job_table::notes(self, &listing, &scope);
+        let mut inner = self.pane(area, &listing.pane, "History", notes);
 
-    if let Some(caveat) = app.hosts.iter().find_map(|host| caveat(host)) {
-        canvas.put(line(inner, 0), &canvas.text(caveat, Role::Muted));
-        inner = below(inner, 1);
-    }
+        if let Some(caveat) = hosts.iter().find_map(|host| caveat(host)) {
+            self.put(line(inner, 0), &self.text(caveat, Role::Muted));
+            inner = below(inner, 1);
+        }
 
-    if let Some(inner) = canvas.explain(inner, Pane::History, NONE) {
-        job_table::draw_rows(canvas, inner, &listing);
+        if let Some(inner) = self.explain(inner, &listing.pane, NONE) {
+            job_table::draw_rows(self, inner, &listing);
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! The views. Each has a file, whose `draw` fills the room between the header and the footer.
+//! How each view looks. A file implements `Draw` for its view's state, and fills the room between
+//! the header and the footer.
 
 mod gpus;
 mod history;
@@ -7,19 +8,3 @@ mod nodes;
 mod overview;
 mod queues;
 mod quotas;
-
-use super::canvas::Canvas;
-use crate::app::View;
-use ratatui::layout::Rect;
-
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    match canvas.app.view {
-        View::Overview => overview::draw(canvas, area),
-        View::Jobs => jobs::draw(canvas, area),
-        View::Nodes => nodes::draw(canvas, area),
-        View::Gpus => gpus::draw(canvas, area),
-        View::Quotas => quotas::draw(canvas, area),
-        View::Queues => queues::draw(canvas, area),
-        View::History => history::draw(canvas, area),
-    }
-}

@@ -1,12 +1,17 @@
 //! The Queues view: partitions and queues, with the reservations and limits that cut across them.
 
 use crate::{
-    app::{Index, Pane},
+    app::views::{
+        Draw,
+        queues::{QueueRow, QueuesView},
+    },
     config::Role,
-    model::{HostId, Queue, QueueLoad, Time, units},
+    model::{HostId, Queue, Time, units},
     poll::Snapshot,
     ui::{
         canvas::{Canvas, Spans},
+        data_source,
+        pane::TablePane,
         states,
         widgets::{
             message::Remark,
@@ -21,55 +26,29 @@ const LONG_TITLES_FROM: u16 = 110;
 /// For each host.
 const MOST_RESERVATIONS: usize = 40;
 
-struct QueueRow<'a> {
-    host_id: HostId,
-    host: &'a Snapshot,
-    queue: &'a Queue,
-    load: QueueLoad,
-}
+impl Draw<QueuesView> for Canvas<'_> {
+    fn draw(&mut self, view: &QueuesView, area: Rect) {
+        let pane = TablePane::new(&view.table, &data_source::Queues);
+        let list = if self.shared.zoomed {
+            area
+        } else {
+            draw_remarks(self, area)
+        };
 
-impl<'a> QueueRow<'a> {
-    fn at(index: &'a Index, row: usize) -> Option<Self> {
-        let (host_id, place) = index.queues[row];
-        let host = &index.hosts[host_id];
-        Some(Self {
-            host_id,
-            host,
-            queue: &host.queues.value.as_ref()?.list[place],
-            load: host.loads.get(place).copied().unwrap_or_default(),
-        })
-    }
+        let notes = Spans::from_iter(self.age_note(pane.source));
+        let inner = self.pane(list, &pane, "Queues", notes);
+        let Some(inner) = self.explain(inner, &pane, "The scheduler lists no queues.") else {
+            return;
+        };
 
-    fn is_near_my_limit(&self) -> bool {
-        Queue::is_near(self.load.my_jobs, self.queue.my_job_limit)
+        let columns = columns(self.shared.hosts.len(), area.width);
+        self.table(inner, &pane, columns, |_, row| view.table.rows().get(row));
     }
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let index = &*canvas.app.index;
-    let zoomed = canvas.app.zoomed;
-
-    let list = if zoomed {
-        area
-    } else {
-        draw_remarks(canvas, area, index)
-    };
-
-    let notes = Spans::from_iter(canvas.age_note(Pane::Queues));
-    let inner = canvas.pane(list, Pane::Queues, "Queues", notes);
-    let Some(inner) = canvas.explain(inner, Pane::Queues, "The scheduler lists no queues.") else {
-        return;
-    };
-
-    let columns = columns(index.hosts.len(), area.width);
-    canvas.table(inner, Pane::Queues, columns, |_, row| {
-        QueueRow::at(index, row)
-    });
-}
-
-fn columns<'a>(host_count: usize, width: u16) -> Vec<Column<'a, QueueRow<'a>>> {
+fn columns(host_count: usize, width: u16) -> Vec<Column<'static, QueueRow>> {
     let column = Column::<QueueRow>::new;
-    let free_column = |title: &str, cells: usize, cell: Cell<QueueRow<'a>>| {
+    let free_column = |title: &str, cells: usize, cell: Cell<QueueRow>| {
         if width >= LONG_TITLES_FROM {
             column(&format!("FREE {title}"), Size::number(9).drop_rank(3), cell)
         } else {
@@ -80,7 +59,7 @@ fn columns<'a>(host_count: usize, width: u16) -> Vec<Column<'a, QueueRow<'a>>> {
     let mut columns = Vec::new();
     if host_count > 1 {
         columns.push(column("HOST", Size::text(6..=12), |canvas, row, _| {
-            vec![canvas.host(row.host_id)]
+            vec![canvas.host(row.host)]
         }));
     }
 
@@ -127,7 +106,7 @@ fn mine(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
         return job_count(canvas, row.load.my_jobs, Role::Text);
     };
 
-    let role = if row.is_near_my_limit() {
+    let role = if is_near_my_limit(row) {
         Role::Warning
     } else {
         Role::Text
@@ -136,12 +115,16 @@ fn mine(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
 }
 
 fn note(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
-    let role = if row.is_near_my_limit() {
+    let role = if is_near_my_limit(row) {
         Role::Warning
     } else {
         Role::Muted
     };
     canvas.text(row.queue.remarks(&row.load), role)
+}
+
+fn is_near_my_limit(row: &QueueRow) -> bool {
+    Queue::is_near(row.load.my_jobs, row.queue.my_job_limit)
 }
 
 fn job_count(canvas: &Canvas, count: Option<u32>, role: Role) -> Spans {
@@ -152,7 +135,9 @@ fn job_count(canvas: &Canvas, count: Option<u32>, role: Role) -> Spans {
     }
 }
 
-fn free_count(canvas: &Canvas, host: &Snapshot, count: Option<u32>) -> Spans {
+fn free_count(canvas: &Canvas, host: HostId, count: Option<u32>) -> Spans {
+    let host = &canvas.shared.hosts[host];
+
     match count {
         Some(count) => canvas.text(host.free_count(count), states::free_role(count)),
         None => Vec::new(),
@@ -160,10 +145,10 @@ fn free_count(canvas: &Canvas, host: &Snapshot, count: Option<u32>) -> Spans {
 }
 
 /// Draws the box of reservations and limits, if there are any. Returns the room above it.
-fn draw_remarks(canvas: &mut Canvas, area: Rect, index: &Index) -> Rect {
+fn draw_remarks(canvas: &mut Canvas, area: Rect) -> Rect {
     let mut lines = Vec::new();
-    for (host_id, host) in HostId::each(&index.hosts) {
-        for remark in remarks(host, host.clock(canvas.app.now)) {
+    for (host_id, host) in HostId::each(&canvas.shared.hosts) {
+        for remark in remarks(host, host.clock(canvas.shared.now)) {
             let text = canvas.span(format!("  {}", remark.text), remark.role);
             lines.push(vec![canvas.host(host_id), text]);
         }

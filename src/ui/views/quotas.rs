@@ -1,12 +1,17 @@
 //! The Quotas view: a bar for each path, and every limit on the selected one.
 
 use crate::{
-    app::{Index, Pane},
+    app::views::{
+        Draw,
+        quotas::{PathRow, QuotasView},
+    },
     config::Role,
-    model::{HostId, Quota, QuotaState, Scope, Usage, text, units},
+    model::{Quota, QuotaState, Scope, Usage, text, units},
     poll::Storage,
     ui::{
         canvas::{Canvas, Spans},
+        data_source,
+        pane::TablePane,
         states,
         widgets::{
             labels::{longest_name, tail},
@@ -18,69 +23,47 @@ use crate::{
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
-struct PathRow<'a> {
-    host: HostId,
-    storage: &'a Storage,
-}
+impl Draw<QuotasView> for Canvas<'_> {
+    fn draw(&mut self, view: &QuotasView, area: Rect) {
+        let rows = view.table.rows();
+        let pane = TablePane::new(&view.table, &data_source::Quotas);
 
-impl<'a> PathRow<'a> {
-    fn at(index: &'a Index, row: usize) -> Option<Self> {
-        let &(host, place) = index.quotas.get(row)?;
-        let storage = &index.hosts[host].paths()[place];
-        Some(Self { host, storage })
-    }
+        let selected = if self.shared.zoomed {
+            None
+        } else {
+            view.table.selected()
+        };
+        let lines = match selected {
+            Some(row) => limits(self, row.storage(), usize::from(area.width - 4)),
+            None => Vec::new(),
+        };
 
-    fn path(&self) -> &'a str {
-        &self.storage.path.path
-    }
+        let height = if lines.is_empty() {
+            0
+        } else {
+            (lines.len() + 2).min(usize::from(area.height) / 2) as u16
+        };
+        let [list, under] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
 
-    /// Something about the quota that will stop writes first, or nothing if there is no quota.
-    fn of_tightest(&self, describe: fn(&Quota) -> String) -> String {
-        self.storage.tightest().map(describe).unwrap_or_default()
-    }
-}
+        let inner = self.pane(list, &pane, "Quotas", Vec::new());
+        let Some(inner) = self.explain(inner, &pane, storage::NONE) else {
+            return;
+        };
+        self.table(inner, &pane, columns(self, rows), |_, row| rows.get(row));
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    let index = &*app.index;
-    let selected = if app.zoomed {
-        None
-    } else {
-        PathRow::at(index, app.cursors[Pane::Quotas].row)
-    };
-
-    let lines = match &selected {
-        Some(row) => limits(canvas, row.storage, usize::from(area.width - 4)),
-        None => Vec::new(),
-    };
-    let height = if lines.is_empty() {
-        0
-    } else {
-        (lines.len() + 2).min(usize::from(area.height) / 2) as u16
-    };
-    let [list, under] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
-
-    let inner = canvas.pane(list, Pane::Quotas, "Quotas", Vec::new());
-    let Some(inner) = canvas.explain(inner, Pane::Quotas, storage::NONE) else {
-        return;
-    };
-    canvas.table(inner, Pane::Quotas, columns(index), |_, row| {
-        PathRow::at(index, row)
-    });
-
-    if let Some(row) = selected
-        && !lines.is_empty()
-    {
-        let inner = canvas.frame(under, row.path(), &[canvas.host(row.host)], false);
-        canvas.lines(inner, &lines);
+        if let Some(row) = selected
+            && !lines.is_empty()
+        {
+            let inner = self.frame(under, row.path(), &[self.host(row.host)], false);
+            self.lines(inner, &lines);
+        }
     }
 }
 
-fn columns<'a>(index: &Index) -> Vec<Column<'a, PathRow<'a>>> {
-    let rows = (0..index.quotas.len()).filter_map(|row| PathRow::at(index, row));
-    let longest_path = rows.map(|row| row.path().len()).max().unwrap_or(0);
-    let host_size = Size::text(6..=longest_name(&index.hosts));
+fn columns(canvas: &Canvas, rows: &[PathRow]) -> Vec<Column<'static, PathRow>> {
+    let longest_path = rows.iter().map(|row| row.path().len()).max().unwrap_or(0);
+    let host_size = Size::text(6..=longest_name(&canvas.shared.hosts));
 
     let column = Column::<PathRow>::new;
     vec![
@@ -93,26 +76,26 @@ fn columns<'a>(index: &Index) -> Vec<Column<'a, PathRow<'a>>> {
             |canvas, row, cells| canvas.text(tail(row.path(), cells), Role::Title),
         ),
         column("TYPE", Size::text(7..=9).drop_rank(6), |canvas, row, _| {
-            let filesystem = row.of_tightest(|quota| quota.filesystem.to_string());
+            let filesystem = of_tightest(row, |quota| quota.filesystem.to_string());
             canvas.text(filesystem, Role::Muted)
         }),
         column("SCOPE", Size::text(9..=9).drop_rank(3), |canvas, row, _| {
-            let scope = row.of_tightest(|quota| scope(quota).to_owned());
+            let scope = of_tightest(row, |quota| scope(quota).to_owned());
             canvas.text(scope, Role::Muted)
         }),
         column("FULLEST", Size::text(10..=40), |canvas, row, cells| {
-            storage::fullness(canvas, row.storage, cells)
+            storage::fullness(canvas, row.storage(), cells)
         }),
         column("BYTES", Size::number(9).drop_rank(1), |canvas, row, _| {
-            let bytes = row.of_tightest(|quota| used_of_limit(&quota.bytes, units::bytes));
+            let bytes = of_tightest(row, |quota| used_of_limit(&quota.bytes, units::bytes));
             canvas.text(bytes, Role::Text)
         }),
         column("FILES", Size::number(9).drop_rank(4), |canvas, row, _| {
-            let files = row.of_tightest(|quota| used_of_limit(&quota.files, units::number));
+            let files = of_tightest(row, |quota| used_of_limit(&quota.files, units::number));
             canvas.text(files, Role::Text)
         }),
         column("AGE", Size::number(3).drop_rank(5), |canvas, row, _| {
-            let age = row.storage.reading.age(canvas.app.now);
+            let age = row.storage().reading.age(canvas.shared.now);
             canvas.text(age.map(units::rough).unwrap_or_default(), Role::Muted)
         }),
         column("NOTE", Size::text(22..=80).drop_rank(2), note),
@@ -120,10 +103,15 @@ fn columns<'a>(index: &Index) -> Vec<Column<'a, PathRow<'a>>> {
 }
 
 fn note(canvas: &Canvas, row: &PathRow, _cells: usize) -> Spans {
-    match storage::remark(row.storage, canvas.app.now) {
+    match storage::remark(row.storage(), canvas.shared.now) {
         Some(remark) => canvas.text(remark.text, remark.role),
-        None => canvas.text(purge(row.storage).unwrap_or_default(), Role::Muted),
+        None => canvas.text(purge(row.storage()).unwrap_or_default(), Role::Muted),
     }
+}
+
+/// Something about the quota that will stop writes first, or nothing if there is no quota.
+fn of_tightest(row: &PathRow, describe: fn(&Quota) -> String) -> String {
+    row.storage().tightest().map(describe).unwrap_or_default()
 }
 
 fn used_of_limit(usage: &Usage, unit: fn(u64) -> String) -> String {
@@ -145,7 +133,7 @@ fn purge(storage: &Storage) -> Option<String> {
 
 /// All that is known of one path.
 fn limits(canvas: &Canvas, storage: &Storage, cells: usize) -> Vec<Spans> {
-    let now = canvas.app.now;
+    let now = canvas.shared.now;
     let mut sheet = Sheet::new(canvas, cells);
 
     if let Some(remark) = storage::remark(storage, now) {

@@ -1,7 +1,6 @@
 //! Counts of GPUs by status, for the Overview and the GPUs view.
 
 use crate::{
-    app::Pane,
     model::{GpuPool, GpuStatus},
     source,
     ui::{
@@ -46,9 +45,9 @@ pub fn totals(canvas: &Canvas) -> Spans {
     let mut free = 0;
     let mut idle = 0;
     let mut any_known = false;
-    for host in &canvas.app.hosts {
+    for host in &canvas.shared.hosts {
         // What was free when a host last answered may not be free any more.
-        if !canvas.is_old(host, Pane::Pools) {
+        if !host.are_gpus_old(canvas.shared.now) {
             free += host.inventory.count(GpuStatus::Free);
             idle += host.inventory.count(GpuStatus::Idle);
             any_known |= !host.inventory.gpus.is_empty();

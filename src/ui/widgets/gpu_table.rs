@@ -5,12 +5,13 @@ use super::{
     table::{Column, Size},
 };
 use crate::{
-    app::{Index, Pane},
+    app::views::gpus::{Devices, GpusView},
     config::Role,
     model::{Gpu, HostId, Sample, Telemetry, units},
     poll::Snapshot,
     ui::{
         canvas::{Canvas, Spans},
+        pane::TablePane,
         states::{self, Glyph},
     },
 };
@@ -23,22 +24,21 @@ struct Device<'a> {
     telemetry: Option<&'a Telemetry>,
 }
 
-/// `idle_only` says that the index holds only the GPUs that are held and doing nothing.
-pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index, idle_only: bool) {
-    let hosts = &canvas.app.hosts;
+pub fn draw(canvas: &mut Canvas, area: Rect, view: &GpusView, pane: &TablePane) {
+    let hosts = &canvas.shared.hosts;
 
-    let inner = if idle_only {
+    let inner = if view.devices.query == Devices::Idle {
         let notes = canvas.text("held and doing nothing, longest first", Role::Warning);
-        canvas.pane(area, Pane::Gpus, "Idle", notes)
+        canvas.pane(area, pane, "Idle", notes)
     } else {
-        canvas.pane(area, Pane::Gpus, "Devices", Vec::new())
+        canvas.pane(area, pane, "Devices", Vec::new())
     };
-    let Some(inner) = canvas.explain(inner, Pane::Gpus, "No measured GPU is held and idle.") else {
+    let Some(inner) = canvas.explain(inner, pane, "No measured GPU is held and idle.") else {
         return;
     };
 
-    canvas.table(inner, Pane::Gpus, columns(canvas), |_, row| {
-        let (host_id, gpu) = index.gpus.device(row)?;
+    canvas.table(inner, pane, columns(canvas), |_, row| {
+        let (host_id, gpu) = view.devices.rows().get(row)?;
         Some(Device {
             host_id,
             host: &hosts[host_id],
@@ -49,7 +49,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index, idle_only: bool) {
 }
 
 fn columns<'a>(canvas: &Canvas) -> Vec<Column<'a, Device<'a>>> {
-    let hosts = &canvas.app.hosts;
+    let hosts = &canvas.shared.hosts;
     let column = Column::<Device>::new;
     let mut columns = Vec::new();
 
@@ -88,7 +88,7 @@ fn columns<'a>(canvas: &Canvas) -> Vec<Column<'a, Device<'a>>> {
 
 fn status(canvas: &Canvas, row: &Device, _cells: usize) -> Spans {
     let Glyph { symbol, role } = states::gpu_glyph(row.gpu.status);
-    let status = states::gpu_status(row.host, row.gpu, canvas.app.now);
+    let status = states::gpu_status(row.host, row.gpu, canvas.shared.now);
     canvas.text(format!("{symbol} {status}"), role)
 }
 

@@ -5,7 +5,7 @@ use super::{
     message::{self, Remark},
 };
 use crate::{
-    app::LogPane,
+    app::{dialogs::log::Log, drawn::Viewport},
     config::Role,
     model::log::LogText,
     ui::{
@@ -25,7 +25,7 @@ struct LogRow {
     spans: Spans,
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, log: &LogPane, focused: bool) {
+pub fn draw(canvas: &mut Canvas, area: Rect, log: &Log, focused: bool) {
     let title = format!("{} {}", log.job.id, log.job.name);
     let notes = notes(canvas, log, usize::from(area.width) / 3);
     let inner = canvas.frame(area, &title, &notes, focused);
@@ -65,11 +65,14 @@ pub fn draw(canvas: &mut Canvas, area: Rect, log: &LogPane, focused: bool) {
     }
 
     if focused {
-        canvas.drawn.overlay = (0, usize::from(inner.height));
+        canvas.drawn.dialog = Viewport {
+            first: 0,
+            height: usize::from(inner.height),
+        };
     }
 }
 
-fn notes(canvas: &Canvas, log: &LogPane, path_cells: usize) -> Spans {
+fn notes(canvas: &Canvas, log: &Log, path_cells: usize) -> Spans {
     let stream = if log.stderr { "stderr" } else { "stdout" };
     let mut notes = canvas.text(stream, Role::Text);
 
@@ -87,7 +90,7 @@ fn notes(canvas: &Canvas, log: &LogPane, path_cells: usize) -> Spans {
 }
 
 /// The rows that fill `area`, the lowest first. `text` must not be empty.
-fn rows_upwards(canvas: &Canvas, area: Rect, log: &LogPane, text: &LogText) -> Vec<LogRow> {
+fn rows_upwards(canvas: &Canvas, area: Rect, log: &Log, text: &LogText) -> Vec<LogRow> {
     let numbers = text.numbers();
     let height = usize::from(area.height);
 

@@ -1,7 +1,7 @@
 //! Nodes as a strip of glyphs, in which those of the selected job are lit.
 
 use crate::{
-    app::Row,
+    app::job_rows::Row,
     config::Role,
     model::{HostId, Node, Text},
     ui::{

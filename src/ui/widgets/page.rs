@@ -2,6 +2,10 @@
 
 use super::popup::{self, Room};
 use crate::{
+    app::{
+        dialogs::{Fetched, Scroll},
+        drawn::Viewport,
+    },
     config::Role,
     ui::{
         area::line,
@@ -22,7 +26,7 @@ pub struct Page<'a> {
 
 impl Page<'_> {
     /// Draws it at its full width, which stays the same as more lines arrive.
-    pub fn draw(&self, canvas: &mut Canvas, area: Rect, scroll: usize) {
+    pub fn draw(&self, canvas: &mut Canvas, area: Rect, scroll: Scroll) {
         let room = Room {
             cells: self.cells,
             lines: self.lines.len(),
@@ -49,12 +53,12 @@ pub fn cells_within(area: Rect) -> usize {
 }
 
 /// Draws `lines` from `scroll` on, and says on the border below if there are more.
-pub fn scrolled(canvas: &mut Canvas, area: Rect, lines: &[Spans], scroll: usize) {
+pub fn scrolled(canvas: &mut Canvas, area: Rect, lines: &[Spans], scroll: Scroll) {
     let height = usize::from(area.height);
-    let first = scroll.min(lines.len().saturating_sub(height));
+    let first = scroll.0.min(lines.len().saturating_sub(height));
     canvas.lines(area, &lines[first..]);
-    canvas.drawn.overlay = (first, height);
-    canvas.drawn.overlay_lines = lines.len();
+    canvas.drawn.dialog = Viewport { first, height };
+    canvas.drawn.dialog_lines = lines.len();
 
     let more = lines.len().saturating_sub(first + height);
     if more > 0 {
@@ -69,16 +73,16 @@ pub fn scrolled(canvas: &mut Canvas, area: Rect, lines: &[Spans], scroll: usize)
     }
 }
 
-/// The `lines` of an answer from a host, or why there are none. `None` is an answer yet to come.
+/// The `lines` of an answer from a host, or why there are none.
 pub fn fetched<T>(
     canvas: &Canvas,
-    answer: Option<&Result<T, String>>,
+    answer: &Fetched<T>,
     cells: usize,
     lines: impl FnOnce(&T) -> Vec<Spans>,
 ) -> Vec<Spans> {
     match answer {
-        None => vec![canvas.text("Asking…", Role::Muted)],
-        Some(Err(why)) => canvas.wrapped(why, cells, Role::Bad),
-        Some(Ok(value)) => lines(value),
+        Fetched::Awaited => vec![canvas.text("Asking…", Role::Muted)],
+        Fetched::Failed(why) => canvas.wrapped(why, cells, Role::Bad),
+        Fetched::Ready(value) => lines(value),
     }
 }

@@ -46,6 +46,8 @@ impl GpusView {
     pub const POOLS: Pane = Pane::FIRST;
     pub const DEVICES: Pane = Pane(1);
 
+    pub const NONE_SELECTED: &str = "select a GPU in the GPUs view first";
+
     pub fn is_on_pools(&self) -> bool {
         self.focus == Some(Self::POOLS)
     }
@@ -83,6 +85,7 @@ impl GpusView {
     /// Shows and copies the line that gets such a GPU.
     fn take(&mut self, shared: &mut Shared) {
         let Some(chosen) = self.chosen() else {
+            shared.say(Role::Waiting, Self::NONE_SELECTED);
             return;
         };
 

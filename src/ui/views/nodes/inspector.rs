@@ -83,12 +83,12 @@ fn resources(canvas: &Canvas, node: &Node, area: Rect) -> Vec<Spans> {
 
 /// A line for each reservation that holds the node now.
 fn reservations(canvas: &Canvas, host: HostId, node: &Node) -> Vec<Spans> {
-    let host = &canvas.app.hosts[host];
+    let host = &canvas.shared.hosts[host];
     let Some(queues) = &host.queues.value else {
         return Vec::new();
     };
 
-    let now = host.clock(canvas.app.now);
+    let now = host.clock(canvas.shared.now);
     queues
         .reservations
         .iter()

@@ -1,12 +1,16 @@
 //! The nodes as a map in the manner of smap: a glyph for each, in a block for each queue.
 
 use crate::{
-    app::{NodeGroup, Pane, Zone},
+    app::{
+        drawn::{TableId, Viewport, Zone},
+        views::nodes::NodeGroup,
+    },
     config::Role,
     model::{HostId, Node, units},
     ui::{
         area::{left, line, right_of, scroll},
         canvas::{Canvas, Spans},
+        data_source,
         states::Glyph,
         widgets::{
             labels::longest_name,
@@ -28,6 +32,7 @@ const LABEL_GAP: usize = 2;
 pub struct Map<'a> {
     pub nodes: &'a [(HostId, Arc<Node>)],
     pub groups: &'a [NodeGroup],
+    pub table: TableId,
     /// The place of the selected node among `nodes`.
     pub cursor: usize,
     pub lit: LitNodes,
@@ -62,9 +67,11 @@ impl Map<'_> {
             .lines(&grid)
             .position(|line| line.is_some_and(|line| line.nodes.contains(&self.cursor)))
             .unwrap_or(0);
-        let (previous, _) = canvas.drawn.windows[Pane::Nodes];
+        let previous = canvas.drawn.viewport(self.table).first;
         let first = scroll(previous, cursor_line, height, self.lines(&grid).count());
-        canvas.drawn.windows[Pane::Nodes] = (first, height);
+        canvas
+            .drawn
+            .set_viewport(self.table, Viewport { first, height });
         canvas.drawn.map_columns = grid.nodes_per_line;
 
         for (index, map_line) in self.lines(&grid).skip(first).take(height).enumerate() {
@@ -84,7 +91,7 @@ impl Map<'_> {
     }
 
     fn grid(&self, canvas: &Canvas, width: usize, height: usize) -> Grid {
-        let hosts = &canvas.app.hosts;
+        let hosts = &canvas.shared.hosts;
         let host_cells = if hosts.len() > 1 {
             longest_name(hosts).min(HOST_MOST) + 1
         } else {
@@ -141,13 +148,13 @@ impl Map<'_> {
             grid.step,
             &self.lit,
         );
-        canvas.fade_if_old(row, group.host, Pane::Nodes);
+        canvas.fade_if_old(row, group.host, &data_source::Nodes);
 
         let clickable = Rect {
             width: (nodes.len() * grid.step) as u16,
             ..strip
         };
-        let zone = Zone::Nodes {
+        let zone = Zone::Cells {
             first: nodes.start,
             width: grid.step as u16,
         };

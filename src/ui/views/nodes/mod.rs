@@ -6,10 +6,13 @@ mod map;
 mod table;
 
 use crate::{
-    app::Pane,
+    app::views::{
+        Draw,
+        nodes::{NodeLayout, NodesView},
+    },
     config::Role,
     model::text,
-    ui::{canvas::Canvas, widgets::node_strip::LitNodes},
+    ui::{canvas::Canvas, data_source, pane::TablePane, widgets::node_strip::LitNodes},
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -18,52 +21,47 @@ const BESIDE_FROM: u16 = 120;
 const INSPECTOR_WIDTH: u16 = 56;
 const INSPECTOR_HEIGHT: u16 = 7;
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    let list = app.node_list();
-    let node_count = app.index.nodes.by_host.nodes.len();
-    let as_table = app.node_table;
-    let cursor = app.cursors[Pane::Nodes].row;
-    let selected_job = app.selected_row(Pane::Jobs);
-    let inspected = if app.zoomed {
-        None
-    } else {
-        list.nodes.get(cursor)
-    };
-    // The index lags behind the cursor, and may still hold the jobs of another node.
-    let is_index_current = app.index.query.node == app.query.node;
-    let jobs_on_node = if is_index_current {
-        app.index.on_node.as_slice()
-    } else {
-        &[]
-    };
+impl Draw<NodesView> for Canvas<'_> {
+    fn draw(&mut self, view: &NodesView, area: Rect) {
+        let rows = view.table.rows();
+        let pane = TablePane::new(&view.table, &data_source::Nodes);
 
-    let [main, aside] = if inspected.is_some() {
-        split(area)
-    } else {
-        [area, Rect::default()]
-    };
-
-    let notes = canvas.text(text::count(node_count, "node"), Role::Text);
-    let inner = canvas.pane(main, Pane::Nodes, "Nodes", notes);
-    let Some(inner) = canvas.explain(inner, Pane::Nodes, "The scheduler lists no nodes.") else {
-        return;
-    };
-
-    if as_table {
-        table::draw(canvas, inner, &list.nodes);
-    } else {
-        let map = map::Map {
-            nodes: &list.nodes,
-            groups: &list.groups,
-            cursor,
-            lit: LitNodes::of(canvas, selected_job),
+        let inspected = if self.shared.zoomed {
+            None
+        } else {
+            view.selected()
         };
-        map.draw(canvas, inner);
-    }
+        let [main, aside] = if inspected.is_some() {
+            split(area)
+        } else {
+            [area, Rect::default()]
+        };
 
-    if let Some((host, node)) = inspected {
-        inspector::draw(canvas, aside, *host, node, jobs_on_node);
+        let notes = self.text(text::count(rows.by_host.nodes.len(), "node"), Role::Text);
+        let inner = self.pane(main, &pane, "Nodes", notes);
+        let Some(inner) = self.explain(inner, &pane, "The scheduler lists no nodes.") else {
+            return;
+        };
+
+        let list = rows.list();
+        match rows.layout {
+            NodeLayout::Table => table::draw(self, inner, &pane, &list.nodes),
+            NodeLayout::Map => {
+                let selected_job = self.app.views.jobs.table.selected();
+                let map = map::Map {
+                    nodes: &list.nodes,
+                    groups: &list.groups,
+                    table: pane.table.id(),
+                    cursor: pane.table.cursor(),
+                    lit: LitNodes::of(self, selected_job),
+                };
+                map.draw(self, inner);
+            }
+        }
+
+        if let Some((host, node)) = inspected {
+            inspector::draw(self, aside, host, node, view.jobs_on_selected());
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::gauges;
 use crate::{
-    app::Pane,
     config::Role,
     model::{HostId, Node},
     ui::{
         canvas::Canvas,
+        pane::TablePane,
         states::{self, Glyph},
         widgets::table::{Column, Size},
     },
@@ -19,9 +19,9 @@ struct NodeRow<'a> {
     node: &'a Node,
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, nodes: &[(HostId, Arc<Node>)]) {
-    let columns = columns(canvas.app.hosts.len());
-    canvas.table(area, Pane::Nodes, columns, |_, row| {
+pub fn draw(canvas: &mut Canvas, area: Rect, pane: &TablePane, nodes: &[(HostId, Arc<Node>)]) {
+    let columns = columns(canvas.shared.hosts.len());
+    canvas.table(area, pane, columns, |_, row| {
         let (host, node) = &nodes[row];
         Some(NodeRow { host: *host, node })
     });

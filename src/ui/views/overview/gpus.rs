@@ -2,14 +2,14 @@
 
 use super::rows;
 use crate::{
-    app::{App, Pane},
+    app::{IdleGpu, my_idle_gpus, shared::Shared},
     config::Role,
-    model::{Gpu, GpuPool, GpuStatus, HostId, units},
+    model::{GpuPool, GpuStatus, HostId, units},
     poll::Snapshot,
     ui::{
         area::{below, line, top},
         canvas::{Canvas, Spans},
-        states,
+        data_source, states,
         widgets::gpu_pool,
     },
 };
@@ -22,22 +22,20 @@ const COUNT_CELLS: usize = 4;
 /// From this much room, the count is followed by the word "free".
 const WORD_FROM: u16 = 16;
 
-pub fn wanted_lines(app: &App) -> usize {
-    let models: usize = app
+pub fn wanted_lines(shared: &Shared) -> usize {
+    let models: usize = shared
         .hosts
         .iter()
         .map(|host| host.inventory.by_model.len())
         .sum();
-    models + app.wasted().take(WANTED_WARNINGS).count()
+    models + my_idle_gpus(shared).take(WANTED_WARNINGS).count()
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let height = usize::from(area.height);
-    let warnings: Vec<_> = canvas
-        .app
-        .wasted()
+    let warnings: Vec<_> = my_idle_gpus(canvas.shared)
         .take((height / 4).max(1))
-        .map(|(_, gpu, seconds)| warning(canvas, gpu, seconds))
+        .map(|idle| warning(canvas, &idle))
         .collect();
 
     let model_lines = height.saturating_sub(warnings.len());
@@ -45,14 +43,15 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     draw_models(canvas, top(area, model_lines));
 }
 
-fn warning(canvas: &Canvas, gpu: &Gpu, idle_seconds: u64) -> Spans {
+fn warning(canvas: &Canvas, idle: &IdleGpu) -> Spans {
+    let gpu = idle.gpu;
     let name = gpu.jobs.first().map_or(&gpu.node.name, |job| &job.name);
-    let text = format!("! {name} idle {}", units::rough(idle_seconds));
+    let text = format!("! {name} idle {}", units::rough(idle.seconds));
     canvas.text(text, Role::Warning)
 }
 
 fn draw_models(canvas: &mut Canvas, area: Rect) {
-    let hosts = &canvas.app.hosts;
+    let hosts = &canvas.shared.hosts;
     let mut pools = Vec::new();
     for (host_id, host) in HostId::each(hosts) {
         pools.extend(host.inventory.by_model.iter().map(|pool| (host_id, pool)));
@@ -74,7 +73,7 @@ fn draw_models(canvas: &mut Canvas, area: Rect) {
         let rest = rows::put_label(canvas, rest, model_cells, model);
 
         draw_pool(canvas, rest, &hosts[host], pool);
-        canvas.fade_if_old(row, host, Pane::Pools);
+        canvas.fade_if_old(row, host, &data_source::Gpus);
     }
 }
 

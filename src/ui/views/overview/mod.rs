@@ -6,10 +6,15 @@ mod quotas;
 mod rows;
 
 use crate::{
-    app::{Index, Pane, Row},
+    app::{
+        drawn::Pane,
+        views::{Draw, ViewId, overview::OverviewView},
+    },
     config::Role,
     ui::{
         canvas::{Canvas, Spans},
+        data_source,
+        pane::TablePane,
         widgets::{
             gpu_pool, gpu_table,
             job_table::{self, Listing},
@@ -24,15 +29,9 @@ const LEAST_MAIN_ROWS: usize = 8;
 /// And for so many lines besides: its borders, its titles and some slack.
 const MAIN_EXTRA_LINES: usize = 6;
 
-/// What the summaries are drawn from.
-struct Sources<'a> {
-    index: &'a Index,
-    selected_job: Option<&'a Row>,
-}
-
 /// One of the small panes under the main table.
-struct Summary {
-    pane: Pane,
+struct Summary<'a> {
+    pane: TablePane<'a>,
     title: &'static str,
     notes: fn(&Canvas) -> Spans,
     /// What it says if all is well and it has no rows.
@@ -40,74 +39,95 @@ struct Summary {
     /// Its share of the width.
     weight: u16,
     wanted_lines: usize,
-    draw: fn(&mut Canvas, Rect, &Sources),
+    draw: fn(&mut Canvas, Rect),
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    let main_pane = app.main_pane();
-    let listing = Listing::queue(app);
-    let idle_only = app.query.idle_only;
-    let sources = Sources {
-        index: &app.index,
-        selected_job: app.selected_row(Pane::Jobs),
-    };
+impl Draw<OverviewView> for Canvas<'_> {
+    fn draw(&mut self, view: &OverviewView, area: Rect) {
+        let views = &self.app.views;
+        let shows_gpus = OverviewView::main_view(self.shared) == ViewId::Gpus;
 
-    // A summary with nothing to report gives its room to the others.
-    let mut summaries = summaries(canvas, sources.index);
-    summaries.retain(|summary| app.row_count(summary.pane) > 0 || canvas.expects(summary.pane));
+        let mut listing = Listing::queue(&views.jobs);
+        let main_pane = if shows_gpus {
+            TablePane::new(&views.gpus.devices, &data_source::Gpus)
+        } else {
+            listing.pane
+        };
+        let main_pane = place(main_pane, OverviewView::MAIN, view);
 
-    let lines = summary_lines(
-        &summaries,
-        usize::from(area.height),
-        app.row_count(main_pane),
-    );
-    let [top, bottom] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(lines as u16)]).areas(area);
+        // A summary with nothing to report gives its room to the others.
+        let mut summaries = summaries(self, view);
+        summaries.retain(|summary| {
+            summary.pane.table.row_count() > 0 || self.expects(summary.pane.source)
+        });
 
-    if main_pane == Pane::Gpus {
-        gpu_table::draw(canvas, top, sources.index, idle_only);
-    } else {
-        job_table::draw_queue(canvas, top, &listing);
-    }
+        let lines = summary_lines(
+            &summaries,
+            usize::from(area.height),
+            main_pane.table.row_count(),
+        );
+        let [top, bottom] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(lines as u16)]).areas(area);
 
-    let weights = summaries
-        .iter()
-        .map(|summary| Constraint::Fill(summary.weight));
-    let places = Layout::horizontal(weights).split(bottom);
-    for (summary, &place) in summaries.iter().zip(places.iter()) {
-        draw_summary(canvas, place, summary, &sources);
+        if shows_gpus {
+            gpu_table::draw(self, top, &views.gpus, &main_pane);
+        } else {
+            listing.pane = main_pane;
+            job_table::draw_queue(self, top, &listing, &views.jobs.marks);
+        }
+
+        let weights = summaries
+            .iter()
+            .map(|summary| Constraint::Fill(summary.weight));
+        let areas = Layout::horizontal(weights).split(bottom);
+        for (summary, &area) in summaries.iter().zip(areas.iter()) {
+            draw_summary(self, area, summary);
+        }
     }
 }
 
-fn summaries(canvas: &Canvas, index: &Index) -> Vec<Summary> {
+/// Gives another view's table its place in this one.
+fn place<'a>(table: TablePane<'a>, pane: Pane, view: &OverviewView) -> TablePane<'a> {
+    // The selected job lights its nodes in the summary, so its row always stands out.
+    TablePane {
+        keeps_cursor_bar: true,
+        ..table.at(pane, view.focus == pane)
+    }
+}
+
+fn summaries<'a>(canvas: &Canvas<'a>, view: &OverviewView) -> Vec<Summary<'a>> {
+    let views = &canvas.app.views;
+    let nodes = TablePane::new(&views.nodes.table, &data_source::Nodes);
+    let pools = TablePane::new(&views.gpus.pools, &data_source::Gpus);
+    let paths = TablePane::new(&views.quotas.table, &data_source::Quotas);
+
     vec![
         Summary {
-            pane: Pane::Nodes,
+            pane: place(nodes, OverviewView::NODES, view),
             title: "Nodes",
             notes: |canvas| canvas.text("CPU use", Role::Muted),
             nothing: "",
             weight: 7,
-            wanted_lines: nodes::wanted_lines(index),
-            draw: |canvas, area, from| nodes::draw(canvas, area, from.index, from.selected_job),
+            wanted_lines: nodes::wanted_lines(views),
+            draw: nodes::draw,
         },
         Summary {
-            pane: Pane::Pools,
+            pane: place(pools, OverviewView::GPUS, view),
             title: "GPUs",
             notes: gpu_pool::totals,
             nothing: &gpu_pool::NONE,
             weight: 8,
-            wanted_lines: gpus::wanted_lines(canvas.app),
-            draw: |canvas, area, _| gpus::draw(canvas, area),
+            wanted_lines: gpus::wanted_lines(canvas.shared),
+            draw: gpus::draw,
         },
         Summary {
-            pane: Pane::Quotas,
+            pane: place(paths, OverviewView::QUOTAS, view),
             title: "Quotas",
             notes: |_| Vec::new(),
             nothing: storage::NONE,
             weight: 8,
-            wanted_lines: quotas::wanted_lines(index),
-            draw: |canvas, area, from| quotas::draw(canvas, area, from.index),
+            wanted_lines: quotas::wanted_lines(views),
+            draw: quotas::draw,
         },
     ]
 }
@@ -127,14 +147,14 @@ fn summary_lines(summaries: &[Summary], height: usize, main_rows: usize) -> usiz
     needed.max(spare)
 }
 
-fn draw_summary(canvas: &mut Canvas, area: Rect, summary: &Summary, sources: &Sources) {
-    let mut notes = Spans::from_iter(canvas.age_note(summary.pane));
+fn draw_summary(canvas: &mut Canvas, area: Rect, summary: &Summary) {
+    let mut notes = Spans::from_iter(canvas.age_note(summary.pane.source));
     notes.extend((summary.notes)(canvas));
-    let inner = canvas.pane(area, summary.pane, summary.title, notes);
+    let inner = canvas.pane(area, &summary.pane, summary.title, notes);
 
-    if canvas.app.row_count(summary.pane) > 0 {
-        (summary.draw)(canvas, inner, sources);
+    if summary.pane.table.row_count() > 0 {
+        (summary.draw)(canvas, inner);
     } else {
-        canvas.explain(inner, summary.pane, summary.nothing);
+        canvas.explain(inner, &summary.pane, summary.nothing);
     }
 }

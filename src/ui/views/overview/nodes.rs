@@ -2,12 +2,13 @@
 
 use super::rows;
 use crate::{
-    app::{Index, NodeGroup, Pane, Row},
+    app::views::{Views, nodes::NodeGroup},
     config::Role,
     model::{HostId, Node, NodeState, units},
     ui::{
         area::{below, line, right_of, top},
         canvas::{Canvas, Spans, width},
+        data_source,
         widgets::{
             gauge,
             node_strip::{self, LitNodes},
@@ -31,12 +32,14 @@ struct Grid {
 }
 
 /// Two for each host, and one for the name of the selected job.
-pub fn wanted_lines(index: &Index) -> usize {
-    index.nodes.by_host.groups.len() * 2 + 1
+pub fn wanted_lines(views: &Views) -> usize {
+    views.nodes.table.rows().by_host.groups.len() * 2 + 1
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index, selected_job: Option<&Row>) {
-    let list = &index.nodes.by_host;
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let views = &canvas.app.views;
+    let selected_job = views.jobs.table.selected();
+    let list = &views.nodes.table.rows().by_host;
     let height = usize::from(area.height);
     let groups = &list.groups[..rows::fit(canvas, area, list.groups.len())];
     let shows_all = groups.len() == list.groups.len();
@@ -70,7 +73,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index, selected_job: Option
             group,
             &list.nodes[group.range.clone()],
         );
-        canvas.fade_if_old(top(block, lines), group.host, Pane::Nodes);
+        canvas.fade_if_old(top(block, lines), group.host, &data_source::Nodes);
         y += lines + gap;
     }
 

@@ -2,11 +2,12 @@
 
 use super::rows;
 use crate::{
-    app::{Index, Pane},
+    app::views::Views,
     config::Role,
     ui::{
         area::{line, right_of},
         canvas::Canvas,
+        data_source,
         widgets::{labels::tail, storage},
     },
 };
@@ -18,23 +19,16 @@ const GAUGE_LEAST: usize = 6;
 const INDENT_ABOVE: u16 = 44;
 
 /// One for each path, and one for a remark.
-pub fn wanted_lines(index: &Index) -> usize {
-    index.quotas.len() + 1
+pub fn wanted_lines(views: &Views) -> usize {
+    views.quotas.table.rows().len() + 1
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index) {
-    let paths: Vec<_> = index
-        .quotas
-        .iter()
-        .map(|&(host, place)| (host, &index.hosts[host].paths()[place]))
-        .collect();
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let paths = canvas.app.views.quotas.table.rows();
 
     let width = usize::from(area.width);
     let host_cells = rows::host_cells(canvas, area);
-    let longest_path = paths
-        .iter()
-        .map(|(_, storage)| storage.path.path.len())
-        .max();
+    let longest_path = paths.iter().map(|row| row.path().len()).max();
     let path_room = width
         .saturating_sub(host_cells + GAUGE_LEAST)
         .min(width * 2 / 5);
@@ -47,7 +41,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index) {
 
     let shown = rows::fit(canvas, area, paths.len());
     let mut y = 0;
-    for (place, &(host, storage)) in paths[..shown].iter().enumerate() {
+    for (place, path_row) in paths[..shown].iter().enumerate() {
+        let host = path_row.host;
+        let storage = path_row.storage();
+
         let row = line(area, y);
         let path = canvas.span(tail(&storage.path.path, path_cells), Role::Title);
         let rest = rows::put_label(canvas, row, host_cells, canvas.host(host));
@@ -56,12 +53,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, index: &Index) {
             rest,
             &storage::fullness(canvas, storage, usize::from(rest.width)),
         );
-        canvas.fade_if_old(row, host, Pane::Quotas);
+        canvas.fade_if_old(row, host, &data_source::Quotas);
         y += 1;
 
         let later_paths = paths.len() - place - 1;
         let has_spare_line = y + later_paths < usize::from(area.height);
-        if has_spare_line && let Some(remark) = storage::remark(storage, canvas.app.now) {
+        if has_spare_line && let Some(remark) = storage::remark(storage, canvas.shared.now) {
             canvas.put(
                 right_of(line(area, y), indent),
                 &canvas.text(remark.text, remark.role),

@@ -12,7 +12,7 @@ use ratatui::{layout::Rect, text::Span};
 
 /// The room for a host's name and a space. A host that is alone needs none.
 pub fn host_cells(canvas: &Canvas, area: Rect) -> usize {
-    let hosts = &canvas.app.hosts;
+    let hosts = &canvas.shared.hosts;
     if hosts.len() <= 1 {
         return 0;
     }

@@ -2,7 +2,7 @@
 
 use super::listing::Listing;
 use crate::{
-    app::Row,
+    app::job_rows::Row,
     config::Role,
     model::{Efficiency, HostId, Job, JobState, Time, units},
     poll::Snapshot,
@@ -44,13 +44,13 @@ impl<'a> JobRow<'a> {
         let (host_id, job) = row.lead();
         let host = &hosts[host_id];
         let in_queue = !listing.is_history();
-        let is_stale = in_queue && canvas.is_old(host, listing.pane);
+        let is_stale = in_queue && listing.pane.source.is_old(host, canvas.shared);
 
         // The clock of a stale job stands still, since the job is not known to go on.
         let known_until = if is_stale {
-            host.jobs(listing.everyone).at
+            listing.source.of(host).at
         } else {
-            canvas.app.now
+            canvas.shared.now
         };
 
         Self {
@@ -168,7 +168,7 @@ pub fn gpus(canvas: &Canvas, row: &JobRow, cells: usize) -> Spans {
         .filter_map(|gpu| gpu.load())
         .map(u32::from)
         .collect();
-    let patience = canvas.app.config.idle_after.as_secs();
+    let patience = canvas.shared.config.idle_after.as_secs();
 
     if let Some((idle, seconds)) = inventory.wasted_by(row.job, patience, row.now) {
         let warning = if (idle as usize) < loads.len() {

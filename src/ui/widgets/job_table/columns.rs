@@ -7,7 +7,7 @@ use super::{
     listing::Listing,
 };
 use crate::{
-    app::App,
+    app::shared::Shared,
     config::{Column as Key, Role},
     model::units,
     ui::widgets::{
@@ -49,8 +49,8 @@ const HISTORY: &[Key] = &[
 ];
 
 /// The columns that `listing` shows if it has room for them all.
-pub fn of<'a>(listing: &Listing, app: &App) -> Vec<Column<'a, JobRow<'a>>> {
-    let configured = app.config.columns.as_deref();
+pub fn of<'a>(listing: &Listing, shared: &Shared) -> Vec<Column<'a, JobRow<'a>>> {
+    let configured = shared.config.columns.as_deref();
     let (keys, is_users_choice) = match configured {
         _ if listing.is_history() => (HISTORY, false),
         Some(keys) => (keys, true),
@@ -59,7 +59,7 @@ pub fn of<'a>(listing: &Listing, app: &App) -> Vec<Column<'a, JobRow<'a>>> {
 
     let mut columns = Vec::new();
     for &key in keys {
-        let mut entry = entry(key, listing, app);
+        let mut entry = entry(key, listing, shared);
         if !entry.is_useful && !is_users_choice {
             continue;
         }
@@ -85,7 +85,7 @@ fn sort_arrow(listing: &Listing, key: Key) -> &'static str {
     }
 }
 
-fn entry(key: Key, listing: &Listing, app: &App) -> Entry {
+fn entry(key: Key, listing: &Listing, shared: &Shared) -> Entry {
     let sizing = Sizing {
         widest: listing.jobs.width(key),
         in_history: listing.is_history(),
@@ -93,10 +93,10 @@ fn entry(key: Key, listing: &Listing, app: &App) -> Entry {
     };
 
     match key {
-        Key::Host => host(sizing, app),
+        Key::Host => host(sizing, shared),
         Key::Id => id(sizing),
         Key::Name => name(sizing),
-        Key::User => user(sizing, listing.everyone),
+        Key::User => user(sizing, listing.is_everyones()),
         Key::Account => account(sizing),
         Key::Queue => queue(sizing),
         Key::State => state(),
@@ -104,10 +104,10 @@ fn entry(key: Key, listing: &Listing, app: &App) -> Entry {
         Key::Limit => limit(),
         Key::Cpus => cpus(sizing),
         Key::Memory => memory(),
-        Key::Gpu => gpu(sizing, app),
+        Key::Gpu => gpu(sizing, shared),
         Key::Priority => priority(),
         Key::Submitted => submitted(),
-        Key::Cost => cost(sizing, app),
+        Key::Cost => cost(sizing, shared),
         Key::Where => situation(sizing),
     }
 }
@@ -141,12 +141,12 @@ impl Sizing {
     }
 }
 
-fn host(sizing: Sizing, app: &App) -> Entry {
-    let size = sizing.detail(Size::text(8..=longest_name(&app.hosts)));
+fn host(sizing: Sizing, shared: &Shared) -> Entry {
+    let size = sizing.detail(Size::text(8..=longest_name(&shared.hosts)));
     Entry::new("HOST", size, |canvas, row, _| {
         vec![canvas.host(row.host_id)]
     })
-    .useful_if(app.hosts.len() > 1)
+    .useful_if(shared.hosts.len() > 1)
 }
 
 fn id(sizing: Sizing) -> Entry {
@@ -232,9 +232,9 @@ fn memory() -> Entry {
     })
 }
 
-fn gpu(sizing: Sizing, app: &App) -> Entry {
+fn gpu(sizing: Sizing, shared: &Shared) -> Entry {
     let widest = sizing.widest;
-    let is_any_measured = app
+    let is_any_measured = shared
         .hosts
         .iter()
         .any(|host| !host.inventory.measured.is_empty());
@@ -267,9 +267,9 @@ fn submitted() -> Entry {
     })
 }
 
-fn cost(sizing: Sizing, app: &App) -> Entry {
+fn cost(sizing: Sizing, shared: &Shared) -> Entry {
     let size = Size::number(if sizing.in_history { 6 } else { 11 }).drop_rank(8);
-    let has_rates = app.hosts.iter().any(|host| host.host.rates.is_some());
+    let has_rates = shared.hosts.iter().any(|host| host.host.rates.is_some());
     Entry::new("COST ~", size, cells::cost).useful_if(has_rates)
 }
 

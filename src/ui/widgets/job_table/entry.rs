@@ -2,7 +2,7 @@
 
 use super::{cells::JobRow, folds};
 use crate::{
-    app::{Fold, Row},
+    app::job_rows::{Fold, Row},
     config::Role,
     model::JobState,
     ui::{

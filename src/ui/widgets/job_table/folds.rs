@@ -3,7 +3,7 @@
 //! Each function returns `None` where the fold's first job speaks for it.
 
 use crate::{
-    app::Fold,
+    app::job_rows::Fold,
     config::Role,
     model::{Job, JobState, text, units},
     ui::canvas::{Canvas, Spans},

@@ -9,12 +9,13 @@ mod listing;
 pub use listing::Listing;
 
 use crate::{
-    app::{Pane, Row},
+    app::{job_rows::Row, views::jobs::Marks},
     config::{Role, Verb},
     poll::Snapshot,
     ui::{
         area::{below, line, margin},
         canvas::{Canvas, Spans},
+        data_source::{self, DataSource},
     },
 };
 use cells::JobRow;
@@ -22,33 +23,34 @@ use ratatui::layout::Rect;
 use std::sync::Arc;
 
 /// Draws the pane of the jobs in the queue.
-pub fn draw_queue(canvas: &mut Canvas, area: Rect, listing: &Listing) {
-    let (whose, nothing) = if listing.everyone {
+pub fn draw_queue(canvas: &mut Canvas, area: Rect, listing: &Listing, marks: &Marks) {
+    let (whose, nothing) = if listing.is_everyones() {
         ("everyone", "The queue is empty.".to_owned())
     } else {
         let key = canvas.key(Verb::Everyone);
         let nothing = format!("You have no jobs in the queue. {key} shows everyone's.");
-        (owner(&canvas.app.hosts), nothing)
+        (owner(&canvas.shared.hosts), nothing)
     };
 
     let notes = notes(canvas, listing, whose);
-    let inner = canvas.pane(area, Pane::Jobs, "Jobs", notes);
-    let Some(inner) = canvas.explain(inner, Pane::Jobs, &nothing) else {
+    let inner = canvas.pane(area, &listing.pane, "Jobs", notes);
+    let Some(inner) = canvas.explain(inner, &listing.pane, &nothing) else {
         return;
     };
 
     draw_rows(canvas, inner, listing);
 
-    let (first, _) = canvas.drawn.windows[Pane::Jobs];
-    draw_marks(canvas, margin(below(inner, 1)), &listing.jobs.rows[first..]);
+    let first = canvas.drawn.viewport(listing.pane.table.id()).first;
+    let rows = &listing.jobs.rows[first..];
+    draw_marks(canvas, margin(below(inner, 1)), rows, marks);
 }
 
 /// Draws the table alone, in a pane that is open already.
 pub fn draw_rows(canvas: &mut Canvas, area: Rect, listing: &Listing) {
-    let hosts = &canvas.app.hosts;
-    let columns = columns::of(listing, canvas.app);
+    let hosts = &canvas.shared.hosts;
+    let columns = columns::of(listing, canvas.shared);
 
-    canvas.table(area, listing.pane, columns, |canvas, index| {
+    canvas.table(area, &listing.pane, columns, |canvas, index| {
         Some(JobRow::new(
             canvas,
             listing,
@@ -92,14 +94,14 @@ pub fn notes(canvas: &Canvas, listing: &Listing, scope: &str) -> Spans {
 }
 
 /// Shows which of `rows` are marked, and which are stale.
-fn draw_marks(canvas: &mut Canvas, area: Rect, rows: &[Row]) {
-    let app = canvas.app;
+fn draw_marks(canvas: &mut Canvas, area: Rect, rows: &[Row], marks: &Marks) {
+    let shared = canvas.shared;
 
     for (index, row) in rows.iter().take(usize::from(area.height)).enumerate() {
         let (host, _) = row.lead();
-        if app.is_marked(row) {
+        if marks.is_on(row) {
             canvas.put(line(area, index), &canvas.text("▌", Role::Mark));
-        } else if canvas.is_old(&app.hosts[host], Pane::Jobs) {
+        } else if data_source::Jobs.is_old(&shared.hosts[host], shared) {
             canvas.put(line(area, index), &canvas.text("◐", Role::Warning));
         }
     }

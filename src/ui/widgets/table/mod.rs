@@ -6,58 +6,66 @@ mod fit;
 pub use column::{Cell, Column, Size};
 
 use crate::{
-    app::{Pane, View, Zone},
+    app::drawn::{Pane, Viewport, Zone},
     config::Role,
     ui::{
         area::{below, left, line, lower_border, margin, right_of, scroll, top},
         canvas::Canvas,
+        pane::TablePane,
     },
 };
 use fit::Fit;
 use ratatui::{layout::Rect, text::Span};
+use std::borrow::Borrow;
 
 impl Canvas<'_> {
     /// Draws the titles and the rows in sight. `row_at` is called once for each of those rows, and
     /// what it returns is given to every column.
-    pub fn table<Row>(
+    pub fn table<Row, Found: Borrow<Row>>(
         &mut self,
         area: Rect,
-        pane: Pane,
+        pane: &TablePane,
         columns: Vec<Column<Row>>,
-        row_at: impl Fn(&Self, usize) -> Option<Row>,
+        row_at: impl Fn(&Self, usize) -> Option<Found>,
     ) {
-        let app = self.app;
-        let count = app.row_count(pane);
-        let cursor = app.cursors[pane].row;
-        let has_cursor_bar = app.focus == pane || app.view == View::Overview;
+        let table = pane.table;
+        let count = table.row_count();
+        let cursor = table.cursor();
 
         let body = below(area, 1);
         let height = usize::from(body.height);
-        let (previous, _) = self.drawn.windows[pane];
+        let previous = self.drawn.viewport(table.id()).first;
         let first = scroll(previous, cursor, height, count);
         let shown = height.min(count - first);
-        self.drawn.windows[pane] = (first, height);
         self.drawn
-            .zones
-            .push((top(body, shown), Zone::Rows(pane, first)));
+            .set_viewport(table.id(), Viewport { first, height });
+
+        let zone = Zone::Rows {
+            pane: pane.pane,
+            first,
+        };
+        self.drawn.zones.push((top(body, shown), zone));
 
         let rows: Vec<_> = (first..first + shown)
             .map(|row| row_at(self, row))
             .collect();
-        draw_columns(self, area, columns, &rows);
+        let rows: Vec<_> = rows
+            .iter()
+            .map(|row| row.as_ref().map(Found::borrow))
+            .collect();
+        draw_columns(self, area, pane.pane, columns, &rows);
 
-        // The job table has marks in its margin too, and fades its own rows.
-        if pane != Pane::Jobs {
+        if pane.fades_old_rows {
             for index in 0..shown {
-                if let Some(host) = app.host_of(pane, first + index) {
-                    self.fade_if_old(line(body, index), host, pane);
+                if let Some(host) = table.row_id(first + index).and_then(|id| id.host()) {
+                    self.fade_if_old(line(body, index), host, pane.source);
                 }
             }
         }
 
         if shown > 0 && !body.is_empty() {
             let row = line(body, cursor.saturating_sub(first));
-            draw_cursor(self, row, has_cursor_bar);
+            draw_cursor(self, row, pane.has_focus || pane.keeps_cursor_bar);
         }
 
         if count > height {
@@ -71,19 +79,30 @@ impl Canvas<'_> {
 fn draw_columns<Row>(
     canvas: &mut Canvas,
     area: Rect,
+    pane: Pane,
     columns: Vec<Column<Row>>,
-    rows: &[Option<Row>],
+    rows: &[Option<&Row>],
 ) {
     let fit = Fit::new(columns, usize::from(area.width));
 
     let mut rest = area;
     for fitted in &fit.columns {
-        draw_column(canvas, left(rest, fitted.cells), &fitted.column, rows);
+        let strip = left(rest, fitted.cells);
+        draw_column(canvas, strip, &fitted.column, rows);
+
+        if let Some(column) = fitted.column.sort_key {
+            canvas.drawn.columns.push(column);
+            canvas
+                .drawn
+                .zones
+                .push((line(strip, 0), Zone::Heading { pane, column }));
+        }
+
         rest = right_of(rest, fitted.cells + fit.gap);
     }
 }
 
-fn draw_column<Row>(canvas: &mut Canvas, area: Rect, column: &Column<Row>, rows: &[Option<Row>]) {
+fn draw_column<Row>(canvas: &mut Canvas, area: Rect, column: &Column<Row>, rows: &[Option<&Row>]) {
     let put = |canvas: &mut Canvas, place: Rect, spans: &[Span]| {
         if column.size.right_aligned {
             canvas.put_right(place, spans);
@@ -95,10 +114,6 @@ fn draw_column<Row>(canvas: &mut Canvas, area: Rect, column: &Column<Row>, rows:
     let heading = line(area, 0);
     let title = canvas.text(&column.title, Role::Heading);
     put(canvas, heading, &title);
-    if let Some(key) = column.sort_key {
-        canvas.drawn.columns.push(key);
-        canvas.drawn.zones.push((heading, Zone::Heading(key)));
-    }
 
     for (index, row) in rows.iter().enumerate() {
         if let Some(row) = row {

@@ -1,0 +1,22 @@
+//! What the state asks of the world. The dashboard's loop carries it out.
+
+use super::ActionReport;
+use crate::{
+    model::HostId,
+    poll::{Notice, Request},
+    transport::Route,
+};
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Request(HostId, Request),
+    Copy(String),
+    Notify(HostId, Notice),
+    /// Lends the terminal to a shell in this directory.
+    Shell(Route, String),
+    /// An action has come to its end.
+    Report(ActionReport),
+    NextTheme,
+    Suspend,
+    Quit,
+}

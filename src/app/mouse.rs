@@ -1,0 +1,77 @@
+//! Who gets a click or a turn of the wheel. Both go by the zones of the last frame.
+
+use super::{App, drawn::Zone};
+use crate::config::Verb;
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Position;
+
+const LINES_PER_NOTCH: usize = 3;
+
+impl App {
+    pub fn on_mouse(&mut self, event: MouseEvent) {
+        self.keyboard.last_used = self.shared.now;
+
+        if self.logins.is_open() || self.modal().is_some() {
+            return;
+        }
+
+        let position = Position::new(event.column, event.row);
+        match event.kind {
+            MouseEventKind::ScrollUp => self.turn_wheel(position, Verb::Up),
+            MouseEventKind::ScrollDown => self.turn_wheel(position, Verb::Down),
+            MouseEventKind::Down(MouseButton::Left) => self.click(position),
+            _ => {}
+        }
+
+        self.settle();
+    }
+
+    fn turn_wheel(&mut self, position: Position, verb: Verb) {
+        // A filter that is being typed keeps its pane.
+        let may_move_focus = self.dialogs.is_empty() && self.input_line.is_none();
+
+        if may_move_focus
+            && let Some((_, Zone::Rows { pane, .. } | Zone::Pane(pane))) =
+                self.shared.drawn.zone_at(position)
+        {
+            self.view_mut().focus(pane);
+        }
+
+        for _ in 0..LINES_PER_NOTCH {
+            self.perform(verb);
+        }
+    }
+
+    fn click(&mut self, position: Position) {
+        let Some((area, zone)) = self.shared.drawn.zone_at(position) else {
+            return;
+        };
+
+        match zone {
+            Zone::Verb(verb) => self.perform(verb),
+            // The rest lie under the dialog.
+            _ if !self.dialogs.is_empty() => {}
+            Zone::Pane(pane) => {
+                let view = self.views.get_mut(self.shared.view);
+                view.on_click(pane, &mut self.shared);
+            }
+            Zone::Rows { pane, first } => {
+                self.view_mut().focus(pane);
+                self.place_cursor(first + usize::from(position.y - area.y));
+            }
+            Zone::Cells { first, width } => {
+                self.place_cursor(first + usize::from((position.x - area.x) / width));
+            }
+            Zone::Heading { pane, column } => {
+                self.view_mut().focus(pane);
+                self.focused_view_mut().on_heading_click(column);
+            }
+        }
+    }
+
+    fn place_cursor(&mut self, row: usize) {
+        if let Some(table) = self.focused_view_mut().table_mut() {
+            table.place_cursor(row);
+        }
+    }
+}

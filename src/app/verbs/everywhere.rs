@@ -1,0 +1,67 @@
+//! The verbs that work in every view, and over a page too.
+
+use super::AppVerb;
+use crate::{
+    app::{
+        App, Effect,
+        dialogs::{help::HelpPage, hosts::HostsDialog, notices::NoticesPage, palette::Palette},
+        movement::next_in,
+        views::ViewId,
+    },
+    config::{Role, Verb},
+    model::HostId,
+    poll::Request,
+};
+use strum::VariantArray;
+
+pub fn handler(verb: Verb) -> Option<AppVerb> {
+    let handler: AppVerb = match verb {
+        Verb::NextView => show_next_view,
+        Verb::PreviousView => show_previous_view,
+        Verb::Refresh => refresh,
+        Verb::Hosts => |app, _| app.open_dialog(HostsDialog::new(&app.shared)),
+        Verb::Notices => |app, _| app.open_dialog(NoticesPage::default()),
+        Verb::Help => |app, _| app.open_dialog(HelpPage::default()),
+        Verb::Palette => |app, _| app.open_dialog(Palette::default()),
+        Verb::Theme => |app, _| app.shared.effects.push(Effect::NextTheme),
+        Verb::Suspend => |app, _| app.shared.effects.push(Effect::Suspend),
+        Verb::Quit => |app, _| app.shared.effects.push(Effect::Quit),
+        _ if view_of(verb).is_some() => show_view,
+        _ => return None,
+    };
+
+    Some(handler)
+}
+
+fn view_of(verb: Verb) -> Option<ViewId> {
+    ViewId::VARIANTS
+        .iter()
+        .copied()
+        .find(|view| view.verb() == verb)
+}
+
+fn show_view(app: &mut App, verb: Verb) {
+    if let Some(view) = view_of(verb) {
+        app.show(view);
+    }
+}
+
+fn show_next_view(app: &mut App, _verb: Verb) {
+    app.show(next_in(ViewId::VARIANTS, app.shared.view));
+}
+
+fn show_previous_view(app: &mut App, _verb: Verb) {
+    let backwards: Vec<ViewId> = ViewId::VARIANTS.iter().rev().copied().collect();
+
+    app.show(next_in(&backwards, app.shared.view));
+}
+
+fn refresh(app: &mut App, _verb: Verb) {
+    let shared = &mut app.shared;
+
+    for host in HostId::all().take(shared.hosts.len()) {
+        shared.request(host, Request::Refresh);
+    }
+
+    shared.say(Role::Text, "refreshing");
+}
