@@ -75,7 +75,7 @@ impl Gpu {
             return None;
         }
 
-        let (_, quiet_since) = self.telemetry.as_ref()?.quiet?;
+        let quiet_since = self.telemetry.as_ref()?.quiet?.since;
         let since = self
             .jobs
             .iter()

@@ -20,6 +20,13 @@ pub struct Inventory {
     pub measured: Vec<usize>,
 }
 
+/// The GPUs that a job holds and does not use.
+#[derive(Default)]
+pub struct Waste {
+    pub gpus: usize,
+    pub longest_seconds: u64,
+}
+
 impl Inventory {
     /// `gpus` are grouped by node. `jobs` are `complete` if they are everyone's.
     pub fn new(gpus: Vec<Gpu>, jobs: &[Arc<Job>], complete: bool, queues: Option<&Queues>) -> Self {
@@ -56,21 +63,20 @@ impl Inventory {
             .filter(|gpu| gpu.jobs.iter().any(|holder| holder.id == job.id))
     }
 
-    /// How many of its GPUs `job` has left idle for `patience` seconds, and the longest such time.
-    pub fn wasted_by(&self, job: &Job, patience: u64, now: Time) -> Option<(u32, u64)> {
+    /// The GPUs that `job` has left idle for `patience` seconds or more.
+    pub fn wasted_by(&self, job: &Job, patience: u64, now: Time) -> Option<Waste> {
         let idle_times = self
             .of_job(job)
             .filter_map(|gpu| gpu.idle_seconds(now))
             .filter(|&seconds| seconds >= patience);
 
-        let mut gpus = 0;
-        let mut longest = 0;
+        let mut waste = Waste::default();
         for seconds in idle_times {
-            gpus += 1;
-            longest = longest.max(seconds);
+            waste.gpus += 1;
+            waste.longest_seconds = waste.longest_seconds.max(seconds);
         }
 
-        (gpus > 0).then_some((gpus, longest))
+        (waste.gpus > 0).then_some(waste)
     }
 }
 

@@ -45,10 +45,10 @@ pub use queue::{Queue, QueueLoad, Queues, Reservation};
 pub use quota::{Grace, Quota, QuotaState, Scope, Usage};
 pub use scan::{Entry, Scan};
 pub use selection::{Resolved, SelectedJob, Selection};
-pub use survey::Survey;
+pub use survey::{MachineCards, Survey};
 pub use target::Target;
 pub use tasks::{TaskMask, TaskSet};
-pub use telemetry::{GpuStatus, Process, Sample, Telemetry};
+pub use telemetry::{GpuStatus, Process, QuietStreak, Sample, Telemetry};
 pub use wait::WaitReason;
 
 /// A short string from a host, stored inline. Empty means unknown.

@@ -15,10 +15,16 @@ pub struct Survey<'a> {
     pub jobs: &'a [Arc<Job>],
     /// By job id, for jobs whose listing does not say which devices they hold.
     pub placements: Option<&'a HashMap<Text, Vec<Placement>>>,
-    /// By the name of the machine that was read.
-    pub readings: Vec<(&'a str, &'a [Arc<Telemetry>])>,
+    pub readings: Vec<MachineCards<'a>>,
     pub queues: Option<&'a Queues>,
     pub now: Time,
+}
+
+/// The cards that were read on one machine.
+#[derive(Clone, Copy)]
+pub struct MachineCards<'a> {
+    pub name: &'a str,
+    pub cards: &'a [Arc<Telemetry>],
 }
 
 /// The terms on which this user can get onto a node.
@@ -38,7 +44,7 @@ impl<'a> Survey<'a> {
         let mut unclaimed: HashMap<_, _> = self
             .readings
             .iter()
-            .map(|&(name, cards)| (short_name(name), cards))
+            .map(|machine| (short_name(machine.name), machine.cards))
             .collect();
 
         let mut gpus = Vec::with_capacity(self.counted_gpus());
@@ -59,7 +65,7 @@ impl<'a> Survey<'a> {
             gpus.extend(slots.into_iter().map(|slot| judge(slot, node, access)));
         }
 
-        for &(name, cards) in &self.readings {
+        for &MachineCards { name, cards } in &self.readings {
             if unclaimed.contains_key(short_name(name)) {
                 gpus.extend(unscheduled_gpus(name, cards));
             }

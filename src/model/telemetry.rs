@@ -30,6 +30,14 @@ pub struct Sample {
     pub memory: Option<u8>,
 }
 
+/// Readings in a row at which a card had next to no load.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct QuietStreak {
+    pub readings: u32,
+    /// When the first was taken.
+    pub since: Time,
+}
+
 /// One reading of a card, with what was learnt from the readings before it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Telemetry {
@@ -55,8 +63,8 @@ pub struct Telemetry {
     pub processes: Option<Vec<Process>>,
     pub fault: Option<Text>,
     pub history: VecDeque<Sample>,
-    /// How many readings in a row were quiet, and when the first was taken.
-    pub quiet: Option<(u32, Time)>,
+    /// `None` unless this reading is quiet.
+    pub quiet: Option<QuietStreak>,
 }
 
 impl Telemetry {
@@ -74,10 +82,13 @@ impl Telemetry {
             // Whoever takes a card that stood free does not inherit its quiet time.
             Some(_) => None,
         };
-        let (readings, since) = streak.unwrap_or((0, now));
+        let longer_streak = QuietStreak {
+            readings: streak.map_or(1, |streak| streak.readings.saturating_add(1)),
+            since: streak.map_or(now, |streak| streak.since),
+        };
 
         let is_quiet = self.load.is_some_and(|load| load < QUIET_LOAD);
-        self.quiet = is_quiet.then_some((readings.saturating_add(1), since));
+        self.quiet = is_quiet.then_some(longer_streak);
     }
 
     fn sample(&self, at: Time) -> Sample {
@@ -127,7 +138,7 @@ impl Telemetry {
     pub fn status_when_held(&self) -> GpuStatus {
         let has_stayed_quiet = self
             .quiet
-            .is_some_and(|(readings, _)| readings >= QUIET_READINGS);
+            .is_some_and(|streak| streak.readings >= QUIET_READINGS);
 
         if has_stayed_quiet {
             GpuStatus::Idle

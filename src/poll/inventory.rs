@@ -1,7 +1,7 @@
 //! What is worked out from several sources together: each GPU's status, and each queue's load.
 
 use super::{Snapshot, Store};
-use crate::model::{Inventory, Job, Node, Survey, Telemetry};
+use crate::model::{Inventory, Job, MachineCards, Node, Survey};
 use std::sync::Arc;
 
 impl Store {
@@ -50,10 +50,7 @@ impl Store {
 }
 
 /// The telemetry of each compute node that answers, and then the host's own.
-fn telemetry_by_node<'a>(
-    snapshot: &'a Snapshot,
-    nodes: &'a [Arc<Node>],
-) -> Vec<(&'a str, &'a [Arc<Telemetry>])> {
+fn telemetry_by_node<'a>(snapshot: &'a Snapshot, nodes: &'a [Arc<Node>]) -> Vec<MachineCards<'a>> {
     let Some(about) = &snapshot.about else {
         return Vec::new();
     };
@@ -62,9 +59,9 @@ fn telemetry_by_node<'a>(
     for (name, reading) in &snapshot.node_telemetry {
         if reading.error.is_none()
             && nodes.iter().any(|node| node.name == *name)
-            && let Some(telemetry) = reading.value.as_deref()
+            && let Some(cards) = reading.value.as_deref()
         {
-            by_node.push((name.as_str(), telemetry));
+            by_node.push(MachineCards { name, cards });
         }
     }
 
@@ -76,7 +73,7 @@ fn telemetry_by_node<'a>(
             [only] if only.name == "localhost" => &only.name,
             _ => &about.hostname,
         };
-        by_node.push((name.as_str(), own));
+        by_node.push(MachineCards { name, cards: own });
     }
     by_node
 }

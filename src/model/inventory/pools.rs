@@ -9,15 +9,21 @@ use strum::VariantArray;
 /// How many GPUs have each status, in the order of [`GpuStatus`].
 type StatusCounts = [u32; GpuStatus::VARIANTS.len()];
 
+/// The node that has the most of a pool's GPUs free.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct BestNode {
+    pub free: u32,
+    /// Where among the inventory's GPUs the node's first of this model is.
+    pub first_gpu: usize,
+}
+
 /// The GPUs of one model, on a whole host or in one of its queues.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct GpuPool {
     pub queue: Text,
     pub label: Text,
     counts: StatusCounts,
-    /// The most that are free on one node, and where among the inventory's GPUs that node's first
-    /// of this model is.
-    pub best: (u32, usize),
+    pub best: BestNode,
     pub preemptible: Option<bool>,
     /// Jobs that wait for such a GPU. Unknown until everyone's jobs are read.
     pub waiting: Option<u32>,
@@ -42,9 +48,11 @@ impl GpuPool {
         }
 
         let free = batch.counts[GpuStatus::Free as usize];
-        let (most_free, _) = self.best;
-        if free > most_free {
-            self.best = (free, batch.place);
+        if free > self.best.free {
+            self.best = BestNode {
+                free,
+                first_gpu: batch.place,
+            };
         }
     }
 
@@ -185,7 +193,10 @@ impl<'a> Tally<'a> {
         let pool = self.pools.entry(key).or_insert_with(|| GpuPool {
             queue: queue_name.into(),
             label: label.into(),
-            best: (0, batch.place),
+            best: BestNode {
+                free: 0,
+                first_gpu: batch.place,
+            },
             preemptible: queue.map_or(gpu.preemptible, |queue| queue.preemptible),
             waiting: self.demand.waiting_for(gpu, queue_name, &self.known_types),
             ..GpuPool::default()

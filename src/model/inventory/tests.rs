@@ -73,7 +73,7 @@ fn pools_by_queue_with_preemption_waiting_and_the_next_limit() {
 
     for pool in [low, own] {
         assert_eq!(pool.count(GpuStatus::Free), 5);
-        assert_eq!(pool.best.0, 4);
+        assert_eq!(pool.best.free, 4);
         assert_eq!(pool.next_limit, Some(150));
     }
 
@@ -91,7 +91,7 @@ fn pools_by_queue_with_preemption_waiting_and_the_next_limit() {
 #[test]
 fn the_best_node_has_the_most_free_gpus() {
     let inventory = inventory();
-    let (_, place) = inventory.by_model[0].best;
+    let place = inventory.by_model[0].best.first_gpu;
 
     assert_eq!(inventory.count(GpuStatus::Free), 5);
     assert_eq!(inventory.gpus[place].node.name, "b");

@@ -67,7 +67,10 @@ fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Telemetry>]) -> Vec<(GpuSt
     let gpus = Survey {
         nodes: &nodes,
         jobs,
-        readings: vec![("g1.example.org", cards)],
+        readings: vec![MachineCards {
+            name: "g1.example.org",
+            cards,
+        }],
         ..Survey::default()
     }
     .gpus();

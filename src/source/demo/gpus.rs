@@ -2,7 +2,7 @@
 
 use super::{Demo, USER, world::World};
 use crate::{
-    model::{Job, JobState, Process, Telemetry, Time},
+    model::{Job, JobState, Process, QuietStreak, Telemetry, Time},
     source::{Error, GpuReader, Partial, Result},
 };
 use async_trait::async_trait;
@@ -153,7 +153,10 @@ impl Card<'_> {
             compute_mode: "Default".into(),
             driver: "550.54".into(),
             processes: Some(Vec::from_iter(process)),
-            quiet: (!is_working).then_some((QUIET_READINGS, now - QUIET_SECONDS)),
+            quiet: (!is_working).then_some(QuietStreak {
+                readings: QUIET_READINGS,
+                since: now - QUIET_SECONDS,
+            }),
             ..Telemetry::default()
         }
     }

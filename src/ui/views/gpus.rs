@@ -154,7 +154,7 @@ fn best_node(canvas: &Canvas, row: &Pool, _cells: usize) -> Spans {
         return Vec::new();
     }
 
-    let (count, _) = row.pool.best;
+    let count = row.pool.best.free;
     canvas.text(format!("{count} on {}", row.best.node.name), Role::Text)
 }
 

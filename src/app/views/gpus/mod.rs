@@ -68,7 +68,7 @@ impl GpusView {
                 host,
                 gpu: best,
                 queue: Some(&pool.queue),
-                is_free: pool.best.0 > 0,
+                is_free: pool.best.free > 0,
             });
         }
 

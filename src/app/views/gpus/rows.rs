@@ -43,7 +43,7 @@ impl PoolRows {
         Some(PoolRow {
             host: place.host,
             pool,
-            best: &inventory.gpus[pool.best.1],
+            best: &inventory.gpus[pool.best.first_gpu],
         })
     }
 

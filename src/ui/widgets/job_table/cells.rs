@@ -170,11 +170,11 @@ pub fn gpus(canvas: &Canvas, row: &JobRow, cells: usize) -> Spans {
         .collect();
     let patience = canvas.shared.config.idle_after.as_secs();
 
-    if let Some((idle, seconds)) = inventory.wasted_by(row.job, patience, row.now) {
-        let warning = if (idle as usize) < loads.len() {
-            format!("{idle} of {} idle", loads.len())
+    if let Some(waste) = inventory.wasted_by(row.job, patience, row.now) {
+        let warning = if waste.gpus < loads.len() {
+            format!("{} of {} idle", waste.gpus, loads.len())
         } else {
-            format!("idle {}", units::rough(seconds))
+            format!("idle {}", units::rough(waste.longest_seconds))
         };
 
         // The warning matters more than the label, if only one of them fits.
