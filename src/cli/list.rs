@@ -8,7 +8,6 @@ use super::{
 };
 use crate::{
     clock::now,
-    model::units,
     poll::{
         Snapshot, Whose,
         once::{Topic, Visit},
@@ -173,9 +172,8 @@ fn reservations_and_balances(snapshot: &Snapshot) -> Vec<String> {
     for reservation in &queues.reservations {
         remarks.push(reservation.describe(snapshot.clock(now())));
     }
-    for (account, left) in &queues.balances {
-        let credits = units::credits(*left);
-        remarks.push(format!("{account} has {credits} credits left"));
+    for balance in &queues.balances {
+        remarks.push(balance.describe());
     }
     remarks
 }

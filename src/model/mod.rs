@@ -41,7 +41,7 @@ pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Plac
 pub use job_index::JobIndex;
 pub use node::{GpuGroup, Node, NodeState, Nodes};
 pub use offer::Offer;
-pub use queue::{Queue, QueueLoad, Queues, Reservation};
+pub use queue::{Balance, JobCounts, Queue, QueueLoad, Queues, Reservation};
 pub use quota::{Grace, Quota, QuotaState, Scope, Usage};
 pub use scan::{Entry, Scan};
 pub use selection::{Resolved, SelectedJob, Selection};

@@ -5,7 +5,7 @@ mod reservation;
 
 pub use reservation::Reservation;
 
-use super::{Text, Time};
+use super::{Text, Time, units};
 use foldhash::HashSet;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,8 +24,15 @@ pub struct Queue {
     pub tier: Option<u32>,
     /// The queues that it hands its jobs on to.
     pub routes_to: Text,
-    /// Running and waiting jobs, where the scheduler counts them itself.
-    pub counted: Option<(u32, u32)>,
+    /// Its jobs, where the scheduler counts them itself.
+    pub counted: Option<JobCounts>,
+}
+
+/// Each task of an array counts as a job.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct JobCounts {
+    pub running: u32,
+    pub pending: u32,
 }
 
 /// How full a queue is.
@@ -103,8 +110,21 @@ pub struct Queues {
     pub reservations: Vec<Reservation>,
     /// How many jobs this user may have in all queues together.
     pub my_job_limit: Option<u32>,
-    /// Credits left, by account.
-    pub balances: Vec<(Text, f64)>,
+    pub balances: Vec<Balance>,
+}
+
+/// The credits that are left on one account.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Balance {
+    pub account: Text,
+    pub credits: f64,
+}
+
+impl Balance {
+    pub fn describe(&self) -> String {
+        let credits = units::credits(self.credits);
+        format!("{} has {credits} credits left", self.account)
+    }
 }
 
 impl Queues {

@@ -1,6 +1,6 @@
 //! Works out how full each queue is.
 
-use super::{Queue, QueueLoad, Queues};
+use super::{JobCounts, Queue, QueueLoad, Queues};
 use crate::model::{Gpu, GpuStatus, Job, JobState, Node, Text, Time};
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
@@ -62,7 +62,7 @@ impl Cluster<'_> {
     /// listing and still count them.
     fn all_jobs(&self, queue: &Queue) -> Option<JobCounts> {
         match queue.counted {
-            Some((running, pending)) => Some(JobCounts { running, pending }),
+            Some(counts) => Some(counts),
             None => self.everyone.as_ref().map(|jobs| jobs.of(queue)),
         }
     }
@@ -96,13 +96,6 @@ impl Cluster<'_> {
 /// A node that names no queue serves them all.
 fn serves(node: &Node, queue: &Queue) -> bool {
     node.queues.is_empty() || node.queues.contains(&queue.name)
-}
-
-/// Each task of an array counts as a job.
-#[derive(Clone, Copy, Default)]
-struct JobCounts {
-    running: u32,
-    pending: u32,
 }
 
 impl JobCounts {

@@ -2,7 +2,7 @@
 
 use crate::{
     config::Rates,
-    model::{Queue, Queues, Reservation, Text, Time, WaitReason},
+    model::{Balance, Queue, Queues, Reservation, Text, Time, WaitReason},
     source::{
         Capabilities, SchedulerInfo,
         scheduler::{pbs, slurm},
@@ -153,7 +153,10 @@ impl SitePlan {
         }
 
         if self.rates().is_some() {
-            queues.balances.push(("lab".into(), 11_696.0));
+            queues.balances.push(Balance {
+                account: "lab".into(),
+                credits: 11_696.0,
+            });
         }
 
         queues

@@ -176,9 +176,8 @@ fn remarks(host: &Snapshot, now: Time) -> Vec<Remark> {
         remarks.push(job_limit_remark(host, limit));
     }
 
-    for (account, left) in &queues.balances {
-        let text = format!("{account} has {} credits left", units::credits(*left));
-        remarks.push(Remark::new(text, Role::Text));
+    for balance in &queues.balances {
+        remarks.push(Remark::new(balance.describe(), Role::Text));
     }
 
     for reservation in queues.reservations.iter().take(MOST_RESERVATIONS) {

@@ -2,7 +2,7 @@
 
 use super::Flavour;
 use crate::{
-    model::{Job, JobState, Text, WaitReason},
+    model::{Balance, Job, JobState, WaitReason},
     source::{Error, Gaps, Result, facts::Facts, succeeded},
     transport::{Command, Shell},
 };
@@ -59,7 +59,7 @@ impl Moab {
         mark(&showq.unwrap_or_default(), jobs);
     }
 
-    pub async fn balances(&self, shell: &Shell, gaps: &mut Gaps) -> Vec<(Text, f64)> {
+    pub async fn balances(&self, shell: &Shell, gaps: &mut Gaps) -> Vec<Balance> {
         let answer = self.balance.ask(shell).await;
         let table = gaps.or_doubt(answer, "your credits are unknown");
 
@@ -187,7 +187,7 @@ fn set_blocked(job: &mut Job, moab_state: &str) {
 }
 
 /// The credits left on each account, from the table of `gbalance` or `mam-balance`.
-pub fn balances(text: &str) -> Vec<(Text, f64)> {
+pub fn balances(text: &str) -> Vec<Balance> {
     let lines: Vec<_> = text.lines().collect();
     let Some(rule) = lines.iter().position(|line| line.starts_with(RULE)) else {
         return Vec::new();
@@ -204,7 +204,7 @@ pub fn balances(text: &str) -> Vec<(Text, f64)> {
         .collect()
 }
 
-fn balance(columns: &Columns, row: &str) -> Option<(Text, f64)> {
+fn balance(columns: &Columns, row: &str) -> Option<Balance> {
     let cells = columns.cut(row);
     let cell = |heading| Some(&cells[columns.position(heading)?]);
 
@@ -218,7 +218,10 @@ fn balance(columns: &Columns, row: &str) -> Option<(Text, f64)> {
         .find_map(cell)?;
     let credits: f64 = amount.parse().ok()?;
 
-    credits.is_finite().then(|| (account.into(), credits))
+    credits.is_finite().then(|| Balance {
+        account: account.into(),
+        credits,
+    })
 }
 
 /// The columns of a table. The dashes under the headings give their widths, as a cell may be empty

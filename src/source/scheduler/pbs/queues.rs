@@ -2,7 +2,7 @@
 
 use super::record::{self, Record, value_of};
 use crate::{
-    model::{Queue, Reservation},
+    model::{JobCounts, Queue, Reservation},
     source::Partial,
 };
 
@@ -29,10 +29,9 @@ fn queue(record: &Record, user: &str) -> Option<Queue> {
         .number("", "max_user_run")
         .or_else(|| user_limit(record, "max_run", user));
 
-    let counted = record.find("", "state_count").map(|counts| {
-        let running = count_jobs(counts, &["Running", "Exiting"]);
-        let waiting = count_jobs(counts, &["Queued", "Held", "Waiting", "Transit"]);
-        (running, waiting)
+    let counted = record.find("", "state_count").map(|counts| JobCounts {
+        running: count_jobs(counts, &["Running", "Exiting"]),
+        pending: count_jobs(counts, &["Queued", "Held", "Waiting", "Transit"]),
     });
 
     Some(Queue {

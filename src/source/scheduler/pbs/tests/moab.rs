@@ -1,5 +1,8 @@
 use super::*;
-use crate::source::scheduler::pbs::moab::{balances, mark};
+use crate::{
+    model::Balance,
+    source::scheduler::pbs::moab::{balances, mark},
+};
 
 #[test]
 fn showq_tells_which_jobs_are_blocked() {
@@ -27,8 +30,12 @@ fn an_accounts_name_may_be_empty_or_hold_a_space() {
         7                 12\n\
         8  my lab       3.5\n";
 
+    let balance = |account: &str, credits| Balance {
+        account: account.into(),
+        credits,
+    };
     assert_eq!(
         balances(table),
-        [("7".into(), 12.0), ("my lab".into(), 3.5)]
+        [balance("7", 12.0), balance("my lab", 3.5)]
     );
 }
