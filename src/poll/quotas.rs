@@ -1,6 +1,6 @@
 //! Finds the paths whose quotas are shown, and reads each.
 
-use super::{Session, Snapshot, Storage};
+use super::{Session, Snapshot, Storage, snapshot::PastReading};
 use crate::config::QuotaPath;
 use std::sync::Arc;
 
@@ -35,7 +35,10 @@ impl Session {
 
         let record = |storage: &mut Storage| {
             if let Ok(quotas) = &result {
-                storage.earlier.push((now, quotas.value.clone()));
+                storage.earlier.push(PastReading {
+                    at: now,
+                    quotas: quotas.value.clone(),
+                });
             }
             let excess = storage.earlier.len().saturating_sub(Storage::TREND);
             storage.earlier.drain(..excess);

@@ -7,7 +7,7 @@ mod storage;
 
 pub use reading::Reading;
 pub use sources::SourceName;
-pub use storage::Storage;
+pub use storage::{PastReading, Storage};
 
 use crate::{
     config::{Connect, Host},
@@ -39,6 +39,14 @@ pub enum Lookup {
     Placements,
     /// Which cluster this is.
     Identity,
+}
+
+/// What a job costs in credits, by the configured rates.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cost {
+    pub so_far: f64,
+    /// `None` if it is over, or has no time limit.
+    pub at_limit: Option<f64>,
 }
 
 #[derive(Debug, Clone)]
@@ -210,8 +218,8 @@ impl Snapshot {
             .find(|node| node.name == name)
     }
 
-    /// What the job has cost, and would at its limit, by the configured rates.
-    pub fn cost(&self, job: &Job, now: Time) -> Option<(f64, Option<f64>)> {
+    /// `None` if the host has no rates.
+    pub fn cost(&self, job: &Job, now: Time) -> Option<Cost> {
         let rates = self.host.rates.as_ref()?;
 
         // Finding the job's first node is slow, and needed only if rates hang on features.
@@ -231,6 +239,6 @@ impl Snapshot {
         } else {
             job.time_limit.map(cost)
         };
-        Some((so_far, at_limit))
+        Some(Cost { so_far, at_limit })
     }
 }

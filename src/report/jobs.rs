@@ -161,8 +161,8 @@ impl JobRow<'_> {
 
     /// What the job has cost so far, to two decimals.
     fn cost(&self) -> Option<f64> {
-        let (so_far, _) = self.snapshot.cost(self.job, self.our_time)?;
-        Some((so_far * 100.0).round() / 100.0)
+        let cost = self.snapshot.cost(self.job, self.our_time)?;
+        Some((cost.so_far * 100.0).round() / 100.0)
     }
 
     /// The scheduler's reason if it gives one, or else what a waiting job waits for.

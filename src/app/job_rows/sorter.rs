@@ -171,7 +171,7 @@ fn job_value<'a>(host: HostId, snapshot: &Snapshot, job: &'a Job, column: Column
         Column::Submitted => Value::descending(job.submitted.map(i64::unsigned_abs)),
         Column::Cost => {
             let cost = snapshot.cost(job, listed_at);
-            let hundredths = cost.map(|(so_far, _)| (so_far * 100.0) as u64);
+            let hundredths = cost.map(|cost| (cost.so_far * 100.0) as u64);
             Value::descending(hundredths)
         }
     }

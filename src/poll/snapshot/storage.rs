@@ -17,7 +17,22 @@ pub struct Storage {
     pub path: QuotaPath,
     pub reading: Reading<Vec<Quota>>,
     /// The last readings, for the trend.
-    pub earlier: Vec<(Time, Vec<Quota>)>,
+    pub earlier: Vec<PastReading>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PastReading {
+    pub at: Time,
+    pub quotas: Vec<Quota>,
+}
+
+/// How the fuller side of a quota is growing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Trend {
+    /// In bytes or files. It is negative if use is falling.
+    pub per_hour: f64,
+    /// The seconds until the next limit, if use has grown steadily.
+    pub full_in: Option<u64>,
 }
 
 /// How much of one quota was in use at one time.
@@ -61,9 +76,8 @@ impl Storage {
         self.reading.gaps.all().next()
     }
 
-    /// How much the fuller side of `quota` grows in an hour and, if it has grown steadily, the
-    /// seconds until it is full.
-    pub fn trend(&self, quota: &Quota) -> Option<(f64, Option<u64>)> {
+    /// `None` if the readings span too little time, or show no change.
+    pub fn trend(&self, quota: &Quota) -> Option<Trend> {
         let samples = self.samples(quota);
         let first = samples.first()?;
         let last = samples.last()?;
@@ -85,21 +99,24 @@ impl Storage {
             }
             _ => None,
         };
-        Some((per_second * 3600.0, full_in))
+        Some(Trend {
+            per_hour: per_second * 3600.0,
+            full_in,
+        })
     }
 
     /// The earlier use of the side of `quota` that is the fuller one now.
     fn samples(&self, quota: &Quota) -> Vec<Sample> {
         let is_same = |old: &&Quota| old.scope == quota.scope && old.owner == quota.owner;
 
-        let sample = |(at, quotas): &(Time, Vec<Quota>)| {
-            let old = quotas.iter().find(is_same)?;
+        let sample = |past: &PastReading| {
+            let old = past.quotas.iter().find(is_same)?;
             let side = if quota.files_are_fuller() {
                 &old.files
             } else {
                 &old.bytes
             };
-            side.used.map(|used| Sample { at: *at, used })
+            side.used.map(|used| Sample { at: past.at, used })
         };
         self.earlier.iter().filter_map(sample).collect()
     }
@@ -134,7 +151,7 @@ mod tests {
     use crate::model::Usage;
 
     /// The trend of readings that are five minutes apart, under a limit of 1000.
-    fn trend(used: &[u64]) -> Option<(f64, Option<u64>)> {
+    fn trend(used: &[u64]) -> Option<Trend> {
         let quota = |used| Quota {
             bytes: Usage::new(Some(used), None, Some(1000)),
             ..Quota::default()
@@ -142,16 +159,23 @@ mod tests {
 
         let mut storage = Storage::default();
         for (step, &used) in (0..).zip(used) {
-            storage.earlier.push((step * 300, vec![quota(used)]));
+            storage.earlier.push(PastReading {
+                at: step * 300,
+                quotas: vec![quota(used)],
+            });
         }
         storage.trend(&quota(used[used.len() - 1]))
     }
 
     #[test]
     fn a_forecast_needs_steady_growth() {
-        assert_eq!(trend(&[100, 400, 700]), Some((3600.0, Some(300))));
+        let steady = Trend {
+            per_hour: 3600.0,
+            full_in: Some(300),
+        };
+        assert_eq!(trend(&[100, 400, 700]), Some(steady));
 
-        let forecast = |used| trend(used).unwrap().1;
+        let forecast = |used| trend(used).unwrap().full_in;
         assert_eq!(forecast(&[100, 700]), None);
         assert_eq!(forecast(&[100, 900, 700]), None);
         assert_eq!(forecast(&[100, 100, 700]), None);

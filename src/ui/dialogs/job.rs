@@ -217,15 +217,18 @@ fn add_gpus(sheet: &mut Sheet, host: &Snapshot, job: &Job, our_now: Time) {
 }
 
 fn add_cost(sheet: &mut Sheet, host: &Snapshot, job: &Job, our_now: Time) {
-    let Some((so_far, most)) = host.cost(job, our_now) else {
+    let Some(cost) = host.cost(job, our_now) else {
         return;
     };
 
-    let mut cost = format!("an estimate: {} credits so far", units::credits(so_far));
-    if let Some(most) = most {
-        cost += &format!(", {} at its limit", units::credits(most));
+    let mut text = format!(
+        "an estimate: {} credits so far",
+        units::credits(cost.so_far)
+    );
+    if let Some(most) = cost.at_limit {
+        text += &format!(", {} at its limit", units::credits(most));
     }
-    sheet.plain("Cost", &cost);
+    sheet.plain("Cost", &text);
 }
 
 fn add_details(sheet: &mut Sheet, details: &Details) {

@@ -169,8 +169,8 @@ fn add_quota(sheet: &mut Sheet, storage: &Storage, quota: &Quota) {
     sheet.fact(&text::capitalized(scope(quota)), &sides.join("; "), role);
     sheet.fact(" of", &quota.owner, Role::Muted);
     sheet.fact(" only df", &quota.note, Role::Muted);
-    if let Some((per_hour, _)) = storage.trend(quota) {
-        sheet.plain(" growth", &growth(quota, per_hour));
+    if let Some(trend) = storage.trend(quota) {
+        sheet.plain(" growth", &growth(quota, trend.per_hour));
     }
 }
 

@@ -65,7 +65,7 @@ pub fn remark(storage: &Storage, now: Time) -> Option<Remark> {
     }
 
     let quota = storage.tightest()?;
-    let seconds_left = storage.trend(quota).and_then(|(_, left)| left);
+    let seconds_left = storage.trend(quota).and_then(|trend| trend.full_in);
     let forecast = seconds_left
         .filter(|&left| left < FORECAST_WITHIN)
         .map(|left| format!("full in about {}", units::rough(left)));

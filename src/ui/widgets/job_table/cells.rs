@@ -107,10 +107,8 @@ pub fn situation(canvas: &Canvas, row: &JobRow, _cells: usize) -> Spans {
 pub fn cost(canvas: &Canvas, row: &JobRow, _cells: usize) -> Spans {
     let our_now = row.now - row.host.skew;
     let cost = row.host.cost(row.job, our_now);
-    quiet(
-        canvas,
-        cost.map(|(so_far, most)| units::of(Some(so_far), most, units::credits)),
-    )
+    let text = cost.map(|cost| units::of(Some(cost.so_far), cost.at_limit, units::credits));
+    quiet(canvas, text)
 }
 
 /// How much a job used of what it asked for.
