@@ -32,12 +32,12 @@ pub fn deliver(notify: &Notify, host: &str, notice: &Notice) {
 
 /// The facts go in the environment, where no shell reads them as code.
 fn users_command(script: &str, host: &str, notice: &Notice, message: &str) -> Command {
-    let (id, name) = notice.job.clone().unwrap_or_default();
+    let job = notice.job.clone().unwrap_or_default();
     let variables = [
         ("HPCTOP_EVENT", notice.kind.into()),
         ("HPCTOP_HOST", host),
-        ("HPCTOP_JOB_ID", &id),
-        ("HPCTOP_JOB_NAME", &name),
+        ("HPCTOP_JOB_ID", &job.id),
+        ("HPCTOP_JOB_NAME", &job.name),
         ("HPCTOP_MESSAGE", message),
     ];
 

@@ -4,8 +4,8 @@ use super::{JobUsage, Text, WaitReason};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Details {
-    /// Labelled facts, in the order to show them.
-    pub facts: Vec<(&'static str, String)>,
+    /// In the order to show them.
+    pub facts: Vec<Fact>,
     /// Why it waits, if that is known better now than from the listing.
     pub wait: Option<WaitReason>,
     /// The scheduler's own remarks on why it waits.
@@ -14,6 +14,12 @@ pub struct Details {
     pub directory: Option<String>,
     pub logs: Option<Logs>,
     pub usage: Option<JobUsage>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fact {
+    pub label: &'static str,
+    pub value: String,
 }
 
 /// Another job that a job waits for.
@@ -41,7 +47,7 @@ impl Details {
     pub fn note(&mut self, label: &'static str, value: impl Into<String>) {
         let value = value.into();
         if !value.is_empty() {
-            self.facts.push((label, value));
+            self.facts.push(Fact { label, value });
         }
     }
 }

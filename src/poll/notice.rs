@@ -22,9 +22,15 @@ pub enum NoticeKind {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Notice {
     pub kind: NoticeKind,
-    /// The id and name of the job, if it is about one.
-    pub job: Option<(Text, Text)>,
+    /// `None` unless it is about one job.
+    pub job: Option<NamedJob>,
     pub message: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct NamedJob {
+    pub id: Text,
+    pub name: Text,
 }
 
 impl Notice {
@@ -35,7 +41,10 @@ impl Notice {
         Self {
             kind,
             message: format!("{id} {} {what}", job.name),
-            job: Some((id.clone(), job.name.clone())),
+            job: Some(NamedJob {
+                id: id.clone(),
+                name: job.name.clone(),
+            }),
         }
     }
 

@@ -18,10 +18,18 @@ pub struct JobInfo {
     pub details: Details,
     /// The state of each dependency, in words.
     pub dependencies: Vec<String>,
-    /// Its place, and how many wait in its queue.
-    pub place: Option<(u32, u32)>,
+    pub place: Option<QueuePlace>,
     /// The tasks of its array, by state.
     pub tasks: Vec<(JobState, u32)>,
+}
+
+/// Where a waiting job stands among those that compete with it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct QueuePlace {
+    /// Counted from 1.
+    pub position: u32,
+    /// The job itself is one of them.
+    pub competing: u32,
 }
 
 impl Session {
@@ -109,9 +117,8 @@ fn share_a_queue(a: &Job, b: &Job) -> bool {
     a.queue == b.queue || a.queue.split(',').any(is_named_by_b)
 }
 
-/// The job's place, and how many compete.
-fn place_in_queue(job: &Job, snapshot: &Snapshot) -> (u32, u32) {
-    let mut place = 1;
+fn place_in_queue(job: &Job, snapshot: &Snapshot) -> QueuePlace {
+    let mut position = 1;
     let mut competing = 1;
 
     for other in snapshot.known_jobs() {
@@ -122,10 +129,14 @@ fn place_in_queue(job: &Job, snapshot: &Snapshot) -> (u32, u32) {
         competing += 1;
         // The higher priority goes first, and then the lower id.
         if (other.priority, job.parsed_id) > (job.priority, other.parsed_id) {
-            place += 1;
+            position += 1;
         }
     }
-    (place, competing)
+
+    QueuePlace {
+        position,
+        competing,
+    }
 }
 
 fn tasks_by_state(job: &Job, snapshot: &Snapshot) -> Vec<(JobState, u32)> {

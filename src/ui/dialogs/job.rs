@@ -108,9 +108,12 @@ fn add_wait(sheet: &mut Sheet, job: &Job, info: &JobInfo, now: Time) {
         sheet.fact("", remark, Role::Muted);
     }
 
-    if let Some((place, all)) = info.place {
-        let place = format!("{place} of {all} that wait for their turn in its queue");
-        sheet.plain("Place", &place);
+    if let Some(place) = info.place {
+        let text = format!(
+            "{} of {} that wait for their turn in its queue",
+            place.position, place.competing
+        );
+        sheet.plain("Place", &text);
     }
     if let Some(start) = job.expected.filter(|&start| start > now) {
         sheet.plain("Expected", &format!("about {}", units::moment(start, now)));
@@ -232,8 +235,8 @@ fn add_cost(sheet: &mut Sheet, host: &Snapshot, job: &Job, our_now: Time) {
 }
 
 fn add_details(sheet: &mut Sheet, details: &Details) {
-    for (label, value) in &details.facts {
-        sheet.plain(label, value);
+    for fact in &details.facts {
+        sheet.plain(fact.label, &fact.value);
     }
 
     sheet.plain(
