@@ -3,7 +3,7 @@
 use super::{Setup, act, args::JobIds, exit::Status, say};
 use crate::{
     model::{Time, text, units},
-    poll::{self, Owner, Progress},
+    poll::{self, Owner, Progress, Verdict},
 };
 use color_eyre::eyre::{Result, bail, eyre};
 use std::{
@@ -52,12 +52,12 @@ fn owner(setup: &Setup) -> Owner {
 }
 
 fn has_completed(progress: &Progress) -> bool {
-    matches!(progress.verdict, Some((true, _)))
+    matches!(progress.verdict, Some(Verdict::Success(_)))
 }
 
 fn print_verdict(host: &str, progress: &Progress) {
     let verdict = match &progress.verdict {
-        Some((_, how)) => how,
+        Some(Verdict::Success(how) | Verdict::NoSuccess(how)) => how,
         None => "has not ended",
     };
 

@@ -30,7 +30,7 @@ pub use pace::{Demand, Need};
 pub use session::Session;
 pub use snapshot::{Link, Lookup, Reading, Snapshot, SourceName, Storage};
 pub use store::{Context, Store};
-pub use wait::{Owner, Progress, wait};
+pub use wait::{Owner, Progress, Verdict, wait};
 
 use crate::{
     config::Host,

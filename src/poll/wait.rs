@@ -2,7 +2,7 @@
 
 mod progress;
 
-pub use progress::{Owner, Progress};
+pub use progress::{Owner, Progress, Verdict};
 
 use super::{
     Link, Session, Snapshot, Whose,

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     config::Host,
     model::{Job, JobState::*},
-    poll::{Owner, Progress, once::Visit, wait},
+    poll::{Owner, Progress, Verdict, once::Visit, wait},
     source::{Error, scheduler::slurm::actions::target},
 };
 use tokio::time::Instant;
@@ -17,7 +17,7 @@ async fn verdicts(
     cluster: &Cluster,
     ids: &[&str],
     meanwhile: impl Future<Output = ()>,
-) -> Vec<(bool, String)> {
+) -> Vec<Verdict> {
     let mut visit = Visit::open(&[Host::named("a")], cluster.context()).await;
     let mut jobs: Vec<_> = ids
         .iter()
@@ -45,7 +45,7 @@ async fn accounting_that_is_down_for_a_day_is_waited_for() {
     };
     assert_eq!(
         verdicts(&cluster, &["5"], mend).await,
-        [(false, "5_1: failed".to_owned())]
+        [Verdict::NoSuccess("5_1: failed".to_owned())]
     );
 }
 
@@ -55,7 +55,7 @@ async fn accounting_that_refuses_leaves_all_results_unknown_after_one_patience()
     let began = Instant::now();
     cluster.state().accounting_fault = Some(Error::Refused("denied".to_owned()));
 
-    let unknown = (false, "result unknown: denied".to_owned());
+    let unknown = Verdict::NoSuccess("result unknown: denied".to_owned());
     assert_eq!(
         verdicts(&cluster, &["1", "2", "3"], async {}).await,
         vec![unknown; 3]
@@ -85,7 +85,9 @@ async fn an_older_job_or_another_users_never_stands_in() {
         };
         assert_eq!(
             verdicts(&cluster, &["7"], leave).await,
-            [(false, "left the queue; result unknown".to_owned())]
+            [Verdict::NoSuccess(
+                "left the queue; result unknown".to_owned()
+            )]
         );
     }
 }
@@ -100,6 +102,6 @@ async fn a_lost_link_is_outlasted() {
     };
     assert_eq!(
         verdicts(&cluster, &["7"], lose).await,
-        [(true, "completed".to_owned())]
+        [Verdict::Success("completed".to_owned())]
     );
 }

@@ -18,15 +18,21 @@ const PATIENCE_IN_REFUSAL: Duration = seconds(600);
 /// A record is recent if it ended within this many times accounting's lag.
 const RECENT_LAGS: Time = 3;
 
-/// Whether all of the job completed, and how it ended in words.
-type Verdict = (bool, String);
+/// How a job ended, in words.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Verdict {
+    /// All of it completed.
+    Success(String),
+    /// Some of it did not, or nothing proves that it did.
+    NoSuccess(String),
+}
 
 fn success(how: &str) -> Verdict {
-    (true, how.to_owned())
+    Verdict::Success(how.to_owned())
 }
 
 fn no_success(why: impl Into<String>) -> Verdict {
-    (false, why.into())
+    Verdict::NoSuccess(why.into())
 }
 
 /// Whose job an id may name.
@@ -45,7 +51,7 @@ pub struct Progress {
     pub target: Target,
     /// Its entries that are still in the queue.
     pub live: Vec<Arc<Job>>,
-    /// Whether all of it completed, and how it ended in words.
+    /// `None` while it is too early to tell.
     pub verdict: Option<Verdict>,
     /// `None` until the queue has shown it.
     origin: Option<Origin>,
