@@ -1,6 +1,6 @@
 //! What could not be read, which every list reports beside its rows.
 
-use crate::poll::{Link, Snapshot};
+use crate::poll::{Link, Snapshot, SourceName};
 use std::sync::Arc;
 
 const SCHEDULER: &str = "scheduler";
@@ -45,13 +45,14 @@ fn failures_of(snapshot: &Snapshot) -> Vec<Failure> {
         failures.push(failure(SCHEDULER, fault.to_string()));
     }
 
-    for (name, reading) in snapshot.sources() {
+    for (source, reading) in snapshot.statuses() {
         let Some(why) = reading.error.or(reading.gaps.failure()) else {
             continue;
         };
-        failures.push(match name.strip_prefix("quota ") {
-            Some(path) => failure("quotas", format!("{path}: {why}")),
-            None => failure(name.trim_start_matches("all "), why),
+        failures.push(match source {
+            SourceName::Quota(quota) => failure("quotas", format!("{}: {why}", quota.path)),
+            SourceName::AllJobs => failure("jobs", why),
+            other => failure(&other.to_string(), why),
         });
     }
     failures

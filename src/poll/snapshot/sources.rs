@@ -137,14 +137,6 @@ impl Snapshot {
         statuses
     }
 
-    /// [`Self::statuses`], with the names as the user reads them.
-    pub fn sources(&self) -> Vec<(String, Reading<()>)> {
-        self.statuses()
-            .into_iter()
-            .map(|(source, status)| (source.to_string(), status))
-            .collect()
-    }
-
     /// Every lesser lookup that has failed, once.
     pub fn all_doubts(&self) -> Vec<String> {
         let mut doubts: Vec<_> = self.doubts.values().cloned().collect();

@@ -4,7 +4,7 @@ use crate::{
     app::{dialogs::hosts::HostsDialog, drawn::Viewport},
     config::{Connect, Role},
     model::{HostId, Time, units},
-    poll::{Link, Reading, Snapshot},
+    poll::{Link, Reading, Snapshot, SourceName},
     source::HostInfo,
     transport::Route,
     ui::{
@@ -119,11 +119,12 @@ fn facts(canvas: &Canvas, host: &Snapshot, cells: usize) -> Vec<Spans> {
         sheet.plain("Clock", &skew);
     }
 
-    for (name, reading) in host.sources() {
-        add_source(&mut sheet, host, &name, &reading, now);
+    for (source, reading) in host.statuses() {
+        add_source(&mut sheet, host, &source, &reading, now);
     }
     for (node, reading) in &host.node_telemetry {
-        add_source(&mut sheet, host, node, &reading.status(), now);
+        let source = SourceName::NodeGpus(node.clone());
+        add_source(&mut sheet, host, &source, &reading.status(), now);
     }
     for doubt in host.doubts.values() {
         sheet.fact("Doubt", doubt, Role::Warning);
@@ -152,7 +153,13 @@ fn add_login(sheet: &mut Sheet, host: &Snapshot, about: &HostInfo) {
 }
 
 /// How often a source is read and when it last was, and then what is wrong with it.
-fn add_source(sheet: &mut Sheet, host: &Snapshot, name: &str, reading: &Reading<()>, now: Time) {
+fn add_source(
+    sheet: &mut Sheet,
+    host: &Snapshot,
+    source: &SourceName,
+    reading: &Reading<()>,
+    now: Time,
+) {
     let mut text = match reading.pace {
         Some(pace) if host.link == Link::Up => {
             format!("every {}", units::rough(pace.as_secs().max(1)))
@@ -163,10 +170,11 @@ fn add_source(sheet: &mut Sheet, host: &Snapshot, name: &str, reading: &Reading<
         text += &format!(", read {} ago", units::rough(age));
     }
 
-    // A quota's name ends in its path, which is too long for a label.
-    match name.strip_prefix("quota ") {
-        Some(path) => sheet.plain("quota", &format!("{path}: {text}")),
-        None => sheet.plain(name, &text),
+    match source {
+        // A path is too long for a label.
+        SourceName::Quota(quota) => sheet.plain("quota", &format!("{}: {text}", quota.path)),
+        SourceName::NodeGpus(node) => sheet.plain(node, &text),
+        other => sheet.plain(&other.to_string(), &text),
     }
 
     if let Some(error) = &reading.error {
