@@ -129,7 +129,7 @@ fn parsing(criterion: &mut Criterion) {
             "pbs",
             "openpbs-23.06.06/qstat-f-w-t.txt",
             Format::Text,
-            Flavour::Open,
+            Flavour::OpenPbs,
             31,
         ),
     ];

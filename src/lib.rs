@@ -1,4 +1,5 @@
-//! hpctop is a program. These modules are public only for its tests and benchmarks, and may change in any release.
+//! hpctop is a program. These modules are public only for its tests and benchmarks, and may change
+//! in any release.
 
 #[doc(hidden)]
 pub mod app;

@@ -118,7 +118,8 @@ impl Shared {
         gpus.iter().find(|gpu| id.is_same(&GpuId::of(id.host, gpu)))
     }
 
-    /// Shows a line for a few seconds. One in [`Role::Waiting`] is a reply, and goes at the next key.
+    /// Shows a line for a few seconds. One in [`Role::Waiting`] is a reply, and goes at the next
+    /// key.
     pub fn say(&mut self, role: Role, text: impl Into<String>) {
         self.messages.toast = Some(Message {
             at: self.now,
@@ -136,7 +137,8 @@ impl Shared {
         });
     }
 
-    /// As [`Self::record`], and also tells the user outside the terminal if they have asked for that.
+    /// As [`Self::record`], and also tells the user outside the terminal if they have asked for
+    /// that.
     pub fn notify(&mut self, host: HostId, notice: Notice) {
         let role = match notice.kind {
             NoticeKind::Started | NoticeKind::Ended | NoticeKind::FreeGpu => Role::Good,

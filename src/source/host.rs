@@ -4,7 +4,7 @@ use super::{
     Error, GpuReader, LogChunk, LogPosition, Machine, Partial, Result,
     gpu::{CombinedReader, Place, VENDORS, Vendor},
     logs,
-    quota::{self, Storage},
+    quota::{self, QuotaReader},
 };
 use crate::{
     config::QuotaPath,
@@ -20,7 +20,7 @@ const NODE_SSH_OPTIONS: &str = "-T -a -x -o BatchMode=yes -o ConnectTimeout=10 \
 
 pub struct RemoteHost {
     shell: Shell,
-    storage: Storage,
+    quotas: QuotaReader,
     /// The vendors whose cards the host itself may have.
     gpu_vendors: Vec<&'static dyn Vendor>,
 }
@@ -28,7 +28,7 @@ pub struct RemoteHost {
 impl RemoteHost {
     pub fn new(shell: Shell, gpu_vendors: Vec<&'static dyn Vendor>) -> Self {
         Self {
-            storage: Storage::new(shell.clone()),
+            quotas: QuotaReader::new(shell.clone()),
             shell,
             gpu_vendors,
         }
@@ -87,11 +87,11 @@ impl Machine for RemoteHost {
     }
 
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>> {
-        self.storage.usual_paths().await
+        self.quotas.usual_paths().await
     }
 
     async fn quotas(&self, path: &QuotaPath) -> Result<Partial<Vec<Quota>>> {
-        self.storage.read(path).await
+        self.quotas.read(path).await
     }
 
     async fn scan(

@@ -27,7 +27,7 @@ pub type Parser = (&'static str, fn(&[u8]));
 pub const ALL: [Parser; 9] = [
     ("slurm", slurm),
     ("torque", |bytes| pbs(bytes, Flavour::Torque)),
-    ("openpbs", |bytes| pbs(bytes, Flavour::Open)),
+    ("openpbs", |bytes| pbs(bytes, Flavour::OpenPbs)),
     ("sge", grid_engine),
     ("nvidia", nvidia),
     ("moosefs", quotas),

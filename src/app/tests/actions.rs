@@ -110,8 +110,8 @@ fn ten_thousand_marks_become_ten_thousand_results() {
     );
 }
 
-/// Two hosts share their job ids. Whatever happens between keys, what is sent is what the dialog showed,
-/// the dialog shows what was chosen, and it owns up to each job that the filter hides.
+/// Two hosts share their job ids. Whatever happens between keys, what is sent is what the dialog
+/// showed, the dialog shows what was chosen, and it owns up to each job that the filter hides.
 #[test]
 fn never_the_wrong_job() {
     const KEYS: [&str; 22] = [

@@ -21,7 +21,7 @@ pub mod script;
 pub mod zfs;
 
 pub use probe::{Place, Probe};
-pub use reader::{QuotaReader, QuotaReader as Storage};
+pub use reader::QuotaReader;
 pub use scan::scan;
 
 /// The list of filesystems. A new one is a file beside this, and one line here.

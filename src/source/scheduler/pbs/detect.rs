@@ -73,7 +73,7 @@ impl SchedulerKind for PbsKind {
     }
 
     async fn open(&self, found: Found<'_>) -> Result<Box<dyn Scheduler>> {
-        Ok(open(Flavour::Open, found))
+        Ok(open(Flavour::OpenPbs, found))
     }
 }
 

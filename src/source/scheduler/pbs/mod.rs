@@ -45,7 +45,7 @@ const PACE: Duration = Duration::from_secs(10);
 pub enum Flavour {
     Torque,
     /// OpenPBS and PBS Professional.
-    Open,
+    OpenPbs,
 }
 
 pub struct Pbs {
@@ -146,11 +146,11 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
     let name = match flavour {
         Flavour::Torque if moab.is_there() => "TORQUE with Moab",
         Flavour::Torque => "TORQUE",
-        Flavour::Open => "PBS",
+        Flavour::OpenPbs => "PBS",
     };
     let gpu_request = match flavour {
         Flavour::Torque => "nodes=1:ppn={cores}:gpus={gpus}".to_owned(),
-        Flavour::Open => {
+        Flavour::OpenPbs => {
             format!("select=1:ncpus={{cores}}:{gpu_resource}={{gpus}}:gpu_model={{model}}")
         }
     };
@@ -159,7 +159,7 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
         name,
         kind: match flavour {
             Flavour::Torque => TORQUE_NAME,
-            Flavour::Open => PBS_NAME,
+            Flavour::OpenPbs => PBS_NAME,
         },
         version,
         cluster: Text::default(),
@@ -167,7 +167,7 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
         pace: PACE,
         capabilities: match flavour {
             Flavour::Torque => actions::TORQUE_CAPABILITIES,
-            Flavour::Open => actions::CAPABILITIES,
+            Flavour::OpenPbs => actions::CAPABILITIES,
         },
         gpu_template: format!("qsub -I -A {{account}} -q {{queue}} -l {gpu_request}"),
         plain_template: "qsub -I -A {account} -q {queue}".to_owned(),
@@ -183,7 +183,7 @@ impl Scheduler for Pbs {
 
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         let mut jobs = match (self.flavour, user) {
-            (Flavour::Open, Some(user)) => self.list_selected(user, History::Excluded).await?,
+            (Flavour::OpenPbs, Some(user)) => self.list_selected(user, History::Excluded).await?,
             _ => self.list(Which::Queued { user }).await?,
         };
 
@@ -202,7 +202,7 @@ impl Scheduler for Pbs {
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {
         let script = match self.flavour {
             Flavour::Torque => "pbsnodes -a",
-            Flavour::Open => "pbsnodes -av",
+            Flavour::OpenPbs => "pbsnodes -av",
         };
         let output = match self.run("pbsnodes", script).await {
             Err(Error::Refused(why)) if why.contains("no node list") => {
@@ -213,7 +213,7 @@ impl Scheduler for Pbs {
 
         let nodes = match self.flavour {
             Flavour::Torque => self.torque_nodes(&output.stdout).await,
-            Flavour::Open => nodes::parse_vnodes(&output.stdout, &self.gpu_resource),
+            Flavour::OpenPbs => nodes::parse_vnodes(&output.stdout, &self.gpu_resource),
         };
 
         // A server without nodes refuses, as above, so an empty list has been misread.

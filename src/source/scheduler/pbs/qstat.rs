@@ -85,7 +85,7 @@ impl Pbs {
     fn qstat_forms(&self) -> &'static [QstatForm] {
         match self.flavour {
             Flavour::Torque => &TORQUE_FORMS,
-            Flavour::Open => &OPENPBS_FORMS,
+            Flavour::OpenPbs => &OPENPBS_FORMS,
         }
     }
 
@@ -106,7 +106,7 @@ impl Pbs {
             Which::Ids(ids, history) => {
                 let words: Vec<_> = ids.iter().map(|id| quote(id)).collect();
                 let option = match (self.flavour, history) {
-                    (Flavour::Open, History::Included) => " -x",
+                    (Flavour::OpenPbs, History::Included) => " -x",
                     _ => "",
                 };
 

@@ -73,7 +73,7 @@ fn path(record: &Record, job: &Job, flavour: Flavour, stream: Stream) -> Option<
         return Some(path);
     }
 
-    let name = if flavour == Flavour::Open && job.array.is_none() {
+    let name = if flavour == Flavour::OpenPbs && job.array.is_none() {
         format!("{}.{}", job.id, stream.extension)
     } else {
         default_name(job, &stream)

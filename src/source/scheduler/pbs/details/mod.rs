@@ -69,7 +69,7 @@ impl Pbs {
 
         let bytes = match self.flavour {
             Flavour::Torque => output.stdout,
-            Flavour::Open => record::undo_carets(&output.stdout),
+            Flavour::OpenPbs => record::undo_carets(&output.stdout),
         };
 
         jobs::with_record(&bytes, self.qstat_form().format, |record| {

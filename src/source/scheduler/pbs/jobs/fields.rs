@@ -24,7 +24,7 @@ pub fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job>
     let first_task = array.as_ref().map_or(0, |array| array.tasks.first());
     let resources = match flavour {
         Flavour::Torque => Resources::of_torque(record),
-        Flavour::Open => Resources::of_openpbs(record, gpu_resource),
+        Flavour::OpenPbs => Resources::of_openpbs(record, gpu_resource),
     };
 
     let mut job = Job {

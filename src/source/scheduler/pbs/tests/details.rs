@@ -25,7 +25,7 @@ fn details(id: &str) -> Details {
     let jobs = openpbs_jobs(LISTING);
     let text = record_text(id);
 
-    parse(&Record::from_text(&text), find(&jobs, id), Flavour::Open)
+    parse(&Record::from_text(&text), find(&jobs, id), Flavour::OpenPbs)
 }
 
 #[test]

@@ -121,7 +121,7 @@ fn a_parent_alone_a_held_parent_and_an_unknown_letter() {
     ]
     .concat();
 
-    let jobs = listed(text.as_bytes(), Format::Text, Flavour::Open).unwrap();
+    let jobs = listed(text.as_bytes(), Format::Text, Flavour::OpenPbs).unwrap();
 
     let seen: Vec<_> = jobs.iter().map(|job| (job.state, job.tasks())).collect();
     assert_eq!(seen, [(Running, 8), (Held, 1), (Unknown, 1)]);
@@ -166,7 +166,7 @@ fn a_bad_record_is_counted_and_a_wrappers_lines_are_not() {
 
     for (bytes, format, flavour) in [
         (torque, Format::Xml, Flavour::Torque),
-        (openpbs, Format::Text, Flavour::Open),
+        (openpbs, Format::Text, Flavour::OpenPbs),
     ] {
         let read = |text: &str| {
             let mut listing = Listing::new(format, flavour, "ngpus");

@@ -39,7 +39,7 @@ fn torque_jobs(name: &str) -> Vec<Job> {
 }
 
 fn openpbs_jobs(name: &str) -> Vec<Job> {
-    listed(&openpbs_sample(name), Format::Text, Flavour::Open).unwrap()
+    listed(&openpbs_sample(name), Format::Text, Flavour::OpenPbs).unwrap()
 }
 
 /// Finds a job by its id without the server.
