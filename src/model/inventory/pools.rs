@@ -229,7 +229,11 @@ impl<'a> Tally<'a> {
             }
         }
 
-        let order = |pool: &GpuPool| (text::natural_key(&pool.label), pool.queue.clone());
+        // Labels that differ only in case have one natural key, and must not swap between polls.
+        let order = |pool: &GpuPool| {
+            let label_order = text::natural_key(&pool.label);
+            (label_order, pool.queue.clone(), pool.label.clone())
+        };
         pools.by_model.sort_by_cached_key(order);
         pools.by_queue.sort_by_cached_key(order);
         pools

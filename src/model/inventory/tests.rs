@@ -96,3 +96,22 @@ fn the_best_node_has_the_most_free_gpus() {
     assert_eq!(inventory.count(GpuStatus::Free), 5);
     assert_eq!(inventory.gpus[place].node.name, "b");
 }
+
+#[test]
+fn models_that_differ_only_in_case_keep_one_order() {
+    let models = ["AB", "Ab", "aB", "ab", "CD", "Cd", "cD", "cd"];
+    let nodes = models.map(|model| {
+        let mut node = Node::clone(&node(model, 0));
+        node.gpus[0].model = model.into();
+        Arc::new(node)
+    });
+    let survey = Survey {
+        nodes: &nodes,
+        ..Survey::default()
+    };
+
+    let inventory = Inventory::new(survey.gpus(), &[], true, None);
+
+    let labels: Vec<_> = inventory.by_model.iter().map(|pool| &pool.label).collect();
+    assert_eq!(labels, models);
+}
