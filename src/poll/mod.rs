@@ -20,7 +20,6 @@ mod snapshot;
 mod sources;
 mod store;
 mod tracker;
-mod twins;
 mod unreadable;
 mod wait;
 

@@ -1,7 +1,9 @@
 //! What outlasts a host's connections: its snapshot, and the memory of its jobs.
 
+mod twins;
+
 use super::{
-    Lookup, Notice, Snapshot, SourceName, Update, Updates, tracker::Tracker, twins::Twins,
+    Lookup, Notice, Snapshot, SourceName, Update, Updates, tracker::Tracker,
     unreadable::UnreadableJobs,
 };
 use crate::{
@@ -19,6 +21,7 @@ use tokio::{
     sync::{Mutex as AsyncMutex, watch},
     time::Instant,
 };
+use twins::Twins;
 
 /// The least time between two of the user's inquiries to one host.
 const INQUIRY_GAP: Duration = Duration::from_millis(250);

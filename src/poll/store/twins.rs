@@ -1,8 +1,12 @@
 //! Twins are hosts that lead to one cluster as one user. One of them shows the cluster while the
 //! others stand by, and another takes over if that one goes.
 
-use super::{Snapshot, Store, tracker::Tracker};
-use crate::{model::Text, source::ClusterId};
+use super::Store;
+use crate::{
+    model::Text,
+    poll::{Snapshot, tracker::Tracker},
+    source::ClusterId,
+};
 use std::sync::{Arc, Weak};
 use tokio::sync::watch;
 
@@ -167,7 +171,7 @@ fn assign_roles(members: &[Member], group: usize) {
 }
 
 impl Store {
-    pub(super) fn stands_by(&self) -> bool {
+    pub(in crate::poll) fn stands_by(&self) -> bool {
         self.snapshot().same_as.is_some()
     }
 
