@@ -116,12 +116,12 @@ impl EyreHandler for OneLine {
 
 /// What the user and their shell are told at the end.
 #[derive(Debug, PartialEq)]
-pub struct Verdict {
+pub struct ExitReport {
     pub status: Status,
     pub message: Option<String>,
 }
 
-impl Verdict {
+impl ExitReport {
     pub fn of(result: Result<Status>) -> Self {
         let silent = |status| Self {
             status,
@@ -159,20 +159,20 @@ mod tests {
     use color_eyre::eyre::{WrapErr, eyre};
 
     /// The handler must be installed before the report is made.
-    fn verdict(make_report: impl FnOnce() -> Report) -> Verdict {
+    fn exit_report(make_report: impl FnOnce() -> Report) -> ExitReport {
         install_report_handler();
-        Verdict::of(Err(make_report()))
+        ExitReport::of(Err(make_report()))
     }
 
-    fn says(status: Status, message: &str) -> Verdict {
-        Verdict {
+    fn says(status: Status, message: &str) -> ExitReport {
+        ExitReport {
             status,
             message: Some(message.to_owned()),
         }
     }
 
-    fn silent(status: Status) -> Verdict {
-        Verdict {
+    fn silent(status: Status) -> ExitReport {
+        ExitReport {
             status,
             message: None,
         }
@@ -188,7 +188,7 @@ mod tests {
     #[test]
     fn without_an_error_nothing_is_said() {
         for status in [Status::Success, Status::Failure] {
-            assert_eq!(Verdict::of(Ok(status)), silent(status));
+            assert_eq!(ExitReport::of(Ok(status)), silent(status));
         }
     }
 
@@ -201,11 +201,11 @@ mod tests {
         };
 
         assert_eq!(
-            verdict(report),
+            exit_report(report),
             says(Status::Failure, "login: no queue: timed out. Try again")
         );
         assert_eq!(
-            verdict(|| eyre!("gave up")),
+            exit_report(|| eyre!("gave up")),
             says(Status::Failure, "gave up")
         );
     }
@@ -213,7 +213,7 @@ mod tests {
     #[test]
     fn text_from_a_host_cannot_reach_the_terminal_or_break_the_line() {
         assert_eq!(
-            verdict(|| eyre!("a\x1b[31m\nb").suggestion("c\u{9b}")),
+            exit_report(|| eyre!("a\x1b[31m\nb").suggestion("c\u{9b}")),
             says(Status::Failure, "a\u{fffd}[31m b. c\u{fffd}")
         );
     }
@@ -221,15 +221,15 @@ mod tests {
     #[test]
     fn bad_usage_is_found_as_a_cause_as_a_context_and_in_the_config() {
         assert_eq!(
-            verdict(|| usage_error("no such key").wrap_err("--filter")),
+            exit_report(|| usage_error("no such key").wrap_err("--filter")),
             says(Status::BadUsage, "--filter: no such key")
         );
         assert_eq!(
-            verdict(|| eyre!("denied").wrap_err(UsageError("no log".to_owned()))),
+            exit_report(|| eyre!("denied").wrap_err(UsageError("no log".to_owned()))),
             says(Status::BadUsage, "no log: denied")
         );
         assert_eq!(
-            verdict(|| config::Error("config.toml:3: bad".to_owned()).into()),
+            exit_report(|| config::Error("config.toml:3: bad".to_owned()).into()),
             says(Status::BadUsage, "config.toml:3: bad")
         );
     }
@@ -237,11 +237,11 @@ mod tests {
     #[test]
     fn a_broken_pipe_is_quiet_but_a_full_disk_is_not() {
         assert_eq!(
-            verdict(|| output_error(io::ErrorKind::BrokenPipe.into())),
+            exit_report(|| output_error(io::ErrorKind::BrokenPipe.into())),
             silent(Status::Success)
         );
         assert_eq!(
-            verdict(|| output_error(io::Error::new(io::ErrorKind::StorageFull, "full"))),
+            exit_report(|| output_error(io::Error::new(io::ErrorKind::StorageFull, "full"))),
             says(
                 Status::Failure,
                 "cannot write the output: full. Check the file or device that it goes to"

@@ -27,7 +27,7 @@ use crate::{
 use args::{Arguments, Command};
 use clap::Parser;
 use color_eyre::eyre::Result;
-use exit::{Status, Verdict, system_error, usage_error};
+use exit::{ExitReport, Status, system_error, usage_error};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use setup::Setup;
 use std::{
@@ -53,13 +53,13 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     raise_descriptor_limit();
 
-    let verdict = Verdict::of(run_in_runtime(arguments));
+    let exit_report = ExitReport::of(run_in_runtime(arguments));
 
     debug_log::report_failure();
-    if let Some(message) = verdict.message {
+    if let Some(message) = exit_report.message {
         say(message);
     }
-    verdict.status.into()
+    exit_report.status.into()
 }
 
 /// Tells the user something on stderr. It may hold text from a host.

@@ -45,7 +45,7 @@ pub use queue::{Balance, JobCounts, Queue, QueueLoad, Queues, Reservation};
 pub use quota::{Grace, Quota, QuotaState, Scope, Usage};
 pub use scan::{Entry, Scan};
 pub use selection::{Resolved, SelectedJob, Selection};
-pub use survey::{MachineCards, Survey};
+pub use survey::{MachineTelemetry, Survey};
 pub use target::Target;
 pub use tasks::{TaskMask, TaskSet};
 pub use telemetry::{GpuStatus, Process, QuietStreak, Sample, Telemetry};

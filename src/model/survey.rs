@@ -15,14 +15,14 @@ pub struct Survey<'a> {
     pub jobs: &'a [Arc<Job>],
     /// By job id, for jobs whose listing does not say which devices they hold.
     pub placements: Option<&'a HashMap<Text, Vec<Placement>>>,
-    pub readings: Vec<MachineCards<'a>>,
+    pub readings: Vec<MachineTelemetry<'a>>,
     pub queues: Option<&'a Queues>,
     pub now: Time,
 }
 
 /// The cards that were read on one machine.
 #[derive(Clone, Copy)]
-pub struct MachineCards<'a> {
+pub struct MachineTelemetry<'a> {
     pub name: &'a str,
     pub cards: &'a [Arc<Telemetry>],
 }
@@ -65,7 +65,7 @@ impl<'a> Survey<'a> {
             gpus.extend(slots.into_iter().map(|slot| judge(slot, node, access)));
         }
 
-        for &MachineCards { name, cards } in &self.readings {
+        for &MachineTelemetry { name, cards } in &self.readings {
             if unclaimed.contains_key(short_name(name)) {
                 gpus.extend(unscheduled_gpus(name, cards));
             }

@@ -18,14 +18,14 @@ const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The action on one of the selected jobs.
-struct Command<'a> {
+struct JobAction<'a> {
     /// The job's place in the selection, and so among the outcomes.
     place: usize,
     selected: &'a SelectedJob,
     target: Target,
 }
 
-impl Command<'_> {
+impl JobAction<'_> {
     /// The entries of a listing that the command reaches.
     fn reached<'a>(&self, listing: &JobIndex<'a>) -> Vec<&'a Job> {
         listing
@@ -114,7 +114,7 @@ impl Session {
 
 impl Attempt<'_> {
     /// Gives the commands that are worth sending, and refuses the other jobs.
-    fn vet<'s>(&mut self, selection: &'s [SelectedJob], known: &JobIndex) -> Vec<Command<'s>> {
+    fn vet<'s>(&mut self, selection: &'s [SelectedJob], known: &JobIndex) -> Vec<JobAction<'s>> {
         let mut commands = Vec::new();
 
         for (place, selected) in selection.iter().enumerate() {
@@ -123,7 +123,7 @@ impl Attempt<'_> {
                 continue;
             };
 
-            let command = Command {
+            let command = JobAction {
                 place,
                 selected,
                 target,
@@ -139,16 +139,16 @@ impl Attempt<'_> {
     /// Sends batches until the host falls silent. Gives the commands that may have had an effect.
     async fn send<'c>(
         &mut self,
-        commands: &'c [Command<'c>],
+        commands: &'c [JobAction<'c>],
         known: &JobIndex<'_>,
         progress: impl Fn(usize),
-    ) -> Vec<&'c Command<'c>> {
+    ) -> Vec<&'c JobAction<'c>> {
         let store = &self.session.store;
         let mut unconfirmed = Vec::new();
 
         for batch in commands.chunks(BATCH) {
             let mut targets = Vec::with_capacity(batch.len());
-            for Command { target, .. } in batch {
+            for JobAction { target, .. } in batch {
                 store
                     .tracker()
                     .expected
@@ -181,7 +181,7 @@ impl Attempt<'_> {
     }
 
     /// Looks for the effect in fresh listings. A success that never shows becomes unknown.
-    async fn confirm(&mut self, mut unconfirmed: Vec<&Command<'_>>, whose: Whose) {
+    async fn confirm(&mut self, mut unconfirmed: Vec<&JobAction<'_>>, whose: Whose) {
         let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
 
         for pause in CHECK_PAUSES {
@@ -200,7 +200,7 @@ impl Attempt<'_> {
             }
         }
 
-        for Command { place, target, .. } in unconfirmed {
+        for JobAction { place, target, .. } in unconfirmed {
             self.session.store.tracker().expected.remove(target);
             if self.outcomes[*place] == Outcome::Done {
                 self.outcomes[*place] = Outcome::Unknown(doubt.clone());
@@ -208,16 +208,16 @@ impl Attempt<'_> {
         }
     }
 
-    fn are_all_refused(&self, commands: &[&Command]) -> bool {
+    fn are_all_refused(&self, commands: &[&JobAction]) -> bool {
         commands
             .iter()
             .all(|command| matches!(self.outcomes[command.place], Outcome::Refused(_)))
     }
 
-    fn strike_off_confirmed(&mut self, unconfirmed: &mut Vec<&Command>, listing: &[Arc<Job>]) {
+    fn strike_off_confirmed(&mut self, unconfirmed: &mut Vec<&JobAction>, listing: &[Arc<Job>]) {
         let listing = JobIndex::new(listing);
         let shows =
-            |command: &mut &Command| self.action.shows_in(&command.reached(&listing), self.began);
+            |command: &mut &JobAction| self.action.shows_in(&command.reached(&listing), self.began);
 
         for command in unconfirmed.extract_if(.., shows) {
             self.outcomes[command.place] = Outcome::Done;

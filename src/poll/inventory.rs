@@ -1,7 +1,7 @@
 //! What is worked out from several sources together: each GPU's status, and each queue's load.
 
 use super::{Snapshot, Store};
-use crate::model::{Inventory, Job, MachineCards, Node, Survey};
+use crate::model::{Inventory, Job, MachineTelemetry, Node, Survey};
 use std::sync::Arc;
 
 impl Store {
@@ -50,7 +50,10 @@ impl Store {
 }
 
 /// The telemetry of each compute node that answers, and then the host's own.
-fn telemetry_by_node<'a>(snapshot: &'a Snapshot, nodes: &'a [Arc<Node>]) -> Vec<MachineCards<'a>> {
+fn telemetry_by_node<'a>(
+    snapshot: &'a Snapshot,
+    nodes: &'a [Arc<Node>],
+) -> Vec<MachineTelemetry<'a>> {
     let Some(about) = &snapshot.about else {
         return Vec::new();
     };
@@ -61,7 +64,7 @@ fn telemetry_by_node<'a>(snapshot: &'a Snapshot, nodes: &'a [Arc<Node>]) -> Vec<
             && nodes.iter().any(|node| node.name == *name)
             && let Some(cards) = reading.value.as_deref()
         {
-            by_node.push(MachineCards { name, cards });
+            by_node.push(MachineTelemetry { name, cards });
         }
     }
 
@@ -73,7 +76,7 @@ fn telemetry_by_node<'a>(snapshot: &'a Snapshot, nodes: &'a [Arc<Node>]) -> Vec<
             [only] if only.name == "localhost" => &only.name,
             _ => &about.hostname,
         };
-        by_node.push(MachineCards { name, cards: own });
+        by_node.push(MachineTelemetry { name, cards: own });
     }
     by_node
 }

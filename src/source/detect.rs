@@ -30,7 +30,7 @@ pub struct Detection<'a> {
 }
 
 /// What the answer of a version command means for the host.
-enum Verdict {
+enum Finding {
     /// This scheduler is to be opened, and has this version.
     Runs(&'static dyn SchedulerKind, Text),
     NoScheduler,
@@ -75,12 +75,12 @@ impl Detection<'_> {
         }
 
         let opened = match self.judge(version)? {
-            Verdict::Runs(kind, version) => self
+            Finding::Runs(kind, version) => self
                 .open(kind, version, &login.shell, &facts)
                 .await
                 .map(Some),
-            Verdict::NoScheduler => Ok(None),
-            Verdict::Fault(fault) => Err(fault),
+            Finding::NoScheduler => Ok(None),
+            Finding::Fault(fault) => Err(fault),
         };
         Ok(site(login, setup, &facts, opened))
     }
@@ -168,39 +168,39 @@ impl Detection<'_> {
     }
 
     /// An error here is one that only the user can mend.
-    fn judge(&self, version: Version) -> Connected<Verdict> {
+    fn judge(&self, version: Version) -> Connected<Finding> {
         match version {
-            Version::Known(kind, version) => Ok(Verdict::Runs(kind, version)),
+            Version::Known(kind, version) => Ok(Finding::Runs(kind, version)),
             Version::Failed(error) => Ok(self.judge_failure(error)),
             Version::Absent => self.judge_absence(),
         }
     }
 
-    fn judge_failure(&self, error: Error) -> Verdict {
+    fn judge_failure(&self, error: Error) -> Finding {
         match error {
             // A site's wrapper may not know --version, so the config is believed.
             Error::Refused(_) if self.is_configured() => match self.candidates().first() {
-                Some(&kind) => Verdict::Runs(kind, "unknown".into()),
-                None => Verdict::NoScheduler,
+                Some(&kind) => Finding::Runs(kind, "unknown".into()),
+                None => Finding::NoScheduler,
             },
             Error::Refused(why) if self.earlier.is_none() => {
                 let why = why.trim_end_matches('.');
-                Verdict::Fault(Error::Refused(format!(
+                Finding::Fault(Error::Refused(format!(
                     "{why}. If only --version fails there, set `scheduler` for this host"
                 )))
             }
-            error => Verdict::Fault(error),
+            error => Finding::Fault(error),
         }
     }
 
-    fn judge_absence(&self) -> Connected<Verdict> {
+    fn judge_absence(&self) -> Connected<Finding> {
         let SchedulerChoice::Named(name) = self.wanted() else {
-            return Ok(Verdict::NoScheduler);
+            return Ok(Finding::NoScheduler);
         };
 
         if self.earlier.is_some() {
             let why = format!("the tools of `{name}` are no longer on its PATH");
-            return Ok(Verdict::Fault(Error::Unreachable(why)));
+            return Ok(Finding::Fault(Error::Unreachable(why)));
         }
 
         Err(ConnectError::Refused(format!(

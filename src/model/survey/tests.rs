@@ -67,7 +67,7 @@ fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Telemetry>]) -> Vec<(GpuSt
     let gpus = Survey {
         nodes: &nodes,
         jobs,
-        readings: vec![MachineCards {
+        readings: vec![MachineTelemetry {
             name: "g1.example.org",
             cards,
         }],

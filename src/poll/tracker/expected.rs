@@ -4,17 +4,17 @@ use crate::model::{Action, Job, Target, Time};
 use foldhash::HashMap;
 
 #[derive(Default)]
-pub struct Expected(HashMap<Key, Vec<Expectation>>);
+pub struct Expected(HashMap<JobOrTask, Vec<Expectation>>);
 
 /// Single tasks have keys of their own, so that an array of any size is quick to search.
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
+struct JobOrTask {
     number: u64,
     /// `None` unless the id names exactly one task.
     task: Option<u32>,
 }
 
-impl Key {
+impl JobOrTask {
     fn of(target: &Target) -> Self {
         let task = match &target.tasks {
             Some(tasks) if tasks.count() == 1 => Some(tasks.first()),
@@ -39,7 +39,7 @@ impl Expected {
             return;
         }
 
-        let expectations = self.0.entry(Key::of(target)).or_default();
+        let expectations = self.0.entry(JobOrTask::of(target)).or_default();
         expectations.push(Expectation {
             action,
             target: target.clone(),
@@ -48,7 +48,7 @@ impl Expected {
     }
 
     pub fn remove(&mut self, target: &Target) {
-        let expectations = self.0.entry(Key::of(target)).or_default();
+        let expectations = self.0.entry(JobOrTask::of(target)).or_default();
         expectations.retain(|expectation| expectation.target != *target);
     }
 
@@ -60,7 +60,7 @@ impl Expected {
 
     pub fn has(&self, action: Action, job: &Job) -> bool {
         let number = job.parsed_id.number;
-        let keys = [None, Some(job.parsed_id.task)].map(|task| Key { number, task });
+        let keys = [None, Some(job.parsed_id.task)].map(|task| JobOrTask { number, task });
 
         keys.iter()
             .filter_map(|key| self.0.get(key))

@@ -42,13 +42,15 @@ impl GpuReader for Reader {
 }
 
 fn of_host(name: &str, now: Time) -> Vec<Telemetry> {
-    let cards = (0..).zip(HOST_HOLDERS).map(|(device, holder)| Card {
-        machine: name,
-        device,
-        model: "Tesla P40",
-        memory_gib: 24,
-        holder,
-    });
+    let cards = (0..)
+        .zip(HOST_HOLDERS)
+        .map(|(device, holder)| SimulatedGpu {
+            machine: name,
+            device,
+            model: "Tesla P40",
+            memory_gib: 24,
+            holder,
+        });
     cards.map(|card| card.telemetry(now)).collect()
 }
 
@@ -63,7 +65,7 @@ fn of_node(world: &World, name: &str, now: Time) -> Result<Vec<Telemetry>> {
 
     let cards = (0..group.total).map(|device| {
         let job = world.jobs().find(|job| holds(job, name, device));
-        Card {
+        SimulatedGpu {
             machine: name,
             device,
             model: &model,
@@ -117,7 +119,7 @@ impl<'a> Holder<'a> {
     }
 }
 
-struct Card<'a> {
+struct SimulatedGpu<'a> {
     machine: &'a str,
     device: u32,
     model: &'a str,
@@ -125,7 +127,7 @@ struct Card<'a> {
     holder: Option<Holder<'a>>,
 }
 
-impl Card<'_> {
+impl SimulatedGpu<'_> {
     fn telemetry(&self, now: Time) -> Telemetry {
         let is_working = self.holder.is_some_and(Holder::is_working);
         let seed = u64::from(self.device) * 7 + self.machine.len() as u64;

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     app::shared::Shared,
-    config::{Column as Key, Role},
+    config::{Column as ColumnName, Role},
     model::units,
     ui::widgets::{
         labels::longest_name,
@@ -17,35 +17,35 @@ use crate::{
 };
 
 /// The columns of the queue, unless the config names others.
-const QUEUE: &[Key] = &[
-    Key::Host,
-    Key::Id,
-    Key::Name,
-    Key::User,
-    Key::Account,
-    Key::Queue,
-    Key::State,
-    Key::Time,
-    Key::Limit,
-    Key::Cpus,
-    Key::Memory,
-    Key::Gpu,
-    Key::Cost,
-    Key::Submitted,
-    Key::Where,
+const QUEUE: &[ColumnName] = &[
+    ColumnName::Host,
+    ColumnName::Id,
+    ColumnName::Name,
+    ColumnName::User,
+    ColumnName::Account,
+    ColumnName::Queue,
+    ColumnName::State,
+    ColumnName::Time,
+    ColumnName::Limit,
+    ColumnName::Cpus,
+    ColumnName::Memory,
+    ColumnName::Gpu,
+    ColumnName::Cost,
+    ColumnName::Submitted,
+    ColumnName::Where,
 ];
 
 /// The columns of the history, before those of [`hindsight`].
-const HISTORY: &[Key] = &[
-    Key::Host,
-    Key::Id,
-    Key::Name,
-    Key::Queue,
-    Key::Where,
-    Key::Time,
-    Key::Cpus,
-    Key::Gpu,
-    Key::Cost,
+const HISTORY: &[ColumnName] = &[
+    ColumnName::Host,
+    ColumnName::Id,
+    ColumnName::Name,
+    ColumnName::Queue,
+    ColumnName::Where,
+    ColumnName::Time,
+    ColumnName::Cpus,
+    ColumnName::Gpu,
+    ColumnName::Cost,
 ];
 
 /// The columns that `listing` shows if it has room for them all.
@@ -77,7 +77,7 @@ pub fn of<'a>(listing: &Listing, shared: &Shared) -> Vec<Column<'a, JobRow<'a>>>
     columns
 }
 
-fn sort_arrow(listing: &Listing, key: Key) -> &'static str {
+fn sort_arrow(listing: &Listing, key: ColumnName) -> &'static str {
     match listing.sort {
         Some(sort) if sort.column == key && sort.reversed => "↑",
         Some(sort) if sort.column == key => "↓",
@@ -85,7 +85,7 @@ fn sort_arrow(listing: &Listing, key: Key) -> &'static str {
     }
 }
 
-fn entry(key: Key, listing: &Listing, shared: &Shared) -> Entry {
+fn entry(key: ColumnName, listing: &Listing, shared: &Shared) -> Entry {
     let sizing = Sizing {
         widest: listing.jobs.width(key),
         in_history: listing.is_history(),
@@ -93,22 +93,22 @@ fn entry(key: Key, listing: &Listing, shared: &Shared) -> Entry {
     };
 
     match key {
-        Key::Host => host(sizing, shared),
-        Key::Id => id(sizing),
-        Key::Name => name(sizing),
-        Key::User => user(sizing, listing.is_everyones()),
-        Key::Account => account(sizing),
-        Key::Queue => queue(sizing),
-        Key::State => state(),
-        Key::Time => time(sizing),
-        Key::Limit => limit(),
-        Key::Cpus => cpus(sizing),
-        Key::Memory => memory(),
-        Key::Gpu => gpu(sizing, shared),
-        Key::Priority => priority(),
-        Key::Submitted => submitted(),
-        Key::Cost => cost(sizing, shared),
-        Key::Where => situation(sizing),
+        ColumnName::Host => host(sizing, shared),
+        ColumnName::Id => id(sizing),
+        ColumnName::Name => name(sizing),
+        ColumnName::User => user(sizing, listing.is_everyones()),
+        ColumnName::Account => account(sizing),
+        ColumnName::Queue => queue(sizing),
+        ColumnName::State => state(),
+        ColumnName::Time => time(sizing),
+        ColumnName::Limit => limit(),
+        ColumnName::Cpus => cpus(sizing),
+        ColumnName::Memory => memory(),
+        ColumnName::Gpu => gpu(sizing, shared),
+        ColumnName::Priority => priority(),
+        ColumnName::Submitted => submitted(),
+        ColumnName::Cost => cost(sizing, shared),
+        ColumnName::Where => situation(sizing),
     }
 }
 

@@ -47,13 +47,13 @@ impl Member<'_> {
 
     /// `reservation` is a line of `scontrol -o show reservation`.
     pub(super) fn may_use(&self, reservation: &str) -> bool {
-        let verdicts = [
-            verdict(setting(reservation, "Users"), &[self.user]),
-            verdict(setting(reservation, "Groups"), &self.group_names()),
-            verdict(setting(reservation, "Accounts"), &self.account_names()),
+        let admissions = [
+            admission(setting(reservation, "Users"), &[self.user]),
+            admission(setting(reservation, "Groups"), &self.group_names()),
+            admission(setting(reservation, "Accounts"), &self.account_names()),
         ];
 
-        verdicts.contains(&Verdict::Admitted) && !verdicts.contains(&Verdict::Refused)
+        admissions.contains(&Admission::Admitted) && !admissions.contains(&Admission::Refused)
     }
 }
 
@@ -78,7 +78,7 @@ fn excludes(partition: &str, allow_key: &str, deny_key: &str, own: &[&str]) -> b
 
 /// What one of a reservation's access lists says of the user.
 #[derive(PartialEq)]
-enum Verdict {
+enum Admission {
     Admitted,
     Refused,
     /// The list is empty.
@@ -86,10 +86,10 @@ enum Verdict {
 }
 
 /// A list either names who may use the reservation, or with a `-` before each name, who may not.
-fn verdict(list: &str, own: &[&str]) -> Verdict {
+fn admission(list: &str, own: &[&str]) -> Admission {
     let names = fields::list(list);
     let Some(first) = names.first() else {
-        return Verdict::Silent;
+        return Admission::Silent;
     };
 
     let is_deny_list = first.starts_with('-');
@@ -99,8 +99,8 @@ fn verdict(list: &str, own: &[&str]) -> Verdict {
 
     let is_admitted = if is_deny_list { !is_named } else { is_named };
     if is_admitted {
-        Verdict::Admitted
+        Admission::Admitted
     } else {
-        Verdict::Refused
+        Admission::Refused
     }
 }
