@@ -60,7 +60,7 @@ impl Scheduler for Replay {
     }
 
     fn target(&self, id: &str) -> Option<Target> {
-        slurm::actions::target(id)
+        slurm::id::target(id)
     }
 
     async fn act(&self, _: Action, targets: &[Target]) -> Vec<Outcome> {
@@ -84,7 +84,7 @@ fn tasks(numbers: Range<u32>, state: JobState) -> Vec<Arc<Job>> {
     let task = |number| Job {
         state,
         user: demo::USER.into(),
-        ..slurm::jobs::identity(&format!("7_{number}")).unwrap()
+        ..slurm::id::identity(&format!("7_{number}")).unwrap()
     };
     numbers.map(task).map(Arc::new).collect()
 }
@@ -119,7 +119,7 @@ pub fn arrays(criterion: &mut Criterion) {
     let mut ended = runtime.block_on(visit(vec![tasks(0..40_000, JobState::Completed)]));
     criterion.bench_function("wait/40k tasks, one round", |bench| {
         bench.iter(|| {
-            let mut jobs = [Progress::new(slurm::actions::target("7").unwrap())];
+            let mut jobs = [Progress::new(slurm::id::target("7").unwrap())];
             runtime
                 .block_on(poll::wait(
                     &mut ended,

@@ -165,7 +165,7 @@ fn slurm(bytes: &[u8]) {
             .starts_with('/')
     );
     text.split(['~', '\n'])
-        .for_each(|word| check_id(slurm::actions::target(word)));
+        .for_each(|word| check_id(slurm::id::target(word)));
 }
 
 fn pbs(bytes: &[u8], flavour: Flavour) {

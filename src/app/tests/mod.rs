@@ -12,7 +12,7 @@ use crate::{
     config::{Config, Host},
     model::{Gpu, GpuStatus, HostId, Inventory, Job, JobState, Node, SelectedJob},
     poll::{Link, Request, Snapshot},
-    source::scheduler::slurm::jobs::identity,
+    source::scheduler::slurm::id::identity,
     ui::{self, Look},
 };
 use ratatui::{buffer::Buffer, layout::Rect};

@@ -52,7 +52,7 @@ pub fn job(id: &str, state: JobState) -> Job {
         submitted: Some(1000),
         started: (!state.is_waiting()).then_some(1010),
         ended: state.is_final().then_some(1020),
-        ..slurm::jobs::identity(id).unwrap()
+        ..slurm::id::identity(id).unwrap()
     }
 }
 
@@ -194,7 +194,7 @@ impl Scheduler for Login {
     }
 
     fn target(&self, id: &str) -> Option<Target> {
-        slurm::actions::target(id)
+        slurm::id::target(id)
     }
 
     async fn act(&self, _: Action, targets: &[Target]) -> Vec<Outcome> {

@@ -8,7 +8,7 @@ use crate::{
     config::Host,
     model::{Job, JobState::*},
     poll::{Owner, Progress, Verdict, once::Visit, wait},
-    source::{Error, scheduler::slurm::actions::target},
+    source::{Error, scheduler::slurm::id::target},
 };
 use tokio::time::Instant;
 

@@ -2,7 +2,7 @@ use super::*;
 use crate::{
     config::Host,
     model::{Action, JobState, Target, TaskSet, WaitReason},
-    source::{self, scheduler::slurm::jobs::identity},
+    source::{self, scheduler::slurm::id::identity},
 };
 use JobState::*;
 

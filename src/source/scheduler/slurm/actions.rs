@@ -1,8 +1,8 @@
 //! The commands that change a Slurm job, and their refusals.
 
-use super::{Slurm, jobs};
+use super::{Slurm, id::target};
 use crate::{
-    model::{Action, ActionKind, Job, Target, TaskSet},
+    model::{Action, ActionKind, Job, Target},
     source::{
         Capabilities, Error, Result,
         scheduler::actions::{ActionCommand, clock, unsupported},
@@ -21,26 +21,6 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     ],
     free_count_caveat: None,
 };
-
-/// What an id names, or `None` if it is not one of Slurm's.
-pub fn target(id: &str) -> Option<Target> {
-    let job = jobs::identity(id)?;
-
-    // The first component of a heterogeneous job stands for all of them.
-    let is_later_component = id.contains('+') && !job.leads;
-    let tasks = match job.array {
-        Some(array) => Some(array.tasks),
-        None if is_later_component => Some(TaskSet::one(job.parsed_id.task)),
-        None => None,
-    };
-
-    Some(Target {
-        id: id.into(),
-        number: job.parsed_id.number,
-        server: Default::default(),
-        tasks,
-    })
-}
 
 /// The command for an action.
 ///

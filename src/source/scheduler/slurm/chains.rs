@@ -1,6 +1,6 @@
 //! Jobs that wait for one that can never start. Slurm marks only the first of such a chain.
 
-use super::{Slurm, actions};
+use super::{Slurm, id};
 use crate::{
     model::{Job, JobIndex, Target, Text, WaitReason},
     source::{Error, Partial, Result, succeeded},
@@ -77,7 +77,7 @@ impl Dependency {
                 continue;
             }
 
-            on.extend(ids.split(':').map(awaited_id).filter_map(actions::target));
+            on.extend(ids.split(':').map(awaited_id).filter_map(id::target));
         }
 
         // A job that one of those clauses may start by itself is never known to be stuck.
@@ -231,7 +231,7 @@ impl Slurm {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::scheduler::slurm::jobs::identity;
+    use crate::source::scheduler::slurm::id::identity;
 
     fn job(id: &str, wait: WaitReason) -> Arc<Job> {
         Arc::new(Job {

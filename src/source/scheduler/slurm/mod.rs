@@ -9,6 +9,7 @@ pub(super) mod detect;
 mod fields;
 pub mod gres;
 pub mod history;
+pub mod id;
 pub mod jobs;
 pub mod nodes;
 pub mod queues;
@@ -207,7 +208,7 @@ impl Scheduler for Slurm {
     }
 
     fn target(&self, id: &str) -> Option<Target> {
-        actions::target(id)
+        id::target(id)
     }
 
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome> {

@@ -1,7 +1,7 @@
 //! The parsers on captures of real servers.
 
 use super::{
-    actions, gres,
+    actions, gres, id,
     jobs::{self, Known, Listing},
     nodes,
     queues::{self, Limits, Member},
@@ -189,7 +189,7 @@ fn a_bad_node_is_counted_and_a_wrappers_lines_are_not() {
 
 #[test]
 fn ids() {
-    let job = |id| jobs::identity(id).unwrap();
+    let job = |id| id::identity(id).unwrap();
     assert_eq!(job("77_[9201-10000%500]").tasks(), 800);
     assert!(job("77_2").parsed_id < job("77_11").parsed_id);
 
@@ -208,10 +208,10 @@ fn ids() {
         "5_*",
     ];
     for id in not_ids {
-        assert_eq!(actions::target(id), None, "{id}");
+        assert_eq!(id::target(id), None, "{id}");
     }
 
-    let cancel = |id| actions::command(Action::Cancel, &actions::target(id).unwrap(), "").unwrap();
+    let cancel = |id| actions::command(Action::Cancel, &id::target(id).unwrap(), "").unwrap();
     assert_eq!(cancel("11_[4-20%3]"), "scancel -v '11_[4-20]'");
     assert_eq!(cancel("11_[1-5:2,9]"), "scancel -v '11_[1,3,5,9]'");
     assert_eq!(cancel("15+1"), "scancel -v 15+1");

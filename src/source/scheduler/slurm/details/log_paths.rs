@@ -98,7 +98,7 @@ fn replacement(letter: u8, width: usize, job: &Job, host: &str) -> Option<String
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::scheduler::slurm::jobs::identity;
+    use crate::source::scheduler::slurm::id::identity;
 
     fn path(id: &str, number: u64, pattern: &str) -> String {
         let job = Job {

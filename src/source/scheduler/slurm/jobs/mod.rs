@@ -1,13 +1,11 @@
 //! From `squeue` to jobs.
 
-mod id;
 mod listing;
 mod old;
 mod row;
 mod squeue;
 mod state;
 
-pub use id::identity;
 pub use listing::{Known, Listing};
 pub use old::parse_old;
 pub(super) use row::Row;

@@ -1,6 +1,6 @@
 //! From the fields of one record to a job.
 
-use super::{id::identity, state};
+use super::state;
 use crate::{
     model::{Job, JobState, units},
     source::scheduler::{
@@ -8,6 +8,7 @@ use crate::{
         slurm::{
             fields::{self, MIB, NO_VALUE},
             gres::{self, JobGpus, Request},
+            id::identity,
         },
     },
 };

@@ -1,7 +1,7 @@
 //! The forms of a job's id.
 
 use crate::{
-    model::{ArrayPart, Job, Notation, ParsedId, TaskSet},
+    model::{ArrayPart, Job, Notation, ParsedId, Target, TaskSet},
     source::scheduler::actions::digits,
 };
 
@@ -33,6 +33,26 @@ pub fn identity(id: &str) -> Option<Job> {
     }
 
     Some(job)
+}
+
+/// What an id names, or `None` if it is not one of Slurm's.
+pub fn target(id: &str) -> Option<Target> {
+    let job = identity(id)?;
+
+    // The first component of a heterogeneous job stands for all of them.
+    let is_later_component = id.contains('+') && !job.leads;
+    let tasks = match job.array {
+        Some(array) => Some(array.tasks),
+        None if is_later_component => Some(TaskSet::one(job.parsed_id.task)),
+        None => None,
+    };
+
+    Some(Target {
+        id: id.into(),
+        number: job.parsed_id.number,
+        server: Default::default(),
+        tasks,
+    })
 }
 
 /// `text` is what follows the underscore: `3` or `[4-20%3]`.
