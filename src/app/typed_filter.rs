@@ -2,7 +2,7 @@
 
 use crate::{
     config::Config,
-    model::{Filter, filter::Subject},
+    model::{Filter, filter::Filterable},
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -37,9 +37,9 @@ impl TypedFilter {
     }
 
     /// Text that does not parse accepts nothing, so a typo never selects every job.
-    pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
+    pub fn accepts(&self, host: &str, item: &impl Filterable) -> bool {
         match &self.parsed {
-            Ok(filter) => filter.accepts(host, subject),
+            Ok(filter) => filter.accepts(host, item),
             Err(_) => false,
         }
     }

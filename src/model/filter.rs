@@ -1,9 +1,9 @@
 //! The filter language: `train state:pending,held user:ana !gpu:v100`.
 
+mod filterable;
 mod parse;
-mod subject;
 
-pub use subject::{Field, Subject};
+pub use filterable::{Field, Filterable};
 
 use strum::VariantArray;
 
@@ -26,41 +26,38 @@ impl Filter {
         self.0.is_empty()
     }
 
-    pub fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
-        self.0.iter().all(|term| term.accepts(host, subject))
+    pub fn accepts(&self, host: &str, item: &impl Filterable) -> bool {
+        self.0.iter().all(|term| term.accepts(host, item))
     }
 }
 
 impl Term {
-    fn accepts(&self, host: &str, subject: &impl Subject) -> bool {
+    fn accepts(&self, host: &str, item: &impl Filterable) -> bool {
         let is_match = self.values.iter().any(|value| match self.field {
-            Some(field) => field_matches(host, subject, field, value),
-            None => any_field_contains(host, subject, value),
+            Some(field) => field_matches(host, item, field, value),
+            None => any_field_contains(host, item, value),
         });
 
         is_match != self.negated
     }
 }
 
-fn any_field_contains(host: &str, subject: &impl Subject, wanted: &str) -> bool {
+fn any_field_contains(host: &str, item: &impl Filterable, wanted: &str) -> bool {
     let test = |text: &str| contains(text, wanted);
-    test(host)
-        || Field::VARIANTS
-            .iter()
-            .any(|&field| subject.any(field, &test))
+    test(host) || Field::VARIANTS.iter().any(|&field| item.any(field, &test))
 }
 
 /// A state matches by its start, free text by any part, and an identifier as a whole.
-fn field_matches(host: &str, subject: &impl Subject, field: Field, wanted: &str) -> bool {
+fn field_matches(host: &str, item: &impl Filterable, field: Field, wanted: &str) -> bool {
     match field {
-        Field::State => subject.any(field, &|text| starts_with(text, wanted)),
+        Field::State => item.any(field, &|text| starts_with(text, wanted)),
         Field::Name | Field::Gpu | Field::Reason => {
             let wanted = wanted.trim_end_matches('*');
-            subject.any(field, &|text| !text.is_empty() && contains(text, wanted))
+            item.any(field, &|text| !text.is_empty() && contains(text, wanted))
         }
         Field::Host => identifier_matches(host, wanted),
         Field::Id | Field::User | Field::Account | Field::Queue | Field::Node => {
-            subject.any(field, &|text| identifier_matches(text, wanted))
+            item.any(field, &|text| identifier_matches(text, wanted))
         }
     }
 }

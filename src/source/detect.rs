@@ -264,11 +264,11 @@ fn site(
 }
 
 async fn read_facts(shell: &Shell) -> Connected<Facts> {
-    let for_vendors = VENDORS.iter().map(|vendor| vendor.probe());
-    let for_schedulers = KINDS.iter().map(|kind| kind.probe());
-    let probes: Vec<_> = for_vendors.chain(for_schedulers).collect();
+    let for_vendors = VENDORS.iter().map(|vendor| vendor.wanted_facts());
+    let for_schedulers = KINDS.iter().map(|kind| kind.wanted_facts());
+    let wanted: Vec<_> = for_vendors.chain(for_schedulers).collect();
 
-    Facts::read(shell, &probes)
+    Facts::read(shell, &wanted)
         .await
         .map_err(|error| match error {
             Error::Unreachable(why) => ConnectError::Unreachable(why),

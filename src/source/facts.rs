@@ -11,7 +11,7 @@ const IDENTITY: &str = concat!(
 
 /// What a scheduler or a GPU vendor wants the first command to find out.
 #[derive(Default)]
-pub struct Probe {
+pub struct WantedFacts {
     /// Programs to look for, which [`Facts::has`] then knows of.
     pub tools: &'static [&'static str],
     /// Commands that print lines of `key value`, for [`Facts::get`].
@@ -22,8 +22,8 @@ pub struct Probe {
 pub struct Facts(String);
 
 impl Facts {
-    pub async fn read(shell: &Shell, probes: &[Probe]) -> Result<Self> {
-        let output = shell.run(Command::new(script(probes))).await;
+    pub async fn read(shell: &Shell, wanted: &[WantedFacts]) -> Result<Self> {
+        let output = shell.run(Command::new(script(wanted))).await;
         let output = succeeded("the first command", output)?;
 
         let facts = Self(output.text().into_owned());
@@ -44,7 +44,7 @@ impl Facts {
             .trim()
     }
 
-    /// Whether `tool`, which a [`Probe`] must have named, is on the PATH.
+    /// Whether `tool`, which a [`WantedFacts`] must have named, is on the PATH.
     pub fn has(&self, tool: &str) -> bool {
         self.0
             .lines()
@@ -52,9 +52,9 @@ impl Facts {
     }
 }
 
-fn script(probes: &[Probe]) -> String {
+fn script(wanted: &[WantedFacts]) -> String {
     let mut tools = Vec::new();
-    for &tool in probes.iter().flat_map(|probe| probe.tools) {
+    for &tool in wanted.iter().flat_map(|facts| facts.tools) {
         if !tools.contains(&tool) {
             tools.push(tool);
         }
@@ -64,9 +64,9 @@ fn script(probes: &[Probe]) -> String {
         tools.join(" ")
     );
 
-    let mut commands: Vec<_> = probes
+    let mut commands: Vec<_> = wanted
         .iter()
-        .filter_map(|probe| probe.script.as_deref())
+        .filter_map(|facts| facts.script.as_deref())
         .collect();
     // The last line proves that the answer is whole.
     commands.push("echo end here");

@@ -47,9 +47,9 @@ pub fn from_scheduler<T>(host: &Snapshot, reading: &Reading<T>) -> Option<Readin
 }
 
 /// The user's jobs or everyone's, whichever are wanted.
-pub struct Jobs;
+pub struct ShownJobs;
 
-impl DataSource for Jobs {
+impl DataSource for ShownJobs {
     fn reading(&self, host: &Snapshot, shared: &Shared) -> Option<Reading<()>> {
         from_scheduler(host, host.jobs(shared.everyone))
     }

@@ -5,7 +5,7 @@ use crate::{
     config::QuotaPath,
     model::{
         Quota, Time,
-        filter::{Field, Subject},
+        filter::{Field, Filterable},
     },
 };
 
@@ -130,7 +130,7 @@ fn grows_steadily(samples: &[Sample]) -> bool {
     samples.is_sorted_by_key(|sample| sample.used) && rises.count() >= 2
 }
 
-impl Subject for Storage {
+impl Filterable for Storage {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
             Field::Name => {

@@ -12,7 +12,7 @@ pub use place::Place;
 
 use super::{
     Partial, Result,
-    facts::{Facts, Probe},
+    facts::{Facts, WantedFacts},
 };
 use crate::model::Telemetry;
 use async_trait::async_trait;
@@ -29,7 +29,7 @@ pub trait Vendor: Sync {
     fn tool(&self) -> &'static str;
 
     /// What a host's first command must find out for [`Self::may_be_on_host`].
-    fn probe(&self) -> Probe;
+    fn wanted_facts(&self) -> WantedFacts;
 
     /// Whether a host's own cards are worth asking for. Compute nodes are asked for every vendor's.
     fn may_be_on_host(&self, facts: &Facts) -> bool;

@@ -6,7 +6,7 @@ use crate::{
     model::Text,
     source::{
         Result,
-        facts::{Facts, Probe},
+        facts::{Facts, WantedFacts},
     },
     transport::Shell,
 };
@@ -48,8 +48,8 @@ pub trait SchedulerKind: Sync {
     }
 
     /// What the first command must find out for [`Self::open`].
-    fn probe(&self) -> Probe {
-        Probe::default()
+    fn wanted_facts(&self) -> WantedFacts {
+        WantedFacts::default()
     }
 
     async fn open(&self, found: Found<'_>) -> Result<Box<dyn Scheduler>>;

@@ -6,7 +6,7 @@ mod reader;
 use super::{GpuReader, Place, Vendor};
 use crate::{
     model::Telemetry,
-    source::facts::{Facts, Probe},
+    source::facts::{Facts, WantedFacts},
 };
 use reader::NvidiaSmi;
 
@@ -23,10 +23,10 @@ impl Vendor for Nvidia {
         TOOL
     }
 
-    fn probe(&self) -> Probe {
-        Probe {
+    fn wanted_facts(&self) -> WantedFacts {
+        WantedFacts {
             tools: &[TOOL],
-            ..Probe::default()
+            ..WantedFacts::default()
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{Flavour, PBS_NAME, Pbs, TORQUE_NAME};
 use crate::source::{
     Result, Scheduler,
-    facts::Probe,
+    facts::WantedFacts,
     scheduler::{Found, SchedulerKind},
 };
 use async_trait::async_trait;
@@ -30,10 +30,10 @@ impl SchedulerKind for TorqueKind {
     }
 
     /// Moab's tools tell of blocked jobs and of credits.
-    fn probe(&self) -> Probe {
-        Probe {
+    fn wanted_facts(&self) -> WantedFacts {
+        WantedFacts {
             tools: &["showq", "gbalance", "mam-balance"],
-            ..Probe::default()
+            ..WantedFacts::default()
         }
     }
 
@@ -65,10 +65,10 @@ impl SchedulerKind for PbsKind {
     }
 
     /// Either tool tells of credits.
-    fn probe(&self) -> Probe {
-        Probe {
+    fn wanted_facts(&self) -> WantedFacts {
+        WantedFacts {
             tools: &["gbalance", "mam-balance"],
-            ..Probe::default()
+            ..WantedFacts::default()
         }
     }
 

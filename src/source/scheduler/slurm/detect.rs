@@ -3,7 +3,7 @@
 use super::{NAME, Slurm};
 use crate::source::{
     Result, Scheduler,
-    facts::Probe,
+    facts::WantedFacts,
     scheduler::{Found, SchedulerKind, VersionAnswer},
 };
 use async_trait::async_trait;
@@ -45,13 +45,13 @@ impl SchedulerKind for SlurmKind {
         answer.tool == "qstat" && answer.text.contains("Unknown option: version")
     }
 
-    fn probe(&self) -> Probe {
+    fn wanted_facts(&self) -> WantedFacts {
         let script = format!(
             r#"echo slurm_variables $({FIND_VARIABLES}); echo "slurm_clusters $SLURM_CLUSTERS""#
         );
-        Probe {
+        WantedFacts {
             script: Some(script),
-            ..Probe::default()
+            ..WantedFacts::default()
         }
     }
 

@@ -25,7 +25,7 @@ impl<'a> Listing<'a> {
         // Its margin shows marks too, so it tells of old rows in its own way.
         let pane = TablePane {
             fades_old_rows: false,
-            ..TablePane::new(&view.table, &data_source::Jobs)
+            ..TablePane::new(&view.table, &data_source::ShownJobs)
         };
 
         Self {

@@ -101,7 +101,7 @@ fn draw_marks(canvas: &mut Canvas, area: Rect, rows: &[Row], marks: &Marks) {
         let (host, _) = row.lead();
         if marks.is_on(row) {
             canvas.put(line(area, index), &canvas.text("▌", Role::Mark));
-        } else if data_source::Jobs.is_old(&shared.hosts[host], shared) {
+        } else if data_source::ShownJobs.is_old(&shared.hosts[host], shared) {
             canvas.put(line(area, index), &canvas.text("◐", Role::Warning));
         }
     }

@@ -18,12 +18,12 @@ pub enum Field {
 }
 
 /// Something that a filter can test.
-pub trait Subject {
+pub trait Filterable {
     /// Whether `test` accepts any of its values for `field`.
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool;
 }
 
-impl Subject for Job {
+impl Filterable for Job {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
             Field::Host => false,
@@ -63,7 +63,7 @@ fn type_or_gpu(name: &str) -> &str {
     if name.is_empty() { "gpu" } else { name }
 }
 
-impl Subject for Node {
+impl Filterable for Node {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
             Field::Name | Field::Node => test(&self.name),
@@ -81,7 +81,7 @@ impl Subject for Node {
     }
 }
 
-impl Subject for Gpu {
+impl Filterable for Gpu {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
             Field::Gpu => test(self.label()) || test(self.model()),
@@ -94,7 +94,7 @@ impl Subject for Gpu {
     }
 }
 
-impl Subject for Queue {
+impl Filterable for Queue {
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool {
         match field {
             Field::Name | Field::Queue => test(&self.name),
