@@ -80,7 +80,37 @@ impl Action {
     /// Whether it may be sent to an array's own id. An action that is only for running tasks may
     /// not, since it would also hit the waiting ones.
     pub fn suits_a_whole_array(self) -> bool {
-        !matches!(self, Self::Requeue | Self::Signal(_))
+        match self {
+            Self::Cancel | Self::Hold | Self::Release | Self::TimeLimit(_) | Self::ClearError => {
+                true
+            }
+            Self::Requeue | Self::Signal(_) => false,
+        }
+    }
+
+    /// Whether it stops a job's run. The user who asked for that needs no notice of it.
+    pub fn ends_a_run(self) -> bool {
+        match self {
+            Self::Cancel | Self::Requeue => true,
+            Self::Hold
+            | Self::Release
+            | Self::Signal(_)
+            | Self::TimeLimit(_)
+            | Self::ClearError => false,
+        }
+    }
+
+    /// Whether a later listing can show it. If none can, the scheduler's word is all there is.
+    pub fn leaves_a_trace(self) -> bool {
+        match self {
+            Self::Cancel
+            | Self::Hold
+            | Self::Release
+            | Self::Requeue
+            | Self::TimeLimit(_)
+            | Self::ClearError => true,
+            Self::Signal(_) => false,
+        }
     }
 
     /// The jobs that [`Self::applies_to`] accepts, as in "only a … job".
@@ -125,7 +155,7 @@ impl Action {
                     |job: &Job| job.state != JobState::Running || job.started >= Some(sent);
                 is_live && live().all(|job| has_left_its_run(job))
             }
-            // No listing shows a signal, so the scheduler's word is all there is.
+            // It leaves no trace to wait for.
             Self::Signal(_) => true,
             Self::TimeLimit(seconds) => {
                 is_live && live().all(|job| job.time_limit == Some(seconds))

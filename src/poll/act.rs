@@ -97,8 +97,7 @@ impl Session {
 
         let commands = attempt.vet(selected, &known);
         let unconfirmed = attempt.send(&commands, &known, progress).await;
-        // A signal leaves no trace in the queue.
-        if !matches!(action, Action::Signal(_)) {
+        if action.leaves_a_trace() {
             attempt.confirm(unconfirmed, whose).await;
         }
         attempt.outcomes

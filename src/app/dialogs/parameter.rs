@@ -39,7 +39,11 @@ impl Parameter {
                 help: "The whole limit, such as 90m, 12h or 2d. Most sites allow only a lower one.",
                 read: read_time_limit,
             }),
-            _ => None,
+            Action::Cancel
+            | Action::Hold
+            | Action::Release
+            | Action::Requeue
+            | Action::ClearError => None,
         }
     }
 }

@@ -35,7 +35,7 @@ struct Expectation {
 
 impl Expected {
     pub fn add(&mut self, action: Action, target: &Target, now: Time) {
-        if !matches!(action, Action::Cancel | Action::Requeue) {
+        if !action.ends_a_run() {
             return;
         }
 
