@@ -14,10 +14,16 @@ use crate::{
 use ratatui::{layout::Rect, text::Span};
 use strum::VariantArray;
 
-/// The widths from which every tab has its title, the program its name, and every tab a space.
-const TITLES_FROM: u16 = 72;
-const NAME_FROM: u16 = 80;
-const SPACING_FROM: u16 = 100;
+const PROGRAM_NAME: &str = " hpctop ";
+
+/// The room that a tab's key takes, if its name is one character.
+const KEY_CELLS: usize = 3;
+
+/// The room to keep after the tabs, for keys with longer names.
+const SPARE_CELLS: usize = 11;
+
+/// The further room from which the tabs are spaced out.
+const SPACING_CELLS: usize = 20;
 
 /// The room to allow for a host's state after its name, and for the flags.
 const STATE_CELLS: usize = 15;
@@ -64,18 +70,20 @@ pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
 
 /// Draws the program's name and the tabs, and returns the rest of the line.
 fn tabs(canvas: &mut Canvas, area: Rect, current: ViewId) -> Rect {
-    let name = if area.width >= NAME_FROM {
-        " hpctop "
-    } else {
-        ""
-    };
+    // As the line narrows, it gives up the spacing, then the name, and then the titles.
+    let cells = usize::from(area.width);
+    let titles_from = titled_tabs_cells() + SPARE_CELLS;
+    let name_from = titles_from + PROGRAM_NAME.len();
+    let spacing_from = name_from + SPACING_CELLS;
+
+    let name = if cells >= name_from { PROGRAM_NAME } else { "" };
     canvas.put(area, &canvas.text(name, Role::Accent));
     let mut rest = right_of(area, name.len());
 
     for &view in ViewId::VARIANTS {
         let is_current = view == current;
-        let has_title = is_current || area.width >= TITLES_FROM;
-        let has_space = is_current || area.width >= SPACING_FROM;
+        let has_title = is_current || cells >= titles_from;
+        let has_space = is_current || cells >= spacing_from;
         let tab = [
             canvas.span(format!(" {} ", canvas.first_key(view.verb())), Role::Muted),
             canvas.span(if has_title { view.title() } else { "" }, Role::Text),
@@ -92,6 +100,13 @@ fn tabs(canvas: &mut Canvas, area: Rect, current: ViewId) -> Rect {
         rest = right_of(rest, width(&tab));
     }
     rest
+}
+
+fn titled_tabs_cells() -> usize {
+    ViewId::VARIANTS
+        .iter()
+        .map(|view| KEY_CELLS + view.title().len())
+        .sum()
 }
 
 /// Each host by name if there is room. Otherwise a count for each condition, and then the hosts
