@@ -139,6 +139,7 @@ pub struct Job {
     /// Why it waits or how it ended, in the scheduler's words.
     pub reason: Text,
     pub wait: Option<WaitReason>,
+    /// Over all its nodes. For an array, those of one task.
     pub cpus: Option<u32>,
     pub gpus: Option<u32>,
     pub gpu_type: Text,
