@@ -15,6 +15,8 @@ pub mod nodes;
 pub mod queues;
 mod record;
 mod release;
+mod step;
+mod templates;
 
 use crate::{
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -39,10 +41,6 @@ pub const NAME: &str = "slurm";
 const SETTINGS: &str = "export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0";
 
 const PACE: Duration = Duration::from_secs(2);
-
-const GPU_TEMPLATE: &str =
-    "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash";
-const PLAIN_TEMPLATE: &str = "srun -A {account} -p {queue} --pty bash";
 
 pub struct Slurm {
     shell: Shell,
@@ -140,8 +138,8 @@ fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
         caveat,
         pace: PACE,
         capabilities: actions::CAPABILITIES,
-        gpu_template: GPU_TEMPLATE.to_owned(),
-        plain_template: PLAIN_TEMPLATE.to_owned(),
+        gpu_template: templates::GPU_TEMPLATE.to_owned(),
+        plain_template: templates::PLAIN_TEMPLATE.to_owned(),
         accounting_lag: 0,
     }
 }
@@ -191,20 +189,7 @@ impl Scheduler for Slurm {
     }
 
     fn way_into(&self, job: &Job, node: &str) -> Option<String> {
-        if !self.is_at_least(Release::OVERLAP_SHARES_GPUS) {
-            return None;
-        }
-
-        let on_own_cluster = if self.cluster.name.is_empty() {
-            ""
-        } else {
-            "env -u SLURM_CLUSTERS "
-        };
-        Some(format!(
-            "{on_own_cluster}srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {} sh",
-            job.number,
-            quote(node)
-        ))
+        self.step_command(job, node)
     }
 
     fn target(&self, id: &str) -> Option<Target> {
