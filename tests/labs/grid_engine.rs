@@ -1,0 +1,1 @@
+//! Grid Engine under other sites' settings.

@@ -1,0 +1,1 @@
+//! Slurm's jobs, logs and history under other sites' settings.

@@ -1,0 +1,1 @@
+//! Grid Engine, on stand-ins.

@@ -1,0 +1,1 @@
+//! Which queues are mine, and what is free in them, on stand-ins.
