@@ -56,6 +56,17 @@ impl GpuGroup {
     }
 }
 
+/// One queue on one node, where the scheduler opens and limits each on its own.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct QueueInstance {
+    pub queue: Text,
+    /// It starts jobs.
+    pub open: bool,
+    pub slots_free: u32,
+    /// Its jobs can ask for the node's GPUs.
+    pub has_gpus: bool,
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     pub name: Text,
@@ -64,6 +75,8 @@ pub struct Node {
     pub native_state: Text,
     pub reason: Text,
     pub queues: Vec<Text>,
+    /// Empty where a queue is the same on all of its nodes.
+    pub instances: Vec<QueueInstance>,
     pub features: Vec<Text>,
     pub cpus_total: Option<u32>,
     pub cpus_used: Option<u32>,
@@ -122,16 +135,31 @@ impl Node {
         }
     }
 
+    pub(super) fn instance(&self, queue: &str) -> Option<&QueueInstance> {
+        self.instances
+            .iter()
+            .find(|instance| instance.queue == queue)
+    }
+
     /// How many CPUs a job could get here now. It is 0 if the counts are unknown.
     pub fn cpus_free(&self) -> u32 {
         if self.obstacle().is_some() {
             return 0;
         }
 
-        match (self.cpus_used, self.cpus_total) {
+        let unused = match (self.cpus_used, self.cpus_total) {
             (Some(used), Some(total)) => total.saturating_sub(used),
             _ => 0,
+        };
+        if self.instances.is_empty() {
+            return unused;
         }
+
+        let open = self.instances.iter().filter(|instance| instance.open);
+        let slots_free = open
+            .map(|instance| instance.slots_free)
+            .fold(0, u32::saturating_add);
+        unused.min(slots_free)
     }
 }
 

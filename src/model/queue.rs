@@ -5,7 +5,7 @@ mod reservation;
 
 pub use reservation::Reservation;
 
-use super::{Text, Time, units};
+use super::{Node, Text, Time, units};
 use foldhash::HashSet;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -15,6 +15,8 @@ pub struct Queue {
     pub open: bool,
     /// Its access lists leave this user out.
     pub forbidden: bool,
+    /// The nodes on which they do, though they let the user in on others.
+    pub forbidden_nodes: HashSet<Text>,
     pub time_limit: Option<u64>,
     /// How many jobs this user may have in it, running or waiting.
     pub my_job_limit: Option<u32>,
@@ -59,6 +61,30 @@ impl Queue {
     /// Whether this user can run a job in it now.
     pub(super) fn is_usable(&self) -> bool {
         self.open && !self.forbidden
+    }
+
+    /// Whether it can start a job of this user's on `node`. A node that names no queue serves all.
+    pub(super) fn reaches(&self, node: &Node) -> bool {
+        let is_served = node.queues.is_empty() || node.queues.contains(&self.name);
+        let instance = node.instance(&self.name);
+
+        is_served
+            && self.is_usable()
+            && !self.forbidden_nodes.contains(&node.name)
+            && instance.is_none_or(|instance| instance.open)
+    }
+
+    /// Whether such a job can ask for the node's GPUs.
+    pub fn reaches_gpus_of(&self, node: &Node) -> bool {
+        let instance = node.instance(&self.name);
+
+        self.reaches(node) && instance.is_none_or(|instance| instance.has_gpus)
+    }
+
+    /// Whether it has room for one more job on `node`, where it limits that.
+    pub fn has_slot_on(&self, node: &Node) -> bool {
+        node.instance(&self.name)
+            .is_none_or(|instance| instance.slots_free > 0)
     }
 
     /// Whether its jobs can preempt those of `other`.

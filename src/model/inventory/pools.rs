@@ -172,9 +172,10 @@ impl<'a> Tally<'a> {
             return vec![Scope::Queue(""), Scope::Host];
         }
 
+        let leads_here = |queue: &Queue| queue.reaches_gpus_of(node);
         node.queues
             .iter()
-            .filter(|name| find_queue(self.queues, name).is_none_or(Queue::is_usable))
+            .filter(|name| find_queue(self.queues, name).is_none_or(leads_here))
             .map(|name| Scope::Queue(name))
             .chain([Scope::Host])
             .collect()

@@ -68,34 +68,27 @@ impl Cluster<'_> {
     }
 
     fn free_cpus(&self, queue: &Queue, nodes: &[Arc<Node>]) -> u32 {
-        if !queue.is_usable() {
-            return 0;
-        }
+        let free_on = |node: &Arc<Node>| {
+            let instance = node.instance(&queue.name);
+            let slots_free = instance.map_or(u32::MAX, |instance| instance.slots_free);
+            node.cpus_free().min(slots_free)
+        };
 
         nodes
             .iter()
-            .filter(|node| serves(node, queue) && !self.reserved.contains(&node.name))
-            .map(|node| node.cpus_free())
+            .filter(|node| queue.reaches(node) && !self.reserved.contains(&node.name))
+            .map(free_on)
             .fold(0, u32::saturating_add)
     }
 
     fn free_gpus(&self, queue: &Queue) -> u32 {
-        if !queue.is_usable() {
-            return 0;
-        }
-
         let free = self
             .gpus
             .iter()
             .filter(|gpu| gpu.status == GpuStatus::Free && gpu.scheduled)
-            .filter(|gpu| serves(&gpu.node, queue));
+            .filter(|gpu| queue.reaches_gpus_of(&gpu.node) && queue.has_slot_on(&gpu.node));
         free.count() as u32
     }
-}
-
-/// A node that names no queue serves them all.
-fn serves(node: &Node, queue: &Queue) -> bool {
-    node.queues.is_empty() || node.queues.contains(&queue.name)
 }
 
 impl JobCounts {
@@ -139,7 +132,39 @@ impl<'a> JobsByQueue<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{NodeState, Reservation};
+    use crate::model::{NodeState, Reservation, node::QueueInstance};
+
+    #[test]
+    fn a_queue_gets_only_the_slots_of_its_open_instances() {
+        let node = |name: &str, open| {
+            Arc::new(Node {
+                name: name.into(),
+                state: NodeState::Idle,
+                cpus_total: Some(32),
+                cpus_used: Some(0),
+                instances: vec![QueueInstance {
+                    open,
+                    slots_free: 4,
+                    ..QueueInstance::default()
+                }],
+                ..Node::default()
+            })
+        };
+        let queues = Queues {
+            list: vec![Queue {
+                open: true,
+                forbidden_nodes: HashSet::from_iter(["theirs".into()]),
+                ..Queue::default()
+            }],
+            ..Queues::default()
+        };
+        let nodes = [node("c1", true), node("c2", false), node("theirs", true)];
+
+        let loads = queues.loads(None, None, Some(&nodes), &[], 0);
+
+        assert_eq!(loads[0].cpus_free, Some(4));
+        assert_eq!(nodes.map(|node| node.cpus_free()), [4, 0, 4]);
+    }
 
     #[test]
     fn cpus_that_others_have_reserved_are_not_free() {

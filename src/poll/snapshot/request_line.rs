@@ -48,8 +48,9 @@ impl Snapshot {
     fn best_queue<'a>(&self, gpu: &'a Gpu) -> Option<&'a str> {
         let drawbacks = |name: &&Text| {
             let queue = self.queues.value.as_ref()?.get(name)?;
-            let is_barred = !queue.open || queue.forbidden;
-            Some((is_barred, queue.preemptible))
+            let is_barred = !queue.reaches_gpus_of(&gpu.node);
+            let is_full = !queue.has_slot_on(&gpu.node);
+            Some((is_barred, is_full, queue.preemptible))
         };
 
         let best = gpu.node.queues.iter().min_by_key(drawbacks)?;

@@ -161,7 +161,7 @@ impl<'a> Row<'a> {
             load: self.load.parse().ok(),
             gpus: gres::of_node(self.gres, self.gres_used),
             promised: is_planned_for_a_job,
-            telemetry: Vec::new(),
+            ..Node::default()
         })
     }
 }
