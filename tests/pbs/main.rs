@@ -1,0 +1,10 @@
+//! The real binary against real TORQUE and OpenPBS servers on this machine. These tests need root,
+//! and `tests/lab/README.md` says how to start the servers.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod lab;
+mod listings;
