@@ -1,7 +1,7 @@
 //! Finds or starts a master for a host, and opens the shell through it.
 
 use super::{
-    ConnectError, Prompter, Route, Shell,
+    ConnectError, Login, Prompter, Route, Shell,
     channel::Channel,
     login_lock::LoginLock,
     master::{self, Attempt},
@@ -25,14 +25,6 @@ const MAX_GATEWAYS: usize = 8;
 
 /// How many bytes of a login's hash go into the name of its socket.
 const NAME_BYTES: usize = 10;
-
-#[derive(Clone)]
-pub struct Login {
-    pub shell: Shell,
-    pub route: Route,
-    /// The entry of the host's `ssh` list that answered.
-    pub destination: String,
-}
 
 /// One connector serves all hosts, as they share gateways and the limit on logins.
 pub struct Connector {

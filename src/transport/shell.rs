@@ -86,6 +86,15 @@ impl Shell {
         shell
     }
 
+    pub(super) fn downgrade(&self) -> WeakShell {
+        WeakShell {
+            calls: self.calls.clone(),
+            input: self.input.downgrade(),
+            alive: self.alive.clone(),
+            token: self.token.clone(),
+        }
+    }
+
     /// Ends when the link is lost.
     pub async fn closed(&self) {
         let mut alive = self.alive.clone();
@@ -155,6 +164,28 @@ impl Shell {
     pub(super) fn write_to_stdout_of(&self, pid: u32, text: &str) {
         let line = format!("(printf %s {} >>/proc/{pid}/fd/1)\n", quote(text));
         _ = self.input.send(line);
+    }
+}
+
+/// A handle that does not keep the shell open.
+pub(super) struct WeakShell {
+    calls: SharedCalls,
+    input: mpsc::WeakUnboundedSender<String>,
+    alive: watch::Receiver<()>,
+    token: Arc<str>,
+}
+
+impl WeakShell {
+    /// `None` once the last handle is gone, or the link is lost.
+    pub fn upgrade(&self) -> Option<Shell> {
+        self.alive.has_changed().ok()?;
+
+        Some(Shell {
+            calls: self.calls.clone(),
+            input: self.input.upgrade()?,
+            alive: self.alive.clone(),
+            token: self.token.clone(),
+        })
     }
 }
 
