@@ -1,6 +1,7 @@
 //! One `[[host]]` of the config file.
 
 use super::{
+    clusters::{self, Clusters, cluster_name},
     color::parse_color,
     document::{Error, Item},
     quota_path::QuotaPath,
@@ -69,6 +70,9 @@ pub struct Host {
     pub name: String,
     /// The destinations for SSH, which are tried in order.
     pub ssh: Vec<String>,
+    /// The `CLUSTER` of a host named `HOST/CLUSTER`.
+    pub cluster: Option<String>,
+    pub clusters: Clusters,
     pub scheduler: SchedulerChoice,
     pub setup: Option<String>,
     /// `None` looks for the usual places.
@@ -90,10 +94,11 @@ impl Host {
     /// How many hosts there may be.
     pub const MAX: usize = 1024;
 
-    pub const KEYS: [&str; 14] = [
+    pub const KEYS: [&str; 15] = [
         "name",
         "ssh",
         "scheduler",
+        "clusters",
         "setup",
         "quotas",
         "connect",
@@ -111,6 +116,8 @@ impl Host {
         Self {
             name: name.to_owned(),
             ssh: vec![name.to_owned()],
+            cluster: None,
+            clusters: Clusters::default(),
             scheduler: SchedulerChoice::default(),
             setup: None,
             quotas: None,
@@ -127,9 +134,12 @@ impl Host {
     }
 
     pub(super) fn read_all(list: &Item, schedulers: &[&'static str]) -> Result<Vec<Self>, Error> {
+        let tables = list.list();
         let mut hosts: Vec<Self> = Vec::new();
-        for table in list.list() {
-            for host in Self::read(&table, schedulers)? {
+        let mut tables_of_hosts = Vec::new();
+
+        for table in &tables {
+            for host in Self::read(table, schedulers)? {
                 let is_taken = hosts
                     .iter()
                     .any(|known| known.name.eq_ignore_ascii_case(&host.name));
@@ -140,6 +150,7 @@ impl Host {
                     )));
                 }
                 hosts.push(host);
+                tables_of_hosts.push(table);
             }
 
             if hosts.len() > Self::MAX {
@@ -149,7 +160,64 @@ impl Host {
                 )));
             }
         }
+
+        // Only now are all the logins known, as a cluster's table may come before its login's.
+        for (place, table) in tables_of_hosts.into_iter().enumerate() {
+            if let Some(cluster) = Self::read_cluster(&hosts[place], table, &hosts, schedulers)? {
+                hosts[place] = cluster;
+            }
+        }
         Ok(hosts)
+    }
+
+    /// The settings of `host` laid over those of its login, if it is named `HOST/CLUSTER`. With an
+    /// `ssh` of its own it is a login, and its name is only a label.
+    fn read_cluster(
+        host: &Self,
+        table: &Item,
+        configured: &[Self],
+        schedulers: &[&'static str],
+    ) -> Result<Option<Self>, Error> {
+        let items = table.fields(&Self::KEYS)?;
+        let has_own_login = items.iter().any(|item| item.key == "ssh");
+        if has_own_login || clusters::split(&host.name).is_none() {
+            return Ok(None);
+        }
+
+        let mut cluster = Self::derive(&host.name, configured).map_err(|why| table.error(why))?;
+        for item in items {
+            match item.key.as_str() {
+                "name" => {}
+                "clusters" => {
+                    let login = cluster.login_name();
+                    return Err(item.error(format!("`clusters` belongs to the host `{login}`")));
+                }
+                _ => cluster.set(&item, schedulers)?,
+            }
+        }
+        Ok(Some(cluster))
+    }
+
+    /// The configured host of that name, or else one that has only its login's settings.
+    pub(super) fn find(name: &str, configured: &[Self]) -> Result<Self, String> {
+        let is_named = |host: &&Self| host.name.eq_ignore_ascii_case(name);
+
+        match configured.iter().find(is_named) {
+            Some(host) => Ok(host.clone()),
+            None => Self::derive(name, configured),
+        }
+    }
+
+    fn derive(name: &str, configured: &[Self]) -> Result<Self, String> {
+        let host = match clusters::split(name) {
+            Some((login, cluster)) => {
+                Self::find(login, configured)?.on_cluster(&cluster_name(cluster)?)
+            }
+            None => Self::named(name),
+        };
+
+        host.check_destinations()?;
+        Ok(host)
     }
 
     /// One table is several hosts if its name is a range.
@@ -192,6 +260,7 @@ impl Host {
     fn set(&mut self, item: &Item, schedulers: &[&'static str]) -> Result<(), Error> {
         match item.key.as_str() {
             "scheduler" => self.scheduler = SchedulerChoice::read(item, schedulers)?,
+            "clusters" => self.clusters = Clusters::read(item)?,
             "setup" => self.setup = item.optional_text()?.map(|setup| setup.replace('\r', "")),
             "quotas" => self.quotas = Some(quotas(item)?),
             "connect" => self.connect = item.choice(Connect::VARIANTS)?,
@@ -207,7 +276,7 @@ impl Host {
         Ok(())
     }
 
-    pub(super) fn check_destinations(&self) -> Result<(), String> {
+    fn check_destinations(&self) -> Result<(), String> {
         for destination in &self.ssh {
             check_destination(destination)?;
         }

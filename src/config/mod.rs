@@ -1,5 +1,6 @@
 //! The config file, the keys and the themes, all checked before the screen opens.
 
+mod clusters;
 mod color;
 mod column;
 mod document;
@@ -10,6 +11,7 @@ mod rates;
 mod theme;
 mod verb;
 
+pub use clusters::{Clusters, cluster_name, with_named_clusters};
 pub use color::Colors;
 pub use column::Column;
 pub use document::{Error, parse_duration};
@@ -150,15 +152,21 @@ impl Config {
         if patterns.is_empty() && self.hosts.is_empty() {
             return Ok(vec![Host::named("local")]);
         }
-        if patterns.is_empty() {
-            return Ok(self.hosts.clone());
-        }
 
+        let mut hosts = if patterns.is_empty() {
+            self.hosts.clone()
+        } else {
+            self.named_hosts(patterns)?
+        };
+        clusters::show_quotas_once(&mut hosts);
+        Ok(hosts)
+    }
+
+    fn named_hosts(&self, patterns: &[String]) -> Result<Vec<Host>, String> {
         let mut hosts: Vec<Host> = Vec::new();
         for pattern in patterns {
             for name in host::expand_range(pattern)? {
-                let host = self.host(&name);
-                host.check_destinations()?;
+                let host = Host::find(&name, &self.hosts)?;
                 if hosts.iter().all(|known| known.name != host.name) {
                     hosts.push(host);
                 }
@@ -172,14 +180,6 @@ impl Config {
             }
         }
         Ok(hosts)
-    }
-
-    /// The configured host of that name, or else one with the defaults.
-    fn host(&self, name: &str) -> Host {
-        self.hosts
-            .iter()
-            .find(|host| host.name.eq_ignore_ascii_case(name))
-            .map_or_else(|| Host::named(name), Host::clone)
     }
 }
 
