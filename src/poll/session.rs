@@ -132,6 +132,7 @@ impl Store {
         let detection = Detection {
             host: &host,
             connector: &self.context.connector,
+            logins: &self.context.logins,
             asked,
             earlier: earlier.as_deref(),
         };

@@ -9,9 +9,10 @@ use super::{
 use crate::{
     config::Host,
     model::{Details, HostId, Job, Text, Time},
-    source::{HostInfo, Site, demo},
+    source::{HostInfo, SharedLogins, Site, demo},
     transport::{ConnectError, Connector},
 };
+use foldhash::HashSet;
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
@@ -39,9 +40,12 @@ pub struct Context {
     /// Stands in for every host: the demo, or a test's.
     pub simulation: Option<Simulation>,
     pub clock: demo::Clock,
-    /// How many hosts a dashboard polls.
+    /// How many hosts a dashboard began with.
     pub(super) hosts: usize,
     pub(super) twins: Twins,
+    pub(super) logins: SharedLogins,
+    /// The names of this run's hosts, in lower case.
+    pub(super) names: Mutex<HashSet<String>>,
 }
 
 impl Context {
@@ -54,7 +58,14 @@ impl Context {
             clock: crate::clock::now,
             hosts: 1,
             twins: Twins::default(),
+            logins: SharedLogins::default(),
+            names: Mutex::default(),
         }
+    }
+
+    /// Whether this run has a host of that name.
+    pub(super) fn shows(&self, host: &Host) -> bool {
+        lock(&self.names).contains(&host.name.to_lowercase())
     }
 }
 
@@ -95,6 +106,8 @@ pub struct Store {
 
 impl Store {
     pub fn new(host: Host, context: Arc<Context>, listener: Option<(HostId, Updates)>) -> Self {
+        lock(&context.names).insert(host.name.to_lowercase());
+
         Self {
             context,
             snapshot: watch::Sender::new(Arc::new(Snapshot::new(host))),

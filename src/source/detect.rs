@@ -9,6 +9,7 @@ use super::{
         Found, KINDS, SchedulerKind,
         version::{Version, VersionCommand},
     },
+    shared_login::{PreparedLogin, SharedLogins},
 };
 use crate::{
     config::{Host, SchedulerChoice},
@@ -23,10 +24,18 @@ type Connected<T> = std::result::Result<T, ConnectError>;
 pub struct Detection<'a> {
     pub host: &'a Host,
     pub connector: &'a Connector,
+    pub logins: &'a SharedLogins,
     /// When the user asked for this connection, if they did.
     pub asked: Option<Instant>,
     /// An earlier connection that found a scheduler. Its jobs are on screen, so no other will do.
     pub earlier: Option<&'a HostInfo>,
+}
+
+/// What a login says before any scheduler's server is asked.
+struct Survey {
+    prepared: PreparedLogin,
+    facts: Facts,
+    version: Version,
 }
 
 /// What the answer of a version command means for the host.
@@ -40,6 +49,29 @@ enum Finding {
 
 impl Detection<'_> {
     pub async fn connect(&self) -> Connected<Site> {
+        let turn = self.logins.turn(self.host).await;
+        let survey = match turn.open_login()? {
+            Some(prepared) => self.survey(prepared).await,
+            None => self.log_in().await,
+        };
+
+        // The turn ends before the scheduler is opened, so a cluster that is down delays no other.
+        turn.end(survey.as_ref().map(|survey| &survey.prepared));
+        self.conclude(survey?).await
+    }
+
+    /// Probes on the login of `site`, which costs no new one.
+    pub async fn probe_again(&self, site: &Site) -> Connected<Site> {
+        let Some(login) = site.login.clone() else {
+            return self.connect().await;
+        };
+
+        let setup = site.about.setup.clone();
+        let survey = self.survey(PreparedLogin { login, setup }).await?;
+        self.conclude(survey).await
+    }
+
+    async fn log_in(&self) -> Connected<Survey> {
         let setup = match self.earlier {
             Some(earlier) => earlier.setup.clone(),
             None => self.host.setup.clone(),
@@ -49,18 +81,15 @@ impl Detection<'_> {
             .open(&self.host.ssh, setup.as_deref(), self.asked)
             .await?;
 
-        self.probe(login, setup).await
+        self.survey(PreparedLogin { login, setup }).await
     }
 
-    /// Probes on the login of `site`, which costs no new one.
-    pub async fn probe_again(&self, site: &Site) -> Connected<Site> {
-        match &site.login {
-            Some(login) => self.probe(login.clone(), site.about.setup.clone()).await,
-            None => self.connect().await,
-        }
-    }
+    async fn survey(&self, prepared: PreparedLogin) -> Connected<Survey> {
+        let PreparedLogin {
+            mut login,
+            mut setup,
+        } = prepared;
 
-    async fn probe(&self, mut login: Login, mut setup: Option<String>) -> Connected<Site> {
         let (facts, mut version) =
             tokio::join!(read_facts(&login.shell), self.find_version(&login.shell));
         let mut facts = facts?;
@@ -74,15 +103,30 @@ impl Detection<'_> {
             version = self.find_version(&login.shell).await;
         }
 
+        Ok(Survey {
+            prepared: PreparedLogin { login, setup },
+            facts,
+            version,
+        })
+    }
+
+    /// Opens the scheduler that the survey has found.
+    async fn conclude(&self, survey: Survey) -> Connected<Site> {
+        let Survey {
+            prepared,
+            facts,
+            version,
+        } = survey;
+
         let opened = match self.judge(version)? {
             Finding::Runs(kind, version) => self
-                .open(kind, version, &login.shell, &facts)
+                .open(kind, version, &prepared.login.shell, &facts)
                 .await
                 .map(Some),
             Finding::NoScheduler => Ok(None),
             Finding::Fault(fault) => Err(fault),
         };
-        Ok(site(login, setup, &facts, opened))
+        Ok(site(self.host, prepared, &facts, opened))
     }
 
     async fn log_in_again(&self, login: Login, setup: &str) -> Connected<Login> {
@@ -115,6 +159,9 @@ impl Detection<'_> {
     fn candidates(&self) -> Vec<&'static dyn SchedulerKind> {
         let mut kinds = KINDS.to_vec();
         kinds.retain(|kind| self.wanted().allows(kind.name()));
+        if self.host.cluster.is_some() {
+            kinds.retain(|kind| kind.reaches_other_clusters());
+        }
 
         let setup = self.host.setup.as_deref().unwrap_or_default();
         let setup = setup.to_lowercase();
@@ -194,6 +241,14 @@ impl Detection<'_> {
     }
 
     fn judge_absence(&self) -> Connected<Finding> {
+        if self.host.cluster.is_some() && self.earlier.is_none() {
+            return Err(ConnectError::Refused(format!(
+                "HOST/CLUSTER needs Slurm, and {} has none on its PATH. If it needs \
+                 `module load`, give that host a `setup` line",
+                self.host.login_name()
+            )));
+        }
+
         let SchedulerChoice::Named(name) = self.wanted() else {
             return Ok(Finding::NoScheduler);
         };
@@ -236,14 +291,20 @@ impl Detection<'_> {
 
 /// Puts together what a probe has found. A host whose scheduler is at fault still has its machine.
 fn site(
-    login: Login,
-    setup: Option<String>,
+    host: &Host,
+    prepared: PreparedLogin,
     facts: &Facts,
     opened: Result<Option<Box<dyn Scheduler>>>,
 ) -> Site {
+    let PreparedLogin { login, setup } = prepared;
     let scheduler_fault = opened.as_ref().err().cloned();
     let scheduler = opened.unwrap_or_default();
-    let gpu_vendors = gpu::vendors_on_host(facts);
+
+    // The login machine's own cards belong to plain HOST.
+    let gpu_vendors = match host.cluster {
+        Some(_) => Vec::new(),
+        None => gpu::vendors_on_host(facts),
+    };
 
     let about = HostInfo {
         hostname: facts.get("hostname").into(),
@@ -290,6 +351,7 @@ mod tests {
         let detection = Detection {
             host: &host,
             connector: &Connector::new(None, None),
+            logins: &SharedLogins::default(),
             asked: None,
             earlier: None,
         };

@@ -12,6 +12,7 @@ mod partial;
 pub mod quota;
 mod records;
 pub mod scheduler;
+mod shared_login;
 mod xml;
 
 pub use detect::Detection;
@@ -19,7 +20,10 @@ pub use error::{Error, Result};
 pub use gpu::GpuReader;
 pub use logs::{LogChunk, LogPosition};
 pub use partial::{Gaps, Partial};
-pub use scheduler::{Capabilities, ClusterId, HistoryQuery, Scheduler, SchedulerInfo};
+pub use scheduler::{
+    Capabilities, ClusterId, HistoryQuery, OtherClusters, Scheduler, SchedulerInfo,
+};
+pub use shared_login::SharedLogins;
 
 use crate::{
     config::QuotaPath,

@@ -47,6 +47,11 @@ pub trait SchedulerKind: Sync {
         false
     }
 
+    /// Whether its tools can be sent to another cluster, for a host named `HOST/CLUSTER`.
+    fn reaches_other_clusters(&self) -> bool {
+        false
+    }
+
     /// What the first command must find out for [`Self::open`].
     fn wanted_facts(&self) -> WantedFacts {
         WantedFacts::default()

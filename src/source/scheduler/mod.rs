@@ -41,7 +41,7 @@ pub struct SchedulerInfo {
     /// Its name in the config file, which is [`SchedulerKind::name`].
     pub kind: &'static str,
     pub version: Text,
-    /// The cluster that the user's environment chooses, if it chooses one.
+    /// The cluster that the host's name or the user's environment chooses, if either does.
     pub cluster: Text,
     /// What the user should know of every listing.
     pub caveat: Option<String>,
@@ -103,6 +103,11 @@ pub trait Scheduler: Send + Sync {
     /// `None` if nothing tells this cluster from others.
     async fn cluster(&self) -> Result<Option<ClusterId>>;
 
+    /// `None` if its tools reach no cluster but their own.
+    fn other_clusters(&self) -> Option<&dyn OtherClusters> {
+        None
+    }
+
     /// Which devices a running job holds, where the listing does not say.
     async fn placements(&self, _job: &Job) -> Result<Vec<Placement>> {
         Ok(Vec::new())
@@ -131,6 +136,16 @@ pub trait Scheduler: Send + Sync {
     async fn details(&self, job: &Job) -> Result<Details>;
 
     async fn document(&self, job: &Job, which: Document) -> Result<String>;
+}
+
+/// The other clusters that a scheduler's tools reach from the same login.
+#[async_trait]
+pub trait OtherClusters: Send + Sync {
+    /// Those that are in service. Each has passed [`crate::config::cluster_name`].
+    async fn names(&self) -> Result<Vec<Text>>;
+
+    /// Whether `user` has a job there that runs or waits.
+    async fn has_jobs(&self, cluster: &str, user: &str) -> Result<bool>;
 }
 
 impl Error {

@@ -4,7 +4,7 @@ use super::Slurm;
 use crate::{
     model::Text,
     source::{ClusterId, Error, Result, succeeded},
-    transport::{Command, Shell},
+    transport::{Command, Shell, quote},
 };
 
 /// The settings that together name a cluster.
@@ -15,9 +15,12 @@ const NAMING_KEYS: [&str; 4] = [
     "SlurmctldPort",
 ];
 
+/// A controller that is down keeps its clients trying for longer, and must not delay other clusters.
+const NAME_SECONDS: u64 = 3;
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Cluster {
-    /// Empty unless the user has set `SLURM_CLUSTERS`.
+    /// Empty unless the host's name or `SLURM_CLUSTERS` chooses it.
     pub name: Text,
     /// It is not the login's own, so commands must name it.
     pub is_remote: bool,
@@ -26,13 +29,25 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// The cluster of a host named `HOST/CLUSTER`.
+    pub async fn named(shell: &Shell, name: &str) -> Self {
+        // Naming the login's own cluster is safe, but makes every call depend on slurmdbd.
+        let own = read_name(shell, None).await;
+
+        Self {
+            name: name.into(),
+            is_remote: !own.is_ok_and(|own| own == name),
+            has_others: false,
+        }
+    }
+
     /// The cluster that the user's own commands go to, given the value of `SLURM_CLUSTERS`.
     pub async fn find(shell: &Shell, variable: &str) -> Result<Self> {
         if variable.is_empty() {
             return Ok(Self::default());
         }
 
-        let own = read_own_name(shell).await;
+        let own = read_name(shell, None).await;
         Self::choose(variable, own)
     }
 
@@ -53,7 +68,7 @@ impl Cluster {
         match own {
             Ok(own) if names_all || is_named(&own) => {
                 return Ok(Self {
-                    name: own.to_lowercase(),
+                    name: own,
                     is_remote: false,
                     has_others,
                 });
@@ -74,12 +89,18 @@ impl Cluster {
     }
 }
 
-/// The name of the cluster that the login belongs to.
-async fn read_own_name(shell: &Shell) -> Result<Text> {
-    let command = Command::new("unset SLURM_CLUSTERS; scontrol show config");
+/// What the controller of `cluster`, or else of the login's own, calls itself, in lower case.
+pub async fn read_name(shell: &Shell, cluster: Option<&str>) -> Result<Text> {
+    let option = match cluster {
+        Some(cluster) => format!(" -M {}", quote(cluster)),
+        None => String::new(),
+    };
+    let script = format!("unset SLURM_CLUSTERS; scontrol{option} show config");
+
+    let command = Command::new(script).timeout(NAME_SECONDS);
     let config = succeeded("scontrol", shell.run(command).await)?;
 
-    let name = setting(&config.text(), "ClusterName").map(Text::from);
+    let name = setting(&config.text(), "ClusterName").map(Text::from_str_to_lowercase);
     name.ok_or_else(|| Error::Unparsable("scontrol show config names no cluster".to_owned()))
 }
 

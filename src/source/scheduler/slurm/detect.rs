@@ -1,6 +1,6 @@
 //! How Slurm is found on a host.
 
-use super::{NAME, Slurm};
+use super::{NAME, Slurm, cluster::Cluster};
 use crate::source::{
     Result, Scheduler,
     facts::WantedFacts,
@@ -45,6 +45,10 @@ impl SchedulerKind for SlurmKind {
         answer.tool == "qstat" && answer.text.contains("Unknown option: version")
     }
 
+    fn reaches_other_clusters(&self) -> bool {
+        true
+    }
+
     fn wanted_facts(&self) -> WantedFacts {
         let script = format!(
             r#"echo slurm_variables $({FIND_VARIABLES}); echo "slurm_clusters $SLURM_CLUSTERS""#
@@ -56,7 +60,12 @@ impl SchedulerKind for SlurmKind {
     }
 
     async fn open(&self, found: Found<'_>) -> Result<Box<dyn Scheduler>> {
-        let slurm = Slurm::open(found.shell, found.version, found.facts).await?;
+        let cluster = match &found.host.cluster {
+            Some(name) => Cluster::named(&found.shell, name).await,
+            None => Cluster::find(&found.shell, found.facts.get("slurm_clusters")).await?,
+        };
+
+        let slurm = Slurm::new(found.shell, found.version, found.facts, cluster);
         Ok(Box::new(slurm))
     }
 }

@@ -12,6 +12,7 @@ pub mod history;
 pub mod id;
 pub mod jobs;
 pub mod nodes;
+pub mod other_clusters;
 pub mod queues;
 mod record;
 mod release;
@@ -21,7 +22,8 @@ mod templates;
 use crate::{
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
     source::{
-        ClusterId, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, facts::Facts, succeeded,
+        ClusterId, HistoryQuery, OtherClusters, Partial, Result, Scheduler, SchedulerInfo,
+        facts::Facts, succeeded,
     },
     transport::{Command, Output, Shell, quote},
 };
@@ -62,14 +64,13 @@ pub struct Slurm {
 }
 
 impl Slurm {
-    pub async fn open(shell: Shell, version: Text, facts: &Facts) -> Result<Self> {
+    fn new(shell: Shell, version: Text, facts: &Facts, cluster: Cluster) -> Self {
         let release = Release::parse(&version);
         let is_modern = release.is_none_or(|release| release >= Release::FORMAT_SUFFIX);
 
-        let cluster = Cluster::find(&shell, facts.get("slurm_clusters")).await?;
         let groups = facts.get("groups").split_whitespace();
 
-        Ok(Self {
+        Self {
             shell,
             info: info(version, &cluster),
             release,
@@ -81,7 +82,7 @@ impl Slurm {
             one_users_jobs: jobs::Cache::default(),
             everyones_jobs: jobs::Cache::default(),
             limits: Mutex::default(),
-        })
+        }
     }
 
     /// `body`, in the environment that the parsers expect.
@@ -124,8 +125,8 @@ impl Slurm {
 fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
     let caveat = cluster.has_others.then(|| {
         format!(
-            "SLURM_CLUSTERS names several clusters, and this is only {}. \
-             For another, add a host with: setup = \"export SLURM_CLUSTERS=NAME\"",
+            "SLURM_CLUSTERS names several clusters, and this host is only {}. \
+             Each of the others is a host of its own, named HOST/CLUSTER",
             cluster.name
         )
     });
@@ -178,6 +179,10 @@ impl Scheduler for Slurm {
 
     async fn cluster(&self) -> Result<Option<ClusterId>> {
         self.read_identity().await
+    }
+
+    fn other_clusters(&self) -> Option<&dyn OtherClusters> {
+        Some(self)
     }
 
     async fn placements(&self, job: &Job) -> Result<Vec<Placement>> {
