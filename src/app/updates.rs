@@ -35,9 +35,16 @@ impl App {
         }
     }
 
+    /// Takes in a host that was found after the start. It has the next id.
+    pub fn on_new_host(&mut self, snapshot: Arc<Snapshot>) {
+        self.shared.hosts.push(snapshot);
+        self.settle();
+    }
+
     pub fn on_update(&mut self, host: HostId, update: Update) {
         match update {
-            Update::Changed => {}
+            // These two come back as snapshots.
+            Update::Changed | Update::Companion(_) => {}
             Update::Notice(notice) => self.shared.notify(host, notice),
             Update::Sent(ticket, count) => self.on_sent(ticket, count),
             Update::Outcomes(ticket, outcomes) => self.on_outcomes(ticket, outcomes),

@@ -25,7 +25,7 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Result<Statu
     let snapshots = {
         // The visit ends before anything is printed, so a slow reader keeps no connection open.
         let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
-        visit.read(topic).await
+        visit.read_with_clusters(topic).await
     };
 
     let list = list_of(topic);
@@ -40,7 +40,8 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Result<Statu
     let printed = print(setup, &printout, listing.format);
     say_doubts(&snapshots);
     for snapshot in &snapshots {
-        for remark in remarks(snapshot, list) {
+        let others = unlisted_clusters(snapshot, &snapshots);
+        for remark in remarks(snapshot, list).into_iter().chain(others) {
             say(format!("{}: {remark}", snapshot.name()));
         }
     }
@@ -145,6 +146,23 @@ fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
         List::Jobs { .. } | List::Nodes => {}
     }
     remarks
+}
+
+/// Scripts pass a listing's ids to actions on the same host, so other clusters are only named.
+fn unlisted_clusters(snapshot: &Snapshot, listed: &[Arc<Snapshot>]) -> Option<String> {
+    let is_listed = |name: &String| {
+        let mut hosts = listed.iter();
+        hosts.any(|host| host.name().eq_ignore_ascii_case(name))
+    };
+
+    let clusters = snapshot.clusters.value.iter().flatten();
+    let mut names: Vec<_> = clusters
+        .map(|cluster| snapshot.host.on_cluster(cluster).name)
+        .collect();
+    names.retain(|name| !is_listed(name));
+
+    let names = names.join(" ");
+    (!names.is_empty()).then(|| format!("other clusters are listed only if you name them: {names}"))
 }
 
 /// Whether the host is known to have none, as opposed to one that is broken or out of reach.

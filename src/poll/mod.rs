@@ -2,6 +2,7 @@
 //! snapshots.
 
 mod act;
+mod clusters;
 mod gpus;
 mod history;
 mod identity;
@@ -32,7 +33,7 @@ pub use store::{Context, Store};
 pub use wait::{Owner, Progress, Verdict, wait};
 
 use crate::{
-    config::Host,
+    config::{Connect, Host},
     model::{Action, HostId, Outcome, SelectedJob},
 };
 use std::sync::Arc;
@@ -81,6 +82,8 @@ pub enum Update {
     Outcomes(Ticket, Vec<(SelectedJob, Outcome)>),
     Answer(Ticket, Answer),
     Notice(Notice),
+    /// Another cluster behind this host's login should be shown too.
+    Companion(Box<Host>),
 }
 
 /// Each update comes with its host.
@@ -89,6 +92,8 @@ pub type Updates = mpsc::UnboundedSender<(HostId, Update)>;
 /// The hosts of a dashboard. Dropping it ends their tasks.
 pub struct Hub {
     hosts: Vec<HostHandle>,
+    context: Arc<Context>,
+    updates: Updates,
     demand: watch::Sender<Demand>,
     tasks: JoinSet<()>,
 }
@@ -106,27 +111,60 @@ impl Hub {
         });
         let mut hub = Self {
             hosts: Vec::new(),
+            context,
+            updates: updates.clone(),
             demand: watch::Sender::new(demand),
             tasks: JoinSet::new(),
         };
 
-        for (id, host) in HostId::each(hosts) {
-            let listener = Some((id, updates.clone()));
-            let store = Arc::new(Store::new(host.clone(), context.clone(), listener));
-            let (requests, inbox) = mpsc::unbounded_channel();
-
-            let task = requests::serve(store.clone(), inbox, hub.demand.subscribe());
-            hub.tasks.spawn(task);
-            hub.hosts.push(HostHandle { store, requests });
+        for host in hosts {
+            hub.start_host(host.clone());
         }
         hub
+    }
+
+    /// Adds the host of an [`Update::Companion`], unless it is there already. It gets the next id.
+    pub fn add_companion(&mut self, host: Host) -> Option<Arc<Snapshot>> {
+        if self.context.shows(&host) {
+            return None;
+        }
+
+        // Its login is up, so even an on-demand one costs nothing to connect.
+        let is_on_demand = host.connect == Connect::OnDemand;
+        let id = self.start_host(host);
+        if is_on_demand {
+            self.send(id, Request::Connect);
+        }
+        Some(self.snapshot(id))
+    }
+
+    fn start_host(&mut self, host: Host) -> HostId {
+        let id = HostId::at(self.hosts.len());
+        let listener = Some((id, self.updates.clone()));
+        let store = Arc::new(Store::new(host, self.context.clone(), listener));
+        let (requests, inbox) = mpsc::unbounded_channel();
+
+        let task = requests::serve(store.clone(), inbox, self.demand.subscribe());
+        self.tasks.spawn(task);
+        self.hosts.push(HostHandle { store, requests });
+        id
     }
 
     pub fn snapshot(&self, host: HostId) -> Arc<Snapshot> {
         self.hosts[host].store.snapshot()
     }
 
+    /// A request to connect or disconnect also goes to the clusters that share the host's login.
     pub fn send(&self, host: HostId, request: Request) {
+        if matches!(request, Request::Connect | Request::Disconnect) {
+            let login = self.snapshot(host).host.clone();
+            let shares_it = |other: &&HostHandle| other.store.snapshot().host.is_cluster_of(&login);
+
+            for cluster in self.hosts.iter().filter(shares_it) {
+                _ = cluster.requests.send(request.clone());
+            }
+        }
+
         _ = self.hosts[host].requests.send(request);
     }
 

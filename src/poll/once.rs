@@ -12,6 +12,7 @@ use crate::{
 };
 use futures_util::{FutureExt, future::join_all};
 use std::{
+    pin::pin,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -19,6 +20,9 @@ use std::{
 /// The pauses before each reading of the GPUs, in milliseconds. It takes three quiet readings to
 /// call a GPU idle.
 const MEASURING_PAUSES: [u64; 3] = [0, 700, 700];
+
+/// How long a finished listing waits for the names of the other clusters.
+const CLUSTERS_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Topic {
@@ -96,6 +100,34 @@ impl Visit {
     pub async fn read(&self, topic: Topic) -> Vec<Arc<Snapshot>> {
         join_all(self.sessions().map(|session| read(session, topic))).await;
         self.snapshots()
+    }
+
+    /// As [`Self::read`], and meanwhile finds out which other clusters each login reaches.
+    pub async fn read_with_clusters(&self, topic: Topic) -> Vec<Arc<Snapshot>> {
+        join_all(
+            self.sessions()
+                .map(|session| read_with_clusters(session, topic)),
+        )
+        .await;
+        self.snapshots()
+    }
+}
+
+async fn read_with_clusters(session: &Session, topic: Topic) {
+    if topic == Topic::Quotas || session.store.stands_by() {
+        return read(session, topic).await;
+    }
+
+    let mut clusters = pin!(session.read_clusters());
+    let mut listing = pin!(read(session, topic));
+
+    tokio::select! {
+        () = &mut clusters => listing.await,
+        () = &mut listing => {
+            if tokio::time::timeout(CLUSTERS_GRACE, clusters).await.is_err() {
+                session.give_up_on_clusters();
+            }
+        }
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Snapshot {
     pub queues: Reading<Arc<Queues>>,
     /// One for each queue.
     pub loads: Arc<Vec<QueueLoad>>,
+    /// The other clusters that its login reaches.
+    pub clusters: Reading<Vec<Text>>,
 
     /// Of the host's own GPUs.
     pub telemetry: Reading<Vec<Arc<Telemetry>>>,
@@ -112,6 +114,7 @@ impl Snapshot {
             nodes: Reading::default(),
             queues: Reading::default(),
             loads: Arc::default(),
+            clusters: Reading::default(),
             telemetry: Reading::default(),
             node_telemetry: BTreeMap::new(),
             placements: Arc::default(),

@@ -55,7 +55,9 @@ impl DataSource for ShownJobs {
     }
 
     fn doubt(&self, host: &Snapshot) -> Option<String> {
-        host.scheduler()?.caveat.clone()
+        let caveat = host.scheduler()?.caveat.clone();
+
+        caveat.or_else(|| host.clusters.gaps.all().next())
     }
 }
 

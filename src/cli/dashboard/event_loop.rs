@@ -185,7 +185,16 @@ impl<'a> EventLoop<'a> {
         if !matches!(update, Update::Changed) {
             self.needs_frame = true;
         }
-        self.dashboard.app.on_update(host, update);
+
+        let Dashboard { app, hub, .. } = &mut *self.dashboard;
+        match update {
+            Update::Companion(companion) => {
+                if let Some(snapshot) = hub.add_companion(*companion) {
+                    app.on_new_host(snapshot);
+                }
+            }
+            update => app.on_update(host, update),
+        }
     }
 
     fn gather(&mut self) {

@@ -31,7 +31,7 @@ const FOR_SCRIPTS: &str =
     "For scripts there are `hpctop jobs`, `nodes`, `gpus`, `quotas`, `queues` and `history`";
 
 pub async fn run(setup: Setup, names: &[String]) -> Result<Status> {
-    let hosts = setup.hosts(names)?;
+    let hosts = config::with_named_clusters(&setup.hosts(names)?);
     let app = new_app(&setup, &hosts);
     let look = load_look(&setup.config, &setup.config.theme)?;
 

@@ -18,6 +18,8 @@ pub enum SourceName {
     /// The search for the usual paths.
     QuotaSearch,
     Quota(QuotaPath),
+    /// The other clusters that the login reaches.
+    Clusters,
     /// Which cluster this is.
     Identity,
     /// How vanished jobs ended, and which devices jobs hold.
@@ -33,6 +35,7 @@ impl SourceName {
         Self::Queues,
         Self::Gpus,
         Self::History,
+        Self::Clusters,
         Self::QuotaSearch,
     ];
 }
@@ -49,6 +52,7 @@ impl fmt::Display for SourceName {
             Self::NodeGpus(node) => write!(f, "gpus of {node}"),
             Self::QuotaSearch => f.write_str("quotas"),
             Self::Quota(path) => write!(f, "quota {}", path.path),
+            Self::Clusters => f.write_str("clusters"),
             Self::Identity => f.write_str("identity"),
             Self::FollowUps => f.write_str("follow-ups"),
         }
@@ -64,6 +68,7 @@ impl Snapshot {
             SourceName::Nodes => self.nodes.status(),
             SourceName::Queues => self.queues.status(),
             SourceName::History => self.history.status(),
+            SourceName::Clusters => self.clusters.status(),
             SourceName::Gpus => self.telemetry.status(),
             SourceName::NodeGpus(node) => {
                 let reading = self.node_telemetry.get(node);
@@ -86,6 +91,7 @@ impl Snapshot {
             SourceName::Nodes => self.nodes.pace = pace,
             SourceName::Queues => self.queues.pace = pace,
             SourceName::History => self.history.pace = pace,
+            SourceName::Clusters => self.clusters.pace = pace,
             SourceName::Gpus => self.telemetry.pace = pace,
             SourceName::NodeGpus(node) => {
                 self.node_telemetry.entry(node.clone()).or_default().pace = pace;

@@ -2,7 +2,7 @@
 
 use super::source::{AfterRead, Conditions, Pace, Source, Trigger};
 use crate::{
-    config::QuotaPath,
+    config::{Clusters, QuotaPath},
     model::Text,
     poll::{
         Need, Reading, Session, Snapshot, SourceName, Whose,
@@ -21,6 +21,7 @@ const NODES_AND_QUEUES_PACE: Duration = seconds(15);
 const HISTORY_PACE: Duration = seconds(30);
 const FOLLOW_UP_PACE: Duration = seconds(4);
 const IDENTITY_PACE: Duration = seconds(10);
+const CLUSTERS_PACE: Duration = seconds(600);
 const QUOTA_PACE: Duration = seconds(300);
 
 /// A path that has worked is tried again soon, so that the pane recovers with its filesystem.
@@ -64,6 +65,10 @@ pub fn cluster() -> Vec<Source> {
             },
         )
         .triggered_by(Trigger::Snapshot(needs_follow_up)),
+        Source::new(SourceName::Clusters, clusters_pace, |session| async move {
+            session.find_companions().await;
+        })
+        .after_first_rows(),
     ]
 }
 
@@ -176,6 +181,16 @@ fn table_pace(need: Need, rows: usize) -> Option<Duration> {
 
 fn history_pace(now: &Conditions) -> Option<Duration> {
     (now.demand.history != Need::None).then_some(HISTORY_PACE)
+}
+
+/// Clusters that the config names are hosts from the start, so they need not be looked for.
+fn clusters_pace(now: &Conditions) -> Option<Duration> {
+    now.session.other_clusters()?;
+
+    match now.snapshot.host.clusters {
+        Clusters::Auto | Clusters::All => Some(CLUSTERS_PACE),
+        Clusters::None | Clusters::Named(_) => None,
+    }
 }
 
 /// Whether a listing has raised a question: how a job ended, or which devices one holds.
