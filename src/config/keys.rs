@@ -159,16 +159,20 @@ impl Keymap {
         let names: Vec<_> = Verb::VARIANTS.iter().map(|verb| verb.name()).collect();
         let items = table.fields(&names)?;
 
-        // A verb that the table names loses its default keys, which other verbs may then take.
         let item_of = |verb: Verb| items.iter().find(|item| item.key == verb.name());
-        let mut map = Self::default();
-        map.0.retain(|binding| item_of(binding.verb).is_none());
-
+        let mut map = Self(Vec::new());
         for &verb in Verb::VARIANTS {
             let entries = item_of(verb).map(Item::list).unwrap_or_default();
             for entry in entries {
                 let key = entry.check(str::parse)?;
                 map.bind(key, verb).map_err(|why| entry.error(why))?;
+            }
+        }
+
+        // The user's keys win, so a default that a later release adds never breaks their file.
+        for default in Self::default().0 {
+            if item_of(default.verb).is_none() && map.verb(default.key).is_none() {
+                map.0.push(default);
             }
         }
 
@@ -198,8 +202,7 @@ impl Keymap {
         let ours = verb.name();
         let theirs = holder.name();
         Err(format!(
-            "the key `{key}` is bound to both `{ours}` and `{theirs}`. \
-             Give `{theirs}` another key, or none: {theirs} = []"
+            "the key `{key}` is bound to both `{ours}` and `{theirs}`. Give one of them another key"
         ))
     }
 }

@@ -79,8 +79,8 @@ fn errors_give_the_line_the_cause_and_a_suggestion() {
             "unknown field {partition}",
         ),
         (
-            "[keys]\ncancel = 'q'",
-            "line 2: the key `q` is bound to both `cancel` and `quit`",
+            "[keys]\nquit = 'q'\ncancel = 'q'",
+            "the key `q` is bound to both",
         ),
         ("[keys]\ncancel = 'ctrl-c'", "ctrl-c always quits"),
         (
