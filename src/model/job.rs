@@ -167,6 +167,8 @@ pub struct Job {
     pub leads: bool,
     /// It left the queue without saying how it ended.
     pub vanished: bool,
+    /// Another cluster or server has taken it. This entry says nothing of how it goes there.
+    pub moved: bool,
 }
 
 impl Job {

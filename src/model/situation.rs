@@ -8,6 +8,9 @@ impl Job {
         if self.is_over() {
             return self.ending();
         }
+        if self.moved {
+            return self.destination();
+        }
         if !self.state.is_waiting() {
             return self.nodes.to_string();
         }
@@ -24,7 +27,17 @@ impl Job {
         match self.state {
             JobState::Completed | JobState::Cancelled => self.state.name().to_owned(),
             JobState::Failed => self.failure(),
+            _ if self.moved => format!("{}; result unknown", self.destination()),
             _ => "left the queue; result unknown".to_owned(),
+        }
+    }
+
+    /// Where a moved job has gone. Its `reason` says so, if the scheduler does.
+    fn destination(&self) -> String {
+        if self.reason.starts_with("moved") {
+            self.reason.to_string()
+        } else {
+            "moved to another cluster".to_owned()
         }
     }
 
@@ -59,6 +72,7 @@ impl WaitReason {
             Self::Limit => "limit",
             Self::BeginTime => "waiting for its start time",
             Self::NodesUnavailable => "its nodes are unavailable",
+            Self::NodeLimit => "too few nodes in its queue",
             Self::Reservation => "waiting for its reservation",
             Self::QueueClosed => "its queue is stopped",
             Self::NeverFits => "cannot run as asked",

@@ -16,6 +16,8 @@ pub enum WaitReason {
     Limit,
     BeginTime,
     NodesUnavailable,
+    /// Its queue allows, or now has, fewer nodes than it asks for.
+    NodeLimit,
     Reservation,
     QueueClosed,
     NeverFits,
@@ -86,6 +88,10 @@ impl WaitReason {
             Self::NodesUnavailable => {
                 "Nodes that it needs are taken, down, drained or reserved. Before maintenance, a \
                  shorter time limit may fit."
+            }
+            Self::NodeLimit => {
+                "Its queue does not allow that number of nodes, or too many of them are down or \
+                 drained. If they are, it starts when they return."
             }
             Self::Reservation => "Its reservation has not begun, or is full.",
             Self::QueueClosed => "Its queue starts no jobs now. Wait, or submit to another queue.",
