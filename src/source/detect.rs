@@ -155,17 +155,28 @@ impl Detection<'_> {
         self.host.scheduler != SchedulerChoice::Auto
     }
 
-    /// The schedulers that will do, by rank. One that `setup` names comes first.
+    /// Whether the config calls `kind` by another of its names.
+    fn is_meant_by_config(&self, kind: &dyn SchedulerKind) -> bool {
+        let mut names = kind.other_names().iter();
+        let is_meant = names.any(|&name| self.host.scheduler == SchedulerChoice::Named(name));
+
+        is_meant && self.earlier_scheduler().is_none()
+    }
+
+    /// The schedulers that will do, by rank. One that the config or `setup` names comes first.
     fn candidates(&self) -> Vec<&'static dyn SchedulerKind> {
         let mut kinds = KINDS.to_vec();
-        kinds.retain(|kind| self.wanted().allows(kind.name()));
+        kinds.retain(|&kind| self.wanted().allows(kind.name()) || self.is_meant_by_config(kind));
         if self.host.cluster.is_some() {
             kinds.retain(|kind| kind.reaches_other_clusters());
         }
 
         let setup = self.host.setup.as_deref().unwrap_or_default();
         let setup = setup.to_lowercase();
-        kinds.sort_by_key(|kind| (!setup.contains(kind.name()), kind.rank()));
+        kinds.sort_by_key(|kind| {
+            let is_named = self.wanted().allows(kind.name());
+            (!is_named, !setup.contains(kind.name()), kind.rank())
+        });
         kinds
     }
 

@@ -20,6 +20,11 @@ pub trait SchedulerKind: Sync {
     /// not on the PATH.
     fn name(&self) -> &'static str;
 
+    /// Other kinds' names by which its users also call it, so that the config may use them.
+    fn other_names(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Lower ranks are looked for first. Equal ones go in the order of the list.
     fn rank(&self) -> u8 {
         u8::MAX

@@ -16,6 +16,10 @@ impl SchedulerKind for TorqueKind {
         TORQUE_NAME
     }
 
+    fn other_names(&self) -> &'static [&'static str] {
+        &[PBS_NAME]
+    }
+
     fn rank(&self) -> u8 {
         2
     }
