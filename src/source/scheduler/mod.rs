@@ -96,6 +96,18 @@ pub trait Scheduler: Send + Sync {
     /// The jobs of `user`, or everyone's, with the finished ones that it still lists.
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>>;
 
+    /// The jobs of `user` that left the queue lately, where [`Self::jobs`] drops a job the moment it
+    /// ends. They do not say how or when they ended.
+    async fn departed_jobs(&self, _user: &str) -> Result<Vec<Job>> {
+        Err(Error::Unsupported("its listing keeps them".to_owned()))
+    }
+
+    /// Notes where these live jobs write their logs, where the scheduler forgets that when they
+    /// end. It asks only about those that are new to it.
+    async fn remember_logs(&self, _jobs: &[Arc<Job>]) -> Result<()> {
+        Err(Error::Unsupported("it remembers them itself".to_owned()))
+    }
+
     async fn nodes(&self) -> Result<Partial<Vec<Node>>>;
 
     async fn queues(&self, user: &str) -> Result<Partial<Queues>>;
