@@ -71,6 +71,7 @@ impl Tour {
             Self::Views => true,
             _ if site == Site::Server => false,
             Self::Job(Verb::Signal, ..) => site != Site::GridEngine,
+            Self::Job(Verb::Requeue, ..) => !matches!(site, Site::Torque | Site::OpenPbs),
             Self::Job(Verb::ClearError, ..) => site == Site::GridEngine,
             Self::Job(Verb::Script, ..) => site != Site::Slurm("17.11.2"),
             Self::Job(..) => true,
