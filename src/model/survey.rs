@@ -146,7 +146,7 @@ impl<'a> Survey<'a> {
 
         // The least is unknown if any one is unknown, and else false if any one is false.
         let least_preemptible = known()
-            .filter(|queue| queue.is_usable())
+            .filter(|queue| queue.reaches_gpus_of(node))
             .map(|queue| queue.preemptible)
             .min();
 
