@@ -38,6 +38,18 @@ fn news_before_the_version_does_no_harm() {
 }
 
 #[test]
+fn a_wrapper_that_knows_no_version_is_still_slurm() {
+    let home = two_schedulers("echo 'usage: squeue [-u USER]'; exit 2");
+    home.before(
+        "scontrol",
+        r#"[ "$1" != --version ] || { echo slurm 22.05.8; exit; }"#,
+    );
+
+    home.list("jobs").have("id name", &["7 precious"]);
+    assert!(!home.path("asked-torque").exists());
+}
+
+#[test]
 fn a_probe_that_keeps_failing_is_an_error_until_it_works() {
     let mut home = two_schedulers("[ -e ~/mended ] || { echo out of order >&2; exit 1; }");
     // No module may stand in for it either.

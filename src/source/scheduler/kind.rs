@@ -33,6 +33,12 @@ pub trait SchedulerKind: Sync {
     /// The command that prints its version. Kinds that share one are told apart by one answer.
     fn version_command(&self) -> &'static str;
 
+    /// Another of its tools that prints the version, for a site whose wrapper of the first does
+    /// not pass the option on.
+    fn spare_version_command(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The version, if this line of that command's answer is this scheduler's.
     fn version_in<'a>(&self, line: &'a str) -> Option<&'a str>;
 

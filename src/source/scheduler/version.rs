@@ -21,6 +21,12 @@ pub enum Version {
     Failed(Error),
 }
 
+impl Version {
+    fn is_refusal(&self) -> bool {
+        matches!(self, Self::Failed(Error::Refused(_)))
+    }
+}
+
 /// The version command of one or more kinds of scheduler.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct VersionCommand(&'static str);
@@ -30,12 +36,29 @@ impl VersionCommand {
         Self(kind.version_command())
     }
 
-    /// A quick failure gets a second try at once.
+    /// A quick failure gets a second try at once, and then the spare command has one.
     pub async fn run(self, shell: &Shell) -> Version {
-        match self.ask(shell, self.script()).await {
-            Version::Failed(Error::Refused(_)) => self.ask(shell, self.script()).await,
-            version => version,
+        let mut version = self.ask(shell, self.script()).await;
+        if version.is_refusal() {
+            version = self.ask(shell, self.script()).await;
         }
+
+        if version.is_refusal()
+            && let Some(spare) = self.spare()
+            && let known @ Version::Known(..) = spare.ask(shell, spare.script()).await
+        {
+            return known;
+        }
+        version
+    }
+
+    fn spare(self) -> Option<Self> {
+        let mut kinds = KINDS.iter().filter(|&&kind| Self::of(kind) == self);
+        kinds.find_map(|kind| kind.spare_version_command().map(Self))
+    }
+
+    fn is_of(self, kind: &dyn SchedulerKind) -> bool {
+        kind.version_command() == self.0 || kind.spare_version_command() == Some(self.0)
     }
 
     /// Runs it in a login shell, after the line `setup`.
@@ -113,7 +136,7 @@ impl VersionCommand {
         // A wrapper may print the site's news before the version.
         for line in text.lines() {
             for &kind in KINDS {
-                if Self::of(kind) == self
+                if self.is_of(kind)
                     && let Some(version) = kind.version_in(line.trim())
                 {
                     return Some((kind, version));

@@ -29,6 +29,10 @@ impl SchedulerKind for SlurmKind {
         "squeue --version"
     }
 
+    fn spare_version_command(&self) -> Option<&'static str> {
+        Some("scontrol --version")
+    }
+
     /// The line is like `slurm 24.11.5`, or `slurm-wlm 22.05.8` on Debian.
     fn version_in<'a>(&self, line: &'a str) -> Option<&'a str> {
         let (product, rest) = line.split_once(' ')?;
