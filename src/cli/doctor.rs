@@ -104,9 +104,14 @@ impl Checkup {
             Err(Problem { why, remedy }) => {
                 self.healthy = false;
                 self.lines.push(line("FAIL", &why));
-                self.lines.push(format!("{:REMEDY_INDENT$}{remedy}", ""));
+                self.advise(&remedy);
             }
         }
+    }
+
+    /// Adds to the remedy of the step that has just failed.
+    fn advise(&mut self, remedy: &str) {
+        self.lines.push(format!("{:REMEDY_INDENT$}{remedy}", ""));
     }
 
     /// The step of one of the scheduler's listings.
@@ -143,6 +148,7 @@ async fn check(host: &Host, context: Arc<Context>, asked: Instant) -> Checkup {
     checkup.step("connect", Ok(describe_connection(&session)));
 
     check_scheduler(&mut checkup, &session, host).await;
+    check_clusters(&mut checkup, &session).await;
     check_gpus(&mut checkup, &session).await;
     check_quotas(&mut checkup, &session).await;
     checkup
@@ -182,6 +188,7 @@ async fn check_scheduler(checkup: &mut Checkup, session: &Session, host: &Host) 
     if let Some(fault) = &about.scheduler_fault {
         let problem = Problem::new(fault.to_string(), SCHEDULER_REMEDY);
         checkup.step("scheduler", Err(problem));
+        suggest_other_schedulers(checkup, session).await;
         return;
     }
     let Some(info) = &about.scheduler else {
@@ -203,6 +210,14 @@ async fn check_scheduler(checkup: &mut Checkup, session: &Session, host: &Host) 
     check_listings(checkup, session).await;
 }
 
+async fn suggest_other_schedulers(checkup: &mut Checkup, session: &Session) {
+    for (name, version) in session.site.other_schedulers().await {
+        checkup.advise(&format!(
+            "The host also has {name} {version}. If your jobs are there, set: scheduler = \"{name}\""
+        ));
+    }
+}
+
 async fn check_listings(checkup: &mut Checkup, session: &Session) {
     let snapshot = || session.store.snapshot();
 
@@ -211,6 +226,9 @@ async fn check_listings(checkup: &mut Checkup, session: &Session) {
         let live = jobs.iter().filter(|job| !job.is_over()).count();
         format!("{live} of yours")
     });
+    if snapshot().mine.error.is_some() {
+        suggest_other_schedulers(checkup, session).await;
+    }
 
     session.read_nodes().await;
     checkup.listing("nodes", &snapshot().nodes, |nodes| {
@@ -228,6 +246,23 @@ async fn check_listings(checkup: &mut Checkup, session: &Session) {
         None => "accounting answers".to_owned(),
     };
     checkup.listing("history", &snapshot().history, |_| accounting);
+}
+
+/// A login that reaches no other cluster has no such step.
+async fn check_clusters(checkup: &mut Checkup, session: &Session) {
+    session.read_clusters().await;
+    let snapshot = session.store.snapshot();
+
+    let clusters = snapshot.clusters.value.iter().flatten();
+    let hosts: Vec<_> = clusters
+        .map(|cluster| snapshot.host.on_cluster(cluster).name)
+        .collect();
+
+    if !hosts.is_empty() || trouble(&snapshot.clusters).is_some() {
+        checkup.listing("clusters", &snapshot.clusters, |_| {
+            format!("it also reaches {}", hosts.join(", "))
+        });
+    }
 }
 
 async fn check_gpus(checkup: &mut Checkup, session: &Session) {
