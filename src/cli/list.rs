@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     clock::now,
+    config::SchedulerChoice,
     poll::{
         Snapshot, Whose,
         once::{Topic, Visit},
@@ -40,8 +41,7 @@ pub async fn run(setup: &Setup, listing: &Listing, topic: Topic) -> Result<Statu
     let printed = print(setup, &printout, listing.format);
     say_doubts(&snapshots);
     for snapshot in &snapshots {
-        let others = unlisted_clusters(snapshot, &snapshots);
-        for remark in remarks(snapshot, list).into_iter().chain(others) {
+        for remark in remarks(snapshot, &snapshots, list) {
             say(format!("{}: {remark}", snapshot.name()));
         }
     }
@@ -117,7 +117,7 @@ pub fn say_doubts(snapshots: &[Arc<Snapshot>]) {
 }
 
 /// What there is to say of one host that the list itself has no place for.
-fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
+fn remarks(snapshot: &Snapshot, listed: &[Arc<Snapshot>], list: List) -> Vec<String> {
     let mut remarks = Vec::new();
     if let Some(first) = &snapshot.same_as {
         remarks.push(format!(
@@ -136,7 +136,9 @@ fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
         List::Gpus => remarks.extend(unmeasured_nodes(snapshot)),
         List::Quotas => {}
         // All the other lists come from a scheduler.
-        _ if has_no_scheduler(snapshot) => remarks.push("no scheduler was found".to_owned()),
+        _ if lacks_a_scheduler(snapshot, listed) => {
+            remarks.push("no scheduler was found".to_owned())
+        }
         List::History => {
             if let Some(why) = &snapshot.no_accounting {
                 remarks.push(format!("only what the queue still remembers: {why}"));
@@ -145,6 +147,8 @@ fn remarks(snapshot: &Snapshot, list: List) -> Vec<String> {
         List::Queues => remarks.extend(reservations_and_balances(snapshot)),
         List::Jobs { .. } | List::Nodes => {}
     }
+
+    remarks.extend(unlisted_clusters(snapshot, listed));
     remarks
 }
 
@@ -163,6 +167,19 @@ fn unlisted_clusters(snapshot: &Snapshot, listed: &[Arc<Snapshot>]) -> Option<St
 
     let names = names.join(" ");
     (!names.is_empty()).then(|| format!("other clusters are listed only if you name them: {names}"))
+}
+
+/// Whether it is news that the host has no scheduler. A GPU server that is listed beside a cluster
+/// is expected to have none.
+fn lacks_a_scheduler(snapshot: &Snapshot, listed: &[Arc<Snapshot>]) -> bool {
+    let has_gpus = snapshot
+        .about
+        .as_ref()
+        .is_some_and(|about| about.may_have_gpus);
+    let is_bare_server = has_gpus || snapshot.host.scheduler == SchedulerChoice::None;
+    let is_beside_cluster = listed.iter().any(|host| !has_no_scheduler(host));
+
+    has_no_scheduler(snapshot) && !(is_bare_server && is_beside_cluster)
 }
 
 /// Whether the host is known to have none, as opposed to one that is broken or out of reach.

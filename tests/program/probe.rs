@@ -134,3 +134,40 @@ fn a_job_is_entered_for_readings_only_from_slurm_22_05() {
         assert_eq!(home.path("entered").exists(), is_entered, "{version}");
     }
 }
+
+#[test]
+fn doctor_names_the_scheduler_behind_clients_that_have_no_controller() {
+    let advice = "also has torque 6.1.3";
+    let home = two_schedulers(":");
+    assert!(!home.run("doctor").stdout.contains(advice));
+
+    home.before(
+        "squeue",
+        r#"[ "$1" = --version ] || { echo Unable to contact slurm controller >&2; exit 1; }"#,
+    );
+    home.run("doctor")
+        .expect(1, advice)
+        .expect(1, r#"set: scheduler = "torque""#);
+
+    // Clients with no slurm.conf cannot even say their version.
+    home.before("squeue", "echo no configuration source >&2; exit 1");
+    home.run("doctor").expect(1, advice);
+}
+
+#[test]
+fn a_gpu_server_is_said_to_have_no_scheduler_only_if_no_host_has_one() {
+    let home = SLURM.user("7 pending precious");
+    home.program("nvidia-smi", "exit 0");
+    home.configure(
+        "[[host]]\nname = 'cluster'\nssh = 'local'\n\
+         [[host]]\nname = 'server'\nssh = 'local'\nsetup = 'PATH=~/bare:$PATH'",
+    );
+    sh(&format!(
+        "cd {:?}; mkdir bare; printf '#!/bin/sh\\nexit 127' >bare/squeue; chmod +x bare/squeue",
+        home.path("")
+    ));
+
+    assert_eq!(home.run("jobs").expect(0, "precious").stderr, "");
+    home.run("jobs server")
+        .expect(0, "server: no scheduler was found");
+}
