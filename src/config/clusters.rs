@@ -151,3 +151,77 @@ pub(super) fn show_quotas_once(hosts: &mut [Host]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+    use std::time::Duration;
+
+    fn parse(text: &str) -> Result<Config, String> {
+        Config::parse(text, &["slurm"]).map_err(|error| error.to_string())
+    }
+
+    fn select(text: &str, names: &[&str]) -> Vec<Host> {
+        let names: Vec<_> = names.iter().map(|name| name.to_string()).collect();
+        parse(text).unwrap().select(&names).unwrap()
+    }
+
+    #[test]
+    fn clusters_is_a_word_or_a_list_however_it_is_typed() {
+        let read = |value: &str| {
+            let config = parse(&format!("[[host]]\nname = 'a'\nclusters = {value}"))?;
+            Ok::<_, String>(config.hosts[0].clusters.clone())
+        };
+        let named = Clusters::Named(vec!["genius".to_owned(), "wice".to_owned()]);
+
+        assert_eq!(read("' All '"), Ok(Clusters::All));
+        assert_eq!(read("[]"), Ok(Clusters::None));
+        assert_eq!(read("['Genius', 'wice']").as_ref(), Ok(&named));
+        assert_eq!(read("'genius, wice'"), Ok(named));
+        assert!(read("['all', 'wice']").unwrap_err().contains("of a list"));
+        assert!(
+            read("'a b'")
+                .unwrap_err()
+                .contains("line 3: \"a b\" is not")
+        );
+    }
+
+    #[test]
+    fn a_cluster_has_its_logins_rules_but_not_its_prices() {
+        let text = "[[host]]\nname = 'site/Wice'\ncolor = 'red'\n\
+                    [[host]]\nname = 'site'\nssh = 'login'\nmin_interval = '1m'\n\
+                    gpu_template = 'srun -p {queue}'";
+
+        for name in ["site/wice", "site/other"] {
+            let host = &select(text, &[name])[0];
+            assert_eq!((host.name.as_str(), host.login_name()), (name, "site"));
+            assert_eq!(host.ssh, ["login"]);
+            assert_eq!(host.min_interval, Some(Duration::from_secs(60)));
+            assert_eq!(host.gpu_template, None);
+            assert_eq!(host.color.is_some(), name == "site/wice");
+        }
+    }
+
+    #[test]
+    fn a_slash_in_the_name_of_a_host_with_its_own_ssh_is_only_a_label() {
+        let host = &select("[[host]]\nname = 'lab/gpu'\nssh = 'gpu1'", &["lab/gpu"])[0];
+
+        assert_eq!(
+            (host.cluster.as_ref(), host.login_name()),
+            (None, "lab/gpu")
+        );
+        assert_eq!(select("", &["ssh://me@login:22"])[0].cluster, None);
+    }
+
+    #[test]
+    fn one_host_of_a_login_shows_its_quotas() {
+        let show = |names: &[&str]| -> Vec<bool> {
+            let hosts = select("", names);
+            hosts.iter().map(|host| host.quotas.is_none()).collect()
+        };
+
+        assert_eq!(show(&["a/x", "a", "b/x"]), [false, true, true]);
+        assert_eq!(show(&["a/x", "a/y"]), [true, false]);
+    }
+}
