@@ -6,15 +6,15 @@ use crate::model::{Gpu, HostId, Text};
 pub enum RowId {
     /// A job or an array by its id, or anything else by its name.
     Named(HostId, Text),
-    /// Jobs that have this in common, on any host.
-    Group(Text),
+    /// Jobs that have this in common, on one host or on any.
+    Group(Option<HostId>, Text),
     Gpu(GpuId),
 }
 
 impl RowId {
     pub fn name(&self) -> &str {
         match self {
-            Self::Named(_, name) | Self::Group(name) => name,
+            Self::Named(_, name) | Self::Group(_, name) => name,
             Self::Gpu(gpu) => &gpu.node,
         }
     }
@@ -24,7 +24,7 @@ impl RowId {
         match self {
             Self::Named(host, _) => Some(*host),
             Self::Gpu(gpu) => Some(gpu.host),
-            Self::Group(_) => None,
+            Self::Group(host, _) => *host,
         }
     }
 

@@ -115,7 +115,7 @@ impl JobRows {
                 self.measure(job);
 
                 let fold = match query.folding.grouping {
-                    Some(grouping) => Some(RowId::Group(grouping.group_of(job).clone())),
+                    Some(grouping) => Some(grouping.group_of(host, job)),
                     None => array_of(host, job),
                 };
                 match fold {

@@ -3,7 +3,7 @@
 use crate::{
     app::RowId,
     config::Column,
-    model::{Job, Jobs, Text},
+    model::{HostId, Job, Jobs},
     poll::{Reading, Snapshot},
 };
 use foldhash::HashSet;
@@ -74,12 +74,13 @@ pub enum Grouping {
 }
 
 impl Grouping {
-    pub fn group_of(self, job: &Job) -> &Text {
+    pub fn group_of(self, host: HostId, job: &Job) -> RowId {
         match self {
-            Self::User => &job.user,
-            Self::Queue => &job.queue,
-            Self::Account => &job.account,
-            Self::Name => &job.name,
+            Self::User => RowId::Group(None, job.user.clone()),
+            // Two clusters may each have a `gpu`, and the two have nothing to do with each other.
+            Self::Queue => RowId::Group(Some(host), job.queue.clone()),
+            Self::Account => RowId::Group(None, job.account.clone()),
+            Self::Name => RowId::Group(None, job.name.clone()),
         }
     }
 }

@@ -121,7 +121,7 @@ impl Fold {
     }
 
     pub fn is_group(&self) -> bool {
-        matches!(self.id, RowId::Group(_))
+        matches!(self.id, RowId::Group(..))
     }
 
     /// How many of its tasks are in a state that `test` accepts.

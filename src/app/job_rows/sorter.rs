@@ -134,8 +134,14 @@ fn compare_tails(a: &SortKey, b: &SortKey, tails: &[u8]) -> Ordering {
     tail(a).cmp(tail(b))
 }
 
-/// A group has only a name and totals, so any other column sorts it by its CPUs.
+/// A group has only a name, totals and perhaps a host, so any other column sorts it by its CPUs.
 fn group_value(group: &Fold, column: Option<Column>) -> Value<'_> {
+    if column == Some(Column::Host)
+        && let Some(host) = group.id.host()
+    {
+        return Value::Number(host.place() as u128);
+    }
+
     match column {
         Some(Column::Id | Column::Name) => Value::Text(group.id.name()),
         Some(Column::Gpu) => Value::descending(Some(group.gpus)),

@@ -2,7 +2,10 @@
 
 use super::*;
 use crate::{
-    app::{RowId, UNATTENDED_AFTER, job_rows::Sort},
+    app::{
+        RowId, UNATTENDED_AFTER,
+        job_rows::Sort,
+    },
     config::Column,
     poll::{Demand, Need},
 };
@@ -53,6 +56,22 @@ fn names_and_tasks_sort_as_people_expect() {
             .collect::<Vec<_>>(),
         ["2", "1", "77", "77_2", "77_11"]
     );
+}
+
+#[test]
+fn queues_of_one_name_on_two_hosts_are_two_groups() {
+    let mut app = app(&[&three(), &three()]);
+    let hosts_of_rows = |app: &App| -> Vec<_> {
+        let rows = &app.views.jobs.table.rows().rows;
+        rows.iter().map(|row| row.id().host()).collect()
+    };
+
+    // The first grouping is by user, and the second by queue.
+    press(&mut app, "2 b");
+    assert_eq!(hosts_of_rows(&app), [None]);
+
+    press(&mut app, "b");
+    assert_eq!(hosts_of_rows(&app), [Some(A), Some(B)]);
 }
 
 #[test]

@@ -146,6 +146,7 @@ fn host(sizing: Sizing, shared: &Shared) -> Entry {
     Entry::new("HOST", size, |canvas, row, _| {
         vec![canvas.host(row.host_id)]
     })
+    .folded(folds::host)
     .useful_if(shared.hosts.len() > 1)
 }
 

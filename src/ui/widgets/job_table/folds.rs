@@ -22,6 +22,11 @@ pub fn first_job(_: &Canvas, _: &Fold) -> Option<Spans> {
     None
 }
 
+/// Blank for a group that can span several hosts.
+pub fn host(_: &Canvas, fold: &Fold) -> Option<Spans> {
+    fold.id.host().is_none().then(Vec::new)
+}
+
 pub fn id(canvas: &Canvas, fold: &Fold) -> Option<Spans> {
     let arrow = if fold.open { "▾" } else { "▸" };
 
