@@ -117,22 +117,27 @@ fn say_still_waiting(failures: &[Failure], interval: Duration) {
     say(format!("{state}; looking again every {seconds} s"));
 }
 
-/// The line that gets `count` GPUs like `best`. It names their kind only if the node has enough of
-/// that kind free.
+/// The line that gets `count` of the GPUs that were found on the node of `best`. They are of one
+/// model if the node has enough of one.
 fn request_line(best: HostGpu, found: &[HostGpu], count: u32) -> String {
-    let HostGpu { snapshot, gpu } = best;
-    let is_alike = |other: &Gpu| Arc::ptr_eq(&other.node, &gpu.node) && other.kind == gpu.kind;
-    let alike = found.iter().filter(|other| is_alike(other.gpu)).count();
-
-    if alike >= count as usize {
-        return snapshot.request_line(gpu, None, count);
-    }
-
-    let of_any_kind = Gpu {
-        kind: Default::default(),
-        ..gpu.clone()
+    let on_node: Vec<&Gpu> = found
+        .iter()
+        .map(|found| found.gpu)
+        .filter(|gpu| Arc::ptr_eq(&gpu.node, &best.gpu.node))
+        .collect();
+    let alike = |gpu: &&Gpu| -> Vec<&Gpu> {
+        let others = on_node.iter().copied();
+        others
+            .filter(|other| other.model() == gpu.model())
+            .collect()
     };
-    snapshot.request_line(&of_any_kind, None, count)
+
+    let count = count as usize;
+    let of_one_model = on_node.iter().map(alike).find(|gpus| gpus.len() >= count);
+    let mut chosen = of_one_model.unwrap_or(on_node);
+    chosen.truncate(count);
+
+    best.snapshot.request_line(&chosen, None, now())
 }
 
 /// The old readings of a host that has since failed do not show what is free.

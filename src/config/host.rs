@@ -358,7 +358,16 @@ fn resource_name(text: &str) -> Result<String, String> {
 }
 
 fn template(text: &str) -> Result<String, String> {
-    const FIELDS: [&str; 6] = ["queue", "model", "gpus", "cores", "account", "node"];
+    const FIELDS: [&str; 8] = [
+        "queue",
+        "model",
+        "gpus",
+        "cores",
+        "account",
+        "node",
+        "reservation",
+        "time",
+    ];
 
     for (brace, _) in text.match_indices('{') {
         // `${NAME}` is a variable of the shell's, and no field.

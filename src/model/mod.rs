@@ -40,7 +40,7 @@ pub use inventory::{GpuPool, Inventory};
 pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Placement};
 pub use job_index::JobIndex;
 pub use node::{GpuGroup, Node, NodeState, Nodes, QueueInstance};
-pub use offer::Offer;
+pub use offer::{GpuRequest, Offer};
 pub use queue::{Balance, JobCounts, Queue, QueueLoad, Queues, Reservation};
 pub use quota::{Grace, Quota, QuotaState, Scope, Usage};
 pub use scan::{Entry, Scan};

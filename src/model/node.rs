@@ -84,6 +84,10 @@ pub struct Node {
     pub memory_used: Option<u64>,
     pub load: Option<f32>,
     pub gpus: Vec<GpuGroup>,
+    /// The resource that names the model of its GPUs, where each site defines its own.
+    pub gpu_model_resource: Text,
+    /// The memory of each of its GPUs, where the site tells its scheduler.
+    pub gpu_memory: Option<u64>,
     /// Readings that the scheduler itself reports.
     pub telemetry: Vec<Arc<Telemetry>>,
     /// What is left on it is promised to a waiting job.
@@ -122,9 +126,15 @@ impl Node {
 
     /// Why no job can start here now.
     pub fn obstacle(&self) -> Option<&'static str> {
-        if !matches!(self.state, NodeState::Idle | NodeState::Mixed) {
-            Some(self.state.name())
-        } else if self.promised {
+        match self.state {
+            NodeState::Idle | NodeState::Mixed => self.shortage(),
+            state => Some(state.name()),
+        }
+    }
+
+    /// Why no job could start here, even if its state allowed one.
+    pub(super) fn shortage(&self) -> Option<&'static str> {
+        if self.promised {
             Some("planned for a waiting job")
         } else if is_spent(self.cpus_used, self.cpus_total) {
             Some("no CPU left")
@@ -147,6 +157,11 @@ impl Node {
             return 0;
         }
 
+        self.cpus_left()
+    }
+
+    /// As [`Self::cpus_free`], whatever keeps jobs off the node.
+    pub(super) fn cpus_left(&self) -> u32 {
         let unused = match (self.cpus_used, self.cpus_total) {
             (Some(used), Some(total)) => total.saturating_sub(used),
             _ => 0,

@@ -1,29 +1,75 @@
 //! The command line that gets a free GPU.
 
-/// The values for a request's template.
+use super::Queue;
+
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+
+/// The time that the user gets to paste the line, before its time limit no longer fits.
+const TIME_TO_PASTE: u64 = 5 * MINUTE;
+
+/// A line asks for no more than a working day, since an account may have a limit of its own.
+const LONGEST_TIME: u64 = 8 * HOUR;
+
+/// Some GPUs of one model.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct GpuRequest<'a> {
+    pub model: &'a str,
+    pub count: u32,
+}
+
+/// The values for a request's template. An empty one is unknown, or not needed.
 #[derive(Debug, Default)]
 pub struct Offer<'a> {
     pub queue: &'a str,
-    pub model: &'a str,
     pub account: &'a str,
     pub node: &'a str,
-    pub gpus: u32,
+    pub reservation: &'a str,
+    /// One for each model.
+    pub gpus: Vec<GpuRequest<'a>>,
+    /// The site's name for the resource that holds the model.
+    pub model_resource: &'a str,
     pub cores: u32,
+    /// The time limit, in seconds.
+    pub time: Option<u64>,
 }
 
 impl Offer<'_> {
+    /// The time limit to ask of `queue`, on a node that has `seconds_left` before a reservation.
+    /// `None` if the job does well without one.
+    pub fn time_limit(queue: Option<&Queue>, seconds_left: Option<u64>) -> Option<u64> {
+        let usual = queue.and_then(|queue| queue.default_time_limit.or(queue.time_limit));
+        let least = queue.and_then(|queue| queue.min_time_limit);
+        let Some(seconds_left) = seconds_left else {
+            return least;
+        };
+
+        let usable = seconds_left - TIME_TO_PASTE.min(seconds_left / 2);
+        if usual.is_some_and(|usual| usual <= usable) {
+            return least;
+        }
+
+        // Slurm rounds up to minutes, and takes 0 for no limit.
+        let whole_minutes = (usable - usable % MINUTE).clamp(MINUTE, LONGEST_TIME);
+        least.max(Some(whole_minutes))
+    }
+
+    /// A host chose the values and the user pastes them into a shell, so each must be a word that
+    /// needs no quotes and cannot pass for an option.
+    pub fn is_plain_word(value: &str) -> bool {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-+@/".contains(c);
+        !value.is_empty() && !value.starts_with('-') && value.chars().all(is_plain)
+    }
+
     /// An option, or a part of one between colons, is left out if its value is unknown or unsafe.
     pub fn fill(&self, template: &str) -> String {
         let mut words: Vec<String> = Vec::new();
 
         for word in template.split_whitespace() {
-            let parts: Vec<_> = word
-                .split(':')
-                .filter_map(|part| self.fill_part(part))
-                .collect();
+            let filled = self.fill_word(word);
 
-            if !parts.is_empty() {
-                words.push(parts.join(":"));
+            if !filled.is_empty() {
+                words.push(filled);
             } else if !word.starts_with('-') {
                 // The word was the value in a pair such as `-A {account}`, so its option goes too.
                 words.pop_if(|option| option.starts_with('-') && !option.contains('='));
@@ -32,61 +78,143 @@ impl Offer<'_> {
         words.join(" ")
     }
 
+    /// A value that counts the GPUs of a model is repeated for each: `--gres=gpu:t4:1,gpu:a40:1`.
+    fn fill_word(&self, word: &str) -> String {
+        let counts_by_model = word.contains("{model}") && word.contains("{gpus}");
+        let can_name_all = self.gpus.iter().all(|gpus| Self::is_plain_word(gpus.model));
+        if self.gpus.len() < 2 || !counts_by_model || !can_name_all {
+            return self.fill_parts(word, self.all_gpus());
+        }
+
+        let (option, value) = match word.find('=') {
+            Some(equals) if word.starts_with('-') => word.split_at(equals + 1),
+            _ => ("", word),
+        };
+        let values: Vec<_> = self
+            .gpus
+            .iter()
+            .map(|&gpus| self.fill_parts(value, gpus))
+            .collect();
+        format!("{option}{}", values.join(","))
+    }
+
+    /// They have a model only if it is the same for all.
+    fn all_gpus(&self) -> GpuRequest<'_> {
+        match self.gpus.as_slice() {
+            [only] => *only,
+            several => GpuRequest {
+                model: "",
+                count: several.iter().map(|gpus| gpus.count).sum(),
+            },
+        }
+    }
+
+    fn fill_parts(&self, word: &str, gpus: GpuRequest) -> String {
+        let parts: Vec<_> = word
+            .split(':')
+            .filter_map(|part| self.fill_part(part, gpus))
+            .collect();
+        parts.join(":")
+    }
+
     /// `None` if `part` needs a value that is unknown or unsafe.
-    fn fill_part(&self, part: &str) -> Option<String> {
-        let gpus = self.gpus.to_string();
+    fn fill_part(&self, part: &str, gpus: GpuRequest) -> Option<String> {
+        let count = gpus.count.to_string();
         let cores = self.cores.to_string();
+        let time = self.time.map(clock);
+
+        let plain = |value| Self::is_plain_word(value).then_some(value);
         let values = [
-            ("{queue}", self.queue),
-            ("{model}", self.model),
-            ("{account}", self.account),
-            ("{node}", self.node),
-            ("{gpus}", &gpus),
-            ("{cores}", &cores),
+            ("{queue}", plain(self.queue)),
+            ("{model}", plain(gpus.model)),
+            ("{model_resource}", plain(self.model_resource)),
+            ("{account}", plain(self.account)),
+            ("{node}", plain(self.node)),
+            // For a request that takes either a node's name or a number of nodes.
+            ("{node_or_1}", plain(self.node).or(Some("1"))),
+            ("{reservation}", plain(self.reservation)),
+            ("{gpus}", Some(count.as_str())),
+            ("{cores}", Some(cores.as_str())),
+            ("{time}", time.as_deref()),
         ];
 
         let mut filled = part.to_owned();
         for (placeholder, value) in values {
-            if filled.contains(placeholder) && !is_plain_word(value) {
-                return None;
+            if filled.contains(placeholder) {
+                filled = filled.replace(placeholder, value?);
             }
-            filled = filled.replace(placeholder, value);
         }
         Some(filled)
     }
 }
 
-/// A host chose the values and the user pastes them into a shell, so each must be a word that
-/// needs no quotes and cannot pass for an option.
-fn is_plain_word(value: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-+@/".contains(c);
-    !value.is_empty() && !value.starts_with('-') && value.chars().all(is_plain)
+/// `H:MM:SS`, which every scheduler reads alike.
+fn clock(seconds: u64) -> String {
+    let minutes = seconds % HOUR / MINUTE;
+    format!("{}:{minutes:02}:{:02}", seconds / HOUR, seconds % MINUTE)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn gpus(model: &str, count: u32) -> GpuRequest<'_> {
+        GpuRequest { model, count }
+    }
+
     #[test]
     fn unknown_and_unsafe_values_drop_out() {
-        let template =
-            "srun -A {account} --nodelist={node} -p {queue} --gres=gpu:{model}:{gpus} --pty bash";
+        let template = "srun -A {account} --nodelist={node} -p {queue} \
+            --gres=gpu:{model}:{gpus} -t {time} --pty bash";
         let offer = Offer {
             queue: "gpu",
             account: "$(id)",
-            gpus: 2,
+            gpus: vec![gpus("", 2)],
             ..Offer::default()
         };
         assert_eq!(offer.fill(template), "srun -p gpu --gres=gpu:2 --pty bash");
 
         let offer = Offer {
-            model: "v100",
+            gpus: vec![gpus("v100", 2)],
             account: "lab",
+            time: Some(HOUR + MINUTE),
             ..offer
         };
         assert_eq!(
             offer.fill(template),
-            "srun -A lab -p gpu --gres=gpu:v100:2 --pty bash"
+            "srun -A lab -p gpu --gres=gpu:v100:2 -t 1:01:00 --pty bash"
         );
+    }
+
+    #[test]
+    fn each_of_several_models_is_asked_for() {
+        let offer = Offer {
+            gpus: vec![gpus("v100", 1), gpus("t4", 2)],
+            ..Offer::default()
+        };
+
+        for (template, line) in [
+            ("--gres=gpu:{model}:{gpus}", "--gres=gpu:v100:1,gpu:t4:2"),
+            ("-G {model}:{gpus}", "-G v100:1,t4:2"),
+            ("-C {model} --gpus={gpus}", "--gpus=3"),
+        ] {
+            assert_eq!(offer.fill(template), line);
+        }
+    }
+
+    #[test]
+    fn a_time_limit_is_asked_for_only_if_the_usual_one_does_not_fit() {
+        let queue = Queue {
+            time_limit: Some(48 * HOUR),
+            ..Queue::default()
+        };
+        let limit = |seconds_left| Offer::time_limit(Some(&queue), seconds_left);
+
+        assert_eq!(limit(None), None);
+        assert_eq!(limit(Some(72 * HOUR)), None);
+        assert_eq!(limit(Some(30 * HOUR)), Some(LONGEST_TIME));
+        assert_eq!(limit(Some(HOUR + 30)), Some(55 * MINUTE));
+        assert_eq!(limit(Some(4 * MINUTE)), Some(2 * MINUTE));
+        assert_eq!(limit(Some(0)), Some(MINUTE));
     }
 }

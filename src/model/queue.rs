@@ -2,10 +2,12 @@
 
 mod load;
 mod reservation;
+mod reserved;
 
 pub use reservation::Reservation;
+pub use reserved::ReservedNodes;
 
-use super::{Node, Text, Time, units};
+use super::{Node, Text, units};
 use foldhash::HashSet;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -17,7 +19,15 @@ pub struct Queue {
     pub forbidden: bool,
     /// The nodes on which they do, though they let the user in on others.
     pub forbidden_nodes: HashSet<Text>,
+    /// Those of the user's accounts that may use it. Empty if any may.
+    pub my_accounts: Vec<Text>,
     pub time_limit: Option<u64>,
+    /// The time limit of a job that asks for none, if that is not the longest.
+    pub default_time_limit: Option<u64>,
+    /// The time limit that a job must ask for at least, to get into it.
+    pub min_time_limit: Option<u64>,
+    /// The most GPUs that one job may ask for.
+    pub gpu_limit: Option<u32>,
     /// How many jobs this user may have in it, running or waiting.
     pub my_job_limit: Option<u32>,
     pub my_running_limit: Option<u32>,
@@ -26,6 +36,8 @@ pub struct Queue {
     pub tier: Option<u32>,
     /// The queues that it hands its jobs on to.
     pub routes_to: Text,
+    /// The queue that jobs must be submitted to, if it takes none directly.
+    pub routed_from: Text,
     /// Its jobs, where the scheduler counts them itself.
     pub counted: Option<JobCounts>,
 }
@@ -58,6 +70,15 @@ impl Queue {
         }
     }
 
+    /// The queue to name when submitting a job that is to run in this one.
+    pub fn entrance(&self) -> &str {
+        if self.routed_from.is_empty() {
+            &self.name
+        } else {
+            &self.routed_from
+        }
+    }
+
     /// Whether this user can run a job in it now.
     pub(super) fn is_usable(&self) -> bool {
         self.open && !self.forbidden
@@ -77,8 +98,9 @@ impl Queue {
     /// Whether such a job can ask for the node's GPUs.
     pub fn reaches_gpus_of(&self, node: &Node) -> bool {
         let instance = node.instance(&self.name);
+        let takes_gpus = self.gpu_limit != Some(0);
 
-        self.reaches(node) && instance.is_none_or(|instance| instance.has_gpus)
+        self.reaches(node) && takes_gpus && instance.is_none_or(|instance| instance.has_gpus)
     }
 
     /// Whether it has room for one more job on `node`, where it limits that.
@@ -124,6 +146,9 @@ impl Queue {
         if !self.routes_to.is_empty() {
             remarks.push(format!("routes to {}", self.routes_to));
         }
+        if !self.routed_from.is_empty() {
+            remarks.push(format!("submit to {}", self.routed_from));
+        }
 
         remarks.join("; ")
     }
@@ -156,15 +181,5 @@ impl Balance {
 impl Queues {
     pub fn get(&self, name: &str) -> Option<&Queue> {
         self.list.iter().find(|queue| queue.name == name)
-    }
-
-    /// The nodes that others have reserved. A node's state does not tell, since a reserved node
-    /// that is busy still reads as mixed.
-    pub fn reserved_nodes(&self, now: Time) -> HashSet<Text> {
-        self.reservations
-            .iter()
-            .filter(|reservation| reservation.is_active(now) && !reservation.mine)
-            .flat_map(Reservation::node_names)
-            .collect()
     }
 }

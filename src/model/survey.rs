@@ -3,8 +3,11 @@
 
 mod slots;
 
-use super::{Gpu, GpuStatus, Job, Node, NodeState, Placement, Queues, Telemetry, Text, Time};
-use foldhash::{HashMap, HashSet};
+use super::{
+    Gpu, GpuStatus, Job, Node, NodeState, Placement, Queues, Telemetry, Text, Time,
+    queue::ReservedNodes,
+};
+use foldhash::HashMap;
 use slots::{Holder, Slot, scheduled_slots};
 use std::sync::Arc;
 
@@ -80,7 +83,7 @@ impl<'a> Survey<'a> {
             .sum()
     }
 
-    fn reserved_nodes(&self) -> HashSet<Text> {
+    fn reserved_nodes(&self) -> ReservedNodes {
         self.queues
             .map(|queues| queues.reserved_nodes(self.now))
             .unwrap_or_default()
@@ -128,12 +131,11 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn access(&self, node: &Node, reserved: &HashSet<Text>) -> Access {
+    fn access(&self, node: &Node, reserved: &ReservedNodes) -> Access {
         let by_queues = self.access_by_queues(node);
-        let reservation = reserved.contains(&node.name).then_some("reserved");
 
         Access {
-            obstacle: node.obstacle().or(reservation).or(by_queues.obstacle),
+            obstacle: reserved.obstacle(node).or(by_queues.obstacle),
             preemptible: by_queues.preemptible,
         }
     }

@@ -1,1 +1,89 @@
-//! Which queues are mine, and what is free in them, on real servers.
+//! Queues, reservations and the offered line on a real Slurm.
+
+use crate::{
+    common::{Home, until},
+    lab::{self, Cluster, SLURM, SLURMS, Undo},
+};
+
+/// The line that `gpus` offers for these options.
+fn offered_line(home: &Home, options: &str) -> String {
+    let run = home
+        .run(&format!("gpus {options}"))
+        .expect(0, "on lab: srun");
+
+    run.stderr.split_once("on lab: ").unwrap().1.trim().into()
+}
+
+/// Runs an offered line, which must start at once. Returns the node and the cards that it got.
+fn take(cluster: Cluster, line: &str) -> String {
+    let command = "--immediate=30 -J offered printenv SLURMD_NODENAME CUDA_VISIBLE_DEVICES";
+    let printed = cluster.run("labuser1", &line.replace("--pty bash", command));
+
+    until("its end", || {
+        cluster.run("root", "squeue -h -n offered").is_empty()
+    });
+    printed.replace('\n', " ")
+}
+
+/// Reserves mix-01, whose cards 1 (a v100) and 3 (a t4) are free.
+fn reserve(settings: &str) -> Undo {
+    let undo = Undo("scontrol delete ReservationName=trial".to_owned());
+    SLURM.run(
+        "root",
+        &format!("scontrol create reservation ReservationName=trial Nodes=mix-01 {settings}"),
+    );
+    undo
+}
+
+#[test]
+fn the_offered_line_gets_the_very_cards_that_were_listed() {
+    let _turn = lab::turn();
+    for cluster in SLURMS {
+        let line = offered_line(&cluster.user(), "--free 2 --min-memory 16G");
+
+        assert!(line.contains("-w mix-01"), "{line}");
+        assert_eq!(take(cluster, &line), "mix-01 1,3", "{line}");
+    }
+}
+
+#[test]
+fn the_offered_line_names_my_reservation() {
+    let _turn = lab::turn();
+    let _reserved = reserve("Users=labuser1 StartTime=now Duration=2:00:00 Flags=ignore_jobs");
+
+    let line = offered_line(&SLURM.user(), "--free 1 --model t4");
+
+    assert!(line.contains("--reservation=trial"), "{line}");
+    assert_eq!(take(SLURM, &line), "mix-01 3");
+}
+
+#[test]
+fn the_offered_line_ends_before_maintenance_in_the_dashboard_too() {
+    let _turn = lab::turn();
+    let _reserved = reserve("Users=root StartTime=now+2hours Duration=60 Flags=maint,ignore_jobs");
+    let home = SLURM.user();
+
+    let line = offered_line(&home, "--free 1 --model t4");
+    assert_eq!(take(SLURM, &line), "mix-01 3");
+
+    home.open("")
+        .shows("gres-typed")
+        .press("6")
+        .shows("maintenance trial")
+        .press("4")
+        .filter("t4")
+        .hides("k80")
+        .press("o")
+        .shows("-w mix-01 -t 1:");
+}
+
+#[test]
+fn a_template_of_my_own_is_filled_and_nothing_is_added() {
+    let _turn = lab::turn();
+    let template = "gpu_template = 'srun -p {queue} --gres=gpu:{model}:{gpus} job.sh'";
+    let home = lab::user(&(SLURM.host("lab", "login") + template));
+
+    let line = offered_line(&home, "--free 1 --model t4");
+
+    assert_eq!(line, "srun -p gpu-preempt --gres=gpu:t4:1 job.sh");
+}

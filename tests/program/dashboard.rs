@@ -102,7 +102,7 @@ fn a_free_gpu_is_copied_and_an_idle_one_can_be_cancelled() {
         .press("4")
         .shows("gpu…a100")
         .press("o")
-        .shows("srun -A lab -p gpu --gres=gpu:a100:1");
+        .shows("srun -A lab -p gpu -w …--gres=gpu:a100:1");
     screen
         .escape()
         .press("t")

@@ -13,7 +13,8 @@ type StatusCounts = [u32; GpuStatus::VARIANTS.len()];
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct BestNode {
     pub free: u32,
-    /// Where among the inventory's GPUs the node's first of this model is.
+    /// Where among the inventory's GPUs the node's first free one of this model is, or else its
+    /// first.
     pub first_gpu: usize,
 }
 
@@ -114,7 +115,7 @@ struct PoolKey<'a> {
 /// The GPUs on one node that have the same label.
 struct Batch<'a> {
     first: &'a Gpu,
-    /// Where `first` is among all of the host's GPUs.
+    /// Where the first free one is among all of the host's GPUs, or else `first`.
     place: usize,
     counts: StatusCounts,
 }
@@ -128,9 +129,12 @@ fn batches(on_node: &[Gpu], start: usize) -> impl Iterator<Item = Batch<'_>> {
             return None;
         }
 
+        let is_free = |other: &Gpu| other.status == GpuStatus::Free && other.label() == label;
+        let first_free = on_node.iter().position(is_free);
+
         Some(Batch {
             first: gpu,
-            place: start + offset,
+            place: start + first_free.unwrap_or(offset),
             counts: count_statuses(on_node, label),
         })
     })

@@ -1,8 +1,8 @@
 //! Works out how full each queue is.
 
-use super::{JobCounts, Queue, QueueLoad, Queues};
-use crate::model::{Gpu, GpuStatus, Job, JobState, Node, Text, Time};
-use foldhash::{HashMap, HashSet};
+use super::{JobCounts, Queue, QueueLoad, Queues, ReservedNodes};
+use crate::model::{Gpu, GpuStatus, Job, JobState, Node, Time};
+use foldhash::HashMap;
 use std::sync::Arc;
 
 impl Queues {
@@ -33,8 +33,7 @@ struct Cluster<'a> {
     everyone: Option<JobsByQueue<'a>>,
     nodes: Option<&'a [Arc<Node>]>,
     gpus: &'a [Gpu],
-    /// The nodes that others have reserved.
-    reserved: HashSet<Text>,
+    reserved: ReservedNodes,
 }
 
 impl Cluster<'_> {
@@ -71,12 +70,12 @@ impl Cluster<'_> {
         let free_on = |node: &Arc<Node>| {
             let instance = node.instance(&queue.name);
             let slots_free = instance.map_or(u32::MAX, |instance| instance.slots_free);
-            node.cpus_free().min(slots_free)
+            node.cpus_left().min(slots_free)
         };
 
         nodes
             .iter()
-            .filter(|node| queue.reaches(node) && !self.reserved.contains(&node.name))
+            .filter(|node| queue.reaches(node) && self.reserved.obstacle(node).is_none())
             .map(free_on)
             .fold(0, u32::saturating_add)
     }
@@ -133,6 +132,7 @@ impl<'a> JobsByQueue<'a> {
 mod tests {
     use super::*;
     use crate::model::{NodeState, Reservation, node::QueueInstance};
+    use foldhash::HashSet;
 
     #[test]
     fn a_queue_gets_only_the_slots_of_its_open_instances() {

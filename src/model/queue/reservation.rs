@@ -12,6 +12,10 @@ pub struct Reservation {
     pub maintenance: bool,
     /// This user may run in it.
     pub mine: bool,
+    /// A job has the use of its nodes if it asks for the reservation by name.
+    pub is_asked_by_name: bool,
+    /// Those of the user's accounts that may run in it. Empty if any may.
+    pub my_accounts: Vec<Text>,
 }
 
 impl Reservation {
@@ -49,5 +53,14 @@ impl Reservation {
         let has_ended = self.end.is_some_and(|end| end <= now);
 
         has_begun && !has_ended
+    }
+
+    /// Whether this user can have its nodes now.
+    pub(super) fn is_open_to_me(&self, now: Time) -> bool {
+        self.mine && self.is_asked_by_name && self.is_active(now)
+    }
+
+    pub(super) fn covers(&self, node: &str) -> bool {
+        self.node_names().iter().any(|name| name == node)
     }
 }

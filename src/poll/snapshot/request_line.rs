@@ -2,68 +2,97 @@
 
 use super::Snapshot;
 use crate::{
-    model::{Gpu, GpuStatus, Offer, Text},
+    model::{Gpu, GpuRequest, GpuStatus, Node, Offer, Queue, Reservation, Text, Time},
     source::{self, SchedulerInfo},
 };
 
 impl Snapshot {
-    /// The line that gets `count` GPUs like `gpu`, in `queue` or else in the best of its node's
-    /// queues.
-    pub fn request_line(&self, gpu: &Gpu, queue: Option<&str>, count: u32) -> String {
+    /// The line that gets `gpus`, which are on one node, in `queue` or else in the best of the
+    /// node's queues. If they are not free, it waits for the like of them on any node.
+    pub fn request_line(&self, gpus: &[&Gpu], queue: Option<&str>, now: Time) -> String {
+        let Some(first) = gpus.first() else {
+            return String::new();
+        };
         let scheduler = match self.scheduler() {
-            Some(scheduler) if gpu.scheduled => scheduler,
-            _ => return self.selection_line(gpu, count),
+            Some(scheduler) if first.scheduled => scheduler,
+            _ => return selection_line(gpus),
         };
 
-        let queue = queue.or_else(|| self.best_queue(gpu)).unwrap_or_default();
+        let node = &first.node;
+        let queue_name = queue.or_else(|| self.best_queue(node, gpus.len()));
+        let queue_name = queue_name.unwrap_or_default();
+        let queue = self.queue(queue_name);
+
+        let are_free = gpus.iter().all(|gpu| gpu.status == GpuStatus::Free);
+        let now = self.clock(now);
+        let (reservation, seconds_left) = match &self.queues.value {
+            Some(queues) if are_free => (
+                queues.my_reservation_on(&node.name, now),
+                queues.seconds_left_on(&node.name, now),
+            ),
+            _ => (None, None),
+        };
+
+        // A template of the user's that names the node may make no sense without it.
+        let names_node = are_free || self.host.gpu_template.is_some();
+        let cores = gpus.iter().map(|gpu| self.cores_per_gpu(gpu));
+
         let offer = Offer {
-            queue,
-            model: &gpu.kind,
-            account: self.likeliest_account(queue),
-            node: &gpu.node.name,
-            gpus: count,
-            cores: self.cores_per_gpu(gpu).saturating_mul(count),
+            queue: queue.map_or(queue_name, Queue::entrance),
+            account: self.likeliest_account(queue_name, reservation),
+            node: if names_node { &node.name } else { "" },
+            reservation: reservation.map_or("", |reservation| &reservation.name),
+            gpus: requests(gpus, node),
+            model_resource: &node.gpu_model_resource,
+            cores: cores.fold(0, u32::saturating_add),
+            time: Offer::time_limit(queue, seconds_left),
         };
-        offer.fill(self.template(gpu, scheduler))
+        offer.fill(self.template(node, scheduler))
     }
 
-    /// For GPUs that no scheduler hands out: it selects `gpu` and other free ones of its kind.
-    fn selection_line(&self, gpu: &Gpu, count: u32) -> String {
-        let is_free = |gpu: &&Gpu| gpu.status == GpuStatus::Free;
-        let is_alternative = |other: &&Gpu| {
-            other.label() == gpu.label() && other.index != gpu.index && !other.scheduled
-        };
-
-        let first = [gpu].into_iter().filter(is_free);
-        let others = self.inventory.gpus.iter().filter(is_free);
-        let chosen: Vec<_> = first
-            .chain(others.filter(is_alternative))
-            .filter_map(|gpu| gpu.telemetry.as_deref())
-            .take(count as usize)
-            .collect();
-        source::gpu::selection_line(&chosen)
+    fn queue(&self, name: &str) -> Option<&Queue> {
+        self.queues.value.as_ref()?.get(name)
     }
 
-    /// Prefers a queue that takes my jobs, and then one that does not preempt them.
-    fn best_queue<'a>(&self, gpu: &'a Gpu) -> Option<&'a str> {
+    /// Prefers a queue that takes such a job of mine, and then one that does not preempt it.
+    fn best_queue<'a>(&self, node: &'a Node, gpus: usize) -> Option<&'a str> {
         let drawbacks = |name: &&Text| {
-            let queue = self.queues.value.as_ref()?.get(name)?;
-            let is_barred = !queue.reaches_gpus_of(&gpu.node);
-            let is_full = !queue.has_slot_on(&gpu.node);
-            Some((is_barred, is_full, queue.preemptible))
+            let queue = self.queue(name)?;
+            let is_barred = !queue.reaches_gpus_of(node);
+            let is_too_small = queue.gpu_limit.is_some_and(|limit| gpus > limit as usize);
+            let is_full = !queue.has_slot_on(node);
+            Some((is_barred, is_too_small, is_full, queue.preemptible))
         };
 
-        let best = gpu.node.queues.iter().min_by_key(drawbacks)?;
+        let best = node.queues.iter().min_by_key(drawbacks)?;
         Some(best.as_str())
     }
 
-    /// The account of my latest job, by preference one in `queue`, and then one with GPUs.
-    fn likeliest_account(&self, queue: &str) -> &str {
-        let mine = self.mine.value.iter().flat_map(|jobs| jobs.iter());
+    /// The account of my latest job, by preference one in `queue`, and then one with GPUs. It must
+    /// be one that the queue and the reservation let in.
+    fn likeliest_account<'a>(
+        &'a self,
+        queue: &str,
+        reservation: Option<&'a Reservation>,
+    ) -> &'a str {
+        let lists = [
+            self.queue(queue).map(|queue| &queue.my_accounts),
+            reservation.map(|reservation| &reservation.my_accounts),
+        ];
+        let lists = lists.into_iter().flatten();
+        let is_let_in = |account: &Text| {
+            let mut lists = lists.clone();
+            lists.all(|list| list.is_empty() || list.contains(account))
+        };
 
-        mine.filter(|job| !job.account.is_empty())
-            .max_by_key(|job| (job.queue == queue, job.uses_gpus(), job.parsed_id))
-            .map_or("", |job| &job.account)
+        let mine = self.mine.value.iter().flat_map(|jobs| jobs.iter());
+        let latest = mine
+            .filter(|job| !job.account.is_empty() && is_let_in(&job.account))
+            .max_by_key(|job| (job.queue == queue, job.uses_gpus(), job.parsed_id));
+        let listed = lists.clone().flatten().find(|account| is_let_in(account));
+
+        let account = latest.map(|job| &job.account).or(listed);
+        account.map_or("", Text::as_str)
     }
 
     /// By the longest configured name that the GPU's model contains.
@@ -77,11 +106,47 @@ impl Snapshot {
             .map_or(1, |&(_, cores)| cores)
     }
 
-    fn template<'a>(&'a self, gpu: &Gpu, scheduler: &'a SchedulerInfo) -> &'a str {
+    fn template<'a>(&'a self, node: &Node, scheduler: &'a SchedulerInfo) -> &'a str {
         match &self.host.gpu_template {
             Some(configured) => configured,
-            None if gpu.node.gpus.is_empty() => &scheduler.plain_template,
+            None if node.gpus.is_empty() => &scheduler.plain_template,
             None => &scheduler.gpu_template,
         }
     }
+}
+
+/// For GPUs that no scheduler hands out.
+fn selection_line(gpus: &[&Gpu]) -> String {
+    let cards: Vec<_> = gpus
+        .iter()
+        .filter_map(|gpu| gpu.telemetry.as_deref())
+        .collect();
+    source::gpu::selection_line(&cards)
+}
+
+/// Several models are named only to keep out another, since in Slurm 20.11 a job that names two
+/// sees just one of them.
+fn requests<'a>(gpus: &[&'a Gpu], node: &Node) -> Vec<GpuRequest<'a>> {
+    let by_model = count_by_model(gpus);
+    if by_model.len() < 2 || by_model.len() < node.gpus.len() {
+        return by_model;
+    }
+
+    vec![GpuRequest {
+        model: "",
+        count: gpus.len() as u32,
+    }]
+}
+
+fn count_by_model<'a>(gpus: &[&'a Gpu]) -> Vec<GpuRequest<'a>> {
+    let mut requests: Vec<GpuRequest> = Vec::new();
+
+    for gpu in gpus {
+        let model = gpu.kind.as_str();
+        match requests.iter_mut().find(|request| request.model == model) {
+            Some(request) => request.count += 1,
+            None => requests.push(GpuRequest { model, count: 1 }),
+        }
+    }
+    requests
 }

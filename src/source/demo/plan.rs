@@ -148,7 +148,7 @@ impl SitePlan {
                 start: Some(began + 400_000),
                 end: Some(began + 430_000),
                 maintenance: true,
-                mine: false,
+                ..Reservation::default()
             });
         }
 

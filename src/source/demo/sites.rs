@@ -13,7 +13,8 @@ const SLURM: SchedulerPlan = SchedulerPlan {
     name: "Slurm",
     version: "24.11.5",
     capabilities: slurm::actions::CAPABILITIES,
-    gpu_template: "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash",
+    gpu_template: "srun -A {account} -p {queue} -w {node} --gres=gpu:{model}:{gpus} -c {cores} \
+                   --pty bash",
 };
 
 const GRID_ENGINE: SchedulerPlan = SchedulerPlan {
@@ -21,7 +22,7 @@ const GRID_ENGINE: SchedulerPlan = SchedulerPlan {
     name: "Grid Engine",
     version: "SGE 8.1.9",
     capabilities: sge::actions::CAPABILITIES,
-    gpu_template: "qsub -q {queue} -l gpu={gpus} job.sh",
+    gpu_template: "qsub -q {queue} -l gpu={gpus} -l hostname={node} job.sh",
 };
 
 const TORQUE: SchedulerPlan = SchedulerPlan {
@@ -29,7 +30,7 @@ const TORQUE: SchedulerPlan = SchedulerPlan {
     name: "TORQUE with Moab",
     version: "6.1.3",
     capabilities: pbs::actions::TORQUE_CAPABILITIES,
-    gpu_template: "qsub -I -A {account} -l nodes=1:ppn={cores}:gpus={gpus}",
+    gpu_template: "qsub -I -A {account} -l nodes={node_or_1}:ppn={cores}:gpus={gpus}",
 };
 
 /// Only its kind is ever read.

@@ -96,7 +96,7 @@ impl GpusView {
         }
 
         let host = &shared.hosts[chosen.host];
-        let line = host.request_line(chosen.gpu, chosen.queue, 1);
+        let line = host.request_line(&[chosen.gpu], chosen.queue, shared.now);
 
         let title = format!("Take one {}", chosen.gpu.label());
         let mut text = format!("{line}\n\nRun it on {}; hpctop does not.", host.name());

@@ -133,5 +133,6 @@ fn reservation(record: &Record, user: &str) -> Option<Reservation> {
         end: record.time("", "reserve_end"),
         maintenance: record.name.starts_with('M'),
         mine: admits(record.get("Authorized_Users"), user),
+        ..Reservation::default()
     })
 }

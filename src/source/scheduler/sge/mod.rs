@@ -33,6 +33,9 @@ pub const NAME: &str = "sge";
 const PACE: Duration = Duration::from_secs(5);
 const ACCOUNTING_LAG_SECONDS: u64 = 20;
 
+/// How the lines that hpctop offers begin.
+const QSUB: &str = "qsub -P {account} -q {queue} -l hostname={node}";
+
 /// Every record of a listing in XML contains this.
 const XML_LANDMARK: &str = "</";
 
@@ -64,8 +67,8 @@ impl GridEngine {
             caveat: None,
             pace: PACE,
             capabilities: actions::CAPABILITIES,
-            gpu_template: format!("qsub -P {{account}} -q {{queue}} -l {resource}={{gpus}} job.sh"),
-            plain_template: "qsub -P {account} -q {queue} job.sh".to_owned(),
+            gpu_template: format!("{QSUB} -l {resource}={{gpus}} job.sh"),
+            plain_template: format!("{QSUB} job.sh"),
             accounting_lag: ACCOUNTING_LAG_SECONDS,
         };
 

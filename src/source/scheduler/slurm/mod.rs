@@ -139,8 +139,8 @@ fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
         caveat,
         pace: PACE,
         capabilities: actions::CAPABILITIES,
-        gpu_template: templates::GPU_TEMPLATE.to_owned(),
-        plain_template: templates::PLAIN_TEMPLATE.to_owned(),
+        gpu_template: templates::gpu(cluster),
+        plain_template: templates::plain(cluster),
         accounting_lag: 0,
     }
 }

@@ -1,5 +1,26 @@
 //! The lines that hpctop offers for starting an interactive job.
 
-pub const GPU_TEMPLATE: &str =
-    "srun -A {account} -p {queue} --gres=gpu:{model}:{gpus} -c {cores} --pty bash";
-pub const PLAIN_TEMPLATE: &str = "srun -A {account} -p {queue} --pty bash";
+use super::cluster::Cluster;
+use crate::model::Offer;
+
+const PLACE: &str = "-A {account} -p {queue} -w {node} --reservation={reservation} -t {time}";
+
+pub fn gpu(cluster: &Cluster) -> String {
+    let srun = srun(cluster);
+    format!("{srun} {PLACE} --gres=gpu:{{model}}:{{gpus}} -c {{cores}} --pty bash")
+}
+
+pub fn plain(cluster: &Cluster) -> String {
+    format!("{} {PLACE} --pty bash", srun(cluster))
+}
+
+fn srun(cluster: &Cluster) -> String {
+    if !cluster.is_remote {
+        "srun".to_owned()
+    } else if Offer::is_plain_word(&cluster.name) {
+        format!("srun -M {}", cluster.name)
+    } else {
+        // Without the option, the line would start a job on the login's own cluster.
+        "srun -M CLUSTER".to_owned()
+    }
+}

@@ -57,6 +57,7 @@ fn queue(line: &str, member: &Member) -> Queue {
         open: setting(line, "State") == "UP",
         forbidden: member.is_kept_out(line),
         time_limit: units::parse_seconds(setting(line, "MaxTime")),
+        default_time_limit: units::parse_seconds(setting(line, "DefaultTime")),
         my_job_limit: caps.submitted,
         my_running_limit: caps.running,
         preemptible,
@@ -73,6 +74,8 @@ fn reservation(line: &str, member: &Member) -> Reservation {
         end: fields::time(setting(line, "EndTime")),
         maintenance: setting(line, "Flags").contains("MAINT"),
         mine: member.may_use(line),
+        is_asked_by_name: true,
+        my_accounts: Vec::new(),
     }
 }
 
