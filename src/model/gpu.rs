@@ -48,17 +48,15 @@ impl Gpu {
         self.telemetry.as_ref()?.load
     }
 
-    pub fn processes(&self) -> &[Process] {
-        self.telemetry
-            .as_ref()
-            .and_then(|card| card.processes.as_deref())
-            .unwrap_or_default()
+    /// Its processes, less those that only draw a desktop.
+    pub fn workers(&self) -> impl Iterator<Item = &Process> {
+        self.telemetry.iter().flat_map(|card| card.workers())
     }
 
     /// The owners of its jobs and processes, each once, in alphabetical order.
     pub fn users(&self) -> Vec<&str> {
         let of_jobs = self.jobs.iter().map(|job| job.user.as_str());
-        let of_processes = self.processes().iter().map(|process| process.user.as_str());
+        let of_processes = self.workers().map(|process| process.user.as_str());
         let mut users: Vec<_> = of_jobs
             .chain(of_processes)
             .filter(|user| !user.is_empty())

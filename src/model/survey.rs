@@ -221,12 +221,14 @@ fn judge(slot: Slot, node: &Arc<Node>, access: Access) -> Gpu {
     let card = slot.telemetry.map(Arc::as_ref);
     let obstacle = card.and_then(card_obstacle).or(access.obstacle);
     let has_failed = card.is_some_and(|card| card.fault.is_some());
+    let is_unusable = card.is_some_and(|card| card.obstacle().is_some());
 
     let status = match slot.held {
         _ if has_failed => GpuStatus::Unavailable,
         Some(true) => card.map_or(GpuStatus::Allocated, Telemetry::status_when_held),
         Some(false) if obstacle.is_none() => GpuStatus::Free,
         Some(false) => GpuStatus::Unavailable,
+        None if is_unusable => GpuStatus::Unavailable,
         None => GpuStatus::Unknown,
     };
     let is_unavailable = status == GpuStatus::Unavailable;

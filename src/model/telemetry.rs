@@ -9,8 +9,43 @@ const QUIET_LOAD: u8 = 5;
 const QUIET_READINGS: u32 = 3;
 /// A desktop holds a few hundred MiB with no compute process. More is someone's work.
 const DESKTOP_MEMORY: u64 = units::GIB;
+/// No program computes in less memory than this. Load without it is the driver's own, as when it
+/// scrubs ECC memory on starting.
+const LEAST_WORKING_MEMORY: u64 = 32 << 20;
 /// How many samples are kept for each card.
 const MAX_HISTORY: usize = 300;
+
+/// Display servers, compositors and the like. The driver lists some of them as compute processes,
+/// though they keep nobody from the card.
+const DESKTOP_PROGRAMS: [&str; 27] = [
+    "X",
+    "Xorg",
+    "Xorg.bin",
+    "Xwayland",
+    "kwin",
+    "kwin_wayland",
+    "kwin_x11",
+    "plasmashell",
+    "gnome-shell",
+    "gnome-remote-desktop-daemon",
+    "mutter",
+    "cinnamon",
+    "marco",
+    "xfwm4",
+    "compiz",
+    "picom",
+    "cosmic-comp",
+    "gamescope",
+    "Hyprland",
+    "labwc",
+    "niri",
+    "river",
+    "sway",
+    "wayfire",
+    "weston",
+    "sddm-greeter",
+    "sddm-greeter-qt6",
+];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Process {
@@ -20,6 +55,21 @@ pub struct Process {
     pub memory: Option<u64>,
     /// [`super::Job::number`], from the process's cgroup.
     pub job: Option<u64>,
+}
+
+impl Process {
+    /// Its name without the folder.
+    pub fn program(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+
+    fn draws_the_desktop(&self) -> bool {
+        // Newer drivers give the arguments too.
+        let path = self.name.split(" -").next().unwrap_or_default();
+        let program = path.rsplit('/').next().unwrap_or_default();
+
+        DESKTOP_PROGRAMS.contains(&program)
+    }
 }
 
 /// Load and memory, in percent.
@@ -57,6 +107,8 @@ pub struct Telemetry {
     pub power_limit: Option<f32>,
     pub compute_mode: Text,
     pub driver: Text,
+    /// It runs programs only in its slices, and none at all while it has no slices.
+    pub is_in_mig_mode: bool,
     /// The MIG slices that it is cut into.
     pub slices: Vec<Text>,
     /// `None` where the driver cannot list them.
@@ -87,7 +139,7 @@ impl Telemetry {
             since: streak.map_or(now, |streak| streak.since),
         };
 
-        let is_quiet = self.load.is_some_and(|load| load < QUIET_LOAD);
+        let is_quiet = self.load.is_some() && !self.is_working();
         self.quiet = is_quiet.then_some(longer_streak);
     }
 
@@ -106,19 +158,41 @@ impl Telemetry {
         Some((used / total * 100.0) as u8)
     }
 
+    /// Its processes, less those that only draw a desktop.
+    pub fn workers(&self) -> impl Iterator<Item = &Process> {
+        // In this mode, any one process keeps all others out.
+        let is_exclusive = self.compute_mode == "Exclusive_Process";
+        let processes = self.processes.iter().flatten();
+
+        processes.filter(move |process| is_exclusive || !process.draws_the_desktop())
+    }
+
+    fn is_working(&self) -> bool {
+        let is_empty = self
+            .memory_used
+            .is_some_and(|used| used < LEAST_WORKING_MEMORY);
+        let could_compute = !is_empty || self.workers().next().is_some();
+
+        is_high(self.load) && could_compute
+    }
+
     /// Whether the readings show that someone holds it.
     pub fn in_use(&self) -> Option<bool> {
-        if is_working(self.load) {
+        if self.is_working() || self.workers().next().is_some() {
             return Some(true);
         }
 
         // Without a list of processes, memory is all there is to go by.
-        let Some(processes) = &self.processes else {
+        if self.processes.is_none() {
             return self.memory_used.map(|used| used > 0);
-        };
+        }
 
-        let holds_memory = self.memory_used.is_some_and(|used| used >= DESKTOP_MEMORY);
-        Some(!processes.is_empty() || holds_memory)
+        // A card that reports nothing, as a Jetson does, lists no process even while it works.
+        if self.load.is_none() && self.memory_used.is_none() {
+            return None;
+        }
+
+        Some(self.memory_used.is_some_and(|used| used >= DESKTOP_MEMORY))
     }
 
     /// Why a job cannot have the whole card.
@@ -127,6 +201,8 @@ impl Telemetry {
             Some("failed")
         } else if !self.slices.is_empty() {
             Some("cut into MIG slices")
+        } else if self.is_in_mig_mode {
+            Some("in MIG mode")
         } else if self.compute_mode == "Prohibited" {
             Some("compute mode Prohibited")
         } else {
@@ -150,12 +226,15 @@ impl Telemetry {
     }
 
     fn has_worked_lately(&self) -> bool {
-        let mut latest = self.history.iter().rev().take(QUIET_READINGS as usize);
-        is_working(self.load) || latest.any(|sample| is_working(sample.load))
+        let quiet_readings = self.quiet.map_or(0, |streak| streak.readings);
+        let latest = self.history.iter().rev().take(QUIET_READINGS as usize);
+        let mut before_quiet = latest.skip(quiet_readings as usize);
+
+        self.is_working() || before_quiet.any(|sample| is_high(sample.load))
     }
 }
 
-fn is_working(load: Option<u8>) -> bool {
+fn is_high(load: Option<u8>) -> bool {
     load.is_some_and(|load| load >= QUIET_LOAD)
 }
 
@@ -183,3 +262,6 @@ impl GpuStatus {
         matches!(self, Self::Busy | Self::Allocated | Self::Idle)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -134,3 +134,70 @@ fn waiting_ends_when_cards_come_free() {
     );
     assert_eq!(screen.status(), 0);
 }
+
+/// A server with one card. `values` are its load, and its used and total memory.
+fn server_with_card(name: &str, values: &str, process: Option<&str>) -> Home {
+    let home = server("k80-mixed-418");
+    let fields = "index, uuid, name, utilization.gpu, memory.used, memory.total";
+    let process = process.map_or(String::new(), |name| format!("GPU-a, 7, {name}, 25 MiB\n"));
+
+    home.write(
+        "bin/nvidia/gpus.csv",
+        format!("{fields}\n0, GPU-a, {name}, {values}\n"),
+    );
+    home.write(
+        "bin/nvidia/apps.csv",
+        format!("gpu_uuid, pid, process_name, used_memory\n{process}"),
+    );
+    home.write(
+        "bin/nvidia/list.txt",
+        format!("GPU 0: {name} (UUID: GPU-a)\n"),
+    );
+    home
+}
+
+#[test]
+fn a_card_that_scrubs_its_memory_is_free() {
+    let home = server_with_card("Tesla K80", "40 %, 0 MiB, 11441 MiB", None);
+
+    let gpus = home.list("gpus --free 1");
+    assert_eq!(gpus.lines("status utilization_percent"), ["free 40"]);
+}
+
+#[test]
+fn a_card_with_only_a_compositor_is_free() {
+    let compositor = Some("/usr/bin/kwin_wayland");
+    let home = server_with_card("RTX 4090", "0 %, 25 MiB, 24564 MiB", compositor);
+
+    let gpus = home.list("gpus --free 1");
+    assert_eq!(gpus.lines("status"), ["free"]);
+    assert_eq!(gpus.0[0]["processes"][0]["pid"], 7);
+}
+
+#[test]
+fn a_jetson_that_reports_nothing_is_unknown() {
+    let home = server_with_card("Orin (nvgpu)", "[N/A], [N/A], [N/A]", None);
+    assert_eq!(home.list("gpus").lines("status"), ["unknown"]);
+
+    let cards = home.read("bin/nvidia/gpus.csv");
+    home.write(
+        "bin/nvidia/gpus.csv",
+        cards.replace("0, GPU-a", "[N/A], [N/A]"),
+    );
+    assert_eq!(home.list("gpus").lines("status"), ["unknown"]);
+    home.run("gpus --free 1").expect(1, "no such GPU is free");
+}
+
+#[test]
+fn a_card_in_mig_mode_with_no_slices_is_unavailable() {
+    for memory in ["0 MiB", "[Insufficient Permissions]"] {
+        let home = server_with_card("A100", &format!("[N/A], {memory}, {memory}"), None);
+        home.write(
+            "bin/nvidia/query.txt",
+            "MIG Mode\n  Current : Enabled\nGPU UUID : GPU-a\nMinor Number : 0\n",
+        );
+
+        let gpus = home.list("gpus");
+        assert_eq!(gpus.lines("status reason"), ["unavailable in MIG mode"]);
+    }
+}

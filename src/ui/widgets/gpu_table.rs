@@ -154,7 +154,7 @@ fn holder(canvas: &Canvas, row: &Device, _cells: usize) -> Spans {
         return canvas.text(obstacle, role);
     }
 
-    match gpu.processes().first() {
+    match gpu.workers().next() {
         Some(process) if users.is_empty() => canvas.text(&process.name, Role::Muted),
         Some(process) => vec![who, canvas.span(&process.name, Role::Muted)],
         None => Vec::new(),

@@ -76,8 +76,12 @@ impl<'a> Row<'a> {
             .map(|&value| value.into())
     }
 
-    fn card(&self) -> Option<Telemetry> {
-        let index: u32 = self.number("index")?;
+    /// `place` is the row's among the others. It stands in for an index that is not reported.
+    fn card(&self, place: usize) -> Option<Telemetry> {
+        let index: u32 = match self.value("index") {
+            "[N/A]" => place.try_into().ok()?,
+            index => index.parse().ok()?,
+        };
         let mut uuid = self.text("uuid");
         if uuid.is_empty() {
             uuid = format!("index-{index}").into();
@@ -104,7 +108,9 @@ impl<'a> Row<'a> {
 /// The cards in the answer to a query for `fields`.
 pub fn cards(text: &str, fields: &[&str]) -> Vec<Telemetry> {
     text.lines()
-        .filter_map(|line| Row::parse(line, fields)?.card())
+        .filter_map(|line| Row::parse(line, fields))
+        .enumerate()
+        .filter_map(|(place, row)| row.card(place))
         .take(MAX_CARDS)
         .collect()
 }
@@ -168,34 +174,58 @@ fn process(row: &[&str]) -> Option<Process> {
 #[derive(Debug, Default, PartialEq)]
 pub struct Fixed {
     pub device: Option<u32>,
+    pub is_in_mig_mode: bool,
     pub slices: Vec<Text>,
 }
 
 /// What `nvidia-smi -L` and `nvidia-smi -q` say of each card, by UUID.
 pub fn fixed(list: &str, details: &str) -> HashMap<Text, Fixed> {
-    let details = details
-        .lines()
-        .filter(|line| line.contains("GPU UUID") || line.contains("Minor Number"));
+    let mut found = HashMap::default();
+    add_slices(&mut found, list);
+    add_details(&mut found, details);
+    found
+}
 
-    // In both answers, a line that starts with `GPU` names the card that the next lines are about.
-    let mut found = HashMap::<Text, Fixed>::default();
+/// A card's slices follow the line that names it.
+fn add_slices(found: &mut HashMap<Text, Fixed>, list: &str) {
     let mut uuid = "";
-    for line in list.lines().chain(details).map(str::trim) {
-        let value = line.rsplit(": ").next().unwrap_or_default();
-        let value = value.trim_end_matches(')');
 
+    for line in list.lines().map(str::trim) {
         if line.starts_with("GPU ") {
-            uuid = value;
+            let last_value = line.rsplit(": ").next().unwrap_or_default();
+            uuid = last_value.trim_end_matches(')');
         } else if let Some(slice) = line.strip_prefix("MIG ") {
             let profile = slice.split(' ').next().unwrap_or_default();
             let card = found.entry(uuid.into()).or_default();
             card.slices.push(profile.into());
-        } else if line.starts_with("Minor Number") {
-            let card = found.entry(uuid.into()).or_default();
-            card.device = value.parse().ok();
         }
     }
-    found
+}
+
+/// A card's MIG mode comes before its UUID, and its minor number after.
+fn add_details(found: &mut HashMap<Text, Fixed>, details: &str) {
+    let mut heading = "";
+    let mut is_in_mig_mode = false;
+    let mut uuid = "";
+
+    for line in details.lines() {
+        let Some((key, value)) = line.split_once(": ") else {
+            heading = line.trim();
+            continue;
+        };
+
+        let value = value.trim();
+        match key.trim() {
+            "Current" if heading == "MIG Mode" => is_in_mig_mode = value == "Enabled",
+            "GPU UUID" => {
+                uuid = value;
+                let card = found.entry(uuid.into()).or_default();
+                card.is_in_mig_mode = std::mem::take(&mut is_in_mig_mode);
+            }
+            "Minor Number" => found.entry(uuid.into()).or_default().device = value.parse().ok(),
+            _ => {}
+        }
+    }
 }
 
 /// The name, owner and job of each of `pids`, as far as they can be seen.
@@ -312,10 +342,30 @@ mod tests {
 
         let sliced = Fixed {
             device: Some(6),
+            is_in_mig_mode: false,
             slices: vec!["1g.5gb".into()],
         };
         assert_eq!(found["GPU-a"], sliced);
         assert_eq!(found["GPU-b"], Fixed::default());
+    }
+
+    #[test]
+    fn the_mig_mode_is_the_current_one_of_its_own_card() {
+        let section = |uuid, current, pending| {
+            format!(
+                "GPU 00000000:01:00.0\n    MIG Mode\n        Current : {current}\n        \
+                 Pending : {pending}\n    GPU UUID : {uuid}\n    Minor Number : 0\n    \
+                 ECC Mode\n        Current : Enabled\n"
+            )
+        };
+        let details = [
+            section("GPU-a", "Enabled", "Disabled"),
+            section("GPU-b", "Disabled", "Enabled"),
+        ];
+
+        let found = fixed("", &details.concat());
+        assert!(found["GPU-a"].is_in_mig_mode);
+        assert!(!found["GPU-b"].is_in_mig_mode);
     }
 
     #[test]

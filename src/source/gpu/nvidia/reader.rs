@@ -161,7 +161,7 @@ impl NvidiaSmi {
         Ok(())
     }
 
-    /// Gives each card its device number and its slices, which are read only for a new card.
+    /// Gives each card its device number, MIG mode and slices, which are read only for a new card.
     async fn add_fixed(&mut self, cards: &mut [Telemetry]) -> Result<()> {
         let has_new_card = cards
             .iter()
@@ -173,6 +173,7 @@ impl NvidiaSmi {
         for card in cards {
             if let Some(fixed) = self.fixed.get(&card.uuid) {
                 card.device = fixed.device;
+                card.is_in_mig_mode = fixed.is_in_mig_mode;
                 card.slices = fixed.slices.clone();
             }
         }
@@ -196,7 +197,7 @@ impl NvidiaSmi {
             None
         } else {
             let error = Error::of("nvidia-smi -q", &details);
-            Some(format!("device numbers are unknown: {error}"))
+            Some(format!("device numbers and MIG modes are unknown: {error}"))
         };
 
         // A card that neither answer names gets an entry too, so that it is not asked for again.
