@@ -17,6 +17,8 @@ pub struct Gpu {
     /// Why it is unavailable.
     pub obstacle: Option<&'static str>,
     pub telemetry: Option<Arc<Telemetry>>,
+    /// The memory that GPUs like it were measured to have, if it has no readings of its own.
+    pub sibling_memory: Option<u64>,
     /// Only jobs that provably hold it.
     pub jobs: Vec<Arc<Job>>,
     /// A scheduler hands it out.

@@ -4,7 +4,7 @@
 mod slots;
 
 use super::{
-    Gpu, GpuStatus, Job, Node, NodeState, Placement, Queues, Telemetry, Text, Time,
+    Gpu, GpuStatus, Job, Node, NodeState, Placement, Queues, Telemetry, Text, Time, gpu_memory,
     queue::ReservedNodes,
 };
 use foldhash::HashMap;
@@ -67,6 +67,7 @@ impl<'a> Survey<'a> {
             let access = self.access(node, &reserved);
             gpus.extend(slots.into_iter().map(|slot| judge(slot, node, access)));
         }
+        gpu_memory::learn_from_siblings(&mut gpus);
 
         for &MachineTelemetry { name, cards } in &self.readings {
             if unclaimed.contains_key(short_name(name)) {
@@ -240,6 +241,7 @@ fn judge(slot: Slot, node: &Arc<Node>, access: Access) -> Gpu {
         status,
         obstacle: if is_unavailable { obstacle } else { None },
         telemetry: slot.telemetry.cloned(),
+        sibling_memory: None,
         jobs: slot.jobs,
         scheduled: true,
         preemptible: access.preemptible,

@@ -107,6 +107,7 @@ fn with_gpus(holders: &[Option<&Arc<Job>>], is_numbered: bool) -> Arc<Snapshot> 
         },
         obstacle: None,
         telemetry: None,
+        sibling_memory: None,
         jobs: holder.iter().map(|&job| job.clone()).collect(),
         scheduled: true,
         preemptible: None,
