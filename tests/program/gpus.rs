@@ -201,3 +201,14 @@ fn a_card_in_mig_mode_with_no_slices_is_unavailable() {
         assert_eq!(gpus.lines("status reason"), ["unavailable in MIG mode"]);
     }
 }
+
+#[test]
+fn the_title_counts_what_the_filter_accepts() {
+    let home = server("k80-mixed-418");
+
+    home.open("")
+        .press("4")
+        .shows("Free now · 2 free · 1 idle")
+        .filter("state:busy")
+        .shows("Free now · 0 free · /state:busy");
+}

@@ -79,7 +79,8 @@ fn draw_pools(canvas: &mut Canvas, area: Rect, view: &GpusView) {
     let pane =
         TablePane::new(&view.pools, &data_source::Gpus).at(GpusView::POOLS, view.is_on_pools());
 
-    let inner = canvas.pane(area, &pane, "Free now", gpu_pool::totals(canvas));
+    let totals = gpu_pool::sum_up(canvas, pools.totals());
+    let inner = canvas.pane(area, &pane, "Free now", totals);
     let Some(inner) = canvas.explain(inner, &pane, &gpu_pool::NONE) else {
         return;
     };

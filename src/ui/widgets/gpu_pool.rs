@@ -1,6 +1,7 @@
 //! Counts of GPUs by status, for the Overview and the GPUs view.
 
 use crate::{
+    app::views::gpus::GpuTotals,
     model::{GpuPool, GpuStatus},
     source,
     ui::{
@@ -40,17 +41,27 @@ pub fn strip(canvas: &Canvas, pool: &GpuPool, cells: usize) -> Spans {
         .collect()
 }
 
-/// How many GPUs are free and how many are idle, for a title.
+/// How many of all GPUs are free and how many are idle, for a title.
 pub fn totals(canvas: &Canvas) -> Spans {
+    let hosts = canvas.shared.hosts.iter();
+    let by_host: Vec<_> = hosts
+        .map(|host| GpuTotals::of_all(&host.inventory))
+        .collect();
+
+    sum_up(canvas, &by_host)
+}
+
+/// As [`totals`], for the GPUs that are counted in `by_host`.
+pub fn sum_up(canvas: &Canvas, by_host: &[GpuTotals]) -> Spans {
     let mut free = 0;
     let mut idle = 0;
     let mut any_known = false;
-    for host in &canvas.shared.hosts {
+    for (host, totals) in canvas.shared.hosts.iter().zip(by_host) {
         // What was free when a host last answered may not be free any more.
         if !host.are_gpus_old(canvas.shared.now) {
-            free += host.inventory.count(GpuStatus::Free);
-            idle += host.inventory.count(GpuStatus::Idle);
-            any_known |= !host.inventory.gpus.is_empty();
+            free += totals.free;
+            idle += totals.idle;
+            any_known |= totals.has_gpus;
         }
     }
 

@@ -3,7 +3,7 @@
 mod rows;
 mod watch;
 
-pub use rows::{DeviceRows, Devices, PoolRow, PoolRows};
+pub use rows::{DeviceRows, Devices, GpuTotals, PoolRow, PoolRows};
 pub use watch::WatchList;
 
 use super::View;

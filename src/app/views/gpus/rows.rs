@@ -27,14 +27,49 @@ pub struct PoolRow<'a> {
     pub best: &'a Gpu,
 }
 
+/// Counts of some of one host's GPUs.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct GpuTotals {
+    pub free: u32,
+    pub idle: u32,
+    /// The host has GPUs, though perhaps none that is counted here.
+    pub has_gpus: bool,
+}
+
+impl GpuTotals {
+    pub fn of_all(inventory: &Inventory) -> Self {
+        Self {
+            free: inventory.count(GpuStatus::Free),
+            idle: inventory.count(GpuStatus::Idle),
+            has_gpus: !inventory.gpus.is_empty(),
+        }
+    }
+
+    fn of_some(inventory: &Inventory, gpus: &[&Gpu]) -> Self {
+        let count = |status| gpus.iter().filter(|gpu| gpu.status == status).count() as u32;
+
+        Self {
+            free: count(GpuStatus::Free),
+            idle: count(GpuStatus::Idle),
+            has_gpus: !inventory.gpus.is_empty(),
+        }
+    }
+}
+
 /// The GPUs by queue and model. The pools that have one free come first.
 #[derive(Debug, Default)]
 pub struct PoolRows {
     inventories: Vec<Arc<Inventory>>,
     places: Vec<Place>,
+    /// Of the GPUs that the filter accepts, by host.
+    totals: Vec<GpuTotals>,
 }
 
 impl PoolRows {
+    pub fn totals(&self) -> &[GpuTotals] {
+        &self.totals
+    }
+
     pub fn get(&self, row: usize) -> Option<PoolRow<'_>> {
         let place = self.places.get(row)?;
         let inventory = &self.inventories[place.host];
@@ -64,6 +99,7 @@ impl Rows for PoolRows {
     /// A pool shows if the filter accepts any of its GPUs.
     fn build(hosts: &[Arc<Snapshot>], filter: &TypedFilter, (): &()) -> Self {
         let mut places = Vec::new();
+        let mut totals = Vec::new();
 
         for (host, snapshot) in HostId::each(hosts) {
             let gpus = &snapshot.inventory.gpus;
@@ -72,6 +108,7 @@ impl Rows for PoolRows {
                 .filter(|&gpu| filter.accepts(snapshot.name(), gpu))
                 .collect();
             let accepts_all = accepted.len() == gpus.len();
+            totals.push(GpuTotals::of_some(&snapshot.inventory, &accepted));
 
             for (index, pool) in snapshot.inventory.by_queue.iter().enumerate() {
                 if accepts_all || accepted.iter().any(|gpu| belongs_to(gpu, pool)) {
@@ -88,6 +125,7 @@ impl Rows for PoolRows {
         Self {
             inventories: inventories(hosts),
             places,
+            totals,
         }
     }
 
