@@ -3,16 +3,21 @@
 
 use super::shared::Shared;
 use crate::{
-    model::{Gpu, HostId, Text, Time, units},
+    model::{Gpu, HostId, Job, Process, Text, Time, units},
     poll::{Link, Notice, NoticeKind, Snapshot},
 };
 use foldhash::HashSet;
+use std::sync::Arc;
 
 /// One of the user's GPUs that has been idle for longer than `idle_after`.
 pub struct IdleGpu<'a> {
     pub host: HostId,
     pub gpu: &'a Gpu,
     pub seconds: u64,
+    /// The user's job that holds it.
+    job: Option<&'a Job>,
+    /// The user's process on it.
+    process: Option<&'a Process>,
 }
 
 pub fn my_idle_gpus(shared: &Shared) -> impl Iterator<Item = IdleGpu<'_>> {
@@ -24,42 +29,73 @@ pub fn my_idle_gpus(shared: &Shared) -> impl Iterator<Item = IdleGpu<'_>> {
 
         snapshot.inventory.with_readings().filter_map(move |gpu| {
             let seconds = gpu.idle_seconds(now)?;
-            let is_wasted = seconds >= idle_after && gpu.users().contains(&snapshot.user.as_str());
+            let job = gpu.jobs.iter().find(|job| job.user == snapshot.user);
+            let process = gpu.workers().find(|process| process.user == snapshot.user);
+            let is_mine = job.is_some() || process.is_some();
 
-            is_wasted.then_some(IdleGpu { host, gpu, seconds })
+            (is_mine && seconds >= idle_after).then_some(IdleGpu {
+                host,
+                gpu,
+                seconds,
+                job: job.map(Arc::as_ref),
+                process,
+            })
         })
     })
 }
 
-/// What a notice of idle GPUs is about: a job, or a machine where no job is known.
+/// What a notice of idle GPUs is about.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Holder {
-    host: HostId,
-    name: Text,
+enum Holder {
+    /// A job or an array, by its id.
+    Job(HostId, Text),
+    /// A process of no known job, by its machine and its pid.
+    Process(HostId, Text, Option<u32>),
 }
 
 impl IdleGpu<'_> {
     fn holder(&self) -> Holder {
-        let name = match self.gpu.jobs.first() {
-            Some(job) => job.array.as_ref().map_or(&job.id, |array| &array.id),
-            None => &self.gpu.node.name,
+        let Some(job) = self.job else {
+            let pid = self.process.map(|process| process.pid);
+            return Holder::Process(self.host, self.gpu.node.name.clone(), pid);
         };
 
-        Holder {
-            host: self.host,
-            name: name.clone(),
+        let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+        Holder::Job(self.host, id.clone())
+    }
+
+    /// `k80 #2 on g1 (python, pid 4711)`.
+    fn card_and_process(&self) -> String {
+        let gpu = self.gpu;
+        let card = match gpu.index {
+            Some(index) => format!("{} #{index} on {}", gpu.label(), gpu.node.name),
+            None => format!("{} on {}", gpu.label(), gpu.node.name),
+        };
+
+        match self.process {
+            Some(process) if process.name.is_empty() => format!("{card} (pid {})", process.pid),
+            Some(process) => format!("{card} ({}, pid {})", process.program(), process.pid),
+            None => card,
         }
     }
 
-    fn notice(&self) -> Notice {
-        let what = format!("has left a GPU idle for {}", units::rough(self.seconds));
+    /// `others` is how many more GPUs its holder has left idle.
+    fn notice(&self, others: usize) -> Notice {
+        let time = units::rough(self.seconds);
+        let mut what = format!(
+            "has left a GPU idle for {time}: {}",
+            self.card_and_process()
+        );
+        if others > 0 {
+            what += &format!(", and {others} more");
+        }
 
-        match self.gpu.jobs.first() {
+        match self.job {
             Some(job) => Notice::about(job, NoticeKind::IdleGpu, &what),
             None => Notice {
                 kind: NoticeKind::IdleGpu,
                 job: None,
-                message: format!("your process on {} {what}", self.gpu.node.name),
+                message: format!("your process {what}"),
             },
         }
     }
@@ -84,15 +120,22 @@ impl IdleAlerts {
         const MARGIN: u64 = 5;
         let seconds_watched = units::between(self.began, shared.now) + MARGIN;
 
+        let mut idle_gpus: Vec<_> = my_idle_gpus(shared)
+            .filter(|idle| idle.seconds <= seconds_watched)
+            .collect();
+        // A notice names its holder's first GPU, and one with a process gives more to act on.
+        idle_gpus.sort_by_key(|idle| idle.process.is_none());
+
         let mut holders = HashSet::default();
         let mut notices = Vec::new();
 
-        for idle in my_idle_gpus(shared).filter(|idle| idle.seconds <= seconds_watched) {
+        for idle in &idle_gpus {
             let holder = idle.holder();
             let is_known = self.told.contains(&holder) || holders.contains(&holder);
 
             if !is_known {
-                notices.push((idle.host, idle.notice()));
+                let alike = idle_gpus.iter().filter(|other| other.holder() == holder);
+                notices.push((idle.host, idle.notice(alike.count() - 1)));
             }
             holders.insert(holder);
         }

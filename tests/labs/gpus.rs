@@ -66,7 +66,7 @@ fn readings_come_over_one_second_hop() {
     screen
         .shows("gres-typed…2 of 3 idle")
         .press("m")
-        .shows("gres-typed has left a GPU idle")
+        .shows("gres-typed has left a GPU idle for…: k80 #1 on k80-01, and 1 more")
         .escape();
     screen
         .press("4")

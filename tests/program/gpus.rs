@@ -212,3 +212,18 @@ fn the_title_counts_what_the_filter_accepts() {
         .filter("state:busy")
         .shows("Free now · 0 free · /state:busy");
 }
+
+#[test]
+fn the_idle_notice_names_the_card_and_the_process() {
+    let home = server("k80-mixed-418");
+    let config = home.read(".config/hpctop/config.toml");
+    home.configure(&format!("idle_after = 1\n{config}"));
+    home.program("ps", r#"echo "3999002 $(id -un)""#);
+
+    home.open("")
+        .resize(200, 30)
+        .press("4")
+        .shows("K80…idle")
+        .press("m")
+        .shows("your process has left a GPU idle for…: K80 #2 on…(python, pid 3999002)");
+}
