@@ -1,14 +1,20 @@
 //! How much memory a GPU has, even where nobody has read the card.
 
 use super::units::{self, GIB};
-use super::{Gpu, Node, Text};
+use super::{Gpu, GpuGroup, Node, Text};
 use foldhash::HashMap;
 use std::sync::Arc;
 
 /// Memory in GiB, by a part of the model's name. A model that comes in two sizes has the smaller.
 const COMMON_MODELS: &[(&str, u64)] = &[
+    ("k20", 5),
+    ("k20m", 5),
+    ("k20x", 6),
+    ("k20xm", 6),
     ("k40", 12),
+    ("k40m", 12),
     ("k80", 12),
+    ("m40", 12),
     ("p40", 24),
     ("p100", 12),
     ("v100", 16),
@@ -65,15 +71,24 @@ const MOST_WORDS: usize = 3;
 const GRACE_SIZES: [&str; 3] = ["120gb", "240gb", "480gb"];
 
 /// A GPU's memory in bytes. It comes from the first of these that tells: a reading, the user's
-/// table, a size in the model's name, the readings of its siblings, and the table of common models.
+/// table, the scheduler, a size in the model's name, the readings of its siblings, and the table of
+/// common models.
 pub fn memory_of(gpu: &Gpu, configured: &[(String, u64)]) -> Option<u64> {
     let name = gpu.model().to_lowercase();
 
     measured_size(gpu)
         .or_else(|| configured_size(&name, configured))
+        .or(gpu.node.gpu_memory)
         .or_else(|| size_in_name(&name))
         .or(gpu.sibling_memory)
         .or_else(|| common_size(&name))
+}
+
+impl GpuGroup {
+    /// Whether a word such as a node's property names a model of GPU.
+    pub fn is_model_name(word: &str) -> bool {
+        common_size(&word.to_lowercase()).is_some()
+    }
 }
 
 /// Gives each GPU the least memory that was measured on its siblings. Those are the GPUs of its

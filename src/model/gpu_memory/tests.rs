@@ -106,3 +106,13 @@ fn a_slice_does_not_have_the_memory_of_its_card() {
 
     assert_eq!(sizes(&[node("a", "a100_3g.40gb", "")], &[sliced]), [40, 40]);
 }
+
+#[test]
+fn what_the_scheduler_says_beats_the_table() {
+    let told = Node {
+        gpu_memory: Some(80 * GIB),
+        ..Arc::unwrap_or_clone(node("a", "a100", ""))
+    };
+
+    assert_eq!(sizes(&[Arc::new(told)], &[]), [80, 80]);
+}
