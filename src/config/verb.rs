@@ -118,6 +118,7 @@ verbs! {
         PreviousMatch ["N"] "previous match",
         NextTask ["]"] "next task's log",
         PreviousTask ["["] "previous task's log",
+        LogPath ["P"] "correct the path of the log",
     }
     Resources {
         Take ["o"] "the line that gets this GPU",
