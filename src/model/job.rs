@@ -104,6 +104,19 @@ pub struct JobUsage {
     pub memory_is_estimate: bool,
 }
 
+/// How a job's run time is found. Time spent suspended is no part of it.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum RunTime {
+    #[default]
+    SinceStart,
+    /// Since its start, less the seconds for which it was suspended.
+    Resumed { paused: u64 },
+    /// In seconds. It is suspended, or has ended.
+    Fixed(u64),
+    /// It has been suspended, and the scheduler has not said for how long.
+    Unknown,
+}
+
 /// The numbers in a job's id, by which ids are compared and sorted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ParsedId {
@@ -158,6 +171,7 @@ pub struct Job {
     /// When the scheduler expects it to start, while it waits.
     pub expected: Option<Time>,
     pub ended: Option<Time>,
+    pub run_time: RunTime,
     /// In seconds.
     pub time_limit: Option<u64>,
     pub exit_code: Option<i32>,
@@ -209,13 +223,32 @@ impl Job {
 
     /// For how many seconds it has run, or ran.
     pub fn elapsed(&self, now: Time) -> Option<u64> {
+        let paused = match self.run_time {
+            RunTime::SinceStart => 0,
+            RunTime::Resumed { paused } => paused,
+            RunTime::Fixed(seconds) => return Some(seconds),
+            RunTime::Unknown => return None,
+        };
+
         let until = if self.is_over() { self.ended? } else { now };
-        Some(units::between(self.started?, until))
+        Some(units::between(self.started?, until).saturating_sub(paused))
     }
 
-    /// When a running job reaches its time limit.
+    /// When a running job reaches its time limit. A suspended one does not near it.
     pub fn deadline(&self) -> Option<Time> {
-        self.started?.checked_add_unsigned(self.time_limit?)
+        let paused = match self.run_time {
+            RunTime::SinceStart => 0,
+            RunTime::Resumed { paused } => paused,
+            RunTime::Fixed(_) | RunTime::Unknown => return None,
+        };
+
+        let span = self.time_limit?.checked_add(paused)?;
+        self.started?.checked_add_unsigned(span)
+    }
+
+    /// For how many more seconds it may run.
+    pub fn time_left(&self, now: Time) -> Option<u64> {
+        Some(self.time_limit?.saturating_sub(self.elapsed(now)?))
     }
 
     /// The share of its time limit that it has used.

@@ -37,7 +37,7 @@ pub use gpu::Gpu;
 pub use gpu_memory::memory_of;
 pub use identity::{HostId, JobKey, Origin};
 pub use inventory::{GpuPool, Inventory};
-pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Placement};
+pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Placement, RunTime};
 pub use job_index::JobIndex;
 pub use node::{GpuGroup, Node, NodeState, Nodes, QueueInstance};
 pub use offer::{GpuRequest, Offer};

@@ -99,7 +99,7 @@ fn add_state(sheet: &mut Sheet, job: &Job) {
 fn add_wait(sheet: &mut Sheet, job: &Job, info: &JobInfo, now: Time) {
     let advice = match info.details.wait.or(job.wait) {
         Some(wait) => wait.advice(),
-        None if job.reason.is_empty() => NO_REASON,
+        None if job.reason.is_empty() && info.details.remarks.is_empty() => NO_REASON,
         None => "",
     };
     sheet.fact("Why it waits", advice, Role::Title);
@@ -169,8 +169,8 @@ fn add_times(sheet: &mut Sheet, job: &Job, now: Time) {
 
     let run = job.elapsed(now).map(units::duration);
     let limit = job.time_limit.map(units::limit);
-    let left = match job.deadline() {
-        Some(end) if job.state.is_started() => Some(units::duration(units::between(now, end))),
+    let left = match job.time_left(now) {
+        Some(left) if job.state.is_started() => Some(units::duration(left)),
         _ => None,
     };
     let clock = [
