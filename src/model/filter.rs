@@ -49,6 +49,10 @@ fn any_field_contains(host: &str, item: &impl Filterable, wanted: &str) -> bool 
 
 /// A state matches by its start, free text by any part, and an identifier as a whole.
 fn field_matches(host: &str, item: &impl Filterable, field: Field, wanted: &str) -> bool {
+    if item.also_goes_by(field, wanted) {
+        return true;
+    }
+
     match field {
         Field::State => item.any(field, &|text| starts_with(text, wanted)),
         Field::Name | Field::Gpu | Field::Reason => {

@@ -199,6 +199,12 @@ impl Job {
         }
     }
 
+    /// The number that a task or a component has besides the one in its id.
+    pub fn own_number(&self) -> Option<u64> {
+        let is_another = self.number != 0 && self.number != self.parsed_id.number;
+        is_another.then_some(self.number)
+    }
+
     pub fn is_over(&self) -> bool {
         self.state.is_final() || self.vanished
     }

@@ -1,6 +1,25 @@
 //! The fields that a filter can name, and their values for jobs, nodes, GPUs and queues.
 
-use crate::model::{Gpu, Job, Node, Queue};
+use crate::model::{Gpu, Job, JobState, Node, Queue};
+
+/// How a job can have failed, as History words it. The last two are followed by a number.
+pub(super) const FAILURES: [&str; 9] = [
+    "could not run",
+    "missed its deadline",
+    "node failure",
+    "out of memory",
+    "preempted",
+    "requeued",
+    "timeout",
+    "exit",
+    "signal",
+];
+
+/// The state that is shown for a job which has left the queue without a word.
+pub(super) const ENDED: &str = "ended";
+
+/// The state that is shown for an open queue which does not take the user's jobs.
+pub(super) const NOT_YOURS: &str = "not yours";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -21,6 +40,12 @@ pub enum Field {
 pub trait Filterable {
     /// Whether `test` accepts any of its values for `field`.
     fn any(&self, field: Field, test: &impl Fn(&str) -> bool) -> bool;
+
+    /// Whether `wanted` is another name for its `field`. Such a name counts only in full, and a
+    /// bare word does not look for it.
+    fn also_goes_by(&self, _field: Field, _wanted: &str) -> bool {
+        false
+    }
 }
 
 impl Filterable for Job {
@@ -40,6 +65,29 @@ impl Filterable for Job {
             }
         }
     }
+
+    fn also_goes_by(&self, field: Field, wanted: &str) -> bool {
+        match field {
+            Field::Id => self
+                .own_number()
+                .is_some_and(|own| wanted.parse() == Ok(own)),
+            Field::State if self.vanished => wanted == ENDED,
+            Field::State => self.state == JobState::Failed && has_failed_with(self, wanted),
+            _ => false,
+        }
+    }
+}
+
+/// `exit` stands for any exit code, and `exit 3` for one.
+fn has_failed_with(job: &Job, wanted: &str) -> bool {
+    // This spares the other filters the wording of each job's ending.
+    if !FAILURES.iter().any(|failure| wanted.starts_with(failure)) {
+        return false;
+    }
+
+    let ending = job.ending();
+    let rest = ending.strip_prefix(wanted);
+    rest.is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
 /// A job goes by its own id, by its array's, and by its id without the server.
@@ -92,6 +140,10 @@ impl Filterable for Gpu {
             _ => self.jobs.iter().any(|job| job.any(field, test)),
         }
     }
+
+    fn also_goes_by(&self, field: Field, wanted: &str) -> bool {
+        field == Field::Id && self.jobs.iter().any(|job| job.also_goes_by(field, wanted))
+    }
 }
 
 impl Filterable for Queue {
@@ -101,5 +153,9 @@ impl Filterable for Queue {
             Field::State => test(if self.open { "open" } else { "closed" }),
             _ => false,
         }
+    }
+
+    fn also_goes_by(&self, field: Field, wanted: &str) -> bool {
+        field == Field::State && self.state() == wanted
     }
 }

@@ -1,6 +1,9 @@
 //! Reads a filter from what the user has typed.
 
-use super::{Field, Filter, Term};
+use super::{
+    Field, Filter, Term,
+    filterable::{ENDED, FAILURES, NOT_YOURS},
+};
 use crate::model::{GpuStatus, JobState, NodeState, one_of};
 use strum::VariantArray;
 
@@ -98,15 +101,32 @@ fn parse_values(field: Field, list: &str) -> Result<Vec<String>, String> {
     }
 }
 
-/// Takes the start of any state's name, or an abbreviation.
+/// Takes the start of any word that is shown as a state or a result, or an abbreviation.
 fn parse_state(word: &str) -> Result<String, String> {
-    let state = expand_abbreviation(word);
-    let names = state_names();
+    let word = word.replace(['_', '-'], " ");
+    let state = expand_abbreviation(&word);
 
-    if !names.iter().any(|name| name.starts_with(state)) {
-        one_of("state", state, &names, |&name| name)?;
+    let names = state_names();
+    if names.iter().any(|name| name.starts_with(state)) || is_numbered_failure(state) {
+        return Ok(state.to_owned());
     }
-    Ok(state.to_owned())
+
+    // These match only in full, so that `state:r` does not take in the runs that were requeued.
+    let others = [FAILURES.as_slice(), &[ENDED, NOT_YOURS]].concat();
+    if let Some(other) = others.iter().find(|other| other.starts_with(state)) {
+        return Ok((*other).to_owned());
+    }
+
+    let all = [names, others].concat();
+    one_of("state", state, &all, |&name| name).map(|&name| name.to_owned())
+}
+
+/// Such as `exit 3`.
+fn is_numbered_failure(state: &str) -> bool {
+    match state.split_once(' ') {
+        Some(("exit" | "signal", number)) => number.parse::<u32>().is_ok(),
+        _ => false,
+    }
 }
 
 /// People type the abbreviations that their own scheduler's tools print.
@@ -117,6 +137,11 @@ fn expand_abbreviation(word: &str) -> &str {
         "eqw" => "error",
         "cg" => "ending",
         "cd" => "completed",
+        "to" => "timeout",
+        "oom" => "out of memory",
+        "nf" | "node fail" => "node failure",
+        "rq" => "requeued",
+        "dl" | "deadline" => "missed its deadline",
         other => other,
     }
 }
