@@ -25,6 +25,18 @@ impl Target {
         job.parsed_id.number == self.number && self.is_on_server_of(job) && self.has_task_of(job)
     }
 
+    /// The same id as a name of `job`, if it is the number that this one task or component has to
+    /// itself. That number is in the job's environment and in the name of its log.
+    pub fn by_own_number(&self, job: &Job) -> Option<Self> {
+        let is_named = self.tasks.is_none() && job.own_number() == Some(self.number);
+
+        is_named.then(|| Self {
+            number: job.parsed_id.number,
+            tasks: Some(job.task_set()),
+            ..self.clone()
+        })
+    }
+
     fn has_task_of(&self, job: &Job) -> bool {
         let Some(tasks) = &self.tasks else {
             return true;

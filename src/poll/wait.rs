@@ -10,7 +10,7 @@ use super::{
     pace::{interval, seconds},
 };
 use crate::{
-    model::{Job, JobIndex, Jobs, Time},
+    model::{Job, JobIndex, Jobs, Target, Time},
     source,
 };
 use std::{sync::Arc, time::Duration};
@@ -18,6 +18,12 @@ use tokio::time::Instant;
 
 /// The pace while the scheduler, and so its own pace, is unknown.
 const DEFAULT_PACE: Duration = seconds(5);
+
+/// The pause between two rounds grows to this part of the time waited so far, up to the longest.
+/// A site may ration each user's calls, and a few waiting scripts would else use up the ration.
+const BACKOFF_DIVISOR: u32 = 4;
+/// It is short enough that a scheduler still lists a job that has ended meanwhile.
+const LONGEST_BACKOFF: Duration = seconds(30);
 
 /// The pace where the site's rule leaves all polling to the user.
 const MANUAL_SITE_PACE: Duration = seconds(600);
@@ -33,6 +39,7 @@ pub async fn wait(
     // Unless a user is named, the first round finds out whose listing has the jobs.
     let mut whose = (owner == Owner::Named).then_some(Whose::Mine);
 
+    let first_round = Instant::now();
     loop {
         let began = Instant::now();
         let trouble = match visit.sessions().next() {
@@ -61,23 +68,30 @@ pub async fn wait(
         }
 
         let is_cut_off = trouble.is_some() && snapshot.link != Link::Up;
-        let pace = pace(visit, &snapshot, whose, is_cut_off);
+        let pace = pace(visit, &snapshot, whose, is_cut_off, first_round.elapsed());
         tokio::time::sleep(pace.max(took)).await;
         visit.connect(None).await;
     }
 }
 
 /// A host that is cut off is tried as seldom as an unattended dashboard polls.
-fn pace(visit: &Visit, snapshot: &Snapshot, whose: Option<Whose>, is_cut_off: bool) -> Duration {
+fn pace(
+    visit: &Visit,
+    snapshot: &Snapshot,
+    whose: Option<Whose>,
+    is_cut_off: bool,
+    waited: Duration,
+) -> Duration {
     let listing = snapshot.jobs(whose == Some(Whose::Everyone));
     let rows = listing.value.as_ref().map_or(0, |jobs| jobs.len());
 
     let usual = snapshot.scheduler().map_or(DEFAULT_PACE, |info| info.pace);
+    let backoff = (waited / BACKOFF_DIVISOR).min(LONGEST_BACKOFF);
     let session = visit.sessions().next();
     let forced = session.and_then(|session| session.store.context.interval);
     let floor = snapshot.host.min_interval.unwrap_or(MANUAL_SITE_PACE);
 
-    interval(usual, rows, is_cut_off, forced).max(floor)
+    interval(usual.max(backoff), rows, is_cut_off, forced).max(floor)
 }
 
 async fn round(
@@ -90,6 +104,7 @@ async fn round(
     let index = JobIndex::new(listing.iter());
     for progress in jobs.iter_mut() {
         if progress.verdict.is_none() {
+            progress.find_by_own_number(listing.iter().map(Arc::as_ref));
             progress.see(&index);
         }
     }
@@ -135,7 +150,12 @@ async fn list(
 
 fn count_listed(jobs: &[Progress], listing: &[Arc<Job>]) -> usize {
     let index = JobIndex::new(listing);
+    let is_listed = |target: &Target| {
+        let has_as_own_number = |job: &Arc<Job>| target.by_own_number(job).is_some();
+        !index.covered(target).is_empty() || listing.iter().any(has_as_own_number)
+    };
+
     jobs.iter()
-        .filter(|progress| !index.covered(&progress.target).is_empty())
+        .filter(|progress| is_listed(&progress.target))
         .count()
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     config::Host,
-    model::{Job, JobState::*},
+    model::{Job, JobState, JobState::*},
     poll::{Owner, Progress, Verdict, once::Visit, wait},
     source::{Error, scheduler::slurm::id::target},
 };
@@ -104,4 +104,68 @@ async fn a_lost_link_is_outlasted() {
         verdicts(&cluster, &["7"], lose).await,
         [Verdict::Success("completed".to_owned())]
     );
+}
+
+/// Task `11_1`, whose own number is 12.
+fn task(state: JobState) -> Job {
+    Job {
+        number: 12,
+        ..job("11_1", state)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tasks_own_number_names_that_task_alone() {
+    let cluster = Cluster::with([task(Running), job("11_2", Running)]);
+    let fail = async {
+        pass(100).await;
+        cluster.state().queue[0] = task(Failed);
+    };
+    let failed = [Verdict::NoSuccess("11_1: failed".to_owned())];
+    assert_eq!(verdicts(&cluster, &["12"], fail).await, failed);
+
+    let cluster = Cluster::default();
+    cluster.state().accounting = vec![task(Failed)];
+    assert_eq!(verdicts(&cluster, &["12"], async {}).await, failed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_job_that_has_moved_is_followed_in_accounting() {
+    let moved = Job {
+        moved: true,
+        started: None,
+        ..job("7", Unknown)
+    };
+
+    // The cluster that it was submitted to keeps a copy, and the others do not.
+    for queue in [vec![moved.clone()], Vec::new()] {
+        let cluster = Cluster::with(queue);
+        cluster.state().accounting = vec![moved.clone()];
+        let complete = async {
+            pass(3600).await;
+            cluster.state().accounting = vec![job("7", Completed)];
+        };
+
+        assert_eq!(
+            verdicts(&cluster, &["7"], complete).await,
+            [Verdict::Success("completed".to_owned())]
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_wait_asks_ever_more_seldom() {
+    let cluster = Cluster::with([job("7", Running)]);
+    let complete = async {
+        pass(3600).await;
+        cluster.state().queue = vec![job("7", Completed)];
+    };
+    verdicts(&cluster, &["7"], complete).await;
+
+    let calls = cluster.times_of("a mine");
+    let pauses: Vec<_> = calls.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    assert!(pauses.is_sorted());
+    assert!(pauses[0].as_secs() <= 2);
+    assert_eq!(pauses[25].as_secs(), 30);
+    assert_eq!(pauses.last().unwrap().as_secs(), 30);
 }

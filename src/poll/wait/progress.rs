@@ -75,6 +75,16 @@ impl Progress {
         }
     }
 
+    /// If the id has named nothing so far, and is the own number of one of `jobs`, it stands for
+    /// that one from now on.
+    pub(super) fn find_by_own_number<'a>(&mut self, mut jobs: impl Iterator<Item = &'a Job>) {
+        if self.origin.is_none()
+            && let Some(target) = jobs.find_map(|job| self.target.by_own_number(job))
+        {
+            self.target = target;
+        }
+    }
+
     pub(super) fn see(&mut self, listing: &JobIndex) {
         let mut entries = listing.covered(&self.target);
         if let Some(origin) = &self.origin {
@@ -119,7 +129,8 @@ impl Progress {
 
     /// Finds the verdict, unless it is too early to tell.
     pub(super) async fn conclude(&mut self, session: &Session, owner: Owner) -> source::Result<()> {
-        if let Some(first) = self.live.first() {
+        // Only accounting knows how a job goes that has moved.
+        if let Some(first) = self.live.iter().find(|job| !job.moved) {
             if self.live.iter().all(|job| never_starts(job)) {
                 self.verdict = Some(no_success(first.situation()));
             }
@@ -130,25 +141,27 @@ impl Progress {
 
         // An array's early tasks may have left the queue before the first listing.
         let is_array = self.finished.values().any(|job| job.array.is_some());
-        if self.has_every_result() && !is_array {
+        if self.has_every_result() && !is_array && self.live.is_empty() {
             self.verdict = Some(self.failure().unwrap_or_else(|| success("completed")));
             return Ok(());
         }
 
         self.verdict = match self.read_records(session).await {
+            Ok(records) if records.iter().any(|record| record.moved) => None,
             Ok(records) => self.judge(records, session, owner, waited),
             Err(error) => Some(self.despite(error, session, waited)?),
         };
         Ok(())
     }
 
-    async fn read_records(&self, session: &Session) -> source::Result<Vec<Job>> {
+    async fn read_records(&mut self, session: &Session) -> source::Result<Vec<Job>> {
         let query = HistoryQuery::Job(&self.target);
         let mut records = session.scheduler()?.history(query).await?;
         if let Some(failure) = records.gaps.failure() {
             return Err(Error::Unparsable(format!("accounting: {failure}")));
         }
 
+        self.find_by_own_number(records.value.iter());
         records.value.retain(|record| self.target.covers(record));
         Ok(records.value)
     }
