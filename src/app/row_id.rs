@@ -1,11 +1,13 @@
 //! What a row is, whatever its position.
 
-use crate::model::{Gpu, HostId, Text};
+use crate::model::{Gpu, HostId, Text, Time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum RowId {
     /// A job or an array by its id, or anything else by its name.
     Named(HostId, Text),
+    /// A run whose id a later one has too, by when it ended.
+    EarlierRun(HostId, Text, Option<Time>),
     /// Jobs that have this in common, on one host or on any.
     Group(Option<HostId>, Text),
     Gpu(GpuId),
@@ -14,7 +16,7 @@ pub enum RowId {
 impl RowId {
     pub fn name(&self) -> &str {
         match self {
-            Self::Named(_, name) | Self::Group(_, name) => name,
+            Self::Named(_, name) | Self::EarlierRun(_, name, _) | Self::Group(_, name) => name,
             Self::Gpu(gpu) => &gpu.node,
         }
     }
@@ -22,7 +24,7 @@ impl RowId {
     /// The host that the row is from, unless it spans several.
     pub fn host(&self) -> Option<HostId> {
         match self {
-            Self::Named(host, _) => Some(*host),
+            Self::Named(host, _) | Self::EarlierRun(host, ..) => Some(*host),
             Self::Gpu(gpu) => Some(gpu.host),
             Self::Group(host, _) => *host,
         }

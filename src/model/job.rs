@@ -183,6 +183,8 @@ pub struct Job {
     pub vanished: bool,
     /// Another cluster or server has taken it. This entry says nothing of how it goes there.
     pub moved: bool,
+    /// In a history, a later run has the same id.
+    pub is_earlier_run: bool,
 }
 
 impl Job {

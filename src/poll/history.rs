@@ -5,7 +5,7 @@ use crate::{
     model::{Job, JobState, Jobs, Time},
     source::{Error, HistoryQuery, Partial},
 };
-use foldhash::HashSet;
+use foldhash::HashMap;
 use std::{cmp::Reverse, sync::Arc};
 
 const MAX_HISTORY: usize = 100_000;
@@ -24,13 +24,11 @@ impl Session {
         let now = self.host_time();
         let snapshot = self.store.snapshot();
         let start = now.saturating_sub_unsigned(seconds).max(0);
-        let since = match *already_read {
-            Some(span) if span.from <= start => span.until - OVERLAP,
-            _ => start,
-        };
+        let known_span = already_read.filter(|span| span.from <= start);
+        let since = known_span.map_or(start, |span| span.until - OVERLAP);
 
         let query = HistoryQuery::Since(whose.only_user(&snapshot.user), since);
-        let (answer, failure) = match scheduler.history(query).await {
+        let (mut answer, failure) = match scheduler.history(query).await {
             Ok(answer) => (answer, None),
             Err(error) => (Partial::default(), Some(error)),
         };
@@ -39,6 +37,14 @@ impl Session {
                 from: start,
                 until: now,
             });
+        }
+
+        // What was in doubt about the earlier records still is.
+        if known_span.is_some() {
+            let doubts = &mut answer.gaps.doubts;
+            doubts.extend_from_slice(&snapshot.history.gaps.doubts);
+            doubts.sort_unstable();
+            doubts.dedup();
         }
 
         let seen = self.store.tracker().finished(whose);
@@ -87,7 +93,7 @@ impl Session {
             }
         };
 
-        let records = answer.map(|answer| answer.value);
+        let records = answer.map(|answer| last_runs(answer.value));
         let notices = self.store.tracker().resolve(records, self.host_time());
         self.store.notify(notices);
     }
@@ -113,22 +119,26 @@ fn merge(mut fresh: Vec<Job>, snapshot: &Snapshot, seen: Vec<Arc<Job>>, start: T
 
 /// Some accounting records a cancel as the signal that carried it out.
 fn mark_cancels(records: &mut [Job], seen: &[Arc<Job>]) {
-    let cancelled: HashSet<_> = seen
+    let cancelled: HashMap<_, _> = seen
         .iter()
         .filter(|job| job.state == JobState::Cancelled)
-        .map(|job| job.parsed_id)
+        .map(|job| (job.parsed_id, job))
         .collect();
 
     for record in records {
-        if record.signal.is_some() && cancelled.contains(&record.parsed_id) {
+        let was_cancelled = cancelled
+            .get(&record.parsed_id)
+            .is_some_and(|job| !was_requeued_as(record, job));
+
+        if record.signal.is_some() && was_cancelled {
             record.state = JobState::Cancelled;
         }
     }
 }
 
-/// One record for each job, the highest id first.
+/// One record for each run, the highest id first.
 fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
-    // Of two records of one job the first is kept: accounting knows more than the queue did.
+    // Of two records of one run the first is kept: accounting knows more than the queue did.
     records.sort_by_key(|job| (Reverse(job.parsed_id), job.vanished, job.usage.is_none()));
 
     let mut jobs: Vec<Arc<Job>> = Vec::with_capacity(records.len());
@@ -137,17 +147,90 @@ fn distinct(mut records: Vec<Arc<Job>>) -> Vec<Arc<Job>> {
             .iter()
             .rev()
             .take_while(|job| job.parsed_id == record.parsed_id)
-            .any(|job| **job == *record || is_same_job(job, &record));
+            .any(|job| **job == *record || is_same_run(job, &record));
 
         if !is_duplicate {
             jobs.push(record);
         }
     }
+
+    for runs in jobs.chunk_by_mut(|a, b| a.parsed_id == b.parsed_id) {
+        mark_earlier_runs(runs);
+    }
     jobs
 }
 
+/// Puts `runs`, which have the same numbers in their ids, in the order in which they ended.
+fn mark_earlier_runs(runs: &mut [Arc<Job>]) {
+    runs.sort_by_key(|run| run.ended);
+
+    for place in 0..runs.len() {
+        let id = &runs[place].id;
+        let is_earlier_run = runs[place + 1..].iter().any(|later| later.id == *id);
+
+        if runs[place].is_earlier_run != is_earlier_run {
+            Arc::make_mut(&mut runs[place]).is_earlier_run = is_earlier_run;
+        }
+    }
+}
+
+/// Leaves out the runs after which a job was requeued, as they do not say how that job ended.
+fn last_runs(mut records: Vec<Job>) -> Vec<Job> {
+    records.sort_by_key(|record| (record.parsed_id, Reverse(record.submitted)));
+    records.dedup_by(|record, later| {
+        record.id == later.id && record.user == later.user && was_requeued_as(record, later)
+    });
+    records
+}
+
 /// For two records with one id. An id that has come round again names another job.
-fn is_same_job(a: &Job, b: &Job) -> bool {
-    let is_before = |first: &Job, second: &Job| first.ended < second.submitted.or(second.started);
+fn is_same_run(a: &Job, b: &Job) -> bool {
+    let is_before = |first: &Job, second: &Job| {
+        first.ended < second.submitted.or(second.started) || was_requeued_as(first, second)
+    };
     a.server == b.server && a.user == b.user && !is_before(a, b) && !is_before(b, a)
+}
+
+/// A job that is requeued counts as submitted anew, often in the very second in which its run ended.
+fn was_requeued_as(run: &Job, later: &Job) -> bool {
+    run.submitted.is_some() && run.submitted < later.submitted && run.ended <= later.submitted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(submitted: Time, ended: Time, state: JobState) -> Job {
+        Job {
+            id: "7".into(),
+            submitted: Some(submitted),
+            started: Some(submitted),
+            ended: Some(ended),
+            state,
+            ..Job::default()
+        }
+    }
+
+    fn runs() -> Vec<Job> {
+        vec![
+            run(100, 150, JobState::Failed),
+            run(150, 200, JobState::Completed),
+        ]
+    }
+
+    #[test]
+    fn each_run_is_kept_once() {
+        let read_twice = runs().into_iter().rev().chain(runs()).map(Arc::new);
+        let kept: Vec<_> = distinct(read_twice.collect())
+            .iter()
+            .map(|run| (run.ended, run.is_earlier_run))
+            .collect();
+
+        assert_eq!(kept, [(Some(150), true), (Some(200), false)]);
+    }
+
+    #[test]
+    fn only_the_last_run_says_how_a_job_ended() {
+        assert_eq!(last_runs(runs()), runs()[1..]);
+    }
 }

@@ -41,6 +41,9 @@ impl Row {
 
     pub fn id(&self) -> RowId {
         match self {
+            Self::Job { host, job, .. } if job.is_earlier_run => {
+                RowId::EarlierRun(*host, job.id.clone(), job.ended)
+            }
             Self::Job { host, job, .. } => RowId::Named(*host, job.id.clone()),
             Self::Fold(fold) => fold.id.clone(),
         }
