@@ -12,6 +12,7 @@ mod input_field;
 pub mod job_rows;
 pub mod job_table;
 mod keyboard;
+mod log_paths;
 pub mod messages;
 mod mouse;
 pub mod movement;

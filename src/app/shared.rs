@@ -5,6 +5,7 @@ use super::{
     dialogs::AnyDialog,
     drawn::Drawn,
     job_rows::Folding,
+    log_paths::LogPaths,
     messages::{Message, Messages},
     views::ViewId,
 };
@@ -53,6 +54,7 @@ pub struct Shared {
     pub everyone: bool,
     /// The queue and the history are folded alike.
     pub folding: Folding,
+    pub log_paths: LogPaths,
     pub drawn: Drawn,
     pub messages: Messages,
     pub(super) effects: Vec<Effect>,
@@ -71,6 +73,7 @@ impl Shared {
             zoomed: false,
             everyone: false,
             folding: Folding::default(),
+            log_paths: LogPaths::default(),
             drawn: Drawn::default(),
             messages: Messages::default(),
             effects: Vec::new(),

@@ -30,6 +30,8 @@ pub enum Inquiry {
     Log {
         job: Arc<Job>,
         stderr: bool,
+        /// The user's word on where it is, which overrides the scheduler's.
+        path: Option<String>,
         delay: Duration,
     },
     /// Answered again as it goes.
@@ -74,8 +76,10 @@ async fn inquire(
             let text = session.scheduler()?.document(&job, which).await?;
             Ok(Answer::Document(text))
         }
-        Inquiry::Log { job, stderr, .. } => {
-            let mut follower = LogFollower::open(current, job, stderr).await?;
+        Inquiry::Log {
+            job, stderr, path, ..
+        } => {
+            let mut follower = LogFollower::open(current, job, stderr, path).await?;
             loop {
                 say(Answer::Log(follower.next_view().await));
             }

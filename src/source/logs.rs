@@ -206,7 +206,11 @@ head -c $first <"$f"; tail -c +$((at + 1)) | head -c $(($2 - at))"#
 
 /// The output of `script`, in which `$f` is `path`. `None` if the file does not exist.
 async fn run_on_file(shell: &Shell, path: &str, script: &str) -> Result<Option<Vec<u8>>> {
-    let script = format!("f={}; {GUARD}\n{script}", quote(path));
+    let word = match path.strip_prefix("~/") {
+        Some(within_home) => format!("\"$HOME\"/{}", quote(within_home)),
+        None => quote(path),
+    };
+    let script = format!("f={word}; {GUARD}\n{script}");
     let command = Command::new(script).timeout(TIMEOUT_SECONDS);
     let output = shell
         .run(command)

@@ -1,6 +1,6 @@
 //! A job's log. It is a dialog over the view, or stands beside the job table.
 
-use super::Dialog;
+use super::{Dialog, log_path::LogPathDialog};
 use crate::{
     app::{
         handler::{Handler, Hint, TakesVerbs, hint},
@@ -37,6 +37,8 @@ pub struct Log {
     pub wrap: bool,
     /// In lower case.
     pub search: String,
+    /// The user's word on where it is.
+    corrected_path: Option<String>,
     asked: Asked,
 }
 
@@ -46,16 +48,18 @@ impl Log {
         Self::start_stream(host, job, false, delay, shared)
     }
 
-    fn start_stream(
+    pub(super) fn start_stream(
         host: HostId,
         job: Arc<Job>,
         stderr: bool,
         delay: Duration,
         shared: &mut Shared,
     ) -> Self {
+        let corrected_path = shared.log_paths.get(host, &job, stderr).map(str::to_owned);
         let inquiry = Inquiry::Log {
             job: job.clone(),
             stderr,
+            path: corrected_path.clone(),
             delay,
         };
 
@@ -68,8 +72,14 @@ impl Log {
             shift: 0,
             wrap: false,
             search: String::new(),
+            corrected_path,
             asked: shared.ask(host, inquiry),
         }
+    }
+
+    /// Whether the user has given another path since it was started.
+    pub fn is_outdated(&self, shared: &Shared) -> bool {
+        shared.log_paths.get(self.host, &self.job, self.stderr) != self.corrected_path.as_deref()
     }
 
     pub fn stop(self, shared: &mut Shared) {
@@ -161,6 +171,7 @@ impl TakesVerbs for Log {
             Verb::NextMatch => |log, shared| log.go_to_match(Forwards, shared),
             Verb::PreviousMatch => |log, shared| log.go_to_match(Backwards, shared),
             Verb::OtherStream => Self::switch_stream,
+            Verb::LogPath => |log, shared| shared.open(LogPathDialog::new(log)),
             Verb::NextTask => |log, shared| log.switch_task(Forwards, shared),
             Verb::PreviousTask => |log, shared| log.switch_task(Backwards, shared),
             _ => return None,
@@ -185,6 +196,14 @@ impl Dialog for Log {
         }
         hints.push(hint(Verb::NextMatch, "next match"));
         hints.push(hint(Verb::CopyPath, "copy path"));
+
+        if self
+            .view
+            .as_ref()
+            .is_some_and(|view| view.trouble.is_some())
+        {
+            hints.insert(1, hint(Verb::LogPath, "correct the path"));
+        }
 
         hints
     }

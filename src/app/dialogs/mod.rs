@@ -6,6 +6,7 @@ pub mod help;
 pub mod hosts;
 pub mod job;
 pub mod log;
+pub mod log_path;
 pub mod login;
 pub mod notices;
 mod page;
@@ -65,6 +66,7 @@ dialogs! {
     Hosts(hosts::HostsDialog),
     Job(job::JobPage),
     Log(log::Log),
+    LogPath(log_path::LogPathDialog),
     Notices(notices::NoticesPage),
     Palette(palette::Palette),
     Parameter(parameter::ParameterDialog),

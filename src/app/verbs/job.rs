@@ -73,7 +73,12 @@ fn copy_id(app: &mut App, subject: Subject) {
 }
 
 fn copy_log_path(app: &mut App, subject: Subject) {
-    await_details(app, subject, Purpose::CopyLogPath);
+    let corrected = app.shared.log_paths.get(subject.host, &subject.job, false);
+
+    match corrected.map(str::to_owned) {
+        Some(path) => app.shared.copy(&path),
+        None => await_details(app, subject, Purpose::CopyLogPath),
+    }
 }
 
 fn open_shell(app: &mut App, subject: Subject) {

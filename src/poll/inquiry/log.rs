@@ -1,8 +1,8 @@
 //! Follows a job's log, also through lost connections.
 
 use crate::{
-    model::{Job, log::LogText, units},
-    poll::{pace::seconds, session::CurrentSession},
+    model::{Job, Time, log::LogText, units},
+    poll::{Session, pace::seconds, session::CurrentSession},
     source::{self, Error, LogChunk, LogPosition},
 };
 use std::{sync::Arc, time::Duration};
@@ -13,6 +13,9 @@ const PACE: Duration = seconds(1);
 const STILL_AFTER: u32 = 60;
 const STILL_PACE: Duration = seconds(4);
 
+/// How many seconds after its start a job is taken to have made its log.
+const TIME_TO_OPEN: Time = 5;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct LogView {
     pub path: String,
@@ -21,26 +24,19 @@ pub struct LogView {
     pub trouble: Option<String>,
 }
 
-pub struct LogFollower<'a> {
-    current: &'a CurrentSession,
-    view: LogView,
-    position: LogPosition,
+/// Where a log is looked for.
+struct Location {
+    path: String,
     /// What to say while the file does not exist.
     if_missing: String,
-    has_read: bool,
-    /// How many reads in a row have found nothing new.
-    quiet_reads: u32,
+    /// When the scheduler said so. `None` if the user did.
+    told_at: Option<Time>,
 }
 
-impl<'a> LogFollower<'a> {
-    /// Fails if the job has no log to follow.
-    pub async fn open(
-        current: &'a CurrentSession,
-        job: Arc<Job>,
-        stderr: bool,
-    ) -> source::Result<Self> {
-        let details = current.get()?.details(&job).await?;
-        let Some(logs) = details.logs else {
+impl Location {
+    async fn by_scheduler(session: &Session, job: &Job, stderr: bool) -> source::Result<Self> {
+        let told_at = session.host_time();
+        let Some(logs) = session.details(job).await?.logs else {
             let why = "the scheduler does not say where its log is";
             return Err(Error::Unsupported(why.to_owned()));
         };
@@ -49,17 +45,69 @@ impl<'a> LogFollower<'a> {
             Some(path) if stderr => path,
             _ => logs.stdout,
         };
-        let yet = if job.is_over() { "" } else { " yet" };
-        let hint = logs.if_missing.unwrap_or_default();
+        Ok(Self {
+            path,
+            if_missing: missing(job, logs.if_missing.unwrap_or_default()),
+            told_at: Some(told_at),
+        })
+    }
+
+    /// A relative `path` is taken from the job's directory.
+    async fn by_user(session: &Session, job: &Job, mut path: String) -> source::Result<Self> {
+        if !path.starts_with('/') && !path.starts_with("~/") {
+            let Some(directory) = session.details(job).await?.directory else {
+                let why = "the job's directory is unknown, so give the whole path";
+                return Err(Error::Unsupported(why.to_owned()));
+            };
+            path = format!("{}/{path}", directory.trim_end_matches('/'));
+        }
+
+        Ok(Self {
+            path,
+            if_missing: missing(job, "This is the path that you gave."),
+            told_at: None,
+        })
+    }
+}
+
+fn missing(job: &Job, hint: &str) -> String {
+    let yet = if job.is_over() { "" } else { " yet" };
+    format!("The file does not exist{yet}. {hint}")
+}
+
+pub struct LogFollower<'a> {
+    current: &'a CurrentSession,
+    job: Arc<Job>,
+    stderr: bool,
+    location: Location,
+    view: LogView,
+    position: LogPosition,
+    has_read: bool,
+    /// How many reads in a row have found nothing new.
+    quiet_reads: u32,
+}
+
+impl<'a> LogFollower<'a> {
+    /// Fails if the job has no log to follow. `path` is the user's word on where that is.
+    pub async fn open(
+        current: &'a CurrentSession,
+        job: Arc<Job>,
+        stderr: bool,
+        path: Option<String>,
+    ) -> source::Result<Self> {
+        let session = current.get()?;
+        let location = match path {
+            Some(path) => Location::by_user(&session, &job, path).await?,
+            None => Location::by_scheduler(&session, &job, stderr).await?,
+        };
 
         Ok(Self {
             current,
-            view: LogView {
-                path,
-                ..LogView::default()
-            },
+            job,
+            stderr,
+            location,
+            view: LogView::default(),
             position: LogPosition::default(),
-            if_missing: format!("The file does not exist{yet}. {hint}"),
             has_read: false,
             quiet_reads: 0,
         })
@@ -87,7 +135,7 @@ impl<'a> LogFollower<'a> {
     async fn update(&mut self) -> bool {
         let (chunk, trouble) = match self.read().await {
             Ok(Some(chunk)) => (chunk, None),
-            Ok(None) => (LogChunk::default(), Some(self.if_missing.clone())),
+            Ok(None) => (LogChunk::default(), Some(self.location.if_missing.clone())),
             Err(error) => (LogChunk::default(), Some(error.to_string())),
         };
 
@@ -101,13 +149,44 @@ impl<'a> LogFollower<'a> {
 
         let has_new_trouble = trouble != self.view.trouble;
         self.view.trouble = trouble;
-        has_new_text || has_new_trouble
+
+        let has_new_path = self.view.path != self.location.path;
+        self.view.path.clone_from(&self.location.path);
+
+        has_new_text || has_new_trouble || has_new_path
     }
 
     async fn read(&mut self) -> source::Result<Option<LogChunk>> {
         let session = self.current.get()?;
+
+        if self.position == LogPosition::default()
+            && let Some(job) = self.started_since_asking(&session)
+        {
+            // It is asked only once, even if that fails.
+            self.location.told_at = Some(session.host_time());
+            self.location = Location::by_scheduler(&session, &job, self.stderr).await?;
+        }
+
         let machine = &session.site.machine;
-        machine.read_log(&self.view.path, &mut self.position).await
+        machine
+            .read_log(&self.location.path, &mut self.position)
+            .await
+    }
+
+    /// The job, if it has made its log since the scheduler was asked for the path. A path can name
+    /// the job's machine, which was not known then.
+    fn started_since_asking(&self, session: &Session) -> Option<Arc<Job>> {
+        let told_at = self.location.told_at?;
+        let is_made_since = |job: &Job| {
+            let made = job.started.map(|start| start.saturating_add(TIME_TO_OPEN));
+            made.is_some_and(|made| told_at < made && made <= session.host_time())
+        };
+
+        let snapshot = session.store.snapshot();
+        let is_same = |job: &Job| job.id == self.job.id && job.user == self.job.user;
+        let job = snapshot.known_jobs().find(|job| is_same(job))?;
+
+        (!self.job.is_over() && is_made_since(job)).then(|| job.clone())
     }
 
     fn append(&mut self, chunk: &LogChunk) {

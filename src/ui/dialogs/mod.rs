@@ -6,6 +6,7 @@ mod help;
 mod hosts;
 mod job;
 mod log;
+mod log_path;
 mod login;
 mod notices;
 mod palette;
@@ -36,6 +37,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         AnyDialog::Hosts(dialog) => hosts::draw(canvas, area, dialog),
         AnyDialog::Job(dialog) => job::draw(canvas, area, dialog),
         AnyDialog::Log(dialog) => log::draw(canvas, area, dialog),
+        AnyDialog::LogPath(dialog) => log_path::draw(canvas, area, dialog),
         AnyDialog::Notices(dialog) => notices::draw(canvas, area, dialog),
         AnyDialog::Palette(dialog) => palette::draw(canvas, area, dialog),
         AnyDialog::Parameter(dialog) => parameter::draw(canvas, area, dialog),

@@ -150,7 +150,11 @@ impl JobsView {
 
         let wanted_id = wanted.map(|(host, job)| (host, &job.id));
         let followed_id = self.side_log.as_ref().map(|log| (log.host, &log.job.id));
-        if wanted_id == followed_id {
+        let is_outdated = self
+            .side_log
+            .as_ref()
+            .is_some_and(|log| log.is_outdated(shared));
+        if wanted_id == followed_id && !is_outdated {
             return;
         }
 

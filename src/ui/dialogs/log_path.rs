@@ -1,0 +1,34 @@
+//! Asks where a job's log really is.
+
+use crate::{
+    app::dialogs::log_path::LogPathDialog,
+    config::Role,
+    ui::{
+        area::{below, line},
+        canvas::Canvas,
+        widgets::{
+            field,
+            popup::{self, Room},
+        },
+    },
+};
+use ratatui::layout::Rect;
+
+const CELLS: usize = 70;
+
+const HELP: &str = "A relative path starts in the job's directory. \
+    Leave it empty to go back to the scheduler's path.";
+
+pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &LogPathDialog) {
+    let stream = if dialog.stderr { "stderr" } else { "stdout" };
+    let title = format!("Path of the {stream} of {}", dialog.job.id);
+    let help = canvas.wrapped(HELP, CELLS, Role::Muted);
+
+    let room = Room {
+        cells: CELLS,
+        lines: 1 + help.len(),
+    };
+    let inner = popup::open(canvas, area, room, &title);
+    field::draw(canvas, line(inner, 0), field::PROMPT, &dialog.input);
+    canvas.lines(below(inner, 1), &help);
+}
