@@ -33,15 +33,12 @@ const CASES_AT_ONCE: usize = 24;
 
 /// Whether a real tool answers so with nothing at all, as when there are no jobs.
 fn may_be_silent(command: &Command) -> bool {
-    let listings = [
-        "squeue --local -h -a -t all",
-        "qstat -f -w -t",
-        "qstat -f -w -t -x",
-        "qstat -f -x -t",
-    ];
+    let listings = ["qstat -f -w -t", "qstat -f -w -t -x", "qstat -f -x -t"];
     let listing = command.words.split(" -u ").next().unwrap();
     let lists_associations = command.words.contains(" show assoc ");
+    let lists_slurm_jobs = listing.starts_with("squeue --local -a") && !listing.contains(" -h ");
     listings.contains(&listing)
+        || lists_slurm_jobs
         || lists_associations
         || ["sacct", "qacct", "qselect"].contains(&command.tool())
 }

@@ -213,7 +213,8 @@ impl Slurm {
     }
 
     async fn read_dependencies(&self, whose: &str) -> Result<String> {
-        let script = self.script(&format!("squeue --local -h -a -t PD{whose} -o '%i %E'"));
+        let squeue = self.squeue();
+        let script = self.script(&format!("{squeue} -h -t PD{whose} -o '%i %E'"));
         let command = Command::listing(script, " ");
         let output = succeeded("squeue", self.shell.run(command).await)?;
 

@@ -70,6 +70,16 @@ pub fn cut<'a, const N: usize>(record: &'a str, token: &str) -> Cut<'a, N> {
     Cut::Record(fields)
 }
 
+/// Whether a record is the titles of the fields, which `squeue` and `sacct` print first.
+///
+/// They are asked for, as they prove that the tool has run and has understood the format. Without
+/// them, a wrapper's greeting before an empty listing could not be told from nonsense.
+pub fn is_titles(record: &[&str]) -> bool {
+    record
+        .first()
+        .is_some_and(|first| first.eq_ignore_ascii_case("JobID"))
+}
+
 /// Before 20.02, a listing of another cluster starts with that cluster's name, even under `-h`.
 fn without_heading(listing: &[u8]) -> &[u8] {
     let Some(rest) = listing.strip_prefix(b"CLUSTER: ") else {
@@ -101,9 +111,14 @@ pub fn table<T, const N: usize>(
     mut parse: impl FnMut([&str; N]) -> Option<T>,
 ) -> Option<Partial<Vec<T>>> {
     let mut parsed = Vec::new();
+    let mut has_titles = false;
     let mut records = records(token);
     records.push(bytes, |record| {
         let row = match cut(&record.to_str_lossy(), token) {
+            Cut::Record(fields) if is_titles(&fields) => {
+                has_titles = true;
+                return true;
+            }
             Cut::Record(fields) => parse(fields),
             Cut::Unfinished => return false,
             Cut::Damaged => None,
@@ -112,7 +127,7 @@ pub fn table<T, const N: usize>(
         true
     });
 
-    let has_records = !parsed.is_empty();
+    let has_records = has_titles || !parsed.is_empty();
     if !may_end_with(records.rest(), token, has_records) {
         return None;
     }

@@ -55,6 +55,11 @@ pub fn target(id: &str) -> Option<Target> {
     })
 }
 
+/// Whether a tool has left out the end of an array's list of tasks.
+pub fn is_cut(id: &str) -> bool {
+    id.contains("_[") && (!id.ends_with(']') || id.contains(".."))
+}
+
 /// `text` is what follows the underscore: `3` or `[4-20%3]`.
 fn array_part(number: &str, text: &str) -> Option<ArrayPart> {
     let mut limit = None;

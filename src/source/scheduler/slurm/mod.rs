@@ -18,6 +18,7 @@ mod record;
 mod release;
 mod step;
 mod templates;
+mod wrapper;
 
 use crate::{
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
@@ -54,9 +55,8 @@ pub struct Slurm {
     groups: Vec<String>,
     /// Goes before every command.
     preamble: String,
-    /// Whether the `-O` of `squeue` takes a suffix and knows our fields. A refusal turns it off.
-    modern_squeue: AtomicBool,
-    /// The same for `sinfo`.
+    squeue: jobs::Dialect,
+    /// Whether the `-O` of `sinfo` takes a suffix and knows our fields. A refusal turns it off.
     modern_sinfo: AtomicBool,
     one_users_jobs: jobs::Cache,
     everyones_jobs: jobs::Cache,
@@ -77,7 +77,7 @@ impl Slurm {
             groups: groups.map(str::to_owned).collect(),
             preamble: preamble(facts.get("slurm_variables"), &cluster),
             cluster,
-            modern_squeue: AtomicBool::new(is_modern),
+            squeue: jobs::Dialect::new(is_modern),
             modern_sinfo: AtomicBool::new(is_modern),
             one_users_jobs: jobs::Cache::default(),
             everyones_jobs: jobs::Cache::default(),

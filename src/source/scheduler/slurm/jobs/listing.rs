@@ -1,6 +1,6 @@
 //! Parses a listing as it arrives, and only the records that have changed.
 
-use super::row::Row;
+use super::row::{FIELDS, Row};
 use crate::{
     model::Job,
     source::{
@@ -71,6 +71,7 @@ pub struct Listing<'a> {
     known: &'a mut Known,
     /// Where in the last listing the next record is expected.
     expected: usize,
+    has_titles: bool,
     hashes: Vec<u64>,
     jobs: Vec<Arc<Job>>,
     unparsed: usize,
@@ -84,6 +85,7 @@ impl<'a> Listing<'a> {
             records: fields::records(token),
             known,
             expected: 0,
+            has_titles: false,
             hashes: Vec::with_capacity(capacity),
             jobs: Vec::with_capacity(capacity),
             unparsed: 0,
@@ -92,6 +94,13 @@ impl<'a> Listing<'a> {
 
     pub fn push(&mut self, chunk: &[u8]) {
         self.records.push(chunk, |record| {
+            // The titles are never among the known records, and a search for them would be slow.
+            let is_first = !self.has_titles && self.jobs.is_empty();
+            if is_first && is_titles(record, self.token) {
+                self.has_titles = true;
+                return true;
+            }
+
             let hash = self.known.hasher.hash_one(record);
             let job = match self.known.find(hash, self.expected) {
                 Some(place) => {
@@ -115,9 +124,9 @@ impl<'a> Listing<'a> {
         });
     }
 
-    /// `None` if there were bytes but no job, or if the last record is cut off.
+    /// `None` if there were bytes but no record, or if the last record is cut off.
     pub fn finish(self) -> Option<Partial<Vec<Arc<Job>>>> {
-        let has_records = !self.jobs.is_empty();
+        let has_records = self.has_titles || !self.jobs.is_empty();
         if !fields::may_end_with(self.records.rest(), self.token, has_records) {
             return None;
         }
@@ -128,5 +137,12 @@ impl<'a> Listing<'a> {
 
         let unparsed = self.unparsed + self.records.dropped();
         Partial::rows(self.jobs, unparsed)
+    }
+}
+
+fn is_titles(record: &[u8], token: &str) -> bool {
+    match fields::cut::<{ FIELDS.len() }>(&record.to_str_lossy(), token) {
+        Cut::Record(fields) => fields::is_titles(&fields),
+        Cut::Unfinished | Cut::Damaged => false,
     }
 }

@@ -1,12 +1,19 @@
 //! From `squeue` to jobs.
 
+mod dialect;
 mod listing;
 mod old;
 mod row;
 mod squeue;
 mod state;
 
+pub(super) use dialect::Dialect;
 pub use listing::{Known, Listing};
 pub use old::parse_old;
 pub(super) use row::Row;
 pub(super) use squeue::Cache;
+
+use crate::{model::Job, source::Partial};
+use std::sync::Arc;
+
+type Jobs = Partial<Vec<Arc<Job>>>;

@@ -13,6 +13,7 @@ use std::{ops::Range, sync::Arc};
 /// `§` stands for the token.
 /// 18.08.0 to 18.08.3 print none after `%b`, so `%1T` adds a filler byte to carry it.
 pub const OLD_FORMAT: &str = "%A§%i§%P§%u§%a§%q§%T§%r§%Q§%V§%S§%e§%l§%D§%N§%C§%m§%b%1T§%j§";
+pub const OLD_FIELD_COUNT: usize = 19;
 
 /// What the old format lacks. Its columns are cut at the byte offsets below.
 pub const TOTALS_FORMAT: &str = "jobid:12,exit_code:8,numtasks:8,tres:0";
@@ -48,7 +49,7 @@ fn column(line: &str, bytes: Range<usize>) -> &str {
     line.get(bytes).unwrap_or_default().trim()
 }
 
-fn job(record: [&str; 19], totals: &HashMap<&str, Totals>) -> Option<Job> {
+fn job(record: [&str; OLD_FIELD_COUNT], totals: &HashMap<&str, Totals>) -> Option<Job> {
     let [
         number,
         id,
