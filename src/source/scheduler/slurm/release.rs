@@ -8,14 +8,23 @@ pub struct Release {
 }
 
 impl Release {
+    /// `squeue -t` takes `STAGE_OUT` and `SIGNALING`.
+    pub const NAMES_STAGE_OUT: Self = Self::new(18, 8);
+
     /// `scontrol write batch_script` can write to stdout.
     pub const SCRIPT_TO_STDOUT: Self = Self::new(18, 8);
 
     /// A field of `-O` takes a suffix. Earlier releases drop it silently.
     pub const FORMAT_SUFFIX: Self = Self::new(20, 2);
 
+    /// `squeue -t` takes `RESV_DEL_HOLD`.
+    pub const NAMES_RESV_DEL_HOLD: Self = Self::new(21, 8);
+
     /// Accounting keeps the command that submitted a job.
     pub const KEEPS_SUBMIT_LINE: Self = Self::new(21, 8);
+
+    /// `squeue -t all` leaves out no state.
+    pub const ALL_MEANS_ALL: Self = Self::new(22, 5);
 
     /// `srun --overlap` shares GPUs as well as CPUs. Before that, the job's own next step would
     /// wait for ours to give back its GPUs.

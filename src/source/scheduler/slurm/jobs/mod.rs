@@ -1,6 +1,7 @@
 //! From `squeue` to jobs.
 
 mod dialect;
+mod every_state;
 mod listing;
 mod old;
 mod row;

@@ -1,6 +1,6 @@
 //! Lists the queue, and adds what one listing does not tell.
 
-use super::{Jobs, listing::Known};
+use super::{Jobs, every_state::UnnamedHolds, listing::Known};
 use crate::{
     source::{
         Result,
@@ -14,6 +14,7 @@ use tokio::sync::Mutex;
 #[derive(Default)]
 pub struct Cache {
     known: Mutex<Known>,
+    unnamed_holds: Mutex<UnnamedHolds>,
     chains: Mutex<Chains>,
 }
 
@@ -33,9 +34,12 @@ impl Slurm {
             None => &self.everyones_jobs,
         };
 
-        let filters = format!(" -t all{whose}");
+        let filters = format!(" -t {}{whose}", self.every_state());
         let mut known = cache.known.lock().await;
         let mut jobs = self.list_jobs(&filters, &mut known).await?;
+
+        let mut holds = cache.unnamed_holds.lock().await;
+        self.add_unnamed_holds(&whose, &mut jobs, &mut holds).await;
 
         let mut chains = cache.chains.lock().await;
         self.mark_stuck(&whose, &mut jobs, &mut chains).await;
