@@ -21,7 +21,7 @@ mod templates;
 mod wrapper;
 
 use crate::{
-    model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
+    model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text, Time},
     source::{
         ClusterId, HistoryQuery, OtherClusters, Partial, Result, Scheduler, SchedulerInfo,
         facts::Facts, succeeded,
@@ -97,6 +97,10 @@ impl Slurm {
         } else {
             String::new()
         }
+    }
+
+    fn host_time(&self) -> Time {
+        crate::clock::now().saturating_add(self.shell.skew())
     }
 
     /// False if the release is unknown.

@@ -7,6 +7,7 @@ mod old;
 mod row;
 mod squeue;
 mod state;
+mod suspensions;
 
 pub(super) use dialect::Dialect;
 pub use listing::{Known, Listing};

@@ -2,7 +2,7 @@
 
 use super::state;
 use crate::{
-    model::{Job, JobState, units},
+    model::{Job, JobState, RunTime, Time, WaitReason, units},
     source::scheduler::{
         actions::digits,
         slurm::{
@@ -42,8 +42,12 @@ pub const FIELDS: [&str; 22] = [
 /// A job with no time limit can read as having one of a year.
 const UNLIMITED: &str = "365-00:00:00";
 
+/// Slurm plans as if a job with no limit ran for a year, and so expects those behind it to start
+/// in the rest of that year. A start further than this from the submission is taken for such a one.
+const LONGEST_TRUE_WAIT: u64 = 90 * 24 * 3600;
+
 /// A job as `squeue` or `sacct` prints it. A field that the tool does not print is empty.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Row<'a> {
     /// The raw id. Each task of an array has its own.
     pub number: &'a str,
@@ -153,6 +157,8 @@ impl<'a> Row<'a> {
         self.set_start(&mut job);
         if job.state.is_final() {
             self.set_end(&mut job);
+        } else if job.state.is_started() {
+            job.run_time = self.run_time(&job);
         }
 
         Some(job)
@@ -194,9 +200,23 @@ impl<'a> Row<'a> {
         let never_ran = job.state == JobState::Cancelled && job.nodes.is_empty();
 
         if job.state.is_waiting() {
-            job.expected = fields::time(self.start);
-        } else if !never_ran {
+            job.expected = fields::time(self.start).filter(|&start| is_believable(start, job));
+        } else if !never_ran && !job.moved {
             job.started = fields::time(self.start);
+        }
+    }
+
+    /// When Slurm resumes a job, it puts off the job's end by as long as that was suspended.
+    fn run_time(&self, job: &Job) -> RunTime {
+        if self.state == "SUSPENDED" {
+            return RunTime::Unknown;
+        }
+
+        match job.deadline().zip(fields::time(self.end)) {
+            Some((due, end)) if end > due && job.state != JobState::Ending => RunTime::Resumed {
+                paused: units::between(due, end),
+            },
+            _ => RunTime::SinceStart,
         }
     }
 
@@ -206,5 +226,61 @@ impl<'a> Row<'a> {
         if job.started.is_some() {
             state::set_exit(job, self.exit_code);
         }
+    }
+}
+
+/// Whether Slurm's estimate of a waiting job's `start` means anything.
+fn is_believable(start: Time, job: &Job) -> bool {
+    let was_asked_for = matches!(
+        job.wait,
+        Some(WaitReason::BeginTime | WaitReason::Reservation)
+    );
+    let wait = job.submitted.map(|time| units::between(time, start));
+
+    was_asked_for || wait.is_none_or(|wait| wait <= LONGEST_TRUE_WAIT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It was submitted at 1000.
+    fn job(state: &str, reason: &str, start: &str) -> Job {
+        let row = Row {
+            id: "7",
+            submit: "1000",
+            state,
+            reason,
+            start,
+            ..Row::default()
+        };
+        row.job().unwrap()
+    }
+
+    #[test]
+    fn a_start_behind_a_job_with_no_limit_is_unknown() {
+        let expected = |reason, start| job("PENDING", reason, start).expected;
+
+        assert_eq!(expected("Resources", "31536900"), None);
+        assert_eq!(expected("Priority", "31536900"), None);
+        assert_eq!(expected("Resources", "605000"), Some(605_000));
+        assert_eq!(expected("BeginTime", "31536900"), Some(31_536_900));
+    }
+
+    #[test]
+    fn a_node_limit_may_only_mean_that_nodes_are_down() {
+        let is_hopeless = |reason| job("PENDING", reason, "N/A").wait.unwrap().is_hopeless();
+
+        assert!(!is_hopeless("PartitionNodeLimit"));
+        assert!(is_hopeless("PartitionTimeLimit"));
+    }
+
+    #[test]
+    fn a_revoked_copy_has_not_ended() {
+        let copy = job("REVOKED", "None", "1010");
+
+        assert!(!copy.is_over());
+        assert_eq!(copy.elapsed(2000), None);
+        assert_eq!(copy.situation(), "moved to another cluster");
     }
 }

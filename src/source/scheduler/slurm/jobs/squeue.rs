@@ -1,6 +1,6 @@
 //! Lists the queue, and adds what one listing does not tell.
 
-use super::{Jobs, every_state::UnnamedHolds, listing::Known};
+use super::{Jobs, every_state::UnnamedHolds, listing::Known, suspensions::Suspensions};
 use crate::{
     source::{
         Result,
@@ -15,6 +15,7 @@ use tokio::sync::Mutex;
 pub struct Cache {
     known: Mutex<Known>,
     unnamed_holds: Mutex<UnnamedHolds>,
+    suspensions: Mutex<Suspensions>,
     chains: Mutex<Chains>,
 }
 
@@ -40,6 +41,10 @@ impl Slurm {
 
         let mut holds = cache.unnamed_holds.lock().await;
         self.add_unnamed_holds(&whose, &mut jobs, &mut holds).await;
+
+        let mut suspensions = cache.suspensions.lock().await;
+        self.time_suspended(&whose, &mut jobs, &mut suspensions)
+            .await;
 
         let mut chains = cache.chains.lock().await;
         self.mark_stuck(&whose, &mut jobs, &mut chains).await;

@@ -14,6 +14,9 @@ pub fn set_state(job: &mut Job, native: &str, reason: &str) {
     let word = native.split(' ').next().unwrap_or(native);
     job.state = state(word);
 
+    // A federation revokes the other copies of a job when one of its clusters starts it.
+    job.moved = word == "REVOKED";
+
     if job.state.is_final() {
         job.reason = cause_of_failure(word).into();
         return;
@@ -41,7 +44,7 @@ fn state(word: &str) -> JobState {
         "SUSPENDED" | "STOPPED" => Suspended,
         "COMPLETING" | "STAGE_OUT" => Ending,
         "COMPLETED" => Completed,
-        "CANCELLED" | "REVOKED" => Cancelled,
+        "CANCELLED" => Cancelled,
         "FAILED" | "TIMEOUT" | "OUT_OF_MEMORY" | "PREEMPTED" | "NODE_FAIL" | "BOOT_FAIL"
         | "DEADLINE" => Failed,
         _ => Unknown,
@@ -79,8 +82,9 @@ fn wait_reason(reason: &str) -> Option<WaitReason> {
         "BeginTime" => WaitReason::BeginTime,
         "Reservation" => WaitReason::Reservation,
         "PartitionDown" | "PartitionInactive" => WaitReason::QueueClosed,
-        "PartitionTimeLimit" | "PartitionNodeLimit" | "PartitionConfig" | "BadConstraints"
-        | "InvalidAccount" | "InvalidQOS" => WaitReason::NeverFits,
+        "PartitionNodeLimit" => WaitReason::NodeLimit,
+        "PartitionTimeLimit" | "PartitionConfig" | "BadConstraints" | "InvalidAccount"
+        | "InvalidQOS" => WaitReason::NeverFits,
         _ => return family_of_reason(reason),
     };
     Some(wait)
