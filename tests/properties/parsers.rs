@@ -160,7 +160,7 @@ fn slurm(bytes: &[u8]) {
             .all(|place| place.node == "k80-01")
     );
     assert!(
-        slurm::details::logs(&job, "/w", [&text, ""], "n")
+        slurm::details::logs(&job, "/w", [&text, ""], &Default::default())
             .stdout
             .starts_with('/')
     );

@@ -33,6 +33,9 @@ impl Release {
     /// Accounting keeps the paths of a job's logs.
     pub const KEEPS_LOG_PATHS: Self = Self::new(24, 5);
 
+    /// The name of a log can have `%r` and `%S`, and its `%N` is the node's name, not the host's.
+    pub const NAMES_LOGS_BY_RUN: Self = Self::new(25, 11);
+
     const fn new(year: u32, month: u32) -> Self {
         Self { year, month }
     }

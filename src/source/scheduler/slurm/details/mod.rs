@@ -1,19 +1,20 @@
 //! What Slurm says about one job: its paths, its dependencies, its priority and its use so far.
 
 mod figures;
+mod host_name;
 mod log_paths;
 mod past;
 mod row;
 
-pub use log_paths::logs;
+pub use log_paths::{Run, logs};
 
-use super::Slurm;
+use super::{Slurm, release::Release};
 use crate::{
     model::{Details, Job, JobState},
     source::{Error, Result},
     transport::quote,
 };
-use row::Row;
+use row::{Format, Row};
 
 const TIMEOUT_SECONDS: u64 = 40;
 
@@ -23,9 +24,10 @@ const NOTHING: &str = ":";
 impl Slurm {
     pub(super) async fn read_details(&self, job: &Job) -> Result<Details> {
         let id = self.address(job)?;
-        let squeue = format!("squeue --local -h -a -t all -j {id} -O {}", row::format());
+        let names_logs_by_run = self.is_at_least(Release::NAMES_LOGS_BY_RUN);
+        let format = Format::new(names_logs_by_run);
         let commands = [
-            squeue,
+            self.row_command(job, &id, format),
             self.figures_command(job, &id),
             self.share_command(job),
         ];
@@ -37,14 +39,25 @@ impl Slurm {
             .await
             .map_err(|error| Error::unanswered("squeue", error))?;
 
-        let Some(row) = Row::find(&listed.stdout, job.number) else {
+        let Some(row) = Row::find(&listed.stdout, format, job.number) else {
             if job.is_over() {
                 return self.past_details(job).await;
             }
             return Err(Error::of("squeue", &listed));
         };
 
-        let mut details = row.into_details(job);
+        let logs = self.find_logs(job, &row.patterns(job)).await;
+        let mut details = row.into_details();
+        details.logs = Some(logs);
+
+        // The queue knows only a job's latest run, and an earlier one may have its own log.
+        if names_logs_by_run
+            && job.is_over()
+            && let Ok(past) = self.past_details(job).await
+        {
+            details.logs = past.logs;
+        }
+
         match job.state {
             JobState::Running => details.usage = figures::usage(&figures.text()),
             JobState::Pending => {
@@ -58,6 +71,18 @@ impl Slurm {
             _ => {}
         }
         Ok(details)
+    }
+
+    fn row_command(&self, job: &Job, id: &str, format: Format) -> String {
+        // Some releases list such a job only if they are asked for no states.
+        let states = if job.native_state == "RESV_DEL_HOLD" {
+            String::new()
+        } else {
+            format!(" -t {}", self.every_state())
+        };
+
+        let (squeue, format) = (self.squeue(), format.argument());
+        format!("{squeue} -h{states} -j {id} -O {format}")
     }
 
     /// Asks what makes up a waiting job's priority, or what a running one has used.

@@ -1,8 +1,8 @@
 //! The details of a job that only accounting remembers.
 
-use super::log_paths::logs;
+use super::log_paths::{Patterns, Run};
 use crate::{
-    model::{Details, Job, Logs},
+    model::{Details, Job, Time},
     source::{
         Error, Result,
         scheduler::slurm::{Slurm, fields, release::Release},
@@ -19,77 +19,133 @@ enum Kept {
     Nothing,
     SubmitLine,
     Paths,
+    /// With what those can say of a run.
+    PathsAndRun,
 }
 
 impl Kept {
-    /// Always two fields, so that every record has the same length. `JobID` is only filler.
+    /// Always four fields, so that every record has the same length. `JobID` is only filler.
     fn fields(self) -> &'static str {
         match self {
-            Self::Nothing => "JobID,JobID",
-            Self::SubmitLine => "SubmitLine,JobID",
-            Self::Paths => "StdOut,StdErr",
+            Self::Nothing => "JobID,JobID,JobID,JobID",
+            Self::SubmitLine => "SubmitLine,JobID,JobID,JobID",
+            Self::Paths => "StdOut,StdErr,JobID,JobID",
+            Self::PathsAndRun => "StdOut,StdErr,Restarts,SLUID",
         }
     }
+
+    fn has_paths(self) -> bool {
+        matches!(self, Self::Paths | Self::PathsAndRun)
+    }
+}
+
+/// What accounting has of one run.
+struct Record {
+    submitted: Option<Time>,
+    patterns: Patterns,
 }
 
 impl Slurm {
     pub(super) async fn past_details(&self, job: &Job) -> Result<Details> {
-        let kept = if self.is_before(Release::KEEPS_SUBMIT_LINE) {
+        let kept = self.kept();
+        let mut records = self.read_records(job, kept).await?;
+
+        // The job's own run goes last. Failing that, the latest is there.
+        records.sort_by_key(|record| record.submitted == job.submitted);
+        let Some(Record { patterns, .. }) = records.pop() else {
+            let why = "neither the queue nor accounting has it any more";
+            return Err(Error::Refused(why.to_owned()));
+        };
+
+        let mut logs = self.find_logs(job, &patterns).await;
+        if !kept.has_paths() {
+            logs.if_missing = Some(PATH_IS_A_GUESS);
+        }
+
+        Ok(Details {
+            directory: Some(patterns.directory),
+            logs: Some(logs),
+            ..Details::default()
+        })
+    }
+
+    fn kept(&self) -> Kept {
+        if self.is_before(Release::KEEPS_SUBMIT_LINE) {
             Kept::Nothing
         } else if self.is_before(Release::KEEPS_LOG_PATHS) {
             Kept::SubmitLine
+        } else if self.is_at_least(Release::NAMES_LOGS_BY_RUN) {
+            Kept::PathsAndRun
         } else {
             Kept::Paths
-        };
+        }
+    }
 
+    async fn read_records(&self, job: &Job, kept: Kept) -> Result<Vec<Record>> {
         let id = self.address(job)?;
         let token = format!("~{}", random_token());
         let options = format!(
-            "-n -X -p --delimiter={} -j {id} -o JobIDRaw,WorkDir,{}",
+            "{} -n -X -D -p --delimiter={} -j {id} -o JobIDRaw,Submit,WorkDir,{}",
+            self.cluster_option(),
             quote(&token),
             kept.fields()
         );
         let output = self.sacct(&options).await?;
 
-        let rows = fields::table(&output.stdout, &token, |record| details(record, kept, job));
-        let latest = rows.and_then(|mut rows| rows.value.pop());
-        latest.ok_or_else(|| {
-            Error::Refused("neither the queue nor accounting has it any more".to_owned())
-        })
+        let records = fields::table(&output.stdout, &token, |row| record(row, kept, job));
+        Ok(records.map(|records| records.value).unwrap_or_default())
     }
 }
 
-/// `None` if the record is another job's.
-fn details(record: [&str; 4], kept: Kept, job: &Job) -> Option<Details> {
-    let [number, directory, first_kept, second_kept] = record;
+/// `None` if the row is another job's.
+fn record(row: [&str; 7], kept: Kept, job: &Job) -> Option<Record> {
+    let [
+        number,
+        submit,
+        directory,
+        first_kept,
+        second_kept,
+        restarts,
+        sluid,
+    ] = row;
     if number != job.number.to_string() {
         return None;
     }
 
-    let host = job.node_names().into_iter().next().unwrap_or_default();
-    let logs = if kept == Kept::Paths {
-        logs(job, directory, [first_kept, second_kept], &host)
+    let [stdout, stderr] = if kept.has_paths() {
+        [first_kept, second_kept].map(str::to_owned)
     } else {
-        guess_logs(job, directory, first_kept, &host)
+        submitted_patterns(first_kept)
     };
 
-    Some(Details {
-        directory: Some(directory.to_owned()),
-        logs: Some(logs),
-        ..Details::default()
+    let node = job.node_names().into_iter().next().unwrap_or_default();
+    let mut run = Run {
+        node: node.into(),
+        ..Run::default()
+    };
+    if kept == Kept::PathsAndRun {
+        run.restarts = restarts.to_owned();
+        run.sluid = sluid.to_owned();
+    }
+
+    Some(Record {
+        submitted: fields::time(submit),
+        patterns: Patterns {
+            directory: directory.to_owned(),
+            stdout,
+            stderr,
+            run,
+        },
     })
 }
 
-/// The paths that the submitting command gave, or else the default. The script may have set others.
-fn guess_logs(job: &Job, directory: &str, submit_line: &str, host: &str) -> Logs {
+/// The patterns that the submitting command gave, if any. The script may have set others.
+fn submitted_patterns(submit_line: &str) -> [String; 2] {
     let words = shlex::split(submit_line).unwrap_or_default();
-    let stdout = option_value(&words, "-o", "--output").unwrap_or_default();
-    let stderr = option_value(&words, "-e", "--error").unwrap_or_default();
+    let stdout = option_value(&words, "-o", "--output");
+    let stderr = option_value(&words, "-e", "--error");
 
-    Logs {
-        if_missing: Some(PATH_IS_A_GUESS),
-        ..logs(job, directory, [stdout, stderr], host)
-    }
+    [stdout, stderr].map(|pattern| pattern.unwrap_or_default().to_owned())
 }
 
 /// Finds `-o VALUE` or `--output VALUE`, and failing those, `--output=VALUE`.

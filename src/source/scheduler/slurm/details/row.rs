@@ -1,13 +1,13 @@
 //! The details of a job that `squeue` still lists.
 
-use super::log_paths::logs;
+use super::log_paths::{Patterns, Run};
 use crate::{
     model::{Dependency, Details, Job},
     source::scheduler::slurm::{chains::awaited_id, fields},
 };
 
 /// Each field and its width in bytes. They are fixed, as releases before 20.02 take no suffix.
-const COLUMNS: [(&str, usize); 8] = [
+const COLUMNS: [(&str, usize); 10] = [
     ("jobid", 12),
     ("batchhost", 64),
     ("qos", 64),
@@ -16,17 +16,38 @@ const COLUMNS: [(&str, usize); 8] = [
     ("command", 1024),
     ("stdout", 1024),
     ("stderr", 1024),
+    ("restartcnt", 12),
+    ("sluid", 24),
 ];
 
-/// The argument of `squeue -O`.
-pub fn format() -> String {
-    COLUMNS
-        .map(|(name, width)| format!("{name}:{width}"))
-        .join(",")
+/// How many of those are asked of a release whose logs cannot name a run.
+const COMMON_COLUMNS: usize = 8;
+
+/// The columns that one release is asked for.
+#[derive(Clone, Copy)]
+pub struct Format(&'static [(&'static str, usize)]);
+
+impl Format {
+    pub fn new(names_logs_by_run: bool) -> Self {
+        if names_logs_by_run {
+            Self(&COLUMNS)
+        } else {
+            Self(&COLUMNS[..COMMON_COLUMNS])
+        }
+    }
+
+    /// The argument of `squeue -O`.
+    pub fn argument(self) -> String {
+        let columns = self.0.iter().map(|(name, width)| format!("{name}:{width}"));
+        columns.collect::<Vec<_>>().join(",")
+    }
+
+    fn width(self) -> usize {
+        self.0.iter().map(|(_, width)| width).sum()
+    }
 }
 
 pub struct Row {
-    number: String,
     batch_host: String,
     qos: String,
     dependency: String,
@@ -34,21 +55,23 @@ pub struct Row {
     command: String,
     stdout: String,
     stderr: String,
+    restarts: String,
+    sluid: String,
 }
 
 impl Row {
     /// The row of job `number`. The id of an array brings a row for each of its tasks.
-    pub fn find(listing: &[u8], number: u64) -> Option<Self> {
-        let width: usize = COLUMNS.iter().map(|(_, width)| width).sum();
-        let line_length = width + "\n".len();
-        let number = number.to_string();
+    pub fn find(listing: &[u8], format: Format, number: u64) -> Option<Self> {
+        let width = format.width();
+        let first_column = format!("{number:<0$}", COLUMNS[0].1);
 
-        // Rows are counted from the end, as a site's wrapper script may print a line first. If the
-        // listing is cut off, no row then has the id in its place.
-        listing
-            .rchunks_exact(line_length)
+        // A path can hold a newline, and a site's wrapper script may print lines of its own. So a
+        // row is known by its id and its length.
+        let line_ends = memchr::memchr_iter(b'\n', listing);
+        let mut lines = line_ends.filter_map(|end| listing.get(end.checked_sub(width)?..end));
+        lines
+            .rfind(|line| line.starts_with(first_column.as_bytes()))
             .map(Self::cut)
-            .find(|row| row.number == number)
     }
 
     fn cut(mut line: &[u8]) -> Self {
@@ -61,7 +84,7 @@ impl Row {
         });
 
         let [
-            number,
+            _number,
             batch_host,
             qos,
             dependency,
@@ -69,9 +92,10 @@ impl Row {
             command,
             stdout,
             stderr,
+            restarts,
+            sluid,
         ] = columns;
         Self {
-            number,
             batch_host,
             qos,
             dependency,
@@ -79,16 +103,35 @@ impl Row {
             command,
             stdout,
             stderr,
+            restarts,
+            sluid,
         }
     }
 
-    pub fn into_details(self, job: &Job) -> Details {
-        let patterns = [self.stdout.as_str(), self.stderr.as_str()];
-        let logs = logs(job, &self.directory, patterns, &self.batch_host);
+    pub fn patterns(&self, job: &Job) -> Patterns {
+        // The row is that of the job's latest run, which may be on other nodes than `job`.
+        let nodes = job.node_names();
+        let node = match nodes.first() {
+            Some(first) if !nodes.iter().any(|node| *node == self.batch_host) => first.to_string(),
+            _ => self.batch_host.clone(),
+        };
 
+        Patterns {
+            directory: self.directory.clone(),
+            stdout: self.stdout.clone(),
+            stderr: self.stderr.clone(),
+            run: Run {
+                node,
+                restarts: self.restarts.clone(),
+                sluid: self.sluid.clone(),
+            },
+        }
+    }
+
+    /// All but the paths of the logs.
+    pub fn into_details(self) -> Details {
         let mut details = Details {
             dependencies: dependencies(&self.dependency),
-            logs: Some(logs),
             directory: Some(self.directory),
             ..Details::default()
         };
@@ -119,6 +162,23 @@ fn dependencies(text: &str) -> Vec<Dependency> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_row_is_found_among_a_wrappers_lines() {
+        let format = Format::new(false);
+        let row = |number| {
+            format!(
+                "{number:<12}{:<1$}\n",
+                format!("n{number}"),
+                format.width() - 12
+            )
+        };
+        let listing = format!("News\n{}{}Goodbye\n", row(7), row(71));
+        let host = |listing: &str| Some(Row::find(listing.as_bytes(), format, 7)?.batch_host);
+
+        assert_eq!(host(&listing).unwrap(), "n7");
+        assert_eq!(host(&listing[..2000]), None);
+    }
 
     #[test]
     fn dependencies_in_old_and_new_spelling() {
