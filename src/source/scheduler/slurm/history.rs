@@ -1,37 +1,54 @@
 //! From `sacct` to finished jobs.
 
+mod sacct;
+
+pub(super) use sacct::QueryRange;
+
 use super::{
-    Slurm,
     fields::{self, MIB},
-    jobs,
+    id, jobs,
 };
 use crate::{
-    model::{Job, JobUsage, units},
-    source::{Error, HistoryQuery, Partial, Result},
-    transport::{Output, quote, random_token},
+    model::{Job, JobUsage, RunTime, units},
+    source::Partial,
 };
 
 /// What `sacct -o` is asked for, in the order that [`Row::new`] takes.
 const FORMAT: &str = "JobID,JobIDRaw,State,ExitCode,Submit,Start,End,AllocTRES,NodeList,Partition,\
-    User,Account,Timelimit,AllocCPUS,NNodes,ReqMem,TotalCPU,MaxRSS,NTasks,JobName";
+    User,Account,Timelimit,AllocCPUS,NNodes,ReqMem,TotalCPU,MaxRSS,NTasks,Suspended,JobName";
+const FIELD_COUNT: usize = 21;
 
-/// The finished jobs in a listing, in which the steps of each job follow it.
+/// The state of a run after which its job went back to the queue.
+const REQUEUED: &str = "REQUEUED";
+
+/// The runs in a listing, in which the steps of each follow it. Some may not have ended.
 pub fn parse(listing: &[u8], token: &str) -> Option<Partial<Vec<Job>>> {
     let mut jobs: Vec<Job> = Vec::new();
-    let rows = fields::table(listing, token, |record| {
-        let row = Row::new(record);
-        match row.job_of_step() {
-            Some(id) => add_step(&mut jobs, id, &row),
-            None => jobs.push(row.job()?),
+    let mut doubts = Vec::new();
+
+    let mut rows = fields::table(listing, token, |record| {
+        let mut row = Row::new(record);
+
+        if id::is_cut(row.common.id) {
+            let known_part = id::without_cut_end(row.common.id)?;
+            row.common.id = &known_part;
+
+            let job = row.job()?;
+            let array = job.parsed_id.number;
+            doubts.push(format!(
+                "{array} may have more tasks: sacct cuts their list"
+            ));
+            jobs.push(job);
+        } else if let Some(id) = row.job_of_step() {
+            add_step(&mut jobs, id, &row);
+        } else {
+            jobs.push(row.job()?);
         }
         Some(())
     })?;
 
-    jobs.retain(Job::is_over);
-    Some(Partial {
-        value: jobs,
-        gaps: rows.gaps,
-    })
+    rows.gaps.doubts = doubts;
+    Some(rows.map(|_| jobs))
 }
 
 /// A job, or one of its steps, as `sacct` prints it.
@@ -44,10 +61,11 @@ struct Row<'a> {
     /// That of the largest task. Only a step has one.
     peak_memory: &'a str,
     step_tasks: &'a str,
+    suspended: &'a str,
 }
 
 impl<'a> Row<'a> {
-    fn new(record: [&'a str; 20]) -> Self {
+    fn new(record: [&'a str; FIELD_COUNT]) -> Self {
         let [
             id,
             number,
@@ -68,6 +86,7 @@ impl<'a> Row<'a> {
             cpu_time,
             peak_memory,
             step_tasks,
+            suspended,
             name,
         ] = record;
 
@@ -96,6 +115,7 @@ impl<'a> Row<'a> {
             cpu_time,
             peak_memory,
             step_tasks,
+            suspended,
         }
     }
 
@@ -106,11 +126,16 @@ impl<'a> Row<'a> {
     }
 
     fn job(&self) -> Option<Job> {
-        let mut job = self.common.job()?;
+        let mut job = self.run()?;
         job.cpus = self.cpus.parse().ok().filter(|&cpus| cpus > 0);
         if job.memory.is_none() {
             job.memory = requested_memory(self.requested_memory, &job);
         }
+
+        job.run_time = match units::parse_seconds(self.suspended) {
+            Some(paused @ 1..) => RunTime::Resumed { paused },
+            _ => RunTime::SinceStart,
+        };
 
         // A site that gathers no figures reports no time at all.
         let cpu_seconds = units::parse_clock(self.cpu_time).filter(|&seconds| seconds > 0.0);
@@ -120,6 +145,24 @@ impl<'a> Row<'a> {
         }));
 
         Some(job)
+    }
+
+    /// In the queue, `REQUEUED` is a job that waits again. Here it is the run that was cut short.
+    fn run(&self) -> Option<Job> {
+        if self.common.state != REQUEUED {
+            return self.common.job();
+        }
+
+        let failed = jobs::Row {
+            state: "FAILED",
+            exit_code: "",
+            ..self.common
+        };
+        Some(Job {
+            native_state: REQUEUED.into(),
+            reason: "requeued".into(),
+            ..failed.job()?
+        })
     }
 }
 
@@ -157,54 +200,6 @@ fn requested_memory(text: &str, job: &Job) -> Option<u64> {
     (bytes > 0).then_some(bytes)
 }
 
-/// The options that make `sacct` list the jobs of a query.
-fn selection(query: HistoryQuery<'_>) -> String {
-    match query {
-        HistoryQuery::Since(user, time) => {
-            let whose = match user {
-                Some(user) => format!("-u {}", quote(user)),
-                None => "-a".to_owned(),
-            };
-
-            // The oldest releases read no relative time. All read local time, so the host converts.
-            format!("-S \"$(date -d @{time} +%Y-%m-%dT%H:%M:%S)\" {whose}")
-        }
-        HistoryQuery::Job(target) => format!("-j {}", target.number),
-    }
-}
-
-impl Slurm {
-    pub(super) async fn sacct(&self, options: &str) -> Result<Output> {
-        let command = format!("sacct{} {options}", self.cluster_option());
-        let output = match self.list("sacct", &command).await {
-            Err(Error::Refused(why)) if why.contains("storage is disabled") => {
-                return Err(Error::Unsupported(why));
-            }
-            result => result?,
-        };
-
-        let failed_with_status_0 = output.stdout.is_empty() && output.stderr.contains("error:");
-        if failed_with_status_0 {
-            return Err(Error::of("sacct", &output));
-        }
-        Ok(output)
-    }
-
-    pub(super) async fn read_history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
-        let selection = selection(query);
-
-        // The delimiter shows in ps, so it is used only once.
-        let token = format!("~{}", &random_token()[..8]);
-        let delimiter = quote(&token);
-
-        // There is no `-X`, as the peak of memory is on the rows of the steps.
-        let options = format!("-n -p --delimiter={delimiter} {selection} -o {FORMAT}");
-        let output = self.sacct(&options).await?;
-
-        parse(&output.stdout, &token).ok_or_else(|| Error::unreadable("sacct", &self.info))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -223,7 +218,7 @@ mod tests {
 
         format!(
             "{id}~9~{state}~0:0~1~1000~{end}~~n1~p~ana~~Partition_Limit~\
-             {cpus}~{nodes}~{asked}~{cpu}~{peak}~{tasks}~x~\n"
+             {cpus}~{nodes}~{asked}~{cpu}~{peak}~{tasks}~00:00:00~x~\n"
         )
     }
 
@@ -279,6 +274,43 @@ mod tests {
 
         assert_eq!(format!("{:.1}", efficiency.cpu.unwrap() * 100.0), "5.0");
         assert_eq!(efficiency.hint(&job, 0).unwrap(), "43 CPUs would do");
+    }
+
+    #[test]
+    fn time_spent_suspended_is_no_run_time() {
+        let listing = record("9|COMPLETED|127|1|1||00:07||").replace("00:00:00", "00:02:00");
+        let job = parse(listing.as_bytes(), "~").unwrap().value.remove(0);
+
+        assert_eq!(job.elapsed(0), Some(7));
+        assert_eq!(efficiency(&job).cpu, Some(1.0));
+    }
+
+    #[test]
+    fn a_requeued_run_has_ended_and_a_revoked_copy_has_not() {
+        let requeued = job(&["9|REQUEUED|60|1|1||||"]);
+        assert_eq!(requeued.ending(), "requeued");
+        assert_eq!(requeued.elapsed(0), Some(60));
+
+        assert!(!job(&["9|REVOKED|0|1|1||||"]).is_over());
+    }
+
+    #[test]
+    fn a_cut_id_keeps_the_tasks_that_it_names_whole() {
+        for (cut, known_part) in [
+            (
+                "77_[1-2,4,7,11,16,22,29,37,46,56-",
+                "77_[1-2,4,7,11,16,22,29,37,46]",
+            ),
+            ("77_[1,3,10-1...]", "77_[1,3]"),
+            ("77_[1,3,10%5", "77_[1,3,10]"),
+        ] {
+            let listing = record(&format!("{cut}|CANCELLED by 0|0|0|1||||"));
+            let jobs = parse(listing.as_bytes(), "~").unwrap();
+
+            assert_eq!(jobs.value[0].id, known_part);
+            assert_eq!(jobs.gaps.unparsed, 0);
+            assert!(jobs.gaps.doubts[0].starts_with("77 may have more tasks"));
+        }
     }
 
     #[test]

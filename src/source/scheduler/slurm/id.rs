@@ -60,6 +60,20 @@ pub fn is_cut(id: &str) -> bool {
     id.contains("_[") && (!id.ends_with(']') || id.contains(".."))
 }
 
+/// The id of those tasks that a cut id names for certain.
+pub fn without_cut_end(id: &str) -> Option<String> {
+    // The last item may have lost digits, or the end of its range.
+    let before_dots = id.split('.').next()?;
+    let (whole_items, _) = before_dots.rsplit_once([',', '%'])?;
+    Some(format!("{whole_items}]"))
+}
+
+/// Whether a job was submitted to a federation, which keeps the number of its first cluster in
+/// the top six bits of its id.
+pub fn is_federated(number: u64) -> bool {
+    number >= 1 << 26
+}
+
 /// `text` is what follows the underscore: `3` or `[4-20%3]`.
 fn array_part(number: &str, text: &str) -> Option<ArrayPart> {
     let mut limit = None;

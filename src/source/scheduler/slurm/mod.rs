@@ -61,6 +61,7 @@ pub struct Slurm {
     one_users_jobs: jobs::Cache,
     everyones_jobs: jobs::Cache,
     limits: Mutex<queues::LimitCache>,
+    query_range: history::QueryRange,
 }
 
 impl Slurm {
@@ -82,6 +83,7 @@ impl Slurm {
             one_users_jobs: jobs::Cache::default(),
             everyones_jobs: jobs::Cache::default(),
             limits: Mutex::default(),
+            query_range: history::QueryRange::default(),
         }
     }
 
