@@ -25,7 +25,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
 /// The command for an action.
 ///
 /// `cluster` is the option that names another cluster, if any. Before 20.02.4, scancel ignores
-/// `SLURM_CLUSTERS`.
+/// `SLURM_CLUSTERS`, and a site's wrapper may drop it for any tool.
 pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand {
     let id = id_to_act_on(target).ok_or("too many tasks to name; act on the whole array")?;
     let id = quote(&id);
@@ -33,13 +33,16 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
     let command = match action {
         // Without -v, a cancel of a finished or unknown job fails silently.
         Action::Cancel => format!("scancel{cluster} -v {id}"),
-        Action::Hold => format!("scontrol hold {id}"),
-        Action::Release => format!("scontrol release {id}"),
-        Action::Requeue => format!("scontrol requeue {id}"),
+        Action::Hold => format!("scontrol{cluster} hold {id}"),
+        Action::Release => format!("scontrol{cluster} release {id}"),
+        Action::Requeue => format!("scontrol{cluster} requeue {id}"),
         // Without --full, the batch script itself gets no signal.
         Action::Signal(signal) => format!("scancel{cluster} -v --full --signal={signal} {id}"),
         Action::TimeLimit(seconds) => {
-            format!("scontrol update JobId={id} TimeLimit={}", clock(seconds))
+            format!(
+                "scontrol{cluster} update JobId={id} TimeLimit={}",
+                clock(seconds)
+            )
         }
         _ => return Err(unsupported("Slurm", action)),
     };

@@ -8,7 +8,8 @@ use crate::{
 
 impl Slurm {
     pub(super) async fn read_placements(&self, job: &Job) -> Result<Vec<Placement>> {
-        let command = format!("scontrol -d show job {}", self.address(job)?);
+        let cluster = self.cluster_option();
+        let command = format!("scontrol{cluster} -d show job {}", self.address(job)?);
         let output = self.ask("scontrol", &command).await?;
 
         let record = output.text();
@@ -21,14 +22,17 @@ impl Slurm {
 
     pub(super) async fn read_document(&self, job: &Job, which: Document) -> Result<String> {
         let id = self.address(job)?;
+        let cluster = self.cluster_option();
         let command = match which {
             // People read this, so its times are dates.
-            Document::Record => format!("SLURM_TIME_FORMAT=standard scontrol -d show job {id}"),
+            Document::Record => {
+                format!("SLURM_TIME_FORMAT=standard scontrol{cluster} -d show job {id}")
+            }
             Document::Script if self.is_before(Release::SCRIPT_TO_STDOUT) => {
                 let why = "Slurm before 18.08 can write a job's script only to a file";
                 return Err(Error::Unsupported(why.to_owned()));
             }
-            Document::Script => format!("scontrol write batch_script {id} -"),
+            Document::Script => format!("scontrol{cluster} write batch_script {id} -"),
         };
 
         let output = self.ask("scontrol", &command).await?;
