@@ -1,6 +1,6 @@
-//! Slurm where no lab can run it: old releases, replayed from captures.
+//! Slurm where no lab can run it: old releases, replayed from captures, and other sites' ways.
 
-use crate::common::{Home, repository};
+use crate::common::{Home, SLURM, Site, repository};
 
 /// The captures were made with this token, and the stand-ins put in the one that they are given.
 fn replay(release: &str, version: &str) -> Home {
@@ -61,4 +61,94 @@ fn a_missing_squeue_is_one_plain_message() {
     home.configure_local("slurm", "setup = 'for tool in sh awk base64 timeout id sed head uname date env dd sleep; do ln -sf $(command -v $tool) bin; done; PATH=~/bin'");
     let run = home.run("jobs").expect(1, "setup = \"module load slurm\"");
     assert_eq!(run.stderr.lines().count(), 1);
+}
+
+#[test]
+fn a_wrapper_with_few_options_is_asked_with_fewer() {
+    let home = SLURM.user("7 running trainer");
+    home.before(
+        "squeue",
+        r#"case "$*" in *--local*) echo 'Usage: squeue [-ahjoOtu]' >&2; exit 2 ;; esac"#,
+    );
+
+    home.list("jobs").have("id state", &["7 running"]);
+}
+
+#[test]
+fn a_wrapper_that_prints_its_own_table_is_quoted() {
+    let home = SLURM.user("7 running trainer");
+    home.before(
+        "squeue",
+        r#"[ "$1" = --version ] || { printf 'Queue as of 10:00\n7 R trainer\n'; exit; }"#,
+    );
+
+    home.run("jobs").expect(1, "It printed: Queue as of 10:00");
+}
+
+#[test]
+fn an_old_release_is_read_through_a_wrapper_that_drops_the_format() {
+    let home = Site::Slurm("19.05.8").user("7 running trainer");
+    home.before("squeue", "unset SQUEUE_FORMAT; echo Welcome");
+
+    home.list("jobs").have("id gpus", &["7 1"]);
+}
+
+#[test]
+fn a_revoked_copy_is_no_cancelled_job() {
+    const ID: &str = "67108871";
+    let home = SLURM.user(&format!("{ID} revoked trainer"));
+    home.write("accounting", format!("{ID} revoked trainer"));
+
+    home.run("jobs").expect(0, "moved to another cluster");
+    assert!(home.list("history").0.is_empty());
+    home.run(&format!("wait here {ID} --timeout 3s"))
+        .expect(1, "has not ended");
+
+    // The result is among the records of the cluster that ran it.
+    home.before(
+        "sacct",
+        &format!(r#"[ "$1" != --allclusters ] || echo {ID} completed trainer >~/accounting"#),
+    );
+    home.run(&format!("wait here {ID}")).expect(0, "completed");
+}
+
+#[test]
+fn a_log_is_named_by_its_run_from_25_11() {
+    let home = Site::Slurm("25.11.0").user("7 running trainer");
+    home.before("squeue", "export SITE_LOG=%j-%N-%r-%S.out");
+    home.write("7-g1-2-s8FJ3K2.out", "the third run");
+
+    home.open("")
+        .shows("trainer…running")
+        .press("l")
+        .shows("the third run");
+}
+
+#[test]
+fn a_path_that_is_a_guess_says_so_and_can_be_corrected() {
+    let home = SLURM.user("7 running trainer");
+    home.before("squeue", "export SITE_LOG=%N.out");
+    home.write("logs/real.out", "found at last");
+
+    let mut screen = home.open("");
+    screen
+        .shows("trainer…running")
+        .press("l")
+        .shows("a guess")
+        .shows("P correct the path")
+        .press("P")
+        .shows("Path of the stdout of 7")
+        .press("\x15logs/real.out\r")
+        .shows("found at last");
+
+    // The correction outlasts the view, until it is taken back.
+    screen
+        .press("l")
+        .hides("found at last")
+        .press("l")
+        .shows("found at last")
+        .press("P\x15\r")
+        .shows("a guess")
+        .press("P\x15~/logs/real.out\r")
+        .shows("found at last");
 }
