@@ -64,6 +64,24 @@ fn the_tool_follows_from_the_mount_and_its_exit_status_does_not_matter() {
 }
 
 #[test]
+fn beegfs_is_asked_with_the_tool_that_answers() {
+    let version_8 = r#"[ "$*" != 'quota list-usage --uids current --raw --output table' ] ||
+        echo 'ana  1  user  default  80/100  3/∞'"#;
+    let home = mounted("beegfs", "beegfs", version_8);
+    let used = || home.list("quotas").lines("scope used_bytes hard_bytes");
+    assert_eq!(used(), ["user 80 100"]);
+
+    home.program("beegfs-ctl", "echo Unable to reach the management; exit 1");
+    assert_eq!(used(), ["user 80 100"]);
+
+    home.program(
+        "beegfs-ctl",
+        r#"echo name,id,size,hard,files,hard; [ "$2" != --uid ] || echo ana,1,70,100,3,9"#,
+    );
+    assert_eq!(used(), ["user 70 100"]);
+}
+
+#[test]
 fn a_missing_tool_a_failed_tool_and_a_missing_path_each_say_so() {
     mounted("lustre", "lfs", "exit 127")
         .list("quotas")

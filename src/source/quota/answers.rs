@@ -14,11 +14,15 @@ use crate::{
 const QUOTAS_ARE_OFF: [&str; 2] = ["not enabled", "has no quota enabled"];
 
 /// What they say where it has, but none for this user, group or directory.
-const NONE_IS_SET: [&str; 4] = [
+const NONE_IS_SET: [&str; 7] = [
     ": none",
     "no limited resources",
     "No such attribute",
+    "no limits",
     "name,id,size",
+    "No information found for the specified ID",
+    // BeeGFS 8.0 learns how often usage is fetched from the first row, and has got none.
+    "is fetched every ? from",
 ];
 
 /// The tools that print a line even where no quota is set, so that their silence is a failure.

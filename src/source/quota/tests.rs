@@ -226,6 +226,40 @@ fn beegfs_rows_follow_a_banner_and_may_be_unlimited() {
 }
 
 #[test]
+fn beegfs_8_has_a_row_for_each_pool_and_each_of_my_groups() {
+    let user = "NAME  ID  TYPE  POOL  SPACE  INODE  \n\
+        ana  1  user  fast  95/100  3/∞  \n\
+        ana  1  user  slow  5/9223372036854775807  3/∞  \n\n\
+        INFO: Quota usage information is fetched every 30s from the server nodes";
+    let groups = "lab  2  group  fast  5/∞  10/10  \n\
+        other lab  3  group  fast  9/9  ?/?  ";
+
+    assert_eq!(
+        read("beegfs", &[user, groups]),
+        [(Scope::User, Warning, None), (Scope::Group, Blocked, None)]
+    );
+}
+
+#[test]
+fn an_answer_that_no_limit_is_set_is_no_failure() {
+    let gpfs = "Filesystem type KB quota limit in_doubt grace | files quota limit\n\
+        fs1        USR         no limits";
+    let beegfs_8_0 = "INFO: Quota usage information is fetched every ? from the server nodes";
+    let beegfs_8_4 = "WARNING: No information found for the specified ID(s).";
+
+    for (kind, answer) in [
+        ("gpfs", gpfs),
+        ("beegfs", beegfs_8_0),
+        ("beegfs", beegfs_8_4),
+    ] {
+        let quota = read_with(kind, WHOLE, &[(answer, 0), (answer, 0)]).remove(0);
+
+        assert_eq!(quota.note, "no quota is set", "{answer}");
+        assert!(!quota.tool_failed, "{answer}");
+    }
+}
+
+#[test]
 fn ceph_takes_the_limit_of_a_parent() {
     let own = "ceph.quota.max_bytes: No such attribute\nceph.dir.rbytes=\"3\"";
     let parent = "ceph.quota.max_bytes=\"10\"\nceph.dir.rbytes=\"12\"";
