@@ -1,6 +1,8 @@
 //! Reads the queue. My jobs and everyone's are asked for side by side, so that a slow listing
 //! delays no quick one.
 
+mod departures;
+
 use super::{Reading, Session, Snapshot, Whose};
 use crate::{
     model::Jobs,

@@ -39,6 +39,10 @@ pub enum Lookup {
     Placements,
     /// Which cluster this is.
     Identity,
+    /// Which of my jobs came and went between two listings.
+    Departures,
+    /// Where my jobs write their logs.
+    LogPaths,
 }
 
 /// What a job costs in credits, by the configured rates.

@@ -4,6 +4,7 @@
 mod accounting;
 mod arrays;
 mod changes;
+mod departures;
 mod expected;
 mod limits;
 
@@ -12,6 +13,7 @@ pub use accounting::Lookback;
 use super::{Notice, Snapshot, Whose};
 use crate::model::{Job, Jobs, Time};
 use arrays::Tally;
+use departures::Departures;
 use expected::Expected;
 use foldhash::{HashMap, HashSet};
 use std::{collections::VecDeque, sync::Arc};
@@ -31,9 +33,12 @@ pub struct Tracker {
     ended: VecDeque<Arc<Job>>,
     /// Jobs that left the queue, until accounting says how they ended.
     unresolved: Vec<Arc<Job>>,
+    /// When accounting is next worth asking about them.
+    next_lookback: Time,
     /// By the array's number.
     arrays: HashMap<u64, Tally>,
     pub expected: Expected,
+    pub departures: Departures,
 }
 
 struct LastListing {

@@ -24,6 +24,10 @@ pub enum SourceName {
     Identity,
     /// How vanished jobs ended, and which devices jobs hold.
     FollowUps,
+    /// Which of my jobs came and went between two listings.
+    Departures,
+    /// Where my jobs write their logs.
+    LogPaths,
 }
 
 impl SourceName {
@@ -55,6 +59,8 @@ impl fmt::Display for SourceName {
             Self::Clusters => f.write_str("clusters"),
             Self::Identity => f.write_str("identity"),
             Self::FollowUps => f.write_str("follow-ups"),
+            Self::Departures => f.write_str("departures"),
+            Self::LogPaths => f.write_str("log paths"),
         }
     }
 }
@@ -79,7 +85,10 @@ impl Snapshot {
                 ..Reading::default()
             },
             SourceName::Quota(path) => self.storage_at(path)?.reading.status(),
-            SourceName::Identity | SourceName::FollowUps => return None,
+            SourceName::Identity
+            | SourceName::FollowUps
+            | SourceName::Departures
+            | SourceName::LogPaths => return None,
         };
         Some(status)
     }
@@ -99,7 +108,11 @@ impl Snapshot {
             SourceName::Quota(path) => {
                 self.change_storage_at(path, |storage| storage.reading.pace = pace);
             }
-            SourceName::QuotaSearch | SourceName::Identity | SourceName::FollowUps => {}
+            SourceName::QuotaSearch
+            | SourceName::Identity
+            | SourceName::FollowUps
+            | SourceName::Departures
+            | SourceName::LogPaths => {}
         }
     }
 

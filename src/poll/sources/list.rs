@@ -20,6 +20,7 @@ const BACKGROUND_PACE: Duration = seconds(60);
 const NODES_AND_QUEUES_PACE: Duration = seconds(15);
 const HISTORY_PACE: Duration = seconds(30);
 const FOLLOW_UP_PACE: Duration = seconds(4);
+const DEPARTURES_PACE: Duration = seconds(20);
 const IDENTITY_PACE: Duration = seconds(10);
 const CLUSTERS_PACE: Duration = seconds(600);
 const QUOTA_PACE: Duration = seconds(300);
@@ -60,7 +61,9 @@ pub fn cluster() -> Vec<Source> {
             SourceName::FollowUps,
             |_| Some(FOLLOW_UP_PACE),
             |session| async move {
-                session.resolve_endings().await;
+                if is_lookback_due(&session) {
+                    session.resolve_endings().await;
+                }
                 session.read_placements().await;
             },
         )
@@ -69,6 +72,18 @@ pub fn cluster() -> Vec<Source> {
             session.find_companions().await;
         })
         .after_first_rows(),
+        Source::new(
+            SourceName::Departures,
+            |_| Some(DEPARTURES_PACE),
+            |session| async move { session.read_departures().await },
+        )
+        .after_first_rows(),
+        Source::new(
+            SourceName::LogPaths,
+            |_| Some(FOLLOW_UP_PACE),
+            |session| async move { session.read_log_paths().await },
+        )
+        .triggered_by(Trigger::Snapshot(|now| now.snapshot.mine.value.is_some())),
     ]
 }
 
@@ -195,13 +210,18 @@ fn clusters_pace(now: &Conditions) -> Option<Duration> {
 
 /// Whether a listing has raised a question: how a job ended, or which devices one holds.
 fn needs_follow_up(now: &Conditions) -> bool {
-    if now.session.store.tracker().has_unresolved() {
+    if is_lookback_due(now.session) {
         return true;
     }
 
     let devices_matter =
         now.demand.gpus == Need::Shown || !now.snapshot.inventory.measured.is_empty();
     devices_matter && !unplaced_jobs(now.snapshot).is_empty()
+}
+
+fn is_lookback_due(session: &Session) -> bool {
+    let now = session.host_time();
+    session.store.tracker().is_lookback_due(now)
 }
 
 /// While they are not shown, the host's GPUs are read once, and then only if I hold one or watch

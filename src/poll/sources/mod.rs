@@ -18,8 +18,9 @@ mod poller;
 mod source;
 
 pub use poller::Poller;
+pub use source::AfterRead;
 #[cfg(test)]
-pub use source::{AfterRead, Source, Trigger};
+pub use source::{Source, Trigger};
 
 use super::pace::seconds;
 use std::{future::pending, time::Duration};

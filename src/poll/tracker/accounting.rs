@@ -15,6 +15,9 @@ const PATIENCE: Time = 45;
 /// The same while accounting is failing.
 const PATIENCE_IN_FAILURE: Time = 600;
 
+/// The longest pause between two questions about one job.
+const LONGEST_PAUSE: Time = 16;
+
 /// How far before the earliest job a search of accounting begins.
 const MARGIN: Time = 60;
 
@@ -26,8 +29,13 @@ pub enum Lookback {
 }
 
 impl Tracker {
-    pub fn has_unresolved(&self) -> bool {
-        !self.unresolved.is_empty()
+    /// Whether a job awaits accounting's word, and it is time to ask.
+    pub fn is_lookback_due(&self, now: Time) -> bool {
+        // A clock that is set back must not put the question off.
+        let pause = self.next_lookback.saturating_sub(now);
+        let is_paused = (1..=LONGEST_PAUSE).contains(&pause);
+
+        !self.unresolved.is_empty() && !is_paused
     }
 
     /// The question covers whole arrays, as tasks can come and go between two listings.
@@ -79,9 +87,20 @@ impl Tracker {
             }
         }
 
+        self.put_off_lookback(now);
+
         let mut notices = Vec::new();
         self.announce(endings, &self.listed(), now, &mut notices);
         Notice::condense(notices)
+    }
+
+    /// Each pause is as long as the wait so far, since a question can make the host read its whole
+    /// accounting file.
+    fn put_off_lookback(&mut self, now: Time) {
+        let latest = self.unresolved.iter().filter_map(|job| job.ended).max();
+        let waited = now - latest.unwrap_or(now);
+
+        self.next_lookback = now + waited.min(LONGEST_PAUSE);
     }
 
     /// Leaves out the records of other jobs, even of those that once had the same id.

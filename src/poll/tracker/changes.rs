@@ -59,6 +59,7 @@ impl Tracker {
             }
         }
 
+        self.note_unlisted_departures(new, now, &mut endings);
         self.announce(endings, new, now, notices);
     }
 
@@ -109,7 +110,7 @@ impl Tracker {
     }
 
     /// Deals with a job that has left the queue without being seen to end.
-    fn note_departure(&mut self, job: &Job, now: Time, endings: &mut Vec<Arc<Job>>) {
+    pub(super) fn note_departure(&mut self, job: &Job, now: Time, endings: &mut Vec<Arc<Job>>) {
         let mut departed = Job {
             ended: Some(now),
             wait: None,
@@ -124,6 +125,7 @@ impl Tracker {
             departed.state = JobState::Unknown;
             departed.vanished = true;
             self.unresolved.push(Arc::new(departed));
+            self.next_lookback = now;
         }
     }
 

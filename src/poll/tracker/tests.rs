@@ -96,7 +96,7 @@ fn an_array_is_announced_once_at_each_end() {
         watcher.see(&[("7_1", Failed), ("7_2", Completed), ("7_3", Completed)]),
         ["7 x ended: 2 completed, 1 failed"]
     );
-    assert!(!watcher.tracker.has_unresolved());
+    assert!(watcher.tracker.unresolved.is_empty());
 
     watcher.now += TALLY_LASTS;
     watcher.see(&[]);
@@ -296,4 +296,54 @@ fn neither_an_older_record_nor_failing_accounting_settles_how_a_job_ended() {
             .message,
         "1 x failed: failed"
     );
+}
+
+/// A job that has left the queue, as the scheduler then tells of it.
+fn departed(id: &str) -> Job {
+    Job {
+        name: "x".into(),
+        submitted: Some(1005),
+        ..identity(id).unwrap()
+    }
+}
+
+#[test]
+fn a_job_that_comes_and_goes_between_two_listings_is_announced_once() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("2", Running)]);
+    watcher.tracker.departures.see(vec![departed("1")]);
+
+    let all = || ["1", "2", "3", "4_[1-2]"].map(departed).to_vec();
+    watcher.tracker.departures.see(all());
+    watcher.see(&[]);
+
+    let records = ["1", "2", "3", "4_1", "4_2"].map(|id| record(id, Completed, 1015));
+    let notices = watcher.tracker.resolve(Ok(records.into()), 1021);
+    let messages: Vec<_> = notices.iter().map(|notice| &notice.message).collect();
+    assert_eq!(
+        messages,
+        ["2 x completed", "3 x completed", "4 x ended: 2 completed"]
+    );
+
+    watcher.tracker.departures.see(all());
+    watcher.see(&[]);
+    assert!(watcher.tracker.unresolved.is_empty());
+}
+
+#[test]
+fn accounting_is_asked_less_often_the_longer_it_knows_nothing() {
+    let mut watcher = Watcher::new();
+    watcher.see(&[("1", Running)]);
+    watcher.see(&[]);
+
+    let mut asked_after = Vec::new();
+    for seconds in (0..120).step_by(4) {
+        let now = watcher.now + seconds;
+        if watcher.tracker.is_lookback_due(now) {
+            watcher.tracker.resolve(Ok(vec![]), now);
+            asked_after.push(seconds);
+        }
+    }
+
+    assert_eq!(asked_after, [0, 4, 8, 16, 32, 48]);
 }
