@@ -47,9 +47,15 @@ impl GridEngine {
         check_answer(&output)?;
 
         let cell = self.cell().await?;
-        let mut jobs = parse(&output.text(), &cell.value)
-            .ok_or_else(|| Error::unreadable("qacct", &self.info))?;
+        let text = output.text();
+        let mut jobs =
+            parse(&text, &cell.value).ok_or_else(|| Error::unreadable("qacct", &self.info))?;
         jobs.gaps.add(&cell.gaps);
+
+        let mut log_memory = self.log_memory.lock().await;
+        for directory in directories(&text) {
+            log_memory.note_directory(directory);
+        }
 
         Ok(jobs)
     }
@@ -95,6 +101,13 @@ pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
     jobs.value.sort_by_key(|job| job.parsed_id);
     jobs.value.dedup_by_key(|job| job.parsed_id);
     Some(jobs)
+}
+
+/// Where the jobs ran, which Univa's and Altair's records tell.
+fn directories(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter_map(|line| Some(line.strip_prefix("cwd ")?.trim()))
+        .filter(|directory| directory.starts_with('/'))
 }
 
 /// The `key value` lines of one run of a job.

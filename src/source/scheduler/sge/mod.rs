@@ -22,6 +22,7 @@ use crate::{
     transport::{Command, Output, Shell, quote},
 };
 use async_trait::async_trait;
+use details::LogMemory;
 use qconf::GpuCapacities;
 use qstat::ParallelHosts;
 use std::{sync::Arc, time::Duration};
@@ -53,6 +54,7 @@ pub struct GridEngine {
     configured_gpu_resource: Option<String>,
     cell: OnceCell<Partial<Cell>>,
     gpu_capacities: Mutex<GpuCapacities>,
+    log_memory: Mutex<LogMemory>,
     parallel_hosts: ParallelHosts,
 }
 
@@ -78,6 +80,7 @@ impl GridEngine {
             configured_gpu_resource: host.gpu_resource.clone(),
             cell: OnceCell::new(),
             gpu_capacities: Mutex::default(),
+            log_memory: Mutex::default(),
             parallel_hosts: ParallelHosts::default(),
         }
     }
@@ -113,6 +116,10 @@ impl Scheduler for GridEngine {
     async fn jobs(&self, user: Option<&str>) -> Result<Partial<Vec<Arc<Job>>>> {
         let jobs = self.read_jobs(user).await?;
         Ok(jobs.map(|jobs| jobs.into_iter().map(Arc::new).collect()))
+    }
+
+    async fn remember_logs(&self, jobs: &[Arc<Job>]) -> Result<()> {
+        self.read_layouts(jobs).await
     }
 
     async fn nodes(&self) -> Result<Partial<Vec<Node>>> {

@@ -1,7 +1,7 @@
 //! From the XML of `qstat -j` to a job's details. The items of its lists have names that differ
 //! between releases, so values are found by their order among the leaves.
 
-use super::paths;
+use super::paths::{self, Layout};
 use crate::{
     model::{Dependency, Details, Job, JobState, JobUsage, Time, WaitReason, units},
     source::{
@@ -17,7 +17,7 @@ pub fn parse(text: &str, job: &Job, now: Time) -> Details {
     let elements = Elements::parse(text);
     let mut details = Details {
         directory: Some(paths::directory(&elements)),
-        logs: Some(paths::logs(&elements, job)),
+        logs: Some(Layout::of(&elements).logs(job)),
         usage: usage(&elements, job),
         dependencies: dependencies(&elements),
         ..Details::default()

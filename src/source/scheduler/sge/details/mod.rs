@@ -1,14 +1,17 @@
 //! What `qstat -xml -j` says about one job.
 
 mod fields;
+mod memory;
 mod paths;
+mod search;
 
 pub use fields::parse;
+pub use memory::LogMemory;
 
 use super::GridEngine;
 use crate::{
     clock,
-    model::{Details, Document, Job, Logs, WaitReason},
+    model::{Details, Document, Job, WaitReason},
     source::{
         Error, Result,
         logs::{self, resolve},
@@ -18,14 +21,20 @@ use crate::{
 };
 use paths::{Stream, default_name};
 
-const GUESSED_PATH: &str =
-    "Grid Engine forgets where a finished job wrote its log, so the path is a guess.";
 const NO_SCRIPT: &str = "its script came from stdin, and Grid Engine does not show its copy";
 
 impl GridEngine {
     /// The job's XML, or `None` once it has left the queue.
     pub(super) async fn record(&self, number: u64) -> Result<Option<String>> {
-        let output = self.run(&format!("qstat -xml -j {number}")).await?;
+        self.records(&[number]).await
+    }
+
+    /// One document with those of the jobs that are still in the queue, or `None` if none is.
+    async fn records(&self, numbers: &[u64]) -> Result<Option<String>> {
+        let numbers: Vec<_> = numbers.iter().map(u64::to_string).collect();
+        let script = format!("qstat -xml -j {}", numbers.join(","));
+
+        let output = self.run(&script).await?;
         let text = output.text().into_owned();
 
         if text.contains("<unknown_jobs") {
@@ -39,19 +48,10 @@ impl GridEngine {
     }
 
     pub(super) async fn read_details(&self, job: &Job) -> Result<Details> {
-        let Some(record) = self.record(job.number).await? else {
-            return Ok(Details {
-                logs: Some(self.guess_logs(job).await?),
-                ..Details::default()
-            });
+        let mut details = match self.record(job.number).await? {
+            Some(record) => self.live_details(&record, job).await?,
+            None => self.past_details(job).await?,
         };
-
-        let now = clock::now().saturating_add(self.shell.skew());
-        let mut details = parse(&record, job, now);
-
-        if job.wait == Some(WaitReason::Held) {
-            details.wait = Some(self.hold_reason(job).await?);
-        }
 
         if let Some(logs) = &mut details.logs {
             self.complete_path(&mut logs.stdout, job, Stream::Output)
@@ -64,18 +64,33 @@ impl GridEngine {
         Ok(details)
     }
 
-    /// Where the logs are if the job was submitted with no options for them.
-    async fn guess_logs(&self, job: &Job) -> Result<Logs> {
-        let script = format!("getent passwd {} | cut -d: -f6", quote(&job.user));
-        let output = self.run(&script).await?;
+    async fn live_details(&self, record: &str, job: &Job) -> Result<Details> {
+        let now = clock::now().saturating_add(self.shell.skew());
+        let mut details = parse(record, job, now);
 
-        let home = output.text();
-        let path = |stream| resolve(home.trim(), &default_name(job, stream));
-        Ok(Logs {
-            stdout: path(Stream::Output),
-            stderr: Some(path(Stream::Error)),
-            if_missing: Some(GUESSED_PATH),
-        })
+        if job.wait == Some(WaitReason::Held) {
+            details.wait = Some(self.hold_reason(job).await?);
+        }
+
+        Ok(details)
+    }
+
+    /// The qmaster has forgotten the job, so only where it wrote its logs can be told.
+    async fn past_details(&self, job: &Job) -> Result<Details> {
+        let remembered = self.log_memory.lock().await.layout_of(job).cloned();
+
+        let details = match remembered {
+            Some(layout) => Details {
+                logs: Some(layout.logs(job)),
+                directory: Some(layout.directory),
+                ..Details::default()
+            },
+            None => Details {
+                logs: Some(self.search_for_logs(job).await?),
+                ..Details::default()
+            },
+        };
+        Ok(details)
     }
 
     /// The list of jobs does not say whose a hold is.

@@ -11,6 +11,62 @@ pub enum Stream {
     Error,
 }
 
+/// A job's options for its logs, as it was submitted with them.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Layout {
+    pub directory: String,
+    pub home: String,
+    /// The value of `-o`, with its variables. Empty for the default.
+    pub stdout: String,
+    /// The same for `-e`. `None` if errors go to the same file.
+    pub stderr: Option<String>,
+}
+
+impl Layout {
+    pub fn of(elements: &Elements) -> Self {
+        let pattern = |list| {
+            let pattern = elements.text_after(list, "PN_path");
+            pattern.unwrap_or_default().into_owned()
+        };
+        let is_merged = elements.text("JB_merge_stderr") == "true";
+
+        Self {
+            directory: directory(elements),
+            home: home(elements),
+            stdout: pattern("JB_stdout_path_list"),
+            stderr: (!is_merged).then(|| pattern("JB_stderr_path_list")),
+        }
+    }
+
+    /// That of a job that ran in `directory`, with no options for its logs.
+    pub fn plain(directory: &str) -> Self {
+        Self {
+            directory: directory.to_owned(),
+            stderr: Some(String::new()),
+            ..Self::default()
+        }
+    }
+
+    pub fn logs(&self, job: &Job) -> Logs {
+        let stderr = self.stderr.as_ref();
+
+        Logs {
+            stdout: self.path(&self.stdout, job, Stream::Output),
+            stderr: stderr.map(|pattern| self.path(pattern, job, Stream::Error)),
+            ..Logs::default()
+        }
+    }
+
+    fn path(&self, pattern: &str, job: &Job, stream: Stream) -> String {
+        let mut path = expand(pattern, job, &self.home);
+        if path.is_empty() || path.ends_with('/') {
+            path.push_str(&default_name(job, stream));
+        }
+
+        resolve(&self.directory, &path)
+    }
+}
+
 /// A job without `-cwd` runs in its owner's home.
 pub fn directory(elements: &Elements) -> String {
     let directory = elements.text("JB_cwd");
@@ -48,31 +104,6 @@ pub fn default_name(job: &Job, stream: Stream) -> String {
         Some(array) => format!("{name}.{}", array.tasks.first()),
         None => name,
     }
-}
-
-pub fn logs(elements: &Elements, job: &Job) -> Logs {
-    let is_merged = elements.text("JB_merge_stderr") == "true";
-
-    Logs {
-        stdout: log_path(elements, job, Stream::Output),
-        stderr: (!is_merged).then(|| log_path(elements, job, Stream::Error)),
-        if_missing: None,
-    }
-}
-
-fn log_path(elements: &Elements, job: &Job, stream: Stream) -> String {
-    let list = match stream {
-        Stream::Output => "JB_stdout_path_list",
-        Stream::Error => "JB_stderr_path_list",
-    };
-    let pattern = elements.text_after(list, "PN_path").unwrap_or_default();
-
-    let mut path = expand(&pattern, job, &home(elements));
-    if path.is_empty() || path.ends_with('/') {
-        path.push_str(&default_name(job, stream));
-    }
-
-    resolve(&directory(elements), &path)
 }
 
 /// Grid Engine shows a path as it was given, with its `~` and its variables.

@@ -1,5 +1,9 @@
 use super::*;
-use crate::{model::Details, source::scheduler::sge::details::parse};
+use crate::{
+    model::Details,
+    source::scheduler::sge::details::{LogMemory, parse},
+};
+use std::sync::Arc;
 
 fn details(file: &str, id: &str) -> Details {
     let jobs = jobs_in("qstat-jobs.xml");
@@ -28,4 +32,19 @@ fn a_job_in_error_says_why() {
     let says_why = |remark: &String| remark.contains("can't open output file");
 
     assert!(remarks.iter().any(says_why));
+}
+
+#[test]
+fn each_job_is_asked_about_once_and_an_array_as_one_job() {
+    let jobs: Vec<_> = jobs_in("qstat-jobs.xml")
+        .into_iter()
+        .map(Arc::new)
+        .collect();
+    let mut memory = LogMemory::default();
+
+    let asked = memory.unknown(&jobs);
+    assert_eq!(asked.iter().filter(|job| job.number == 16).count(), 1);
+
+    memory.learn(&asked, &text("qstat-j-array.xml"));
+    assert!(memory.unknown(&jobs).is_empty());
 }
