@@ -203,7 +203,10 @@ fn pbs(bytes: &[u8], flavour: Flavour) {
 
 fn grid_engine(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let cell = sge::Cell::parse(&text, &text, &text, None);
+    let mut cell = sge::Cell::parse(&text, &text, &text, None);
+    cell.add_instances(&text);
+    let user = sge::access::Membership::parse(&text, "ana", &[]);
+    let gpus_left = sge::queue_gpus::parse(&text, "gpu").unwrap_or_default();
     let mut listing = sge::jobs::Listing::new(&cell);
     bytes.chunks(61).for_each(|chunk| listing.push(chunk));
     let jobs = rows(listing.finish())
@@ -212,8 +215,14 @@ fn grid_engine(bytes: &[u8]) {
     let capacity = sge::cell::capacities(&text, "gpu").into_values().max();
     let nodes = rows(sge::hosts::parse(&text, "gpu"))
         .into_iter()
-        .map(|host| host.with_capacity(capacity));
-    judge(jobs, nodes, &cell.queues(&text).unwrap_or_default().value);
+        .map(|host| {
+            let mut node = host.with_capacity(capacity);
+            sge::queue_gpus::add_to_node(&mut node, &cell, &gpus_left);
+            node
+        });
+    let queues = cell.queues(&text, &user).unwrap_or_default();
+    judge(jobs, nodes, &queues.value);
+    sge::details::LogMemory::default().learn(&[&Job::default()], &text);
     _ = sge::actions::time_limit_command(7, 60, &text);
     sge::details::parse(
         &text,

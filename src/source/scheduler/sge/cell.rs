@@ -1,203 +1,163 @@
 //! The settings of a Grid Engine cell, read once with `qconf`.
 
+use super::{
+    access::{Access, Membership},
+    queues::{QueueConfig, Summary},
+    resources::{self, Consumable, GPU_NAMES, MEMORY_NAMES},
+    settings::{Settings, items},
+};
 use crate::{
-    model::{Queue, Queues, Text, units},
-    source::{Partial, xml::Elements},
+    model::{Queue, Queues, Text},
+    source::Partial,
 };
 use foldhash::HashMap;
-
-/// What sites call their GPU resource, in the order in which the names are tried.
-const GPU_RESOURCE_NAMES: [&str; 4] = ["gpu", "gpus", "ngpus", "gpu_card"];
-
-const SUMMARY_END: &str = "</cluster_queue_summary>";
+use std::collections::BTreeSet;
 
 #[derive(Debug, Default)]
 pub struct Cell {
     pub gpu_resource: String,
     /// Whether a request for GPUs counts once for each slot, and not once for the job or host.
     gpus_per_slot: bool,
-    queues: Vec<Queue>,
+    /// The memory resources of which a request counts once, however many slots the job has.
+    memory_per_job: Vec<&'static str>,
+    pub(super) queues: Vec<QueueConfig>,
+    /// Who may use the cell at all.
+    access: Access,
+    /// Whether access lists match all of a user's Unix groups, and not only the primary one.
+    pub(super) counts_all_groups: bool,
+    /// Whether `qstat -s z` lists the jobs that have just finished.
+    pub(super) keeps_finished_jobs: bool,
     /// How many jobs one user may have, running or waiting.
     max_jobs: Option<u32>,
+    max_running_jobs: Option<u32>,
 }
 
 impl Cell {
     /// `complexes` is from `qconf -sc`, `queues` from `qconf -sq`, and `global` from `qconf -sconf`
     /// and `-ssconf`. `gpu_resource` is the name that the user has configured, if any.
     pub fn parse(complexes: &str, queues: &str, global: &str, gpu_resource: Option<&str>) -> Self {
+        let find = |name| Consumable::find(complexes, name);
         let gpu = match gpu_resource {
-            Some(name) => Consumable::find(complexes, name),
-            None => GPU_RESOURCE_NAMES
-                .into_iter()
-                .find_map(|name| Consumable::find(complexes, name)),
+            Some(name) => find(name),
+            None => GPU_NAMES.into_iter().find_map(find),
         };
         let gpu_name = gpu.map(|gpu| gpu.name).or(gpu_resource).unwrap_or("gpu");
-        let global = settings(global);
+
+        let memory_per_job = MEMORY_NAMES
+            .into_iter()
+            .filter(|&name| find(name).is_some_and(|memory| !memory.is_per_slot))
+            .collect();
+        let global = Settings::parse(global);
 
         Self {
             gpu_resource: gpu_name.to_owned(),
             gpus_per_slot: gpu.is_none_or(|gpu| gpu.is_per_slot),
-            queues: configured_queues(queues, limit(&global, "maxujobs")),
-            max_jobs: limit(&global, "max_u_jobs"),
+            memory_per_job,
+            queues: QueueConfig::parse_all(queues, gpu_name),
+            access: Access::of(&global),
+            counts_all_groups: counts_all_groups(&global),
+            keeps_finished_jobs: global.count("finished_jobs").is_some(),
+            max_jobs: global.count("max_u_jobs"),
+            max_running_jobs: global.count("maxujobs"),
         }
     }
 
-    /// How many times the GPU request of a job with so many `slots` counts.
-    pub fn gpu_multiplier(&self, slots: Option<u32>) -> u32 {
-        if self.gpus_per_slot {
+    /// Takes the output of `qconf -sq 'QUEUE@*'`, in which the qmaster has applied the overrides.
+    pub fn add_instances(&mut self, text: &str) {
+        for instance in Settings::objects(text, "qname") {
+            let name = instance.get("qname");
+
+            if let Some(queue) = self.queues.iter_mut().find(|queue| queue.name == name) {
+                queue.add_instance(&instance, &self.gpu_resource);
+            }
+        }
+    }
+
+    /// The GPUs of a job with so many `slots`. Its `request` can be a fraction, and can name
+    /// devices as in `2(0 1)`.
+    pub fn gpus(&self, request: &str, slots: Option<u32>) -> Option<u32> {
+        let requested: f64 = request.split('(').next()?.parse().ok()?;
+        let times = if self.gpus_per_slot {
             slots.unwrap_or(1)
         } else {
             1
+        };
+
+        Some((requested * f64::from(times)).ceil() as u32)
+    }
+
+    /// The memory of a job with so many `slots`. `request` gives what it asks for of a resource.
+    pub fn memory<T: AsRef<str>>(
+        &self,
+        request: impl Fn(&str) -> Option<T>,
+        slots: Option<u32>,
+    ) -> Option<u64> {
+        let (resource, bytes) = MEMORY_NAMES
+            .into_iter()
+            .find_map(|name| Some((name, resources::bytes(request(name)?.as_ref())?)))?;
+
+        if self.memory_per_job.contains(&resource) {
+            Some(bytes)
+        } else {
+            bytes.checked_mul(slots?.into())
         }
     }
 
-    pub fn queue(&self, name: &str) -> Option<&Queue> {
+    pub(super) fn queue(&self, name: &str) -> Option<&QueueConfig> {
         self.queues.iter().find(|queue| queue.name == name)
     }
 
-    /// The queues in `qstat -xml -g c`, with their settings.
-    pub fn queues(&self, summary: &str) -> Option<Partial<Queues>> {
-        if !summary.contains("</job_info>") {
-            return None;
-        }
+    /// The names of the access lists that guard the cell or any of its queues.
+    pub(super) fn access_lists(&self) -> BTreeSet<&str> {
+        let of_queues = self.queues.iter().flat_map(QueueConfig::access_lists);
+        self.access.lists().chain(of_queues).collect()
+    }
 
-        let records = summary
-            .split_inclusive(SUMMARY_END)
-            .filter(|piece| piece.ends_with(SUMMARY_END));
-        let list = Partial::collect(records.map(|record| self.summarised_queue(record)))?;
+    /// The queues in `qstat -xml -g c`, with their settings as they are to one `user`.
+    pub fn queues(&self, summary: &str, user: &Membership) -> Option<Partial<Queues>> {
+        let summaries = Summary::parse_all(summary)?;
+        let to_queue = |summary| self.summarised_queue(summary, user);
 
-        Some(list.map(|list| Queues {
-            list,
+        Some(summaries.map(|summaries| Queues {
+            list: summaries.into_iter().map(to_queue).collect(),
             my_job_limit: self.max_jobs,
             ..Queues::default()
         }))
     }
 
-    fn summarised_queue(&self, record: &str) -> Option<Queue> {
-        let elements = Elements::parse(record);
-        let name = elements.named("name").next()?.text();
-        let slots = |kind| elements.text(kind).parse::<u32>().unwrap_or(0);
-        let configured = self.queue(&name).cloned().unwrap_or_default();
+    fn summarised_queue(&self, summary: Summary, user: &Membership) -> Queue {
+        let config = self.queue(&summary.name);
+        let configured = config.map(|queue| queue.for_user(user)).unwrap_or_default();
 
-        Some(Queue {
-            name: name.as_ref().into(),
-            // A queue is open if any of its slots is in service.
-            open: slots("used") > 0 || slots("available") > 0,
+        Queue {
+            name: summary.name,
+            open: summary.is_open,
+            forbidden: configured.forbidden || self.access.keeps_out(user),
+            my_running_limit: self.max_running_jobs,
             ..configured
-        })
-    }
-}
-
-/// A resource that jobs use up.
-#[derive(Clone, Copy)]
-struct Consumable<'a> {
-    name: &'a str,
-    is_per_slot: bool,
-}
-
-impl<'a> Consumable<'a> {
-    /// Looks in the table of `qconf -sc` for a name or shortcut, in any letter case.
-    fn find(complexes: &'a str, wanted: &str) -> Option<Self> {
-        complexes.lines().find_map(|line| {
-            let columns: Vec<_> = line.split_whitespace().collect();
-            let [name, shortcut, _type, _relop, _requestable, consumable, ..] = columns[..] else {
-                return None;
-            };
-
-            let is_wanted =
-                name.eq_ignore_ascii_case(wanted) || shortcut.eq_ignore_ascii_case(wanted);
-            (is_wanted && consumable != "NO").then_some(Self {
-                name,
-                is_per_slot: consumable == "YES",
-            })
-        })
-    }
-}
-
-/// One `name value` line of `qconf`.
-struct Setting {
-    name: String,
-    value: String,
-}
-
-/// A line that ends in a backslash continues on the next.
-fn settings(text: &str) -> Vec<Setting> {
-    text.replace("\\\n", "")
-        .lines()
-        .filter_map(|line| line.split_once(char::is_whitespace))
-        .map(|(name, value)| Setting {
-            name: name.to_owned(),
-            value: value.trim().to_owned(),
-        })
-        .collect()
-}
-
-/// A limit of 0 means that there is none.
-fn limit(settings: &[Setting], name: &str) -> Option<u32> {
-    let setting = settings.iter().find(|setting| setting.name == name)?;
-    let limit = setting.value.parse().ok()?;
-
-    (limit > 0).then_some(limit)
-}
-
-/// The queues in `qconf -sq`. The settings of each start with its `qname`.
-fn configured_queues(text: &str, my_running_limit: Option<u32>) -> Vec<Queue> {
-    let mut queues = Vec::new();
-    let mut subordinates = Vec::new();
-
-    for Setting { name, value } in settings(text) {
-        match name.as_str() {
-            "qname" => queues.push(Queue {
-                name: value.into(),
-                my_running_limit,
-                ..Queue::default()
-            }),
-            // A part in brackets overrides the limit for some hosts, so no one limit holds.
-            "h_rt" if !value.contains('[') => {
-                if let Some(queue) = queues.last_mut() {
-                    queue.time_limit = units::parse_seconds(&value);
-                }
-            }
-            "subordinate_list" => {
-                let words = value.split([',', ' ', '=', '(', ')', ':']);
-                subordinates.extend(words.map(Text::from));
-            }
-            _ => {}
         }
     }
+}
 
-    for queue in &mut queues {
-        queue.preemptible = Some(subordinates.contains(&queue.name));
-    }
+/// Only Gridware Cluster Scheduler has the parameter.
+fn counts_all_groups(global: &Settings) -> bool {
+    items(global.get("qmaster_params")).any(|parameter| {
+        let (name, value) = parameter.split_once('=').unwrap_or((parameter, "true"));
+        let is_on = value == "1" || value.eq_ignore_ascii_case("true");
 
-    queues
+        is_on && name.eq_ignore_ascii_case("ENABLE_SUP_GRP_EVAL")
+    })
 }
 
 /// How much of `resource` each host in `qconf -se` has, by its [`short_name`].
 pub fn capacities(text: &str, resource: &str) -> HashMap<Text, u32> {
-    let mut capacities = HashMap::default();
-    let mut host = Text::default();
+    let capacity_of = |host: &Settings| {
+        let capacity = resources::capacity(host.get("complex_values"), resource)?;
+        Some((short_name(host.get("hostname")).into(), capacity))
+    };
 
-    for Setting { name, value } in settings(text) {
-        if name == "hostname" {
-            host = short_name(&value).into();
-        } else if name == "complex_values"
-            && let Some(capacity) = capacity(&value, resource)
-        {
-            capacities.insert(host.clone(), capacity);
-        }
-    }
-
-    capacities
-}
-
-/// Reads `slots=4,gpu=2`, or `gpu=2(0 1)` for a resource map.
-fn capacity(complex_values: &str, resource: &str) -> Option<u32> {
-    complex_values.split([',', ' ', '(']).find_map(|pair| {
-        let value = pair.strip_prefix(resource)?.strip_prefix('=')?;
-        let count: f64 = value.parse().ok()?;
-        Some(count as u32)
-    })
+    let hosts = Settings::objects(text, "hostname");
+    hosts.iter().filter_map(capacity_of).collect()
 }
 
 /// A host's name without its domain.

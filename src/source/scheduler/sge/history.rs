@@ -169,8 +169,8 @@ fn job(record: Record, cell: &Cell) -> Option<Job> {
         queue: record.get("qname").into(),
         native_state: format_compact!("failed {failure}, exit_status {status}"),
         cpus: slots,
-        gpus: Some(gpus(record, cell, slots)),
-        memory: memory(record, slots),
+        gpus: gpus(record, cell, slots),
+        memory: cell.memory(|resource| record.request(resource), slots),
         nodes: record.get("hostname").into(),
         submitted: record.time("qsub_time"),
         started: record.time("start_time"),
@@ -249,17 +249,16 @@ fn set_exit(job: &mut Job, status: i32) {
     job.exit_code = has_exited.then_some(status);
 }
 
-fn gpus(record: Record, cell: &Cell, slots: Option<u32>) -> u32 {
-    let requested: Option<u32> = record.request(&cell.gpu_resource).and_then(digits);
-    let multiplier = cell.gpu_multiplier(slots);
+/// Some releases print no `category`, and then nothing tells whether the job had GPUs.
+fn gpus(record: Record, cell: &Cell, slots: Option<u32>) -> Option<u32> {
+    if record.get("category").is_empty() {
+        return None;
+    }
 
-    requested.unwrap_or(0).saturating_mul(multiplier)
-}
-
-/// Memory is requested for each slot.
-fn memory(record: Record, slots: Option<u32>) -> Option<u64> {
-    let per_slot = units::parse_bytes(record.request("h_vmem")?, 1)?;
-    per_slot.checked_mul(slots?.into())
+    match record.request(&cell.gpu_resource) {
+        Some(request) => cell.gpus(request, slots),
+        None => Some(0),
+    }
 }
 
 /// The job's own limit, or else its queue's.

@@ -1,7 +1,8 @@
 //! From `qhost -xml -q -F` to nodes.
 
+use super::resources;
 use crate::{
-    model::{GpuGroup, Node, NodeState, Text, units},
+    model::{GpuGroup, Node, NodeState, QueueInstance, Text, units},
     source::{Partial, xml::Elements},
 };
 use std::borrow::Cow;
@@ -66,6 +67,7 @@ fn host(text: &str, gpu_resource: &str) -> Option<ExecHost> {
         native_state: distinct_letters(&queue_states),
         reason: reason.into(),
         queues: record.queue_names(),
+        instances: record.instances(),
         cpus_total,
         cpus_used: Some(cpus_used),
         memory_total: units::parse_bytes(&record.host_value("mem_total"), 1),
@@ -96,6 +98,31 @@ impl<'a> HostRecord<'a> {
             .collect()
     }
 
+    fn instances(&self) -> Vec<QueueInstance> {
+        let names = self.queue_names();
+        names.into_iter().map(|name| self.instance(name)).collect()
+    }
+
+    fn instance(&self, queue: Text) -> QueueInstance {
+        let value = |key| {
+            let element = self.0.named("queuevalue").find(|element| {
+                element.attribute("name") == key && element.attribute("qname") == queue.as_str()
+            });
+            element.map(|element| element.text()).unwrap_or_default()
+        };
+        let slots = |key| value(key).parse::<u32>().unwrap_or(0);
+
+        // Reserved slots are kept for the jobs of an advance reservation, which may be using them.
+        let slots_taken = slots("slots_used").max(slots("slots_resv"));
+
+        QueueInstance {
+            open: value("state_string").is_empty(),
+            slots_free: slots("slots").saturating_sub(slots_taken),
+            has_gpus: true,
+            queue,
+        }
+    }
+
     /// The text of each `<TAG name='KEY'>`.
     fn values(&self, tag: &str, key: &str) -> impl Iterator<Item = Cow<'a, str>> {
         self.0
@@ -122,8 +149,7 @@ impl<'a> HostRecord<'a> {
                 && !element.attribute("dominance").starts_with('g')
         })?;
 
-        let count: f64 = own.text().split('(').next()?.parse().ok()?;
-        Some(count as u32)
+        resources::count(&own.text())
     }
 
     fn cpus_total(&self, used: u32) -> Option<u32> {

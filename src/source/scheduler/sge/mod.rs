@@ -1,5 +1,6 @@
 //! Grid Engine: Sun's, Son of Grid Engine, Univa's and Altair's, and Open Cluster Scheduler.
 
+pub mod access;
 pub mod actions;
 pub mod cell;
 pub mod details;
@@ -7,8 +8,13 @@ pub(super) mod detect;
 pub mod history;
 pub mod hosts;
 pub mod jobs;
+mod limits;
 mod qconf;
 mod qstat;
+pub mod queue_gpus;
+mod queues;
+mod resources;
+mod settings;
 
 pub use cell::Cell;
 
@@ -21,6 +27,7 @@ use crate::{
     },
     transport::{Command, Output, Shell, quote},
 };
+use access::Membership;
 use async_trait::async_trait;
 use details::LogMemory;
 use qconf::GpuCapacities;
@@ -53,6 +60,8 @@ pub struct GridEngine {
     /// The name in the config file, if any. [`Cell`] has the one that is used.
     configured_gpu_resource: Option<String>,
     cell: OnceCell<Partial<Cell>>,
+    /// That of the one user for whom a connection lists queues.
+    membership: OnceCell<Partial<Membership>>,
     gpu_capacities: Mutex<GpuCapacities>,
     log_memory: Mutex<LogMemory>,
     parallel_hosts: ParallelHosts,
@@ -79,6 +88,7 @@ impl GridEngine {
             info,
             configured_gpu_resource: host.gpu_resource.clone(),
             cell: OnceCell::new(),
+            membership: OnceCell::new(),
             gpu_capacities: Mutex::default(),
             log_memory: Mutex::default(),
             parallel_hosts: ParallelHosts::default(),
@@ -118,6 +128,10 @@ impl Scheduler for GridEngine {
         Ok(jobs.map(|jobs| jobs.into_iter().map(Arc::new).collect()))
     }
 
+    async fn departed_jobs(&self, user: &str) -> Result<Vec<Job>> {
+        self.read_departed_jobs(user).await
+    }
+
     async fn remember_logs(&self, jobs: &[Arc<Job>]) -> Result<()> {
         self.read_layouts(jobs).await
     }
@@ -132,18 +146,23 @@ impl Scheduler for GridEngine {
             .ok_or_else(|| Error::unreadable("qhost", &self.info))?;
         hosts.gaps.add(&cell.gaps);
 
-        self.add_gpu_capacities(hosts, resource).await
+        let mut nodes = self.add_gpu_capacities(hosts, resource).await?;
+        self.add_queue_gpus(&mut nodes, &cell.value).await;
+        Ok(nodes)
     }
 
-    async fn queues(&self, _user: &str) -> Result<Partial<Queues>> {
+    async fn queues(&self, user: &str) -> Result<Partial<Queues>> {
         let output = self.run("qstat -xml -g c").await?;
         let cell = self.cell().await?;
+        let read_membership = || self.read_membership(&cell.value, user);
+        let membership = self.membership.get_or_try_init(read_membership).await?;
 
         let mut queues = cell
             .value
-            .queues(&output.text())
+            .queues(&output.text(), &membership.value)
             .ok_or_else(|| Error::unreadable("qstat -g c", &self.info))?;
         queues.gaps.add(&cell.gaps);
+        queues.gaps.add(&membership.gaps);
 
         Ok(queues)
     }

@@ -1,19 +1,24 @@
-//! Runs `qconf` for what seldom changes: the cell's settings, and how many GPUs each host has.
+//! Runs `qconf` for what seldom changes: the cell's settings, its access lists, and how many GPUs
+//! each host has.
 
 use super::{
     GridEngine,
+    access::Membership,
     cell::{self, Cell},
     hosts::ExecHost,
+    queues::TERMS,
 };
 use crate::{
     model::{Node, Text},
-    source::{Error, Gaps, Partial, Result},
-    transport::{Output, quote},
+    source::{Error, Gaps, Partial, Result, succeeded},
+    transport::{Command, Output, quote},
 };
 use foldhash::HashMap;
 
 const TIMEOUT_SECONDS: u64 = 30;
 const HOSTS_PER_CALL: usize = 200;
+
+const ACCESS_UNKNOWN: &str = "some queues may not be yours";
 
 /// How many GPUs each host has, as `qhost` shows only how many are left. A host for which `qconf`
 /// gave no total has `None`, and is not asked about again.
@@ -31,15 +36,83 @@ impl GridEngine {
         let scheduling = text_or_doubt(&scheduling, &mut gaps)?;
         let queues = self.read_queue_settings(&queue_names, &mut gaps).await?;
 
-        // Each refusal has the same consequence, so one is enough to show.
-        gaps.doubts.truncate(1);
-
         let settings = global + &scheduling;
         let gpu_resource = self.configured_gpu_resource.as_deref();
+        let mut cell = Cell::parse(&complexes, &queues, &settings, gpu_resource);
+        self.add_instances(&mut cell, &mut gaps).await?;
+
+        // Each refusal has the same consequence, so one is enough to show.
+        gaps.doubts.truncate(1);
+        Ok(Partial { value: cell, gaps })
+    }
+
+    /// Reads what the queues whose terms differ between hosts have on each. Only those few settings
+    /// are sent, with the lines that continue them, as a queue can have thousands of hosts.
+    async fn add_instances(&self, cell: &mut Cell, gaps: &mut Gaps) -> Result<()> {
+        let patterns: Vec<_> = cell
+            .queues
+            .iter()
+            .filter(|queue| queue.lacks_instances())
+            .map(|queue| format!("{}@*", queue.name))
+            .collect();
+        if patterns.is_empty() {
+            return Ok(());
+        }
+
+        let patterns = quote(&patterns.join(","));
+        let terms = TERMS.join("|");
+        let script = format!("qconf -sq {patterns} | grep -E '^(qname|hostname|{terms}| )'");
+        let [output] = self.run_qconf([&script]).await?;
+
+        cell.add_instances(&text_or_doubt(&output, gaps)?);
+        Ok(())
+    }
+
+    /// Which of the cell's access lists have `user` in them. It fails only if asking again may help.
+    pub(super) async fn read_membership(
+        &self,
+        cell: &Cell,
+        user: &str,
+    ) -> Result<Partial<Membership>> {
+        let mut gaps = Gaps::default();
+
+        let membership = match self.look_up_membership(cell, user).await {
+            Err(error @ Error::Unreachable(_)) => return Err(error),
+            answer => gaps.or_doubt(answer, ACCESS_UNKNOWN),
+        };
         Ok(Partial {
-            value: Cell::parse(&complexes, &queues, &settings, gpu_resource),
+            value: membership.unwrap_or_default(),
             gaps,
         })
+    }
+
+    async fn look_up_membership(&self, cell: &Cell, user: &str) -> Result<Membership> {
+        let names = Vec::from_iter(cell.access_lists());
+        if names.is_empty() {
+            return Ok(Membership::default());
+        }
+
+        let script = format!("qconf -su {}", quote(&names.join(",")));
+        let lists = succeeded("qconf", self.shell.run(Command::new(script)).await)?;
+        let groups = self.read_groups(cell, user).await?;
+
+        let membership = Membership::parse(&lists.text(), user, &groups);
+        if !names.iter().all(|name| membership.knows(name)) {
+            return Err(Error::unreadable("qconf -su", &self.info));
+        }
+        Ok(membership)
+    }
+
+    /// The Unix groups by which an access list can name `user`.
+    async fn read_groups(&self, cell: &Cell, user: &str) -> Result<Vec<String>> {
+        let user = quote(user);
+        let mut script = format!("id -gn -- {user}");
+        if cell.counts_all_groups {
+            script.push_str(&format!(" && id -Gn -- {user} | tr ' ' '\\n'"));
+        }
+
+        let output = succeeded("id", self.shell.run(Command::new(script)).await)?;
+        Ok(output.text().lines().map(str::to_owned).collect())
     }
 
     /// `names` is the output of `qconf -sql`.

@@ -18,6 +18,9 @@ const STARTED_BY_SLOT: &str = "-s rs -g t";
 
 const HELD_BY_USER: &str = "-s hu";
 
+/// The last jobs to have finished in the cell, which the qmaster keeps in its memory.
+const FINISHED: &str = "-s z -r";
+
 /// The hosts of parallel jobs, separated by commas. Each listing replaces its own map, so one
 /// user's listing and everyone's cannot share one.
 #[derive(Default)]
@@ -50,6 +53,18 @@ impl GridEngine {
 
         let cell = self.cell().await?;
         jobs.gaps.add(&cell.gaps);
+        Ok(jobs)
+    }
+
+    /// `qacct` knows of the same jobs, but reads the whole accounting file to find them.
+    pub(super) async fn read_departed_jobs(&self, user: &str) -> Result<Vec<Job>> {
+        if !self.cell().await?.value.keeps_finished_jobs {
+            let why = "the cell keeps no finished jobs";
+            return Err(Error::Unsupported(why.to_owned()));
+        }
+
+        let mut jobs = self.list(Some(user), FINISHED).await?.value;
+        jobs.retain(|job| job.native_state == "z");
         Ok(jobs)
     }
 

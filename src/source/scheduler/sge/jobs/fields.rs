@@ -3,7 +3,10 @@
 use crate::{
     model::{ArrayPart, Job, JobState, Notation, ParsedId, TaskSet, Text, Time, WaitReason, units},
     source::{
-        scheduler::{actions::digits, sge::cell::Cell},
+        scheduler::{
+            actions::digits,
+            sge::{cell::Cell, limits},
+        },
         xml::Elements,
     },
 };
@@ -39,8 +42,8 @@ pub fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Jo
         native_state: native_state.as_ref().into(),
         wait: wait_reason(state, hold),
         cpus: slots,
-        gpus: Some(gpus(elements, cell, slots)),
-        memory: memory(elements, slots),
+        gpus: gpus(elements, cell, slots),
+        memory: cell.memory(|resource| request(elements, resource), slots),
         priority: priority(elements),
         submitted: submission_time(elements),
         ..Job::default()
@@ -51,6 +54,12 @@ pub fn job(elements: &Elements, cell: &Cell, enclosing_queue: &str) -> Option<Jo
     job.time_limit = time_limit(elements, cell, &job.queue);
     if state.is_started() {
         job.started = time(&elements.text("JAT_start_time"));
+    }
+
+    let waits_for_its_turn = state == JobState::Pending && job.wait.is_none();
+    if waits_for_its_turn && let Some(excess) = excess(elements, cell, &job.queue) {
+        job.wait = Some(WaitReason::NeverFits);
+        job.reason = excess.into();
     }
 
     Some(job)
@@ -167,23 +176,25 @@ fn slots(elements: &Elements) -> Option<u32> {
     digits(&elements.text("granted_pe")).or_else(|| digits(&elements.text("slots")))
 }
 
-fn gpus(elements: &Elements, cell: &Cell, slots: Option<u32>) -> u32 {
-    // A request can be a fraction, and can name devices as in `2(0 1)`.
-    let requested: f64 = request(elements, &cell.gpu_resource)
-        .and_then(|count| count.split('(').next()?.parse().ok())
-        .unwrap_or(0.0);
-
-    let total = requested * f64::from(cell.gpu_multiplier(slots));
-    total.ceil() as u32
+fn gpus(elements: &Elements, cell: &Cell, slots: Option<u32>) -> Option<u32> {
+    match request(elements, &cell.gpu_resource) {
+        Some(request) => cell.gpus(&request, slots),
+        None => Some(0),
+    }
 }
 
-/// Memory is requested for each slot.
-fn memory(elements: &Elements, slots: Option<u32>) -> Option<u64> {
-    let per_slot = ["h_vmem", "m_mem_free", "mem_free"]
-        .into_iter()
-        .find_map(|resource| units::parse_bytes(&request(elements, resource)?, 1))?;
+/// Why none of the `queues` that a waiting job asks for can ever run it, if none can.
+fn excess(elements: &Elements, cell: &Cell, queues: &str) -> Option<String> {
+    // A job that names none may run in any. So may, for all that is known, one that gives a pattern.
+    let is_any_allowed = queues.split(',').any(|name| cell.queue(name).is_none());
+    let is_allowed = |name: &str| is_any_allowed || queues.split(',').any(|asked| asked == name);
 
-    per_slot.checked_mul(slots?.into())
+    elements.named("hard_request").find_map(|request| {
+        let allowed = cell.queues.iter().filter(|queue| is_allowed(&queue.name));
+        let limits = allowed.map(|queue| &queue.limits);
+
+        limits::excess(&request.attribute("name"), &request.text(), limits)
+    })
 }
 
 /// The job's own limit, or else its queue's.

@@ -17,3 +17,15 @@ fn a_bad_record_is_counted() {
 
     assert_eq!(parse(&one_bad, &lab_cell()).unwrap().gaps.unparsed, 1);
 }
+
+#[test]
+fn gpus_are_known_only_from_a_jobs_requests() {
+    let gpus = |category: &str| {
+        let record = format!("=====\njobnumber 1\nslots 2\nfailed 0\nexit_status 0\n{category}");
+        parse(&record, &lab_cell()).unwrap().value[0].gpus
+    };
+
+    assert_eq!(gpus("category -q gpu.q -l gpu=1,h_rt=60"), Some(2));
+    assert_eq!(gpus("category -q all.q"), Some(0));
+    assert_eq!(gpus(""), None);
+}

@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::JobState;
+use crate::model::{JobState, WaitReason};
 
 #[test]
 fn states_of_the_seeded_queue() {
@@ -92,4 +92,58 @@ fn a_bad_record_is_counted() {
     listing.push(one_bad.as_bytes());
 
     assert_eq!(listing.finish().unwrap().gaps.unparsed, 1);
+}
+
+/// A waiting job of four slots that asks for `amount` of `resource`, in those `queues`.
+fn asking(cell: &Cell, resource: &str, amount: &str, queues: &[&str]) -> Job {
+    let queues: Vec<_> = queues
+        .iter()
+        .map(|queue| format!("<hard_req_queue>{queue}</hard_req_queue>"))
+        .collect();
+    let listing = format!(
+        "<job_info><job_list><JB_job_number>3</JB_job_number><state>qw</state><slots>4</slots>\
+         <hard_request name=\"{resource}\">{amount}</hard_request>{}</job_list></job_info>",
+        queues.concat()
+    );
+
+    listed(&listing, cell).unwrap().remove(0)
+}
+
+#[test]
+fn memory_counts_for_each_slot_unless_it_is_consumed_once() {
+    for (consumable, amount, bytes) in [
+        ("NO", "2G", 8 << 30),
+        ("YES", "2G", 8 << 30),
+        ("JOB", "2G", 2 << 30),
+        ("JOB", "2g", 2_000_000_000),
+    ] {
+        let complexes = format!("h_vmem h_vmem MEMORY <= YES {consumable} 0 0");
+        let cell = Cell::parse(&complexes, "", "", None);
+
+        let job = asking(&cell, "h_vmem", amount, &[]);
+        assert_eq!(job.memory, Some(bytes), "{consumable} {amount}");
+    }
+}
+
+#[test]
+fn a_job_never_fits_only_if_every_queue_that_it_may_use_is_too_small() {
+    let queues = "qname short.q\nh_rt 1:00:00\nh_vmem 4G\n\
+        qname mixed.q\nh_rt 1:00:00,[a=2:00:00],[@big=8:00:00]\nh_vmem 4G,[a=INFINITY]";
+    let cell = Cell::parse("", queues, "", None);
+
+    for (resource, amount, queues, never_fits) in [
+        ("h_rt", "18000", &["short.q@a"][..], true),
+        ("h_rt", "3600", &["short.q"], false),
+        ("h_rt", "18000", &["short.q", "mixed.q"], false),
+        ("h_rt", "18000", &["*"], false),
+        ("h_rt", "18000", &[], false),
+        ("h_rt", "36000", &[], true),
+        ("h_vmem", "5G", &["short.q"], true),
+        ("h_vmem", "5G", &["mixed.q"], false),
+    ] {
+        let job = asking(&cell, resource, amount, queues);
+
+        let wanted = never_fits.then_some(WaitReason::NeverFits);
+        assert_eq!(job.wait, wanted, "{resource}={amount} in {queues:?}");
+    }
 }

@@ -6,6 +6,7 @@ mod details;
 mod history;
 mod hosts;
 mod jobs;
+mod queue_gpus;
 
 use super::{Cell, jobs::Listing};
 use crate::{model::Job, source::sample};
