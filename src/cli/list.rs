@@ -144,7 +144,7 @@ fn remarks(snapshot: &Snapshot, listed: &[Arc<Snapshot>], list: List) -> Vec<Str
                 remarks.push(format!("only what the queue still remembers: {why}"));
             }
         }
-        List::Queues => remarks.extend(reservations_and_balances(snapshot)),
+        List::Queues => remarks.extend(remarks_on_queues(snapshot)),
         List::Jobs { .. } | List::Nodes => {}
     }
 
@@ -198,12 +198,15 @@ fn unmeasured_nodes(snapshot: &Snapshot) -> Vec<String> {
     remarks
 }
 
-fn reservations_and_balances(snapshot: &Snapshot) -> Vec<String> {
+fn remarks_on_queues(snapshot: &Snapshot) -> Vec<String> {
     let Some(queues) = &snapshot.queues.value else {
         return Vec::new();
     };
 
     let mut remarks = Vec::new();
+    if queues.hides_jobs {
+        remarks.push(crate::model::Queues::JOBS_ARE_HIDDEN.to_owned());
+    }
     for reservation in &queues.reservations {
         remarks.push(reservation.describe(snapshot.clock(now())));
     }

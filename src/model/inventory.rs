@@ -35,7 +35,8 @@ impl Inventory {
             return Self::default();
         }
 
-        let demand = Demand::of(jobs, complete);
+        let are_some_hidden = queues.is_some_and(|queues| queues.hides_jobs);
+        let demand = Demand::of(jobs, complete && !are_some_hidden);
         let Pools { by_model, by_queue } = Pools::of(&gpus, &demand, queues);
         let measured = (0..gpus.len())
             .filter(|&place| gpus[place].telemetry.is_some())

@@ -46,7 +46,11 @@ pub struct Queue {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct JobCounts {
     pub running: u32,
+    /// Those that wait for their turn.
     pub pending: u32,
+    /// Those that would not start if their turn came, as they wait for a release, for another job
+    /// or for a set time.
+    pub held: u32,
 }
 
 /// How full a queue is.
@@ -54,6 +58,7 @@ pub struct JobCounts {
 pub struct QueueLoad {
     pub running: Option<u32>,
     pub pending: Option<u32>,
+    pub held: Option<u32>,
     pub my_jobs: Option<u32>,
     pub cpus_free: Option<u32>,
     pub gpus_free: Option<u32>,
@@ -161,6 +166,8 @@ pub struct Queues {
     pub reservations: Vec<Reservation>,
     /// How many jobs this user may have in all queues together.
     pub my_job_limit: Option<u32>,
+    /// The site shows this user only their own jobs, even when they ask for everyone's.
+    pub hides_jobs: bool,
     pub balances: Vec<Balance>,
 }
 
@@ -179,6 +186,9 @@ impl Balance {
 }
 
 impl Queues {
+    /// What to tell the user where [`Self::hides_jobs`] is set.
+    pub const JOBS_ARE_HIDDEN: &str = "the site hides the jobs of other users";
+
     pub fn get(&self, name: &str) -> Option<&Queue> {
         self.list.iter().find(|queue| queue.name == name)
     }

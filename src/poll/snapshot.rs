@@ -188,6 +188,12 @@ impl Snapshot {
         if everyone { &self.everyone } else { &self.mine }
     }
 
+    /// Whether everyone's jobs are known to be only the user's own. It is learnt with the queues.
+    pub fn hides_jobs(&self) -> bool {
+        let queues = self.queues.value.as_ref();
+        queues.is_some_and(|queues| queues.hides_jobs)
+    }
+
     /// Mine, which are fresher, then the other users'.
     pub fn known_jobs(&self) -> impl Iterator<Item = &Arc<Job>> {
         let mine = self.mine.value.iter().flat_map(|jobs| jobs.iter());

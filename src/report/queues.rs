@@ -24,6 +24,7 @@ fn fields<'a>() -> Vec<Field<QueueRow<'a>>> {
         field("my_job_limit", |row| json!(row.my_job_limit())),
         field("cpus_free", |row| json!(row.load.cpus_free)),
         field("gpus_free", |row| json!(row.load.gpus_free)),
+        field("held", |row| json!(row.load.held)),
     ]
 }
 
@@ -36,6 +37,7 @@ fn columns<'a>() -> Vec<Column<QueueRow<'a>>> {
         column("LIMIT", |row| shown(row.queue.time_limit, units::limit)),
         column("RUNNING", |row| plain(row.load.running)),
         column("PENDING", |row| plain(row.load.pending)),
+        column("HELD", |row| plain(row.load.held)),
         column("MINE", QueueRow::mine_cell),
         column("FREE CPUS", |row| row.free_cell(row.load.cpus_free)),
         column("FREE GPUS", |row| row.free_cell(row.load.gpus_free)),

@@ -51,7 +51,13 @@ pub struct ShownJobs;
 
 impl DataSource for ShownJobs {
     fn reading(&self, host: &Snapshot, shared: &Shared) -> Option<Reading<()>> {
-        from_scheduler(host, host.jobs(shared.everyone))
+        let mut reading = from_scheduler(host, host.jobs(shared.everyone))?;
+
+        if shared.everyone && host.hides_jobs() {
+            let doubt = crate::model::Queues::JOBS_ARE_HIDDEN.to_owned();
+            reading.gaps.doubts.push(doubt);
+        }
+        Some(reading)
     }
 
     fn doubt(&self, host: &Snapshot) -> Option<String> {

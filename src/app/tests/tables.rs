@@ -2,10 +2,7 @@
 
 use super::*;
 use crate::{
-    app::{
-        RowId, UNATTENDED_AFTER,
-        job_rows::Sort,
-    },
+    app::{RowId, UNATTENDED_AFTER, job_rows::Sort},
     config::Column,
     poll::{Demand, Need},
 };

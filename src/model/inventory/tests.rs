@@ -115,3 +115,15 @@ fn models_that_differ_only_in_case_keep_one_order() {
     let labels: Vec<_> = inventory.by_model.iter().map(|pool| &pool.label).collect();
     assert_eq!(labels, models);
 }
+
+#[test]
+fn how_many_jobs_wait_is_unknown_where_the_site_hides_them() {
+    let queues = Queues {
+        hides_jobs: true,
+        ..Queues::default()
+    };
+
+    let inventory = Inventory::new(inventory().gpus, &[], true, Some(&queues));
+
+    assert_eq!(inventory.by_model[0].waiting, None);
+}

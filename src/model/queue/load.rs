@@ -1,7 +1,7 @@
 //! Works out how full each queue is.
 
 use super::{JobCounts, Queue, QueueLoad, Queues, ReservedNodes};
-use crate::model::{Gpu, GpuStatus, Job, JobState, Node, Time};
+use crate::model::{Gpu, GpuStatus, Job, JobState, Node, Time, WaitReason};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ impl Queues {
         gpus: &[Gpu],
         now: Time,
     ) -> Vec<QueueLoad> {
+        let everyone = if self.hides_jobs { None } else { everyone };
         let cluster = Cluster {
             mine: mine.map(JobsByQueue::count),
             everyone: everyone.map(JobsByQueue::count),
@@ -42,6 +43,7 @@ impl Cluster<'_> {
         let mut load = QueueLoad {
             running: all_jobs.map(|counts| counts.running),
             pending: all_jobs.map(|counts| counts.pending),
+            held: all_jobs.map(|counts| counts.held),
             my_jobs: self.mine.as_ref().map(|mine| mine.of(queue).total()),
             cpus_free: None,
             gpus_free: None,
@@ -57,13 +59,18 @@ impl Cluster<'_> {
         load
     }
 
-    /// The scheduler's own count comes first, since a site may hide the jobs of others from the
-    /// listing and still count them.
+    /// The listing comes first. The scheduler's own count takes in the jobs that a site hides, but
+    /// to it all the waiting tasks of an array may be one job.
     fn all_jobs(&self, queue: &Queue) -> Option<JobCounts> {
-        match queue.counted {
-            Some(counts) => Some(counts),
-            None => self.everyone.as_ref().map(|jobs| jobs.of(queue)),
+        if let Some(everyone) = &self.everyone {
+            return Some(everyone.of(queue));
         }
+
+        let mut counts = queue.counted?;
+        if let Some(mine) = &self.mine {
+            counts.pending = counts.pending.max(mine.of(queue).pending);
+        }
+        Some(counts)
     }
 
     fn free_cpus(&self, queue: &Queue, nodes: &[Arc<Node>]) -> u32 {
@@ -92,17 +99,35 @@ impl Cluster<'_> {
 
 impl JobCounts {
     fn add(&mut self, job: &Job) {
-        let count = if job.state.is_waiting() {
-            &mut self.pending
-        } else {
+        let count = if !job.state.is_waiting() {
             &mut self.running
+        } else if is_held_back(job) {
+            &mut self.held
+        } else {
+            &mut self.pending
         };
         *count = count.saturating_add(job.tasks());
     }
 
     fn total(self) -> u32 {
-        self.running.saturating_add(self.pending)
+        self.running.saturating_add(self.waiting())
     }
+
+    fn waiting(self) -> u32 {
+        self.pending.saturating_add(self.held)
+    }
+}
+
+/// Whether a waiting job waits for something other than room to run.
+fn is_held_back(job: &Job) -> bool {
+    use WaitReason::{BeginTime, Credits, Dependency};
+
+    let is_set_aside = |reason: WaitReason| {
+        matches!(reason, Dependency | BeginTime | Credits)
+            || reason.is_hold()
+            || reason.is_hopeless()
+    };
+    job.state != JobState::Pending || job.wait.is_some_and(is_set_aside)
 }
 
 struct JobsByQueue<'a>(HashMap<&'a str, JobCounts>);
@@ -133,6 +158,59 @@ mod tests {
     use super::*;
     use crate::model::{NodeState, Reservation, node::QueueInstance};
     use foldhash::HashSet;
+
+    fn job(state: JobState, wait: Option<WaitReason>) -> Arc<Job> {
+        Arc::new(Job {
+            state,
+            wait,
+            ..Job::default()
+        })
+    }
+
+    fn one_queue(counted: Option<JobCounts>, hides_jobs: bool) -> Queues {
+        Queues {
+            list: vec![Queue {
+                counted,
+                ..Queue::default()
+            }],
+            hides_jobs,
+            ..Queues::default()
+        }
+    }
+
+    #[test]
+    fn held_and_dependent_jobs_do_not_wait_their_turn() {
+        let jobs = [
+            job(JobState::Running, None),
+            job(JobState::Pending, Some(WaitReason::Priority)),
+            job(JobState::Pending, Some(WaitReason::ArrayLimit)),
+            job(JobState::Pending, Some(WaitReason::Dependency)),
+            job(JobState::Pending, Some(WaitReason::BeginTime)),
+            job(JobState::Held, Some(WaitReason::HeldByUser)),
+        ];
+
+        let load = one_queue(None, false).loads(Some(&jobs), Some(&jobs), None, &[], 0)[0];
+
+        let counts = [load.running, load.pending, load.held, load.my_jobs];
+        assert_eq!(counts, [1, 2, 3, 6].map(Some));
+    }
+
+    #[test]
+    fn hidden_jobs_are_counted_by_the_scheduler_or_not_at_all() {
+        let mine = [job(JobState::Pending, None), job(JobState::Pending, None)];
+        let counts = |counted| {
+            let load = one_queue(counted, true).loads(Some(&mine), Some(&mine), None, &[], 0)[0];
+            [load.running, load.pending, load.my_jobs]
+        };
+        let counted = JobCounts {
+            running: 5,
+            pending: 1,
+            held: 0,
+        };
+
+        assert_eq!(counts(None), [None, None, Some(2)]);
+        assert_eq!(counts(Some(counted)), [5, 2, 2].map(Some));
+    }
 
     #[test]
     fn a_queue_gets_only_the_slots_of_its_open_instances() {

@@ -67,7 +67,7 @@ impl Session {
         let snapshot = self.store.snapshot();
         let scheduler = self.scheduler()?;
         let describe = |dependency| describe_dependency(dependency, &snapshot, scheduler);
-        let knows_place = has_place && snapshot.everyone.value.is_some();
+        let knows_place = has_place && snapshot.everyone.value.is_some() && !snapshot.hides_jobs();
 
         Ok(JobInfo {
             dependencies: details.dependencies.iter().map(describe).collect(),

@@ -6,7 +6,7 @@ use crate::{
         queues::{QueueRow, QueuesView},
     },
     config::Role,
-    model::{HostId, Queue, Time, units},
+    model::{HostId, Queue, Queues, Time, units},
     poll::Snapshot,
     ui::{
         canvas::{Canvas, Spans},
@@ -77,6 +77,9 @@ fn columns(host_count: usize, width: u16) -> Vec<Column<'static, QueueRow>> {
         }),
         column("WAIT", Size::number(4).drop_rank(1), |canvas, row, _| {
             job_count(canvas, row.load.pending, Role::Waiting)
+        }),
+        column("HELD", Size::number(4).drop_rank(5), |canvas, row, _| {
+            job_count(canvas, row.load.held, Role::Held)
         }),
         column("MINE", Size::number(8), mine),
         free_column("CPUS", 5, |canvas, row, _| {
@@ -174,6 +177,10 @@ fn remarks(host: &Snapshot, now: Time) -> Vec<Remark> {
 
     if let Some(limit) = queues.my_job_limit {
         remarks.push(job_limit_remark(host, limit));
+    }
+
+    if queues.hides_jobs {
+        remarks.push(Remark::new(Queues::JOBS_ARE_HIDDEN.to_owned(), Role::Muted));
     }
 
     for balance in &queues.balances {

@@ -234,6 +234,7 @@ impl Scheduler for Pbs {
             list,
             reservations,
             my_job_limit: None,
+            hides_jobs: false,
             balances,
         }))
     }

@@ -31,7 +31,8 @@ fn queue(record: &Record, user: &str) -> Option<Queue> {
 
     let counted = record.find("", "state_count").map(|counts| JobCounts {
         running: count_jobs(counts, &["Running", "Exiting"]),
-        pending: count_jobs(counts, &["Queued", "Held", "Waiting", "Transit"]),
+        pending: count_jobs(counts, &["Queued", "Transit"]),
+        held: count_jobs(counts, &["Held", "Waiting"]),
     });
 
     Some(Queue {

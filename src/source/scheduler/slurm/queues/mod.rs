@@ -35,6 +35,7 @@ pub fn parse(partitions: &str, reservations: &str, member: &Member) -> Queues {
         list,
         reservations,
         my_job_limit: member.limits.of_cluster().submitted,
+        hides_jobs: false,
         balances: Vec::new(),
     }
 }
