@@ -1,6 +1,7 @@
 //! Which commands to run on a host, and parsers from their output to the model.
 //! Nothing outside this module knows one scheduler or GPU vendor from another.
 
+mod cached;
 pub mod demo;
 mod detect;
 mod error;
