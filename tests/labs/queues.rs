@@ -1,7 +1,7 @@
 //! Queues, reservations and the offered line on a real Slurm.
 
 use crate::{
-    common::{Home, until},
+    common::{Home, sh, until},
     lab::{self, Cluster, SLURM, SLURMS, Undo},
 };
 
@@ -86,4 +86,90 @@ fn a_template_of_my_own_is_filled_and_nothing_is_added() {
     let line = offered_line(&home, "--free 1 --model t4");
 
     assert_eq!(line, "srun -p gpu-preempt --gres=gpu:t4:1 job.sh");
+}
+
+/// Runs the cluster with more lines at the end of its `slurm.conf`, until the result is dropped.
+fn reconfigure(lines: &str) -> Undo {
+    let file = lab::path("slurm/slurm.conf");
+    let undo = Undo(format!("mv {file:?}.usual {file:?}; scontrol reconfigure"));
+
+    sh(&format!(
+        "cp {file:?} {file:?}.usual; echo '{lines}' >>{file:?}; scontrol reconfigure"
+    ));
+    undo
+}
+
+#[test]
+fn held_and_dependent_jobs_are_counted_apart() {
+    let _turn = lab::turn();
+    let home = SLURM.user();
+    let counts = || {
+        let lines = home.list("queues").lines("name pending held");
+        lines.into_iter().find(|line| line.starts_with("cloud "))
+    };
+    assert_eq!(counts().unwrap(), "cloud 0 0");
+
+    let held = SLURM.submit("first", ["-p cloud -H", ""], "true");
+    let options = format!("-p cloud -d afterok:{}", held.id);
+    let dependent = SLURM.submit("second", [&options, ""], "true");
+    until("its reason", || {
+        SLURM.state(&dependent.id) == "PENDING Dependency"
+    });
+
+    assert_eq!(counts().unwrap(), "cloud 0 2");
+}
+
+#[test]
+fn private_data_leaves_the_counts_of_others_unknown() {
+    let _turn = lab::turn();
+    let _private = reconfigure("PrivateData=cloud,jobs");
+    let home = SLURM.user();
+
+    home.list("queues").have(
+        "name running pending my_jobs gpus_free",
+        &["teton-gpu null null 1 4"],
+    );
+    home.run("queues")
+        .expect(0, "hides the jobs of other users");
+}
+
+#[test]
+fn nothing_is_preemptible_while_no_qos_preempts() {
+    let _turn = lab::turn();
+    let _by_qos = reconfigure("PreemptType=preempt/qos\nPreemptMode=REQUEUE");
+    let home = SLURM.user();
+    let preemptible = || home.list("gpus --free 1 --model t4").lines("preemptible");
+
+    assert_eq!(preemptible(), ["false"]);
+
+    let _added = Undo("sacctmgr -i delete qos urgent".to_owned());
+    sh("sacctmgr -i add qos urgent Preempt=normal");
+    // The user has no association, and so might get either QoS.
+    assert_eq!(preemptible(), ["null"]);
+}
+
+#[test]
+fn the_limits_of_another_cluster_in_the_database_do_not_count() {
+    let _turn = lab::turn();
+    let modify = "sacctmgr -i modify user labuser1 where cluster=sibling set MaxSubmit";
+    let _limited = Undo(format!("{modify}=-1"));
+    sh(&format!("{modify}=77"));
+
+    SLURM
+        .user()
+        .list("queues")
+        .have("name my_job_limit", &["normal null"]);
+}
+
+#[test]
+fn the_offered_line_starts_on_the_other_cluster_that_was_shown() {
+    let _turn = lab::turn();
+
+    let run = SLURM
+        .user()
+        .run("gpus lab/sibling --free 1")
+        .expect(0, "srun -M sibling ");
+
+    let line = run.stderr.split_once("on lab/sibling: ").unwrap().1;
+    assert!(take(SLURM, line.trim()).starts_with("s02 "), "{line}");
 }

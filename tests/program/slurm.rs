@@ -25,7 +25,7 @@ esac"#
     );
     home.program(
         "scontrol",
-        &format!(r#"case "$*" in *node) cat {samples:?}/scontrol-nodes.out ;; *) echo No partitions ;; esac"#),
+        &format!(r#"case "$*" in *node) cat {samples:?}/scontrol-nodes.out ;; *config) echo ClusterName = lab ;; *) echo No partitions ;; esac"#),
     );
     ["sacct", "sacctmgr", "scancel"]
         .iter()

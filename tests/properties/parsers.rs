@@ -132,6 +132,13 @@ fn slurm(bytes: &[u8]) {
         .into_iter()
         .chain(slurm::nodes::parse_old(bytes, &text, TOKEN))
         .flat_map(|nodes| nodes.value);
+    let specializations = slurm::nodes::Specializations::parse(&text);
+    let nodes = nodes.map(|mut node| {
+        if let Some(specializations) = &specializations {
+            specializations.deduct_from(&mut node);
+        }
+        node
+    });
     let limits = slurm::queues::Limits {
         associations: text.to_string(),
         qos: text.to_string(),
@@ -142,10 +149,13 @@ fn slurm(bytes: &[u8]) {
         &slurm::queues::parse(
             &text,
             &text,
+            &slurm::queues::Config::parse(&text).unwrap_or_default(),
             &slurm::queues::Member {
                 user: "u",
                 groups: &[],
                 limits: &limits,
+                account_tree: &slurm::queues::AccountTree::parse(&text),
+                account_check: slurm::queues::AccountCheck::WithParents,
             },
         ),
     );

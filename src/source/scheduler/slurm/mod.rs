@@ -35,7 +35,6 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
-use tokio::sync::Mutex;
 
 /// Its name in the config file.
 pub const NAME: &str = "slurm";
@@ -60,8 +59,9 @@ pub struct Slurm {
     modern_sinfo: AtomicBool,
     one_users_jobs: jobs::Cache,
     everyones_jobs: jobs::Cache,
-    limits: Mutex<queues::LimitCache>,
     query_range: history::QueryRange,
+    node_cache: nodes::Cache,
+    queue_cache: queues::Cache,
 }
 
 impl Slurm {
@@ -82,8 +82,9 @@ impl Slurm {
             modern_sinfo: AtomicBool::new(is_modern),
             one_users_jobs: jobs::Cache::default(),
             everyones_jobs: jobs::Cache::default(),
-            limits: Mutex::default(),
             query_range: history::QueryRange::default(),
+            node_cache: nodes::Cache::default(),
+            queue_cache: queues::Cache::default(),
         }
     }
 

@@ -1,17 +1,26 @@
 //! From `sinfo` to nodes.
 
+mod specialized;
+
+pub use specialized::Specializations;
+
 use super::{
     Slurm, complaints,
     fields::{self, MIB},
     gres,
 };
 use crate::{
-    model::{Node, NodeState, Text, units},
-    source::{Error, Partial, Result, succeeded},
+    model::{Node, NodeState, Text, text, units},
+    source::{Error, Partial, Result, cached::Cached, succeeded},
     transport::{Command, quote, random_token},
 };
 use foldhash::HashMap;
-use std::sync::atomic::Ordering;
+use std::{sync::atomic::Ordering, time::Duration};
+
+/// What a node keeps for the system changes only when the cluster is reconfigured.
+const SPECIALIZATIONS_LAST: Duration = Duration::from_secs(3600);
+
+pub type Cache = Cached<Specializations>;
 
 /// What `sinfo -O` is asked for, in the order that [`parse`] takes.
 const FIELDS: [&str; 12] = [
@@ -211,6 +220,12 @@ fn merge(rows: Vec<Node>) -> Vec<Node> {
             }
         }
     }
+
+    // sinfo's threads decide the order of a node's rows, so it differs from call to call.
+    for node in &mut nodes {
+        node.queues
+            .sort_by_cached_key(|queue| (text::natural_key(queue), queue.clone()));
+    }
     nodes
 }
 
@@ -223,6 +238,16 @@ impl Slurm {
 
         if nodes.value.is_empty() {
             nodes.gaps.doubts.push("sinfo lists no nodes".to_owned());
+            return Ok(nodes);
+        }
+
+        let read = self.read_specializations();
+        let answer = self.node_cache.get(SPECIALIZATIONS_LAST, read).await;
+        let consequence = "what nodes keep for the system is unknown";
+        if let Some(specializations) = nodes.gaps.or_doubt(answer, consequence) {
+            for node in &mut nodes.value {
+                specializations.deduct_from(node);
+            }
         }
         Ok(nodes)
     }
@@ -272,7 +297,19 @@ impl Slurm {
 
 #[cfg(test)]
 mod tests {
-    use super::{NodeState::*, state};
+    use super::{NodeState::*, parse, state};
+
+    #[test]
+    fn a_nodes_queues_have_one_order_whatever_that_of_its_rows() {
+        let row = |queue| format!("n1~{queue}~idle~0/8/0/8~8000~0~0~~~~~~\n");
+
+        for order in [["gpu10", "all", "gpu2"], ["gpu2", "gpu10", "all"]] {
+            let listing = order.map(row).concat();
+            let nodes = parse(listing.as_bytes(), "~").unwrap().value;
+
+            assert_eq!(nodes[0].queues, ["all", "gpu2", "gpu10"]);
+        }
+    }
 
     #[test]
     fn suffixes_override_the_word() {

@@ -30,6 +30,9 @@ impl Release {
     /// wait for ours to give back its GPUs.
     pub const OVERLAP_SHARES_GPUS: Self = Self::new(22, 5);
 
+    /// A partition's lists of accounts cover their subaccounts, and need enforced associations.
+    pub const ACCOUNT_LISTS_COVER_SUBACCOUNTS: Self = Self::new(23, 2);
+
     /// Accounting keeps the paths of a job's logs.
     pub const KEEPS_LOG_PATHS: Self = Self::new(24, 5);
 

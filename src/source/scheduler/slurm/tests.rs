@@ -4,7 +4,7 @@ use super::{
     actions, gres, id,
     jobs::{self, Known, Listing},
     nodes,
-    queues::{self, Limits, Member},
+    queues::{self, AccountCheck, AccountTree, Config, Limits, Member},
 };
 use crate::{
     model::{Action, Job, JobState::*, Node, NodeState, Queues, WaitReason},
@@ -291,18 +291,20 @@ fn placements_in_both_spellings() {
 fn queues_of(user: &str) -> Queues {
     let limits = Limits {
         associations: "lab||20||normal|\nlab|dev|2|1|debug|".into(),
-        qos: "normal|||cluster\ndebug|||cluster\ngpu|8|4|cluster".into(),
+        qos: "normal|||cluster|\ndebug|||cluster|\ngpu|8|4|cluster|".into(),
     };
     let member = Member {
         user,
         groups: &[],
         limits: &limits,
+        account_tree: &AccountTree::default(),
+        account_check: AccountCheck::ByName,
     };
 
     let partitions = text("slurm-22.05/scontrol-partitions.out")
         + "PartitionName=gpu QoS=gpu AllowAccounts=physics PreemptMode=REQUEUE State=DRAIN\n";
     let reservations = text("slurm-22.05/scontrol-reservations.out");
-    queues::parse(&partitions, &reservations, &member)
+    queues::parse(&partitions, &reservations, &Config::default(), &member)
 }
 
 #[test]

@@ -1,21 +1,14 @@
 //! How many jobs a user may have, by association and by QoS.
 
 use crate::{
-    source::{Error, Gaps, Partial, Result, scheduler::slurm::Slurm},
+    source::{Error, Result, scheduler::slurm::Slurm},
     transport::quote,
 };
-use std::time::{Duration, Instant};
-
-/// Limits change rarely, and the accounting database is slow.
-const LIMITS_LAST: Duration = Duration::from_secs(600);
-
-/// How long to go without limits that could not be read.
-const FAILURE_LASTS: Duration = Duration::from_secs(60);
 
 const SACCTMGR_TIMEOUT_SECONDS: u64 = 15;
 
 const ASSOCIATION_FORMAT: &str = "account,partition,maxsubmit,maxjobs,qos,defaultqos";
-const QOS_FORMAT: &str = "name,maxsubmitpu,maxjobspu,preemptmode";
+const QOS_FORMAT: &str = "name,maxsubmitpu,maxjobspu,preemptmode,preempt";
 
 /// A user's associations and the site's QoS, as `sacctmgr -nP` prints them.
 /// Both are empty at a site without accounting.
@@ -23,7 +16,7 @@ const QOS_FORMAT: &str = "name,maxsubmitpu,maxjobspu,preemptmode";
 pub struct Limits {
     /// Lines of `account|partition|maxsubmit|maxjobs|qos|defaultqos`.
     pub associations: String,
-    /// Lines of `name|maxsubmitpu|maxjobspu|preemptmode`.
+    /// Lines of `name|maxsubmitpu|maxjobspu|preemptmode|preempt`.
     pub qos: String,
 }
 
@@ -71,9 +64,9 @@ pub struct Association<'a> {
     default_qos: &'a str,
 }
 
-impl Association<'_> {
+impl<'a> Association<'a> {
     /// The QoS of a job that names none.
-    fn usual_qos(&self) -> &str {
+    pub fn usual_qos(&self) -> &'a str {
         if !self.default_qos.is_empty() {
             self.default_qos
         } else if self.allowed_qos.contains(',') {
@@ -82,6 +75,15 @@ impl Association<'_> {
             self.allowed_qos
         }
     }
+}
+
+pub struct Qos<'a> {
+    pub name: &'a str,
+    caps: Caps,
+    /// What happens to its jobs when they are preempted. `cluster` leaves that to the cluster.
+    pub preempt_mode: &'a str,
+    /// The QoS whose jobs it may preempt, joined by commas.
+    pub preempts: &'a str,
 }
 
 /// The lines that have `N` fields.
@@ -113,13 +115,18 @@ impl Limits {
         })
     }
 
+    pub(super) fn all_qos(&self) -> impl Iterator<Item = Qos<'_>> {
+        rows(&self.qos).map(|[name, submitted, running, preempt_mode, preempts]| Qos {
+            name,
+            caps: Caps::parse(submitted, running),
+            preempt_mode,
+            preempts,
+        })
+    }
+
     pub(super) fn of_qos(&self, name: &str) -> Caps {
-        for [qos, submitted, running, _preempt_mode] in rows(&self.qos) {
-            if qos == name {
-                return Caps::parse(submitted, running);
-            }
-        }
-        Caps::default()
+        let qos = self.all_qos().find(|qos| qos.name == name);
+        qos.map(|qos| qos.caps).unwrap_or_default()
     }
 
     /// The most that any of the user's accounts allows. A QoS overrides its association.
@@ -137,84 +144,48 @@ impl Limits {
     }
 }
 
-/// The last answer of `sacctmgr`, or its failure.
-#[derive(Default)]
-pub struct LimitCache(Option<CachedLimits>);
-
-struct CachedLimits {
-    asked_at: Instant,
-    limits: Partial<Limits>,
-}
-
-impl CachedLimits {
-    fn is_fresh(&self) -> bool {
-        let has_failed = !self.limits.gaps.doubts.is_empty();
-        let lifetime = if has_failed {
-            FAILURE_LASTS
-        } else {
-            LIMITS_LAST
-        };
-        self.asked_at.elapsed() < lifetime
-    }
-}
-
 impl Slurm {
-    /// The limits in `cache`, which are first read again if they are stale.
-    pub(super) async fn cached_limits<'a>(
+    /// One database may serve several clusters, and each has its own associations.
+    pub(super) async fn read_limits(&self, user: &str, cluster: &str) -> Result<Limits> {
+        let filter = format!("user={} cluster={}", quote(user), quote(cluster));
+        let show_associations = format!("show assoc {filter} format={ASSOCIATION_FORMAT}");
+        let show_qos = format!("show qos format={QOS_FORMAT}");
+
+        let [associations, qos] = self.ask_sacctmgr([&show_associations, &show_qos]).await?;
+        Ok(Limits { associations, qos })
+    }
+
+    /// Whether the login is an operator's or an administrator's, from whom no job is hidden.
+    pub(super) async fn read_is_operator(&self) -> Result<bool> {
+        let query = r#"show user "$(id -un)" format=adminlevel"#;
+        let [level] = self.ask_sacctmgr([query]).await?;
+
+        Ok(matches!(level.trim(), "Operator" | "Administrator"))
+    }
+
+    /// [`Error::Unsupported`] at a site without accounting.
+    pub(super) async fn ask_sacctmgr<const N: usize>(
         &self,
-        cache: &'a mut LimitCache,
-        user: &str,
-    ) -> &'a Partial<Limits> {
-        let cached = match cache.0.take() {
-            Some(cached) if cached.is_fresh() => cached,
-            _ => CachedLimits {
-                asked_at: Instant::now(),
-                limits: self.read_limits(user).await,
-            },
-        };
-
-        let cached = cache.0.insert(cached);
-        &cached.limits
-    }
-
-    async fn read_limits(&self, user: &str) -> Partial<Limits> {
-        let answer = self.ask_sacctmgr(user).await;
-
-        let mut gaps = Gaps::default();
-        let limits = gaps.or_doubt(answer, "your limits are unknown");
-        Partial {
-            value: limits.unwrap_or_default(),
-            gaps,
-        }
-    }
-
-    async fn ask_sacctmgr(&self, user: &str) -> Result<Limits> {
-        let mut filter = format!("user={}", quote(user));
-        if !self.cluster.name.is_empty() {
-            filter += &format!(" cluster={}", quote(&self.cluster.name));
-        }
-
-        let show_associations =
-            format!("sacctmgr -nP show assoc {filter} format={ASSOCIATION_FORMAT}");
-        let show_qos = format!("sacctmgr -nP show qos format={QOS_FORMAT}");
+        queries: [&str; N],
+    ) -> Result<[String; N]> {
+        let commands = queries.map(|query| format!("sacctmgr -nP {query}"));
         let outputs = self
             .shell
-            .run_all([&show_associations, &show_qos], SACCTMGR_TIMEOUT_SECONDS)
+            .run_all(
+                commands.each_ref().map(String::as_str),
+                SACCTMGR_TIMEOUT_SECONDS,
+            )
             .await
             .map_err(|error| Error::unanswered("sacctmgr", error))?;
 
         if let Some(failed) = outputs.iter().find(|output| output.status != 0) {
             let has_no_accounting = failed.text().contains("not running a supported");
             if has_no_accounting {
-                return Ok(Limits::default());
+                return Err(Error::Unsupported("the site has no accounting".to_owned()));
             }
             return Err(Error::of("sacctmgr", failed));
         }
 
-        let [associations, qos] = outputs;
-        Ok(Limits {
-            associations: associations.text().into(),
-            qos: qos.text().into(),
-        })
+        Ok(outputs.map(|output| output.text().into_owned()))
     }
 }

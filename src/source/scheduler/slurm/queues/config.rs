@@ -1,0 +1,69 @@
+//! The settings of the whole cluster that bear on its partitions.
+
+use crate::{
+    model::Text,
+    source::{Error, Result, scheduler::slurm::Slurm},
+};
+
+/// What decides which job may preempt which.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum PreemptType {
+    ByTier,
+    ByQos,
+    /// Only each partition's own mode tells.
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Default)]
+pub struct Config {
+    pub cluster: Text,
+    /// A user is shown only their own jobs.
+    pub hides_jobs: bool,
+    /// A user is shown only the partitions that they may use.
+    pub hides_partitions: bool,
+    /// Every job needs an association in the accounting database.
+    pub enforces_associations: bool,
+    pub preempt_type: PreemptType,
+    /// Such as `GANG,SUSPEND`.
+    pub preempt_mode: Text,
+}
+
+impl Config {
+    /// Reads `scontrol show config`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let value = |key| {
+            text.lines().find_map(|line| {
+                let (name, value) = line.split_once('=')?;
+                (name.trim() == key).then(|| value.trim())
+            })
+        };
+        let lists = |key, word| {
+            let list = value(key).unwrap_or_default();
+            list.split(',').any(|item| item == word)
+        };
+
+        let preempt_type = match value("PreemptType") {
+            Some("preempt/partition_prio") => PreemptType::ByTier,
+            Some("preempt/qos") => PreemptType::ByQos,
+            _ => PreemptType::Other,
+        };
+
+        Some(Self {
+            cluster: value("ClusterName")?.to_lowercase().into(),
+            hides_jobs: lists("PrivateData", "jobs"),
+            hides_partitions: lists("PrivateData", "partitions"),
+            enforces_associations: lists("AccountingStorageEnforce", "associations"),
+            preempt_type,
+            preempt_mode: value("PreemptMode").unwrap_or_default().into(),
+        })
+    }
+}
+
+impl Slurm {
+    pub(super) async fn read_config(&self) -> Result<Config> {
+        let output = self.ask("scontrol", "scontrol show config").await?;
+
+        Config::parse(&output.text()).ok_or_else(|| Error::unreadable("scontrol", &self.info))
+    }
+}
