@@ -3,11 +3,12 @@
 use super::{
     ConnectError, Login, Prompter, Route, Shell,
     channel::Channel,
+    hop::Hop,
     login_lock::LoginLock,
     master::{self, Attempt},
     random_token, sockets,
     spawn::{self, NoSession},
-    ssh_config::{self, Hop, Resolved},
+    ssh_config::{self, Proxy, Resolved},
 };
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
@@ -104,10 +105,7 @@ impl Connector {
         destination: &str,
         asked_at: AskedAt,
     ) -> Result<(Channel, Route), ConnectError> {
-        let hop = Hop {
-            destination: destination.to_owned(),
-            through: None,
-        };
+        let hop = Hop::to(destination);
         let resolved = ssh_config::resolve(self.config.as_deref(), &hop).await?;
 
         if let Some(socket) = users_master(&resolved).await
@@ -161,13 +159,15 @@ impl Connector {
             }
             self.check_last_login(socket, asked_at, began)?;
 
-            let gateway = match resolved.gateway() {
-                Some(hop) => Some(self.gateway_master(&hop, socket, asked_at, &locks).await?),
-                None => None,
+            let gateway = match &resolved.proxy {
+                Proxy::Gateway(hop) => {
+                    Some(self.gateway_master(hop, socket, asked_at, &locks).await?)
+                }
+                Proxy::None | Proxy::Command => None,
             };
             let attempt = Attempt {
                 config: self.config.as_deref(),
-                destination: &hop.destination,
+                hop,
                 socket,
                 locks: &locks,
                 gateway: gateway.as_deref(),
@@ -221,7 +221,7 @@ impl Connector {
     async fn log_in(&self, attempt: Attempt<'_>) -> Result<(), ConnectError> {
         let permit = self.login_permits.acquire().await;
         let result = attempt.run(permit).await;
-        tracing::debug!(hop.destination = attempt.destination, ?result, "login");
+        tracing::debug!(hop.destination = attempt.hop.destination, ?result, "login");
 
         let socket = attempt.socket.to_owned();
         let mut last_logins = self.last_logins();

@@ -2,6 +2,7 @@
 
 use super::{
     ConnectError, Prompter, askpass, detach,
+    hop::Hop,
     login_failure::{NEEDS_ANSWER, diagnose},
     login_lock::{LOGIN_TIMEOUT, LoginLock},
     quote, random_token,
@@ -55,7 +56,7 @@ pub async fn is_alive(socket: &Path) -> bool {
 /// One login, which leaves a master at `socket` if it succeeds.
 pub struct Attempt<'a> {
     pub config: Option<&'a Path>,
-    pub destination: &'a str,
+    pub hop: &'a Hop,
     pub socket: &'a Path,
     /// The lock of this login, and of each login that waits for it as its gateway.
     pub locks: &'a [&'a LoginLock],
@@ -96,7 +97,11 @@ impl Attempt<'_> {
             return Ok(prompted);
         }
 
-        Err(diagnose(&read_log(log.reader), self.destination, prompted))
+        Err(diagnose(
+            &read_log(log.reader),
+            &self.hop.destination,
+            prompted,
+        ))
     }
 
     /// Serves ssh's questions until it exits. The first one empties `permit`.
@@ -111,7 +116,7 @@ impl Attempt<'_> {
                 status = ssh.wait() => return Ok(status),
                 () = tokio::time::sleep(LOGIN_TIMEOUT) => {
                     let prompted = permit.is_none();
-                    return Err(diagnose("the login timed out", self.destination, prompted));
+                    return Err(diagnose("the login timed out", &self.hop.destination, prompted));
                 }
                 Ok((mut stream, _)) = listener.accept() => {
                     *permit = None;
@@ -126,7 +131,7 @@ impl Attempt<'_> {
             lock.note_question();
         }
 
-        let answered = askpass::serve(stream, self.destination, self.prompter).await;
+        let answered = askpass::serve(stream, &self.hop.destination, self.prompter).await;
         if answered.is_some() {
             return Ok(());
         }
@@ -139,7 +144,7 @@ impl Attempt<'_> {
     }
 
     fn spawn(&self, askpass_socket: &Path, stderr: File) -> io::Result<Child> {
-        let mut command = ssh_config::ssh(self.config);
+        let mut command = ssh_config::ssh(self.config, self.hop);
         command.args(["-M", "-N", "-f", "-S"]).arg(self.socket);
 
         for option in OPTIONS {
@@ -151,7 +156,7 @@ impl Attempt<'_> {
         if let Some(gateway) = self.gateway {
             command.arg("-o").arg(proxy_option(gateway));
         }
-        command.args(["--", self.destination]);
+        command.args(["--", &self.hop.destination]);
 
         command
             .env("SSH_ASKPASS", std::env::current_exe()?)

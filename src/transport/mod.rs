@@ -18,6 +18,7 @@ mod channel;
 mod command;
 mod connector;
 pub mod frames;
+mod hop;
 mod login;
 mod login_failure;
 mod login_lock;

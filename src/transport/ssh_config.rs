@@ -1,6 +1,10 @@
 //! What the user's SSH configuration says about a host.
 
-use super::{ConnectError, detach, last_words};
+use super::{
+    ConnectError, detach,
+    hop::{Hop, Tokens},
+    last_words,
+};
 use std::{
     path::{Path, PathBuf},
     process::Stdio,
@@ -42,12 +46,15 @@ pub fn check_destination(name: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// A host or a gateway to log in to.
-#[derive(Debug, Clone)]
-pub struct Hop {
-    pub destination: String,
-    /// The gateways to reach it by, if they are not those of its own configuration.
-    pub through: Option<String>,
+/// What ssh goes through to reach a host.
+#[derive(Debug, Default, PartialEq)]
+pub enum Proxy {
+    #[default]
+    None,
+    /// The gateway next to the host, at which hpctop keeps a master.
+    Gateway(Hop),
+    /// A command that ssh runs, and of which nothing is known.
+    Command,
 }
 
 /// The part of `ssh -G` that matters here.
@@ -57,7 +64,7 @@ pub struct Resolved {
     pub identity: String,
     /// Where the user's own master would be, if it is safe to borrow.
     pub control_path: Option<PathBuf>,
-    pub proxy_jump: Option<String>,
+    pub proxy: Proxy,
 }
 
 impl Resolved {
@@ -66,35 +73,27 @@ impl Resolved {
         Self {
             identity: identity(text, alias),
             control_path: borrowable_control_path(text, alias).map(PathBuf::from),
-            proxy_jump: setting(text, "proxyjump").map(str::to_owned),
+            proxy: proxy(text, alias),
         }
-    }
-
-    /// The gateway next to the host.
-    pub fn gateway(&self) -> Option<Hop> {
-        let jumps = self.proxy_jump.as_deref()?;
-
-        let hop = match jumps.rsplit_once(',') {
-            Some((earlier, last)) => Hop {
-                destination: jump_destination(last),
-                through: Some(earlier.to_owned()),
-            },
-            None => Hop {
-                destination: jump_destination(jumps),
-                through: None,
-            },
-        };
-        Some(hop)
     }
 }
 
-/// One entry of `ProxyJump` as a destination, which may carry a port only as a URI.
-fn jump_destination(jump: &str) -> String {
-    if jump.contains(':') && !jump.starts_with("ssh://") {
-        format!("ssh://{jump}")
-    } else {
-        jump.to_owned()
+fn proxy(text: &str, alias: &str) -> Proxy {
+    if setting(text, "proxycommand").is_some() {
+        return Proxy::Command;
     }
+    let Some(jumps) = setting(text, "proxyjump") else {
+        return Proxy::None;
+    };
+
+    let tokens = Tokens {
+        destination: alias,
+        hostname: setting(text, "hostname").unwrap_or_default(),
+        host_key_alias: setting(text, "hostkeyalias"),
+        port: setting(text, "port").unwrap_or_default(),
+        user: setting(text, "user").unwrap_or_default(),
+    };
+    Hop::last_of(jumps, &tokens).map_or(Proxy::Command, Proxy::Gateway)
 }
 
 fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
@@ -147,11 +146,14 @@ fn file_name_has_word(path: &str, word: &str) -> bool {
     })
 }
 
-/// The ssh program, set to read `config` in place of the user's own files.
-pub fn ssh(config: Option<&Path>) -> tokio::process::Command {
+/// The ssh program, set to read `config` in place of the user's own files, and for `hop`'s port.
+pub fn ssh(config: Option<&Path>, hop: &Hop) -> tokio::process::Command {
     let mut command = tokio::process::Command::new("ssh");
     if let Some(config) = config {
         command.arg("-F").arg(config);
+    }
+    if let Some(port) = &hop.port {
+        command.args(["-p", port]);
     }
 
     command.stdin(Stdio::null()).kill_on_drop(true);
@@ -162,7 +164,7 @@ pub fn ssh(config: Option<&Path>) -> tokio::process::Command {
 pub async fn resolve(config: Option<&Path>, hop: &Hop) -> Result<Resolved, ConnectError> {
     check_destination(&hop.destination).map_err(ConnectError::Refused)?;
 
-    let mut command = ssh(config);
+    let mut command = ssh(config, hop);
     if let Some(gateways) = &hop.through {
         command.args(["-J", gateways]);
     }
@@ -191,13 +193,16 @@ mod tests {
     }
 
     #[test]
-    fn the_last_jump_is_the_gateway() {
-        let behind_two = Resolved::parse("user a\nproxyjump outer,me@inner:2222\n", "h");
-        let hop = behind_two.gateway().unwrap();
-        assert_eq!(hop.destination, "ssh://me@inner:2222");
-        assert_eq!(hop.through.as_deref(), Some("outer"));
+    fn a_proxy_is_a_gateway_only_if_hpctop_can_log_in_there_itself() {
+        let proxy = |settings| resolved("h", settings).proxy;
 
-        assert!(Resolved::parse("proxyjump none\n", "h").gateway().is_none());
+        assert_eq!(
+            proxy("user a\nproxyjump %r@%h-0"),
+            Proxy::Gateway(Hop::to("a@gate-0"))
+        );
+        assert_eq!(proxy("proxyjump $USER@outer"), Proxy::Command);
+        assert_eq!(proxy("proxycommand nc %h %p"), Proxy::Command);
+        assert_eq!(proxy("proxyjump none"), Proxy::None);
     }
 
     #[test]
