@@ -4,6 +4,7 @@ use super::{
     ConnectError, Login, Prompter, Route, Shell,
     channel::Channel,
     hop::Hop,
+    last_logins::{AskedAt, LastLogins},
     login_lock::LoginLock,
     master::{self, Attempt},
     random_token, sockets,
@@ -15,7 +16,7 @@ use futures_util::future::BoxFuture;
 use sha2::{Digest, Sha256};
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::Instant,
 };
 use tokio::sync::{Mutex as AsyncMutex, Semaphore};
@@ -35,17 +36,8 @@ pub struct Connector {
     /// A queue for each socket. Hosts of this process wait in it for another's login, for as long
     /// as its questions take.
     queues: AsyncMutex<HashMap<PathBuf, Arc<AsyncMutex<()>>>>,
-    /// How the last login on each socket went, unless it succeeded without a question.
-    last_logins: Mutex<HashMap<PathBuf, LastLogin>>,
+    last_logins: LastLogins,
 }
-
-enum LastLogin {
-    NeededAnswers,
-    Failed { at: Instant, error: ConnectError },
-}
-
-/// When the user asked for this connection, if they did. Only then may ssh prompt.
-type AskedAt = Option<Instant>;
 
 impl Connector {
     pub fn new(config: Option<PathBuf>, prompter: Option<Prompter>) -> Self {
@@ -54,7 +46,7 @@ impl Connector {
             prompter,
             login_permits: Semaphore::new(LOGINS_IN_FLIGHT),
             queues: AsyncMutex::default(),
-            last_logins: Mutex::default(),
+            last_logins: LastLogins::default(),
         }
     }
 
@@ -157,7 +149,7 @@ impl Connector {
             if master::is_alive(socket).await {
                 return Ok(());
             }
-            self.check_last_login(socket, asked_at, began)?;
+            self.last_logins.check(socket, asked_at, began)?;
 
             let gateway = match &resolved.proxy {
                 Proxy::Gateway(hop) => {
@@ -182,34 +174,6 @@ impl Connector {
         queues.entry(socket.to_owned()).or_default().clone()
     }
 
-    /// Fails if the last login on `socket` shows that another would be wasted. `began` is when the
-    /// caller started to wait for its turn.
-    fn check_last_login(
-        &self,
-        socket: &Path,
-        asked_at: AskedAt,
-        began: Instant,
-    ) -> Result<(), ConnectError> {
-        match self.last_logins().get(socket) {
-            Some(LastLogin::Failed { at, error }) => {
-                let is_refusal = matches!(error, ConnectError::Refused(_));
-                let refusal_stands = is_refusal && asked_at.is_none_or(|asked_at| asked_at < *at);
-                let failed_meanwhile = began < *at;
-
-                // Hosts behind one gateway share its failure, or each would cost another attempt.
-                if refusal_stands || failed_meanwhile {
-                    Err(error.clone())
-                } else {
-                    Ok(())
-                }
-            }
-            Some(LastLogin::NeededAnswers) if asked_at.is_none() => Err(ConnectError::Refused(
-                "the connection was lost, and a new login needs your answer".to_owned(),
-            )),
-            _ => Ok(()),
-        }
-    }
-
     fn prompter_for(&self, asked_at: AskedAt) -> Option<&Prompter> {
         match asked_at {
             Some(_) => self.prompter.as_ref(),
@@ -223,26 +187,8 @@ impl Connector {
         let result = attempt.run(permit).await;
         tracing::debug!(hop.destination = attempt.hop.destination, ?result, "login");
 
-        let socket = attempt.socket.to_owned();
-        let mut last_logins = self.last_logins();
-        match result {
-            Ok(prompted) => {
-                if prompted {
-                    last_logins.insert(socket, LastLogin::NeededAnswers);
-                } else {
-                    last_logins.remove(&socket);
-                }
-                Ok(())
-            }
-            Err(error) => {
-                let failed = LastLogin::Failed {
-                    at: Instant::now(),
-                    error: error.clone(),
-                };
-                last_logins.insert(socket, failed);
-                Err(error)
-            }
-        }
+        self.last_logins.record(attempt.socket, &result);
+        result.map(drop)
     }
 
     /// The socket of a master at the gateway `hop`. One login there carries every host behind it.
@@ -264,12 +210,6 @@ impl Connector {
             .map_err(|error| at_gateway(error, hop))?;
 
         Ok(socket)
-    }
-
-    fn last_logins(&self) -> MutexGuard<'_, HashMap<PathBuf, LastLogin>> {
-        self.last_logins
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

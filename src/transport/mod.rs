@@ -19,6 +19,7 @@ mod command;
 mod connector;
 pub mod frames;
 mod hop;
+mod last_logins;
 mod login;
 mod login_failure;
 mod login_lock;
