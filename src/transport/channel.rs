@@ -1,6 +1,9 @@
 //! Takes a freshly started login to the point where it is a shell that speaks in frames.
 
-use super::{ConnectError, last_words};
+use super::{
+    ConnectError, last_words,
+    start::{self, GREETING, Start, octal},
+};
 use std::{any::Any, fmt, time::Duration};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
@@ -17,22 +20,17 @@ const LAST_WORDS_TIMEOUT: Duration = Duration::from_millis(300);
 /// How much a login may print before it is ready.
 const MAX_NOISE: u64 = 1 << 20;
 
-/// Starts a shell that reads the user's profiles, prints a greeting, and runs one line from stdin.
-///
-/// It is valid in bash, zsh, tcsh and fish, so that any login shell can run it. A profile may read
-/// stdin, so nothing is written until the greeting has come.
-pub const START: &str = concat!(
-    "exec sh -c 'if command -v bash >/dev/null; then s=bash; else s=sh; fi; ",
-    r#"exec $s -lc "echo HPCTOP-READY; read -r s; eval \"\$s\""'"#,
-);
-
-/// As [`START`], without the profiles.
-pub const START_PLAIN: &str = r#"echo HPCTOP-READY; read -r s; eval "$s""#;
+/// Why a channel did not become a shell.
+pub struct NoShell {
+    pub error: ConnectError,
+    /// Whether the login shell ended before its greeting, as it does when a profile replaces it.
+    pub ended_in_profiles: bool,
+}
 
 pub type Reader = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 pub type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
-/// The three streams of a process that runs [`START`].
+/// The three streams of a process that runs the command of a [`Start`].
 pub struct Channel {
     pub stdin: Writer,
     pub stdout: Reader,
@@ -61,9 +59,10 @@ impl Channel {
     /// `end_marker` after each listing.
     pub async fn prepare(
         &mut self,
+        start: Start,
         setup: Option<&str>,
         end_marker: &str,
-    ) -> Result<(), ConnectError> {
+    ) -> Result<(), NoShell> {
         let mut handshake = Handshake {
             stdin: &mut self.stdin,
             stdout: &mut self.stdout,
@@ -78,18 +77,24 @@ impl Channel {
         };
 
         let result = tokio::select! {
-            result = timeout(HANDSHAKE_TIMEOUT, handshake.run(setup, end_marker)) => result,
+            result = timeout(HANDSHAKE_TIMEOUT, handshake.run(start, setup, end_marker)) => result,
             never = drain_stderr => never,
         };
 
         let stage = handshake.stage;
         match result {
             Ok(Some(())) => Ok(()),
-            Ok(None) => Err(self.explain_failure(stage, complaints).await),
-            Err(_) => Err(ConnectError::Refused(format!(
-                "{stage} did not finish within {} s. Try it by hand: it must not wait for input",
-                HANDSHAKE_TIMEOUT.as_secs()
-            ))),
+            Ok(None) => Err(NoShell {
+                error: self.explain_failure(stage, complaints).await,
+                ended_in_profiles: matches!(stage, Stage::LoginShell),
+            }),
+            Err(_) => Err(NoShell {
+                error: ConnectError::Refused(format!(
+                    "{stage} did not finish within {} s. Try it by hand: it must not wait for input",
+                    HANDSHAKE_TIMEOUT.as_secs()
+                )),
+                ended_in_profiles: false,
+            }),
         }
     }
 
@@ -138,13 +143,26 @@ struct Handshake<'channel, 'setup> {
 
 impl<'setup> Handshake<'_, 'setup> {
     /// `None` if the shell ends or the setup fails.
-    async fn run(&mut self, setup: Option<&'setup str>, end_marker: &str) -> Option<()> {
-        self.line_with("HPCTOP-READY").await?;
+    async fn run(
+        &mut self,
+        start: Start,
+        setup: Option<&'setup str>,
+        end_marker: &str,
+    ) -> Option<()> {
+        // An rc file such as .bashrc may replace the shell before it has run the command. The new
+        // shell then finds the command on its stdin. To any other it is no order, and is skipped.
+        self.send(&format!("{}\n", start.command())).await?;
+        self.line_with(GREETING).await?;
+
+        if start == Start::GuardedLogin {
+            self.send(&start::profiles_order()).await?;
+            self.line_with(GREETING).await?;
+        }
 
         if let Some(setup) = setup {
             self.stage = Stage::Setup(setup);
         }
-        self.send(&setup_line(setup)).await?;
+        self.send(&start::order(&setup_line(setup))).await?;
         let status_line = self.line_with("HPCTOP-SETUP").await?;
         if !status_line.ends_with(" 0") {
             return None;
@@ -186,7 +204,7 @@ async fn read_noise(stderr: &mut Reader, noise: &mut Vec<u8>) {
     _ = stderr.take(MAX_NOISE).read_to_end(noise).await;
 }
 
-/// The one line that [`START`] reads and runs. It goes by stdin, so no login shell can misquote it.
+/// The one line that a shell runs after its greeting. It goes by stdin, so no login shell can misquote it.
 fn setup_line(setup: Option<&str>) -> String {
     const RESTORE_PATH: &str = "PATH=${HPCTOP_LOCAL_PATH:+$HPCTOP_LOCAL_PATH:}$PATH";
 
@@ -196,16 +214,11 @@ fn setup_line(setup: Option<&str>) -> String {
     const END_GUARD: &str = "{ kill -9 $hpctop_guard; wait $hpctop_guard || :; } 2>/dev/null";
 
     let Some(setup) = setup.map(octal) else {
-        return format!("{RESTORE_PATH}; echo HPCTOP-SETUP 0; exec sh\n");
+        return format!("{RESTORE_PATH}; echo HPCTOP-SETUP 0; exec sh");
     };
 
     format!(
         "{RESTORE_PATH}; {START_GUARD}; eval \"$(printf '{setup}')\" </dev/null; s=$?; \
-         {END_GUARD}; echo HPCTOP-SETUP $s; exec sh\n"
+         {END_GUARD}; echo HPCTOP-SETUP $s; exec sh"
     )
-}
-
-/// `text` as a format for printf that holds only digits and backslashes.
-pub fn octal(text: &str) -> String {
-    text.bytes().map(|byte| format!("\\{byte:03o}")).collect()
 }

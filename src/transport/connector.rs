@@ -10,6 +10,7 @@ use super::{
     random_token, sockets,
     spawn::{self, NoSession},
     ssh_config::{self, Proxy, Resolved},
+    start::Start,
 };
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
@@ -76,13 +77,19 @@ impl Connector {
         setup: Option<&str>,
         asked_at: AskedAt,
     ) -> Result<Login, ConnectError> {
-        let (mut channel, route) = match destination {
-            "local" => (spawn::on_this_machine(setup)?, Route::Local),
+        // On this machine hpctop has the user's environment already. Only a setup needs a login
+        // shell, where `module` is defined.
+        let start = match (destination, setup) {
+            ("local", None) => Start::Plain,
+            _ => Start::Login,
+        };
+        let (channel, route) = match destination {
+            "local" => (spawn::on_this_machine(start)?, Route::Local),
             _ => self.remote_channel(destination, asked_at).await?,
         };
 
         let end_marker = format!("END{}", random_token());
-        channel.prepare(setup, &end_marker).await?;
+        let channel = prepare(channel, &route, start, setup, &end_marker).await?;
 
         Ok(Login {
             shell: Shell::over(channel, &end_marker),
@@ -101,7 +108,7 @@ impl Connector {
         let resolved = ssh_config::resolve(self.config.as_deref(), &hop).await?;
 
         if let Some(socket) = users_master(&resolved).await
-            && let Ok(channel) = spawn::through_master(socket).await
+            && let Ok(channel) = spawn::through_master(socket, Start::Login).await
         {
             return Ok((channel, Route::Borrowed(socket.to_owned())));
         }
@@ -112,7 +119,7 @@ impl Connector {
             self.ensure_master(&hop, &resolved, &socket, asked_at, &[])
                 .await?;
 
-            match spawn::through_master(&socket).await {
+            match spawn::through_master(&socket, Start::Login).await {
                 Ok(channel) => return Ok((channel, Route::Own(socket))),
                 Err(NoSession::Full) => {}
                 Err(NoSession::Dead) => break,
@@ -210,6 +217,36 @@ impl Connector {
             .map_err(|error| at_gateway(error, hop))?;
 
         Ok(socket)
+    }
+}
+
+/// Makes a shell of `channel`. If the user's profiles end it, a second channel reads them under guard.
+async fn prepare(
+    mut channel: Channel,
+    route: &Route,
+    start: Start,
+    setup: Option<&str>,
+    end_marker: &str,
+) -> Result<Channel, ConnectError> {
+    let first_error = match channel.prepare(start, setup, end_marker).await {
+        Ok(()) => return Ok(channel),
+        Err(failure) if failure.ended_in_profiles => failure.error,
+        Err(failure) => return Err(failure.error),
+    };
+
+    // A host may allow only one channel, so the first is closed before the second opens.
+    drop(channel);
+    let Some(mut channel) = spawn::by_route(route, Start::GuardedLogin).await else {
+        return Err(first_error);
+    };
+
+    match channel
+        .prepare(Start::GuardedLogin, setup, end_marker)
+        .await
+    {
+        Ok(()) => Ok(channel),
+        Err(failure) if failure.ended_in_profiles => Err(first_error),
+        Err(failure) => Err(failure.error),
     }
 }
 

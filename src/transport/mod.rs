@@ -31,6 +31,7 @@ mod shell;
 mod sockets;
 mod spawn;
 mod ssh_config;
+mod start;
 
 pub use aliases::aliases;
 pub use askpass::{Prompt, Prompter};

@@ -1,6 +1,6 @@
 //! How a host was reached, and an interactive shell by the same way.
 
-use super::channel::octal;
+use super::start::octal;
 use std::path::{Path, PathBuf};
 use tokio::process::Command;
 

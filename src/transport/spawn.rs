@@ -1,10 +1,6 @@
 //! Starts the process at the far end of a channel: through an SSH master, or on this machine.
 
-use super::{
-    ConnectError,
-    channel::{Channel, START, START_PLAIN},
-    detach,
-};
+use super::{ConnectError, Route, channel::Channel, detach, start::Start};
 use std::{path::Path, process::Stdio, sync::Arc, time::Duration};
 
 /// A refused session is tried again, as the server may not have closed our last channel yet.
@@ -23,12 +19,20 @@ pub enum NoSession {
     Dead,
 }
 
+/// Opens one more channel by `route`, with no new login.
+pub async fn by_route(route: &Route, start: Start) -> Option<Channel> {
+    match route {
+        Route::Local => on_this_machine(start).ok(),
+        Route::Own(socket) | Route::Borrowed(socket) => through_master(socket, start).await.ok(),
+    }
+}
+
 /// Opens a channel through the master at `socket`.
-pub async fn through_master(socket: &Path) -> Result<Channel, NoSession> {
+pub async fn through_master(socket: &Path, start: Start) -> Result<Channel, NoSession> {
     for pause in PAUSES_BEFORE_TRIES {
         tokio::time::sleep(pause).await;
 
-        match try_session(socket).await {
+        match try_session(socket, start).await {
             Err(NoSession::Full) => {}
             result => return result,
         }
@@ -37,11 +41,11 @@ pub async fn through_master(socket: &Path) -> Result<Channel, NoSession> {
     Err(NoSession::Full)
 }
 
-async fn try_session(socket: &Path) -> Result<Channel, NoSession> {
+async fn try_session(socket: &Path, start: Start) -> Result<Channel, NoSession> {
     // A resumed session is only ever dropped. Closing it would destroy the master, which others may
     // be using.
     let session = Arc::new(openssh::Session::resume_mux(socket.into(), None));
-    let mut command = session.arc_raw_command(START);
+    let mut command = session.arc_raw_command(start.command());
     command
         .stdin(openssh::Stdio::piped())
         .stdout(openssh::Stdio::piped())
@@ -63,15 +67,11 @@ fn is_refusal(error: &openssh::Error) -> bool {
     matches!(error, openssh::Error::SshMux(cause) if cause.to_string().contains("refused"))
 }
 
-/// Opens a channel to a shell on this machine, for `setup` to be run in.
-pub fn on_this_machine(setup: Option<&str>) -> Result<Channel, ConnectError> {
-    // hpctop has the user's environment already. Only a setup needs a login shell, where `module`
-    // is defined.
-    let start = if setup.is_some() { START } else { START_PLAIN };
-
+/// Opens a channel to a shell on this machine.
+pub fn on_this_machine(start: Start) -> Result<Channel, ConnectError> {
     let mut command = tokio::process::Command::new("/bin/sh");
     command
-        .args(["-c", start])
+        .args(["-c", &start.command()])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
