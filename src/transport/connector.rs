@@ -3,18 +3,20 @@
 use super::{
     ConnectError, Login, Prompter, Route, Shell,
     channel::Channel,
+    dead_link::OwnLink,
     hop::Hop,
     last_logins::{AskedAt, LastLogins},
-    login_lock::LoginLock,
+    login_failure::{Progress, stalled},
+    login_lock::{LOGIN_TIMEOUT, LoginLock},
     master::{self, Attempt},
-    random_token, sockets,
-    spawn::{self, NoSession},
-    ssh_config::{self, Proxy, Resolved},
+    random_token,
+    sockets::{self, shared_name},
+    spawn::{self, NoSession, SESSION_TIMEOUT},
+    ssh_config::{self, MAX_GATEWAYS, Proxy, Resolved},
     start::Start,
 };
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
-use sha2::{Digest, Sha256};
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -24,10 +26,9 @@ use tokio::sync::{Mutex as AsyncMutex, Semaphore};
 
 /// sshd's default `MaxStartups` starts to drop logins at ten.
 const LOGINS_IN_FLIGHT: usize = 8;
-const MAX_GATEWAYS: usize = 8;
 
-/// How many bytes of a login's hash go into the name of its socket.
-const NAME_BYTES: usize = 10;
+/// A master that is full or dead is replaced once.
+const MASTERS_TRIED: usize = 2;
 
 /// One connector serves all hosts, as they share gateways and the limit on logins.
 pub struct Connector {
@@ -38,6 +39,21 @@ pub struct Connector {
     /// as its questions take.
     queues: AsyncMutex<HashMap<PathBuf, Arc<AsyncMutex<()>>>>,
     last_logins: LastLogins,
+}
+
+/// A channel on which nothing has been said yet.
+struct Opened {
+    channel: Channel,
+    route: Route,
+    /// Set if it goes through a master of hpctop's.
+    own_link: Option<OwnLink>,
+}
+
+/// How a master came to be there.
+#[derive(Clone, Copy, PartialEq)]
+enum Master {
+    Found,
+    Started,
 }
 
 impl Connector {
@@ -83,16 +99,29 @@ impl Connector {
             ("local", None) => Start::Plain,
             _ => Start::Login,
         };
-        let (channel, route) = match destination {
-            "local" => (spawn::on_this_machine(start)?, Route::Local),
+        let Opened {
+            channel,
+            route,
+            own_link,
+        } = match destination {
+            "local" => Opened {
+                channel: spawn::on_this_machine(start)?,
+                route: Route::Local,
+                own_link: None,
+            },
             _ => self.remote_channel(destination, asked_at).await?,
         };
 
         let end_marker = format!("END{}", random_token());
-        let channel = prepare(channel, &route, start, setup, &end_marker).await?;
+        let channel = spawn::prepare(channel, &route, start, setup, &end_marker).await?;
 
+        let after_silence = async {
+            if let Some(link) = own_link {
+                link.end_silent_masters().await;
+            }
+        };
         Ok(Login {
-            shell: Shell::over(channel, &end_marker),
+            shell: Shell::over(channel, &end_marker, after_silence),
             route,
             destination: destination.to_owned(),
         })
@@ -103,26 +132,57 @@ impl Connector {
         &self,
         destination: &str,
         asked_at: AskedAt,
-    ) -> Result<(Channel, Route), ConnectError> {
+    ) -> Result<Opened, ConnectError> {
         let hop = Hop::to(destination);
         let resolved = ssh_config::resolve(self.config.as_deref(), &hop).await?;
 
         if let Some(socket) = users_master(&resolved).await
-            && let Ok(channel) = spawn::through_master(socket, Start::Login).await
+            && let Ok(channel) = spawn::through_master(socket, Start::Login, SESSION_TIMEOUT).await
         {
-            return Ok((channel, Route::Borrowed(socket.to_owned())));
+            return Ok(Opened {
+                channel,
+                route: Route::Borrowed(socket.to_owned()),
+                own_link: None,
+            });
         }
 
-        // Under `MaxSessions 1` a shared master has no room, and a second login is the only way.
-        for name in [shared_name(&resolved), random_token()] {
-            let socket = sockets::directory()?.join(name);
-            self.ensure_master(&hop, &resolved, &socket, asked_at, &[])
+        let mut socket = sockets::directory()?.join(shared_name(&resolved));
+        for _ in 0..MASTERS_TRIED {
+            let master = self
+                .ensure_master(&hop, &resolved, &socket, asked_at, &[])
                 .await?;
+            let link = OwnLink {
+                socket: socket.clone(),
+                proxy: resolved.proxy.clone(),
+                config: self.config.clone(),
+            };
 
-            match spawn::through_master(&socket, Start::Login).await {
-                Ok(channel) => return Ok((channel, Route::Own(socket))),
-                Err(NoSession::Full) => {}
-                Err(NoSession::Dead) => break,
+            // A server sets up a new login before it serves it, and that too may wait for a phone.
+            let patience = match master {
+                Master::Started => LOGIN_TIMEOUT,
+                Master::Found => SESSION_TIMEOUT,
+            };
+            match (
+                spawn::through_master(&socket, Start::Login, patience).await,
+                master,
+            ) {
+                (Ok(channel), _) => {
+                    return Ok(Opened {
+                        channel,
+                        route: Route::Own(socket),
+                        own_link: Some(link),
+                    });
+                }
+                // Under `MaxSessions 1` a shared master has no room, and a second login is the
+                // only way.
+                (Err(NoSession::Full), _) => socket.set_file_name(random_token()),
+                (Err(NoSession::Silent), Master::Found) => link.end_silent_masters().await,
+                (Err(NoSession::Dead), Master::Found) => {}
+                (Err(NoSession::Silent), Master::Started) => {
+                    master::end(&socket).await;
+                    return Err(stalled(destination, Progress::Authenticating, patience));
+                }
+                (Err(NoSession::Dead), Master::Started) => break,
             }
         }
 
@@ -142,7 +202,7 @@ impl Connector {
         socket: &'a Path,
         asked_at: AskedAt,
         waiting: &'a [&'a LoginLock],
-    ) -> BoxFuture<'a, Result<(), ConnectError>> {
+    ) -> BoxFuture<'a, Result<Master, ConnectError>> {
         Box::pin(async move {
             let began = Instant::now();
             check_for_circle(socket, waiting)?;
@@ -154,7 +214,7 @@ impl Connector {
             let locks = [waiting, &[&lock]].concat();
 
             if master::is_alive(socket).await {
-                return Ok(());
+                return Ok(Master::Found);
             }
             self.last_logins.check(socket, asked_at, began)?;
 
@@ -167,12 +227,14 @@ impl Connector {
             let attempt = Attempt {
                 config: self.config.as_deref(),
                 hop,
+                resolved,
                 socket,
                 locks: &locks,
                 gateway: gateway.as_deref(),
                 prompter: self.prompter_for(asked_at),
             };
-            self.log_in(attempt).await
+            self.log_in(attempt).await?;
+            Ok(Master::Started)
         })
     }
 
@@ -220,36 +282,6 @@ impl Connector {
     }
 }
 
-/// Makes a shell of `channel`. If the user's profiles end it, a second channel reads them under guard.
-async fn prepare(
-    mut channel: Channel,
-    route: &Route,
-    start: Start,
-    setup: Option<&str>,
-    end_marker: &str,
-) -> Result<Channel, ConnectError> {
-    let first_error = match channel.prepare(start, setup, end_marker).await {
-        Ok(()) => return Ok(channel),
-        Err(failure) if failure.ended_in_profiles => failure.error,
-        Err(failure) => return Err(failure.error),
-    };
-
-    // A host may allow only one channel, so the first is closed before the second opens.
-    drop(channel);
-    let Some(mut channel) = spawn::by_route(route, Start::GuardedLogin).await else {
-        return Err(first_error);
-    };
-
-    match channel
-        .prepare(Start::GuardedLogin, setup, end_marker)
-        .await
-    {
-        Ok(()) => Ok(channel),
-        Err(failure) if failure.ended_in_profiles => Err(first_error),
-        Err(failure) => Err(failure.error),
-    }
-}
-
 /// A gateway that jumps through itself would wait for its own lock.
 fn check_for_circle(socket: &Path, waiting: &[&LoginLock]) -> Result<(), ConnectError> {
     let is_circle = waiting.len() > MAX_GATEWAYS || waiting.iter().any(|lock| lock.is_for(socket));
@@ -272,37 +304,10 @@ fn at_gateway(error: ConnectError, gateway: &Hop) -> ConnectError {
     }
 }
 
-/// The name of a login's socket. It is the same in every hpctop, whichever Rust built it, so that
-/// they find each other's masters.
-fn shared_name(resolved: &Resolved) -> String {
-    let hash = Sha256::digest(&resolved.identity);
-
-    hash[..NAME_BYTES]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
-}
-
 /// The socket of the user's own master, if one is alive.
 async fn users_master(resolved: &Resolved) -> Option<&Path> {
     let socket = resolved.control_path.as_deref()?;
     let is_alive = master::is_alive(socket).await;
 
     is_alive.then_some(socket)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_socket_is_named_by_a_hash_that_no_release_of_rust_changes() {
-        let resolved = Resolved {
-            identity: "abc".to_owned(),
-            ..Resolved::default()
-        };
-
-        // This is the start of the SHA-256 of "abc", as FIPS 180 gives it.
-        assert_eq!(shared_name(&resolved), "ba7816bf8f01cfea4141");
-    }
 }

@@ -1,22 +1,26 @@
 //! Tells from what ssh printed whether a failed login may be tried again.
 
 use super::{ConnectError, last_words};
+use std::time::Duration;
 
 pub const NEEDS_ANSWER: &str = "the login needs a password, a code or a yes to a new host key, \
     which must be typed on a terminal";
 
+const IF_ONLY_SLOW: &str = "If the host is only slow, give it a ConnectTimeout in your SSH config";
+
 /// What ssh says when the network is at fault. These match in any case.
-const SIGNS_OF_NETWORK_FAULT: [&str; 9] = [
+const SIGNS_OF_NETWORK_FAULT: [&str; 7] = [
     "Connection refused",
     "timed out",
     "No route to host",
     "Network is unreachable",
     "Host is down",
-    "exchange_identification",
-    "Connection reset",
     "Could not resolve hostname",
     "stdio forwarding",
 ];
+
+/// What ssh says when the other end hangs up, as a busy server does at once.
+const SIGNS_OF_HANG_UP: [&str; 2] = ["exchange_identification", "Connection reset"];
 
 const SIGNS_OF_DENIAL: [&str; 3] = [
     "Permission denied",
@@ -24,10 +28,35 @@ const SIGNS_OF_DENIAL: [&str; 3] = [
     "Too many authentication",
 ];
 
-/// The error for a login that failed with `stderr`. `prompted` is whether ssh had asked a question.
+/// How far a login had come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// No server has counted an attempt.
+    Connecting,
+    /// The user's ProxyCommand has taken long, and may have made a login of its own.
+    InSlowProxy,
+    /// The server may have counted an attempt.
+    Authenticating,
+    /// The server has turned to the user with no question, as by a push to their phone.
+    WaitingForApproval,
+    /// The user has answered a question.
+    Answered,
+}
+
+/// The error for a login that hpctop has ended, as it made no progress for `waited`.
+pub fn stalled(destination: &str, progress: Progress, waited: Duration) -> ConnectError {
+    let words = format!("the login made no progress for {} s", waited.as_secs());
+
+    match progress {
+        Progress::Connecting => ConnectError::Unreachable(words),
+        _ => ConnectError::Refused(format!("{words}; check that `ssh {destination}` works")),
+    }
+}
+
+/// The error for a login that failed with `stderr`.
 ///
 /// Only what is surely the network's fault may be tried again, as sites ban on failed logins.
-pub fn diagnose(stderr: &str, destination: &str, prompted: bool) -> ConnectError {
+pub fn diagnose(stderr: &str, destination: &str, progress: Progress) -> ConnectError {
     if stderr.contains("REMOTE HOST IDENTIFICATION HAS CHANGED") {
         return ConnectError::Refused(format!(
             "WARNING: the host key of {destination} has changed, and someone may be listening in. \
@@ -37,14 +66,23 @@ pub fn diagnose(stderr: &str, destination: &str, prompted: bool) -> ConnectError
 
     let words = last_words(stderr);
     let denied = SIGNS_OF_DENIAL.iter().any(|sign| stderr.contains(sign));
-    if !prompted && !denied && blames_network(stderr) {
+    if !denied && blames_network(stderr, progress) {
+        if words.contains("during banner exchange") {
+            return ConnectError::Unreachable(format!("{words}. {IF_ONLY_SLOW}"));
+        }
         return ConnectError::Unreachable(words);
     }
 
-    let hint = if !prompted && stderr.contains("keyboard-interactive") {
+    let prompted = progress == Progress::Answered;
+    let is_interactive_untried = !prompted
+        && progress != Progress::WaitingForApproval
+        && stderr.contains("keyboard-interactive");
+    let hint = if is_interactive_untried {
         NEEDS_ANSWER.to_owned()
     } else if prompted && denied {
         "your answer was refused, and is not tried again".to_owned()
+    } else if progress == Progress::WaitingForApproval {
+        "the login was not approved, and is not tried again".to_owned()
     } else {
         format!("check that `ssh {destination}` works")
     };
@@ -52,35 +90,64 @@ pub fn diagnose(stderr: &str, destination: &str, prompted: bool) -> ConnectError
     ConnectError::Refused(format!("{}; {hint}", words.trim_end_matches('.')))
 }
 
-fn blames_network(stderr: &str) -> bool {
+fn blames_network(stderr: &str, progress: Progress) -> bool {
     let stderr = stderr.to_lowercase();
+    let shows = |signs: &[&str]| {
+        signs
+            .iter()
+            .any(|sign| stderr.contains(&sign.to_lowercase()))
+    };
 
-    SIGNS_OF_NETWORK_FAULT
-        .iter()
-        .any(|sign| stderr.contains(&sign.to_lowercase()))
+    match progress {
+        Progress::Connecting => shows(&SIGNS_OF_NETWORK_FAULT) || shows(&SIGNS_OF_HANG_UP),
+        Progress::InSlowProxy => shows(&SIGNS_OF_NETWORK_FAULT),
+        Progress::Authenticating | Progress::WaitingForApproval | Progress::Answered => false,
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Progress::*, *};
 
-    fn is_retried(stderr: &str, prompted: bool) -> bool {
-        let error = diagnose(stderr, "h", prompted);
+    const HUNG_UP: &str = "kex_exchange_identification: read: Connection reset by peer";
+
+    fn is_retried(stderr: &str, progress: Progress) -> bool {
+        let error = diagnose(stderr, "h", progress);
         matches!(error, ConnectError::Unreachable(_))
     }
 
     #[test]
-    fn only_network_faults_before_any_question_are_retried() {
+    fn only_network_faults_before_authentication_are_retried() {
         let closed_port = "ssh: connect to host h port 22: Connection refused";
-        let busy_server = "kex_exchange_identification: read: Connection reset by peer";
         let denied_at_gateway = "me@gw: Permission denied (publickey).\n\
             kex_exchange_identification: Connection closed";
 
-        assert!(is_retried(closed_port, false));
-        assert!(is_retried(busy_server, false));
+        assert!(is_retried(closed_port, Connecting));
+        assert!(is_retried(HUNG_UP, Connecting));
 
-        assert!(!is_retried("Connection reset by peer", true));
-        assert!(!is_retried(denied_at_gateway, false));
-        assert!(!is_retried("something never seen before", false));
+        for progress in [Authenticating, WaitingForApproval, Answered] {
+            assert!(!is_retried("Connection reset by peer", progress));
+            assert!(!is_retried("Connection to h port 22 timed out", progress));
+        }
+        assert!(!is_retried(denied_at_gateway, Connecting));
+        assert!(!is_retried("something never seen before", Connecting));
+    }
+
+    #[test]
+    fn a_slow_proxy_is_retried_only_if_it_blames_the_network() {
+        let no_answer = format!("ssh: connect to host gw port 22: Connection timed out\n{HUNG_UP}");
+
+        assert!(is_retried(&no_answer, InSlowProxy));
+        assert!(!is_retried(HUNG_UP, InSlowProxy));
+    }
+
+    #[test]
+    fn a_stalled_login_is_retried_only_if_it_was_still_connecting() {
+        for progress in [Connecting, InSlowProxy, Authenticating, WaitingForApproval] {
+            let error = stalled("h", progress, Duration::ZERO);
+            let is_retried = matches!(error, ConnectError::Unreachable(_));
+
+            assert_eq!(is_retried, progress == Connecting);
+        }
     }
 }

@@ -12,8 +12,9 @@ use std::{
 };
 use tokio::time::Instant;
 
-/// How long ssh may go without finishing or asking. A push to a phone takes about this long.
-pub const LOGIN_TIMEOUT: Duration = Duration::from_secs(90);
+/// How long ssh may go without finishing or asking. It is more than sshd gives a login by
+/// default, and more than TCP takes to give up, so that the true reason is heard first.
+pub const LOGIN_TIMEOUT: Duration = Duration::from_secs(150);
 
 /// How long to wait while another hpctop asks a question. Nobody may be looking at that one.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);

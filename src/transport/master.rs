@@ -3,47 +3,26 @@
 use super::{
     ConnectError, Prompter, askpass, detach,
     hop::Hop,
-    login_failure::{NEEDS_ANSWER, diagnose},
-    login_lock::{LOGIN_TIMEOUT, LoginLock},
-    quote, random_token,
+    login_lock::LoginLock,
+    login_log::LoginLog,
+    login_watch::LoginWatch,
+    options::Options,
+    random_token,
     sockets::{Temporary, local_fault},
-    ssh_config,
+    ssh_config::{self, Resolved},
 };
 use rustix::process::{Pid, Signal};
 use std::{
     fs::{self, File},
-    io::{self, Read},
-    path::{Path, PathBuf},
-    process::{ExitStatus, Stdio},
+    io,
+    path::Path,
+    process::Stdio,
     time::Duration,
 };
-use tokio::{
-    net::{UnixListener, UnixStream},
-    process::Child,
-};
-
-/// The master outlives its last channel by five seconds, so it ends by itself however hpctop ends.
-/// Host-key options are left to the user.
-const OPTIONS: [&str; 13] = [
-    "ControlPersist=5",
-    "ServerAliveInterval=4",
-    "ServerAliveCountMax=3",
-    "ConnectTimeout=10",
-    "NumberOfPasswordPrompts=1",
-    "ClearAllForwardings=yes",
-    "ForwardAgent=no",
-    "ForwardX11=no",
-    "Tunnel=no",
-    "PermitLocalCommand=no",
-    "RemoteCommand=none",
-    "LogLevel=INFO",
-    "Compression=yes",
-];
+use tokio::{net::UnixListener, process::Child};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// How much of ssh's stderr is read after a failure.
-const MAX_LOG: u64 = 1 << 20;
+const CHECK_EVERY: Duration = Duration::from_millis(20);
 
 /// Whether a master answers on `socket`.
 pub async fn is_alive(socket: &Path) -> bool {
@@ -53,10 +32,34 @@ pub async fn is_alive(socket: &Path) -> bool {
     matches!(check, Ok(Ok(())))
 }
 
+/// Ends the master at `socket`, with all its channels. It must be one of hpctop's.
+pub async fn end(socket: &Path) {
+    control(socket, "exit").await;
+
+    // It answers first and leaves after, and meanwhile it would be found again.
+    let until_gone = async {
+        while is_alive(socket).await {
+            tokio::time::sleep(CHECK_EVERY).await;
+        }
+    };
+    _ = tokio::time::timeout(CHECK_TIMEOUT, until_gone).await;
+}
+
+/// Sends a master one of the commands of `ssh -O`.
+async fn control(socket: &Path, request: &str) {
+    let mut command = tokio::process::Command::new("ssh");
+    command.args(["-F", "/dev/null", "-O", request, "-S"]);
+    command.arg(socket).arg("host");
+    command.stdin(Stdio::null()).kill_on_drop(true);
+
+    _ = tokio::time::timeout(CHECK_TIMEOUT, command.output()).await;
+}
+
 /// One login, which leaves a master at `socket` if it succeeds.
 pub struct Attempt<'a> {
     pub config: Option<&'a Path>,
     pub hop: &'a Hop,
+    pub resolved: &'a Resolved,
     pub socket: &'a Path,
     /// The lock of this login, and of each login that waits for it as its gateway.
     pub locks: &'a [&'a LoginLock],
@@ -66,10 +69,8 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    /// Logs in once, and says whether the user had to answer anything.
-    ///
-    /// `permit` is this login's place among those in flight. It is given up at the first question,
-    /// so that other logins do not wait for the user.
+    /// Logs in once, and says whether that needed the user. `permit` is this login's place among
+    /// those in flight.
     pub async fn run(&self, permit: impl Send) -> Result<bool, ConnectError> {
         // On a stale socket ssh would log in, give up multiplexing and linger.
         _ = fs::remove_file(self.socket);
@@ -79,82 +80,36 @@ impl Attempt<'_> {
         let listener = UnixListener::bind(askpass_socket.path())
             .map_err(|error| local_fault(askpass_socket.path(), &error))?;
 
-        let log = Log::create(stem.with_extension("log"))?;
+        let (log, stderr) = LoginLog::create(stem.with_extension("log"))?;
         let mut ssh = self
-            .spawn(askpass_socket.path(), log.writer)
+            .spawn(askpass_socket.path(), stderr)
             .map_err(|error| local_fault(Path::new("ssh"), &error))?;
 
         // The record is made first, so that it is removed only after the group is killed.
         let _record = askpass::record_group(askpass_socket.path(), ssh.id());
         let mut group = ProcessGroup::led_by(&ssh);
 
-        let mut permit = Some(permit);
-        let status = self.wait(&mut ssh, &listener, &mut permit).await?;
-        let prompted = permit.is_none();
+        let watch = LoginWatch::new(self, log, permit);
+        let needed_user = watch.run(&mut ssh, &listener).await?;
 
-        if status.is_ok_and(|status| status.success()) {
-            group.spare();
-            return Ok(prompted);
-        }
-
-        Err(diagnose(
-            &read_log(log.reader),
-            &self.hop.destination,
-            prompted,
-        ))
-    }
-
-    /// Serves ssh's questions until it exits. The first one empties `permit`.
-    async fn wait(
-        &self,
-        ssh: &mut Child,
-        listener: &UnixListener,
-        permit: &mut Option<impl Send>,
-    ) -> Result<io::Result<ExitStatus>, ConnectError> {
-        loop {
-            tokio::select! {
-                status = ssh.wait() => return Ok(status),
-                () = tokio::time::sleep(LOGIN_TIMEOUT) => {
-                    let prompted = permit.is_none();
-                    return Err(diagnose("the login timed out", &self.hop.destination, prompted));
-                }
-                Ok((mut stream, _)) = listener.accept() => {
-                    *permit = None;
-                    self.serve_question(&mut stream).await?;
-                }
-            }
-        }
-    }
-
-    async fn serve_question(&self, stream: &mut UnixStream) -> Result<(), ConnectError> {
-        for lock in self.locks {
-            lock.note_question();
-        }
-
-        let answered = askpass::serve(stream, &self.hop.destination, self.prompter).await;
-        if answered.is_some() {
-            return Ok(());
-        }
-
-        let why = match self.prompter {
-            Some(_) => "the login was declined",
-            None => NEEDS_ANSWER,
-        };
-        Err(ConnectError::Refused(why.to_owned()))
+        group.spare();
+        Ok(needed_user)
     }
 
     fn spawn(&self, askpass_socket: &Path, stderr: File) -> io::Result<Child> {
         let mut command = ssh_config::ssh(self.config, self.hop);
         command.args(["-M", "-N", "-f", "-S"]).arg(self.socket);
 
-        for option in OPTIONS {
-            command.args(["-o", option]);
-        }
-        if self.prompter.is_none() {
-            command.args(["-o", "BatchMode=yes"]);
-        }
-        if let Some(gateway) = self.gateway {
-            command.arg("-o").arg(proxy_option(gateway));
+        // Without this, ssh throws away what a ProxyCommand prints.
+        command.arg("-v");
+
+        let options = Options {
+            resolved: self.resolved,
+            gateway: self.gateway,
+            can_ask: self.prompter.is_some(),
+        };
+        for option in options.list() {
+            command.args(["-o", &option]);
         }
         command.args(["--", &self.hop.destination]);
 
@@ -171,39 +126,6 @@ impl Attempt<'_> {
         command.stdout(Stdio::null()).stderr(stderr);
         detach(&mut command).spawn()
     }
-}
-
-/// The option that sends a login through the master at `gateway`.
-fn proxy_option(gateway: &Path) -> String {
-    let socket = quote(&gateway.to_string_lossy().replace('%', "%%"));
-
-    // The inner ProxyCommand keeps ssh from logging in afresh should the gateway's master be gone.
-    format!("ProxyCommand=ssh -F /dev/null -S {socket} -o ProxyCommand=false -W '[%h]:%p' gateway")
-}
-
-/// Takes ssh's stderr. It is a file, as the master would hold a pipe open.
-struct Log {
-    writer: File,
-    reader: File,
-}
-
-impl Log {
-    /// The file loses its name at once, so nothing is left behind.
-    fn create(path: PathBuf) -> Result<Self, ConnectError> {
-        let name = Temporary::new(path);
-        let fault = |error| local_fault(name.path(), &error);
-
-        let writer = File::create_new(name.path()).map_err(fault)?;
-        let reader = File::open(name.path()).map_err(fault)?;
-        Ok(Self { writer, reader })
-    }
-}
-
-fn read_log(reader: File) -> String {
-    let mut bytes = Vec::new();
-    _ = reader.take(MAX_LOG).read_to_end(&mut bytes);
-
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// When dropped, kills ssh with its jump process and askpass.

@@ -30,6 +30,14 @@ const BUSY_READ: usize = 4096;
 /// The room that is then made for it.
 const BULK_READ: usize = 64 << 10;
 
+/// Why a channel is no longer served.
+#[derive(PartialEq)]
+pub enum Ending {
+    Closed,
+    /// It is still open, but pings get no answer.
+    Silent,
+}
+
 /// Serves a channel until the link is lost or the shell's last handle is dropped. `input` brings
 /// the lines to type, and dropping `alive` tells the handles of the end.
 pub async fn run(
@@ -38,7 +46,7 @@ pub async fn run(
     lane: Lane,
     calls: SharedCalls,
     alive: watch::Sender<()>,
-) {
+) -> Ending {
     let Channel {
         stdin,
         stdout,
@@ -46,15 +54,16 @@ pub async fn run(
         process: _process,
     } = channel;
 
-    tokio::select! {
-        _ = write_input(stdin, input) => {}
-        _ = read_frames(stderr, &calls) => {}
-        _ = read_lane(stdout, lane, &calls) => {}
-        () = ping_until_dead(&calls) => {}
-    }
+    let ending = tokio::select! {
+        _ = write_input(stdin, input) => Ending::Closed,
+        _ = read_frames(stderr, &calls) => Ending::Closed,
+        _ = read_lane(stdout, lane, &calls) => Ending::Closed,
+        () = ping_until_dead(&calls) => Ending::Silent,
+    };
 
     calls.lock().close();
     drop(alive);
+    ending
 }
 
 async fn write_input(

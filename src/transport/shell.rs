@@ -5,7 +5,8 @@ use super::{
     calls::{Frames, Ping, SharedCalls, Started},
     channel::Channel,
     frames::{Frame, Lane},
-    pump, quote, random_token,
+    pump::{self, Ending},
+    quote, random_token,
 };
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -57,8 +58,13 @@ pub struct Shell {
 }
 
 impl Shell {
-    /// Takes over a channel that was prepared with `end_marker`.
-    pub(super) fn over(channel: Channel, end_marker: &str) -> Self {
+    /// Takes over a channel that was prepared with `end_marker`. `after_silence` runs if the
+    /// shell stops answering.
+    pub(super) fn over(
+        channel: Channel,
+        end_marker: &str,
+        after_silence: impl Future<Output = ()> + Send + 'static,
+    ) -> Self {
         let (input, input_receiver) = mpsc::unbounded_channel();
         let (alive_sender, alive) = watch::channel(());
         let calls = SharedCalls::new(input.downgrade());
@@ -81,7 +87,11 @@ impl Shell {
 
         let lane = Lane::new(end_marker);
         let task = pump::run(channel, input_receiver, lane, calls, alive_sender);
-        tokio::spawn(task);
+        tokio::spawn(async {
+            if task.await == Ending::Silent {
+                after_silence.await;
+            }
+        });
 
         shell
     }

@@ -1,6 +1,7 @@
 //! The private directory that holds the masters' sockets, and the files beside them.
 
-use super::ConnectError;
+use super::{ConnectError, ssh_config::Resolved};
+use sha2::{Digest, Sha256};
 use std::{
     fs,
     os::unix::fs::{DirBuilderExt, MetadataExt},
@@ -9,6 +10,9 @@ use std::{
 
 /// ssh allows 90 bytes for a socket's whole path, so the base directory must be shorter than this.
 const BASE_LENGTH_LIMIT: usize = 45;
+
+/// How many bytes of a login's hash go into the name of its socket.
+const NAME_BYTES: usize = 10;
 
 const OWNER_ONLY: u32 = 0o700;
 const GROUP_AND_OTHERS: u32 = 0o077;
@@ -79,4 +83,31 @@ impl Drop for Temporary {
 /// A fault on this machine, which trying again would not mend.
 pub fn local_fault(path: &Path, error: &std::io::Error) -> ConnectError {
     ConnectError::Refused(format!("cannot use {}: {error}", path.display()))
+}
+
+/// The name of a login's socket. It is the same in every hpctop, whichever Rust built it, so that
+/// they find each other's masters.
+pub fn shared_name(resolved: &Resolved) -> String {
+    let hash = Sha256::digest(&resolved.identity);
+
+    hash[..NAME_BYTES]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_socket_is_named_by_a_hash_that_no_release_of_rust_changes() {
+        let resolved = Resolved {
+            identity: "abc".to_owned(),
+            ..Resolved::default()
+        };
+
+        // This is the start of the SHA-256 of "abc", as FIPS 180 gives it.
+        assert_eq!(shared_name(&resolved), "ba7816bf8f01cfea4141");
+    }
 }

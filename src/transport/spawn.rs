@@ -10,29 +10,38 @@ const PAUSES_BEFORE_TRIES: [Duration; 3] = [
     Duration::from_millis(500),
 ];
 
-const SESSION_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long a server that is already serving a login may take to open one more session.
+pub const SESSION_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Why a master gave no channel.
 pub enum NoSession {
     /// The server allows no more sessions on this connection.
     Full,
+    /// The master is there, but its server does not answer.
+    Silent,
     Dead,
 }
 
 /// Opens one more channel by `route`, with no new login.
-pub async fn by_route(route: &Route, start: Start) -> Option<Channel> {
+async fn by_route(route: &Route, start: Start) -> Option<Channel> {
     match route {
         Route::Local => on_this_machine(start).ok(),
-        Route::Own(socket) | Route::Borrowed(socket) => through_master(socket, start).await.ok(),
+        Route::Own(socket) | Route::Borrowed(socket) => {
+            through_master(socket, start, SESSION_TIMEOUT).await.ok()
+        }
     }
 }
 
 /// Opens a channel through the master at `socket`.
-pub async fn through_master(socket: &Path, start: Start) -> Result<Channel, NoSession> {
+pub async fn through_master(
+    socket: &Path,
+    start: Start,
+    patience: Duration,
+) -> Result<Channel, NoSession> {
     for pause in PAUSES_BEFORE_TRIES {
         tokio::time::sleep(pause).await;
 
-        match try_session(socket, start).await {
+        match try_session(socket, start, patience).await {
             Err(NoSession::Full) => {}
             result => return result,
         }
@@ -41,7 +50,11 @@ pub async fn through_master(socket: &Path, start: Start) -> Result<Channel, NoSe
     Err(NoSession::Full)
 }
 
-async fn try_session(socket: &Path, start: Start) -> Result<Channel, NoSession> {
+async fn try_session(
+    socket: &Path,
+    start: Start,
+    patience: Duration,
+) -> Result<Channel, NoSession> {
     // A resumed session is only ever dropped. Closing it would destroy the master, which others may
     // be using.
     let session = Arc::new(openssh::Session::resume_mux(socket.into(), None));
@@ -51,10 +64,11 @@ async fn try_session(socket: &Path, start: Start) -> Result<Channel, NoSession> 
         .stdout(openssh::Stdio::piped())
         .stderr(openssh::Stdio::piped());
 
-    let mut child = match tokio::time::timeout(SESSION_TIMEOUT, command.spawn()).await {
+    let mut child = match tokio::time::timeout(patience, command.spawn()).await {
         Ok(Ok(child)) => child,
         Ok(Err(error)) if is_refusal(&error) => return Err(NoSession::Full),
-        _ => return Err(NoSession::Dead),
+        Ok(Err(_)) => return Err(NoSession::Dead),
+        Err(_) => return Err(NoSession::Silent),
     };
 
     let stdin = child.stdin().take();
@@ -90,4 +104,34 @@ pub fn on_this_machine(start: Start) -> Result<Channel, ConnectError> {
 
 fn cannot_start(why: impl std::fmt::Display) -> ConnectError {
     ConnectError::Refused(format!("cannot start /bin/sh: {why}"))
+}
+
+/// Makes a shell of `channel`. If the user's profiles end it, a second channel reads them under guard.
+pub async fn prepare(
+    mut channel: Channel,
+    route: &Route,
+    start: Start,
+    setup: Option<&str>,
+    end_marker: &str,
+) -> Result<Channel, ConnectError> {
+    let first_error = match channel.prepare(start, setup, end_marker).await {
+        Ok(()) => return Ok(channel),
+        Err(failure) if failure.ended_in_profiles => failure.error,
+        Err(failure) => return Err(failure.error),
+    };
+
+    // A host may allow only one channel, so the first is closed before the second opens.
+    drop(channel);
+    let Some(mut channel) = by_route(route, Start::GuardedLogin).await else {
+        return Err(first_error);
+    };
+
+    match channel
+        .prepare(Start::GuardedLogin, setup, end_marker)
+        .await
+    {
+        Ok(()) => Ok(channel),
+        Err(failure) if failure.ended_in_profiles => Err(first_error),
+        Err(failure) => Err(failure.error),
+    }
 }

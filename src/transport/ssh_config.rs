@@ -10,6 +10,9 @@ use std::{
     process::Stdio,
 };
 
+/// How many gateways may lie before a host.
+pub const MAX_GATEWAYS: usize = 8;
+
 const SHELL_CHARACTERS: &str = "'\"`$\\;&|<>(){}";
 
 /// How the lines of `ssh -G` start that change neither where a login leads nor how it is checked.
@@ -47,7 +50,7 @@ pub fn check_destination(name: &str) -> Result<(), String> {
 }
 
 /// What ssh goes through to reach a host.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum Proxy {
     #[default]
     None,
@@ -65,6 +68,8 @@ pub struct Resolved {
     /// Where the user's own master would be, if it is safe to borrow.
     pub control_path: Option<PathBuf>,
     pub proxy: Proxy,
+    pub has_connect_timeout: bool,
+    pub has_remote_command: bool,
 }
 
 impl Resolved {
@@ -74,6 +79,8 @@ impl Resolved {
             identity: identity(text, alias),
             control_path: borrowable_control_path(text, alias).map(PathBuf::from),
             proxy: proxy(text, alias),
+            has_connect_timeout: setting(text, "connecttimeout").is_some(),
+            has_remote_command: setting(text, "remotecommand").is_some(),
         }
     }
 }

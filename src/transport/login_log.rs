@@ -1,0 +1,126 @@
+//! Follows what ssh prints while it logs in, to tell how far it has come.
+
+use super::{
+    ConnectError,
+    sockets::{Temporary, local_fault},
+};
+use std::{fs::File, io::Read, path::PathBuf};
+
+/// How much of ssh's stderr is read.
+const MAX_LOG: usize = 1 << 20;
+
+/// How the lines start that ssh prints only because of `-v`.
+const VERBOSE_LINES: [&str; 8] = [
+    "debug1: ",
+    "debug2: ",
+    "debug3: ",
+    "OpenSSH_",
+    "Authenticated to ",
+    "Authenticated using ",
+    "Authenticated with ",
+    "Canonicalized ",
+];
+
+const AUTHENTICATION_BEGINS: &str = "debug1: SSH2_MSG_SERVICE_ACCEPT received";
+const NEXT_METHOD: &str = "debug1: Next authentication method: ";
+
+/// Takes ssh's stderr. It is a file, as the master would hold a pipe open.
+pub struct LoginLog {
+    reader: File,
+    bytes: Vec<u8>,
+}
+
+impl LoginLog {
+    /// Gives the log, and the file for ssh to write. That loses its name at once, so nothing is
+    /// left behind.
+    pub fn create(path: PathBuf) -> Result<(Self, File), ConnectError> {
+        let name = Temporary::new(path);
+        let fault = |error| local_fault(name.path(), &error);
+
+        let writer = File::create_new(name.path()).map_err(fault)?;
+        let log = Self {
+            reader: File::open(name.path()).map_err(fault)?,
+            bytes: Vec::new(),
+        };
+        Ok((log, writer))
+    }
+
+    /// Reads what ssh has added, and says whether there was anything.
+    pub fn catch_up(&mut self) -> bool {
+        let room = MAX_LOG - self.bytes.len();
+        let mut added = (&self.reader).take(room as u64);
+
+        added
+            .read_to_end(&mut self.bytes)
+            .is_ok_and(|length| length > 0)
+    }
+
+    /// From here on, the server may count an attempt or call the user's phone.
+    pub fn has_begun_to_authenticate(&self) -> bool {
+        String::from_utf8_lossy(&self.bytes).contains(AUTHENTICATION_BEGINS)
+    }
+
+    /// Whether the last method was one for a person. A push to a phone is, though it asks nothing.
+    pub fn was_interactive(&self) -> bool {
+        let text = String::from_utf8_lossy(&self.bytes);
+        let last_method = text.rsplit_once(NEXT_METHOD).map(|(_, rest)| rest);
+
+        last_method.is_some_and(|method| method.starts_with("keyboard-interactive"))
+    }
+
+    /// All that plain `ssh` would have shown.
+    pub fn words(&self) -> String {
+        without_verbose_lines(&String::from_utf8_lossy(&self.bytes))
+    }
+}
+
+fn without_verbose_lines(text: &str) -> String {
+    let is_verbose = |line: &str| VERBOSE_LINES.iter().any(|start| line.starts_with(start));
+
+    let lines: Vec<_> = text
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty() && !is_verbose(line))
+        .collect();
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Write;
+
+    /// A log, and a way to print to it as ssh does.
+    fn log() -> (LoginLog, impl FnMut(&mut LoginLog, &str)) {
+        let folder = tempfile::tempdir().unwrap();
+        let (log, mut writer) = LoginLog::create(folder.path().join("log")).unwrap();
+
+        let print = move |log: &mut LoginLog, line: &str| {
+            write!(writer, "{line}\r\n").unwrap();
+            assert!(log.catch_up());
+        };
+        (log, print)
+    }
+
+    #[test]
+    fn the_verbose_lines_tell_how_far_a_login_is_and_are_not_shown() {
+        let (mut log, mut print) = log();
+
+        print(
+            &mut log,
+            "OpenSSH_9.2p1\r\ndebug1: Connecting to h port 22.",
+        );
+        assert!(!log.has_begun_to_authenticate());
+
+        print(&mut log, AUTHENTICATION_BEGINS);
+        print(&mut log, &format!("Welcome\n{NEXT_METHOD}publickey"));
+        assert!(log.has_begun_to_authenticate() && !log.was_interactive());
+
+        print(&mut log, "Authenticated with partial success.");
+        print(&mut log, &format!("{NEXT_METHOD}keyboard-interactive"));
+        assert!(log.was_interactive());
+
+        assert_eq!(log.words(), "Welcome");
+        assert!(!log.catch_up());
+    }
+}
