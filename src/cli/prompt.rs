@@ -2,12 +2,14 @@
 
 use crate::{
     model::text,
-    transport::{Prompt, Prompter},
+    transport::{Prompt, PromptKind, Prompter},
 };
 use std::{
     fs::File,
     io::{BufRead, BufReader, IsTerminal, Write},
 };
+
+const CONFIRM_EMPTY: &str = "Press Enter again to send an empty answer, or Ctrl-C to give up:";
 
 /// One line from the user. `None` if they end the input.
 pub fn ask(question: &str) -> Option<String> {
@@ -49,28 +51,58 @@ pub fn prompter() -> Option<Prompter> {
 
     let (prompter, mut prompts) = tokio::sync::mpsc::unbounded_channel();
     std::thread::spawn(move || {
+        let mut notices = Vec::new();
         while let Some(prompt) = prompts.blocking_recv() {
-            relay(prompt);
+            relay(prompt, &mut notices);
         }
     });
     Some(prompter)
 }
 
-/// Asks the user one of ssh's questions, and sends back the answer.
-fn relay(prompt: Prompt) {
-    let words = text::clean_lines(prompt.text.trim_end());
-    let question = format!("{}: {words}", prompt.host);
+/// Puts one of ssh's prompts to the user. `notices` holds the latest of each login, as dropping one
+/// would end that login.
+fn relay(prompt: Prompt, notices: &mut Vec<Prompt>) {
+    let earlier = notices
+        .iter()
+        .position(|notice| notice.host == prompt.host && notice.reply.is_closed());
+    let shown = earlier.map(|index| notices.remove(index).text);
+    let words = text::clean_lines(unseen(&prompt.text, &shown.unwrap_or_default()).trim());
+    let words = format!("{}: {words}", prompt.host);
 
-    let answer = if prompt.is_secret() {
-        rpassword::prompt_password(format!("{question} ")).ok()
-    } else {
-        ask(&question)
-    };
-
-    // An empty answer declines, which costs no login attempt.
-    if let Some(answer) = answer
-        && !answer.is_empty()
-    {
+    if prompt.kind == PromptKind::Notice {
+        tell(&words);
+        notices.push(prompt);
+    } else if let Some(answer) = read_answer(&prompt, &words) {
         _ = prompt.reply.send(answer);
     }
+}
+
+/// `text` without the lines of a notice that is still on the terminal. Its last line always stays.
+fn unseen(text: &str, shown: &str) -> String {
+    let mut lines: Vec<_> = text.lines().collect();
+    let last = lines.pop();
+
+    lines.retain(|line| !shown.lines().any(|seen| seen == *line));
+    lines.extend(last);
+    lines.join("\n")
+}
+
+fn tell(words: &str) {
+    if let Ok(mut terminal) = File::options().write(true).open("/dev/tty") {
+        _ = writeln!(terminal, "{words}");
+    }
+}
+
+/// `None` if the user ends the input, which declines and costs no login attempt.
+fn read_answer(prompt: &Prompt, question: &str) -> Option<String> {
+    let read = |question: &str| match prompt.kind {
+        PromptKind::Secret => rpassword::prompt_password(format!("{question} ")).ok(),
+        PromptKind::Confirmation | PromptKind::Notice => ask(question),
+    };
+
+    let answer = read(question)?;
+    if answer.is_empty() && !prompt.invites_empty_answer() {
+        return read(CONFIRM_EMPTY);
+    }
+    Some(answer)
 }

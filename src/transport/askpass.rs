@@ -3,46 +3,28 @@
 //! ssh runs hpctop itself as its askpass program. That copy relays the question over a private
 //! socket, so a secret is in no file, argument or environment.
 
-use super::sockets::{Temporary, is_private};
+use super::{
+    PromptKind,
+    sockets::{Temporary, is_private},
+};
 use rustix::process::{Signal, getpgrp, kill_current_process_group};
 use std::{
     fs,
     io::{self, Read, Write},
-    net::Shutdown,
     os::unix::net::UnixStream,
     path::{Path, PathBuf},
     process::ExitCode,
 };
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    sync::{mpsc, oneshot},
-};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 /// Holds the socket's path. It is set only for ssh and its children.
 pub const SOCKET_VARIABLE: &str = "HPCTOP_ASKPASS";
 pub(super) const SOCKET_EXTENSION: &str = "ask";
 
+/// Where ssh, from 8.2, says what kind of question it puts.
+pub(super) const HINT_VARIABLE: &str = "SSH_ASKPASS_PROMPT";
+
 const MAX_QUESTION: u64 = 8192;
-
-/// A question from ssh. Dropping it declines, which costs no login attempt.
-#[derive(Debug)]
-pub struct Prompt {
-    pub host: String,
-    pub text: String,
-    pub reply: oneshot::Sender<String>,
-}
-
-impl Prompt {
-    /// ssh gives no hint of the kind, so only its own host-key question is known to be no secret.
-    pub fn is_secret(&self) -> bool {
-        let is_about_host_key = self.text.contains("continue connecting (yes/no")
-            || self.text.starts_with("Please type 'yes'");
-
-        !is_about_host_key
-    }
-}
-
-pub type Prompter = mpsc::UnboundedSender<Prompt>;
 
 /// What hpctop does when ssh runs it as askpass.
 pub fn relay(socket: &Path, question: &str) -> ExitCode {
@@ -66,8 +48,10 @@ fn pass_on_answer(socket: &Path, question: &str) -> io::Result<()> {
 
 fn ask(socket: &Path, question: &str) -> io::Result<Vec<u8>> {
     let mut stream = UnixStream::connect(socket)?;
-    stream.write_all(question.as_bytes())?;
-    stream.shutdown(Shutdown::Write)?;
+
+    // The stream stays open both ways, so that its end tells when ssh has taken a notice back.
+    let hint = std::env::var(HINT_VARIABLE).unwrap_or_default();
+    stream.write_all(format!("{hint}\n{question}\0").as_bytes())?;
 
     let mut answer = Vec::new();
     stream.read_to_end(&mut answer)?;
@@ -114,24 +98,43 @@ fn group_record(socket: &Path) -> PathBuf {
     socket.with_extension("group")
 }
 
-/// Serves one question, in the hpctop that started ssh. `None` if nobody could or would answer.
-pub(super) async fn serve(
-    stream: &mut tokio::net::UnixStream,
-    host: &str,
-    prompter: Option<&Prompter>,
-) -> Option<()> {
-    let mut question = Vec::new();
-    let mut bounded = stream.take(MAX_QUESTION);
-    bounded.read_to_end(&mut question).await.ok()?;
+/// One run of askpass, as the hpctop that started ssh sees it.
+pub(super) struct Request {
+    pub kind: PromptKind,
+    pub text: String,
+    stream: tokio::net::UnixStream,
+}
 
-    let (reply, answer) = oneshot::channel();
-    let prompt = Prompt {
-        host: host.to_owned(),
-        text: String::from_utf8_lossy(&question).into_owned(),
-        reply,
-    };
-    prompter?.send(prompt).ok()?;
+impl Request {
+    /// `None` if askpass went away first.
+    pub async fn read(mut stream: tokio::net::UnixStream) -> Option<Self> {
+        let mut message = Vec::new();
+        let mut bounded = BufReader::new((&mut stream).take(MAX_QUESTION));
+        bounded.read_until(b'\0', &mut message).await.ok()?;
 
-    let answer = answer.await.ok()? + "\n";
-    stream.write_all(answer.as_bytes()).await.ok()
+        let message = String::from_utf8_lossy(&message);
+        let (hint, text) = message.trim_end_matches('\0').split_once('\n')?;
+
+        // ssh gives no hint with its host-key question, so that is known by its words.
+        let is_about_host_key =
+            text.contains("continue connecting (yes/no") || text.starts_with("Please type 'yes'");
+        let (kind, text) = match hint {
+            "none" => (PromptKind::Notice, text.to_owned()),
+            "confirm" => (PromptKind::Confirmation, format!("{text} (yes/no)")),
+            _ if is_about_host_key => (PromptKind::Confirmation, text.to_owned()),
+            _ => (PromptKind::Secret, text.to_owned()),
+        };
+        Some(Self { kind, text, stream })
+    }
+
+    pub async fn answer(&mut self, answer: &str) -> io::Result<()> {
+        self.stream
+            .write_all(format!("{answer}\n").as_bytes())
+            .await
+    }
+
+    /// Ends when askpass does. That is how ssh takes a notice back.
+    pub async fn withdrawn(&mut self) {
+        _ = tokio::io::copy(&mut self.stream, &mut tokio::io::sink()).await;
+    }
 }

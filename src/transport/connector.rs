@@ -8,7 +8,7 @@ use super::{
     last_logins::{AskedAt, LastLogins},
     login_failure::{Progress, stalled},
     login_lock::{LOGIN_TIMEOUT, LoginLock},
-    master::{self, Attempt},
+    master::{self, Attempt, Audience},
     random_token,
     sockets::{self, shared_name},
     spawn::{self, NoSession, SESSION_TIMEOUT},
@@ -231,7 +231,7 @@ impl Connector {
                 socket,
                 locks: &locks,
                 gateway: gateway.as_deref(),
-                prompter: self.prompter_for(asked_at),
+                audience: self.audience(asked_at),
             };
             self.log_in(attempt).await?;
             Ok(Master::Started)
@@ -243,10 +243,11 @@ impl Connector {
         queues.entry(socket.to_owned()).or_default().clone()
     }
 
-    fn prompter_for(&self, asked_at: AskedAt) -> Option<&Prompter> {
-        match asked_at {
-            Some(_) => self.prompter.as_ref(),
-            None => None,
+    fn audience(&self, asked_at: AskedAt) -> Audience<'_> {
+        match (asked_at, &self.prompter) {
+            (Some(_), Some(prompter)) => Audience::Present(prompter),
+            (Some(_), None) => Audience::WithoutTerminal,
+            (None, _) => Audience::Unasked,
         }
     }
 

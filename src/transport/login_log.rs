@@ -1,4 +1,4 @@
-//! Follows what ssh prints while it logs in, to tell how far it has come.
+//! Follows what ssh prints while it logs in, to tell how far it has come and what the user must read.
 
 use super::{
     ConnectError,
@@ -28,6 +28,8 @@ const NEXT_METHOD: &str = "debug1: Next authentication method: ";
 pub struct LoginLog {
     reader: File,
     bytes: Vec<u8>,
+    /// How many of the bytes came before the last question.
+    asked_up_to: usize,
 }
 
 impl LoginLog {
@@ -41,6 +43,7 @@ impl LoginLog {
         let log = Self {
             reader: File::open(name.path()).map_err(fault)?,
             bytes: Vec::new(),
+            asked_up_to: 0,
         };
         Ok((log, writer))
     }
@@ -71,6 +74,25 @@ impl LoginLog {
     /// All that plain `ssh` would have shown.
     pub fn words(&self) -> String {
         without_verbose_lines(&String::from_utf8_lossy(&self.bytes))
+    }
+
+    /// The words since the last question, such as a banner or a sign-in URL, which go with the next.
+    pub fn take_instructions(&mut self) -> String {
+        let text = String::from_utf8_lossy(&self.bytes[self.asked_up_to..]);
+        self.asked_up_to = self.bytes.len();
+
+        without_verbose_lines(&text)
+    }
+
+    /// The words of the step that the login is at. They may say what it waits for.
+    pub fn latest_words(&self) -> String {
+        let text = String::from_utf8_lossy(&self.bytes[self.asked_up_to..]);
+        let step = [AUTHENTICATION_BEGINS, NEXT_METHOD]
+            .iter()
+            .filter_map(|start| text.rfind(start))
+            .max();
+
+        without_verbose_lines(&text[step.unwrap_or(0)..])
     }
 }
 
@@ -122,5 +144,22 @@ mod tests {
 
         assert_eq!(log.words(), "Welcome");
         assert!(!log.catch_up());
+    }
+
+    #[test]
+    fn a_banner_goes_with_the_first_question_but_is_not_what_a_later_step_waits_for() {
+        let (mut log, mut print) = log();
+
+        print(
+            &mut log,
+            &format!("Welcome\n{NEXT_METHOD}keyboard-interactive"),
+        );
+        assert_eq!(log.latest_words(), "");
+
+        print(&mut log, "Open the link");
+        assert_eq!(log.latest_words(), "Open the link");
+
+        assert_eq!(log.take_instructions(), "Welcome\nOpen the link");
+        assert_eq!(log.take_instructions() + &log.latest_words(), "");
     }
 }

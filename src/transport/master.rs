@@ -55,6 +55,17 @@ async fn control(socket: &Path, request: &str) {
     _ = tokio::time::timeout(CHECK_TIMEOUT, command.output()).await;
 }
 
+/// Whom a login can turn to.
+#[derive(Clone, Copy)]
+pub enum Audience<'a> {
+    /// The user asked for this login, and can answer.
+    Present(&'a Prompter),
+    /// The user asked for it, but has no terminal.
+    WithoutTerminal,
+    /// It is a retry, which must not trouble the user.
+    Unasked,
+}
+
 /// One login, which leaves a master at `socket` if it succeeds.
 pub struct Attempt<'a> {
     pub config: Option<&'a Path>,
@@ -65,7 +76,7 @@ pub struct Attempt<'a> {
     pub locks: &'a [&'a LoginLock],
     /// The master of the gateway to go through.
     pub gateway: Option<&'a Path>,
-    pub prompter: Option<&'a Prompter>,
+    pub audience: Audience<'a>,
 }
 
 impl Attempt<'_> {
@@ -106,7 +117,7 @@ impl Attempt<'_> {
         let options = Options {
             resolved: self.resolved,
             gateway: self.gateway,
-            can_ask: self.prompter.is_some(),
+            can_ask: matches!(self.audience, Audience::Present(_)),
         };
         for option in options.list() {
             command.args(["-o", &option]);
@@ -116,6 +127,7 @@ impl Attempt<'_> {
         command
             .env("SSH_ASKPASS", std::env::current_exe()?)
             .env("SSH_ASKPASS_REQUIRE", "force")
+            .env_remove(askpass::HINT_VARIABLE)
             .env(askpass::SOCKET_VARIABLE, askpass_socket);
 
         // Before 8.4, ssh uses askpass only when it has a display and no terminal.

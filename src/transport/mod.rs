@@ -2,8 +2,8 @@
 //!
 //! Each host has one long-lived `sh`, reached through an SSH master or started on this machine.
 //!
-//! - A [`Connector`] reads `ssh_config`, and finds or starts a `master`. `askpass` brings that
-//!   login's questions to the user.
+//! - A [`Connector`] reads `ssh_config`, and finds or starts a `master`. `login_watch` attends
+//!   that login, and `askpass` brings its questions.
 //! - `spawn` opens a `channel` through the master, and the channel loads `prelude.sh`.
 //! - A [`Shell`] sends each [`Command`] down the channel. Its `pump` reads the `frames` that come
 //!   back, and `calls` hands each one to the command that it belongs to.
@@ -28,6 +28,7 @@ mod login_log;
 mod login_watch;
 mod master;
 mod options;
+mod prompt;
 mod pump;
 mod relay;
 mod route;
@@ -38,11 +39,11 @@ mod ssh_config;
 mod start;
 
 pub use aliases::aliases;
-pub use askpass::{Prompt, Prompter};
 pub use batch::Batch;
 pub use command::{Command, Output, quote};
 pub use connector::Connector;
 pub use login::{Login, WeakLogin};
+pub use prompt::{Prompt, PromptKind, Prompter};
 pub use relay::Relay;
 pub use route::Route;
 pub use shell::{Piece, Running, Shell, announce_suspension};
