@@ -6,19 +6,21 @@ use super::{
     list, prompt, say,
 };
 use crate::{
-    config::Connect,
+    config::{Connect, Host},
     model::text,
     poll::{
         Link, Snapshot,
         once::{Topic, Visit},
     },
-    report, transport,
+    report,
+    transport::{self, MadeLogins},
 };
 use color_eyre::eyre::{Result, WrapErr};
 use std::{
     io::{self, Write},
     path::Path,
     sync::Arc,
+    time::Duration,
 };
 
 const HEADER: &str = "\
@@ -27,7 +29,12 @@ const HEADER: &str = "\
 theme = \"default\"
 ";
 const ON_DEMAND: &str = "connect = \"on-demand\"";
+const KEEP_LOGIN_HINT: &str = "# keep_login = \"8h\"  # to log in once, and not on every run";
 const MOST_ALIASES_SHOWN: usize = 20;
+
+/// How long a login that needed the user is kept. `doctor` or the dashboard usually comes next,
+/// and no config has a `keep_login` yet.
+const KEEP_MINUTES: u64 = 10;
 
 pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
     let path = &setup.config.path;
@@ -48,17 +55,27 @@ pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
         setup.hosts(names)?
     };
 
-    let visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
+    let (visit, logins) = visit_and_keep_logins(setup, &hosts).await;
     visit.read(Topic::Nodes).await;
     let snapshots = visit.read(Topic::Quotas).await;
 
-    let text = config_text(setup, &snapshots)?;
+    let text = config_text(setup, &snapshots, &logins)?;
     write_new(path, &text).wrap_err_with(|| format!("cannot write {}", path.display()))?;
 
     list::say_doubts(&snapshots);
     let failures = report::failures(&snapshots);
     for failure in &failures {
         say(format!("{}: {}", failure.host, failure.message));
+    }
+
+    for host in hosts
+        .iter()
+        .filter(|host| is_kept(host) && logins.needed_user(&host.ssh))
+    {
+        say(format!(
+            "the login to {} stays open for {KEEP_MINUTES} minutes after its last use, so that you need not repeat it",
+            host.name
+        ));
     }
 
     let mut command = "hpctop".to_owned();
@@ -68,6 +85,27 @@ pub async fn run(setup: &Setup, names: &[String]) -> Result<Status> {
     say(format!("wrote {}. Now run: {command}", path.display()));
 
     Ok(Status::success_if(failures.is_empty()))
+}
+
+/// Which logins will need the user is not known beforehand, and ssh fixes how long it keeps one
+/// when it starts. So all are kept at first.
+async fn visit_and_keep_logins(setup: &Setup, hosts: &[Host]) -> (Visit, MadeLogins) {
+    let mut context = setup.context(prompt::prompter());
+    for host in hosts.iter().filter(|host| is_kept(host)) {
+        let keep = Duration::from_secs(KEEP_MINUTES * 60);
+        context.connector.keep_logins(&host.ssh, keep);
+    }
+
+    let logins = context.connector.made_logins();
+    let visit = Visit::open(hosts, context).await;
+    logins.release_effortless().await;
+
+    (visit, logins)
+}
+
+/// An open login would keep an on-demand host awake.
+fn is_kept(host: &Host) -> bool {
+    host.connect != Connect::OnDemand && prompt::has_terminal()
 }
 
 /// Nothing is probed unless it is chosen: a login can cost a one-time code, or wake a machine.
@@ -103,7 +141,7 @@ fn say_aliases(aliases: &[String]) {
     say(message);
 }
 
-fn config_text(setup: &Setup, snapshots: &[Arc<Snapshot>]) -> Result<String> {
+fn config_text(setup: &Setup, snapshots: &[Arc<Snapshot>], logins: &MadeLogins) -> Result<String> {
     let mut text = HEADER.to_owned();
 
     if let Some(file) = &setup.config.ssh_config {
@@ -114,7 +152,11 @@ fn config_text(setup: &Setup, snapshots: &[Arc<Snapshot>]) -> Result<String> {
     }
 
     for snapshot in snapshots {
-        text += &format!("\n{}\n", host_table(snapshot).join("\n"));
+        let mut lines = host_table(snapshot);
+        if logins.needed_user(&snapshot.host.ssh) {
+            lines.push(KEEP_LOGIN_HINT.to_owned());
+        }
+        text += &format!("\n{}\n", lines.join("\n"));
     }
     Ok(text)
 }

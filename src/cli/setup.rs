@@ -114,7 +114,10 @@ impl Setup {
     }
 
     pub fn context(&self, prompter: Option<Prompter>) -> Context {
-        let connector = Connector::new(self.config.ssh_config.clone(), prompter);
+        let mut connector = Connector::new(self.config.ssh_config.clone(), prompter);
+        for host in &self.config.hosts {
+            connector.keep_logins(&host.ssh, host.keep_login);
+        }
 
         let mut context = Context::new(connector);
         context.user = self.options.user.as_deref().map(Into::into);

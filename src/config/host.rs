@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{Text, hostlist},
-    transport::check_destination,
+    transport::{SHORTEST_KEEP, check_destination},
 };
 use ratatui::style::Color;
 use std::time::Duration;
@@ -79,6 +79,8 @@ pub struct Host {
     pub quotas: Option<Vec<QuotaPath>>,
     pub connect: Connect,
     pub disconnect_after: Duration,
+    /// How long the login outlives hpctop.
+    pub keep_login: Duration,
     /// `None` asks the scheduler only when the user does.
     pub min_interval: Option<Duration>,
     pub gpu_nodes: GpuNodes,
@@ -94,7 +96,7 @@ impl Host {
     /// How many hosts there may be.
     pub const MAX: usize = 1024;
 
-    pub const KEYS: [&str; 15] = [
+    pub const KEYS: [&str; 16] = [
         "name",
         "ssh",
         "scheduler",
@@ -103,6 +105,7 @@ impl Host {
         "quotas",
         "connect",
         "disconnect_after",
+        "keep_login",
         "min_interval",
         "gpu_nodes",
         "gpu_resource",
@@ -123,6 +126,7 @@ impl Host {
             quotas: None,
             connect: Connect::default(),
             disconnect_after: Duration::from_secs(300),
+            keep_login: SHORTEST_KEEP,
             min_interval: Some(Duration::ZERO),
             gpu_nodes: GpuNodes::default(),
             gpu_resource: None,
@@ -265,6 +269,7 @@ impl Host {
             "quotas" => self.quotas = Some(quotas(item)?),
             "connect" => self.connect = item.choice(Connect::VARIANTS)?,
             "disconnect_after" => self.disconnect_after = item.duration()?,
+            "keep_login" => self.keep_login = item.duration()?,
             "min_interval" => self.min_interval = min_interval(item)?,
             "gpu_nodes" => self.gpu_nodes = item.choice(GpuNodes::VARIANTS)?,
             "gpu_resource" => self.gpu_resource = Some(item.check(resource_name)?),

@@ -5,6 +5,7 @@ use super::{
     channel::Channel,
     dead_link::OwnLink,
     hop::Hop,
+    kept_logins::{KeepTimes, MadeLogins, SHORTEST_KEEP},
     last_logins::{AskedAt, LastLogins},
     login_failure::{Progress, stalled},
     login_lock::{LOGIN_TIMEOUT, LoginLock},
@@ -20,7 +21,7 @@ use futures_util::future::BoxFuture;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 use tokio::sync::{Mutex as AsyncMutex, Semaphore};
 
@@ -39,6 +40,8 @@ pub struct Connector {
     /// as its questions take.
     queues: AsyncMutex<HashMap<PathBuf, Arc<AsyncMutex<()>>>>,
     last_logins: LastLogins,
+    keep_times: KeepTimes,
+    made_logins: MadeLogins,
 }
 
 /// A channel on which nothing has been said yet.
@@ -64,7 +67,20 @@ impl Connector {
             login_permits: Semaphore::new(LOGINS_IN_FLIGHT),
             queues: AsyncMutex::default(),
             last_logins: LastLogins::default(),
+            keep_times: KeepTimes::default(),
+            made_logins: MadeLogins::default(),
         }
+    }
+
+    /// Has a new login to any of `destinations` stay open for at least `keep` after its last use.
+    pub fn keep_logins(&mut self, destinations: &[String], keep: Duration) {
+        for destination in destinations {
+            self.keep_times.extend(destination, keep);
+        }
+    }
+
+    pub fn made_logins(&self) -> MadeLogins {
+        self.made_logins.clone()
     }
 
     /// Opens a shell on the first of `destinations` that can be reached. A refusal ends the search,
@@ -231,6 +247,7 @@ impl Connector {
                 socket,
                 locks: &locks,
                 gateway: gateway.as_deref(),
+                keep: self.keep_time(hop, resolved, socket),
                 audience: self.audience(asked_at),
             };
             self.log_in(attempt).await?;
@@ -241,6 +258,15 @@ impl Connector {
     async fn queue_for(&self, socket: &Path) -> Arc<AsyncMutex<()>> {
         let mut queues = self.queues.lock().await;
         queues.entry(socket.to_owned()).or_default().clone()
+    }
+
+    /// No later hpctop would find a master that is not at its shared name, so that is not kept.
+    fn keep_time(&self, hop: &Hop, resolved: &Resolved, socket: &Path) -> Duration {
+        if socket.ends_with(shared_name(resolved)) {
+            self.keep_times.of(&hop.destination)
+        } else {
+            SHORTEST_KEEP
+        }
     }
 
     fn audience(&self, asked_at: AskedAt) -> Audience<'_> {
@@ -258,7 +284,12 @@ impl Connector {
         tracing::debug!(hop.destination = attempt.hop.destination, ?result, "login");
 
         self.last_logins.record(attempt.socket, &result);
-        result.map(drop)
+        let needed_user = result?;
+
+        let destination = &attempt.hop.destination;
+        self.made_logins
+            .record(attempt.socket, destination, attempt.gateway, needed_user);
+        Ok(())
     }
 
     /// The socket of a master at the gateway `hop`. One login there carries every host behind it.

@@ -45,6 +45,11 @@ pub async fn end(socket: &Path) {
     _ = tokio::time::timeout(CHECK_TIMEOUT, until_gone).await;
 }
 
+/// Has the master at `socket` take no more channels, and end with its last one.
+pub async fn release(socket: &Path) {
+    control(socket, "stop").await;
+}
+
 /// Sends a master one of the commands of `ssh -O`.
 async fn control(socket: &Path, request: &str) {
     let mut command = tokio::process::Command::new("ssh");
@@ -76,6 +81,8 @@ pub struct Attempt<'a> {
     pub locks: &'a [&'a LoginLock],
     /// The master of the gateway to go through.
     pub gateway: Option<&'a Path>,
+    /// How long the master outlives its last channel.
+    pub keep: Duration,
     pub audience: Audience<'a>,
 }
 
@@ -117,6 +124,7 @@ impl Attempt<'_> {
         let options = Options {
             resolved: self.resolved,
             gateway: self.gateway,
+            keep: self.keep,
             can_ask: matches!(self.audience, Audience::Present(_)),
         };
         for option in options.list() {

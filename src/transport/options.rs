@@ -7,11 +7,9 @@ use super::{
     quote,
     ssh_config::{Proxy, Resolved},
 };
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
-const ALWAYS: [&str; 11] = [
-    // The master outlives its last channel by this long, so it ends by itself however hpctop ends.
-    "ControlPersist=5",
+const ALWAYS: [&str; 10] = [
     // ssh gives each step of a login only the product of these two, so it must pass
     // `LOGIN_TIMEOUT`. hpctop's own pings find a dead link much sooner.
     "ServerAliveInterval=15",
@@ -31,6 +29,7 @@ pub struct Options<'a> {
     pub resolved: &'a Resolved,
     /// The master of the gateway to go through.
     pub gateway: Option<&'a Path>,
+    pub keep: Duration,
     pub can_ask: bool,
 }
 
@@ -38,6 +37,10 @@ impl Options<'_> {
     /// Each as `-o` takes it.
     pub fn list(&self) -> Vec<String> {
         let mut options = Vec::from(ALWAYS.map(str::to_owned));
+
+        // The master outlives its last channel by this long, so it ends by itself however hpctop
+        // ends.
+        options.push(format!("ControlPersist={}", self.keep.as_secs()));
 
         options.extend(self.connect_timeout().map(str::to_owned));
         options.extend(self.gateway.map(proxy_command));
@@ -77,13 +80,14 @@ fn proxy_command(gateway: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::transport::login_lock::LOGIN_TIMEOUT;
+    use crate::transport::{SHORTEST_KEEP, login_lock::LOGIN_TIMEOUT};
     use std::collections::BTreeSet;
 
     fn options(resolved: &Resolved) -> Options<'_> {
         Options {
             resolved,
             gateway: Some(Path::new("/gateway")),
+            keep: SHORTEST_KEEP,
             can_ask: false,
         }
     }
