@@ -133,3 +133,22 @@ fn a_silent_link_is_noticed_and_one_that_needs_a_code_waits_to_be_asked() {
     );
     assert_eq!(wait.status(), 0);
 }
+
+#[test]
+fn a_dead_link_is_replaced_and_its_gateway_only_if_that_is_dead_too() {
+    let _turn = lab::turn();
+    let home = lab::user(&plain("behind", ""));
+    let logs = ["gateway", "behind"].map(Log::of);
+    let logins = || logs.each_ref().map(Log::logins);
+
+    let mut screen = home.open("");
+    screen.shows("behind ●");
+
+    let _host_frozen = lab::freeze(&lab::sessions("behind"));
+    until("a new login to the host", || logins() == [1, 2]);
+    screen.shows("behind ●");
+
+    let _gateway_frozen = lab::freeze(&lab::sessions("gateway"));
+    until("a new login to both", || logins() == [2, 3]);
+    screen.shows("behind ●").quit();
+}

@@ -1,5 +1,9 @@
 //! Getting in: shells, codes, keys and gateways, with each login counted in sshd's log.
 
+mod keeping;
+mod setups;
+mod waits;
+
 use crate::{
     common::sh,
     lab::{self, Log, plain},
