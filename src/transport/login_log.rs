@@ -71,17 +71,17 @@ impl LoginLog {
         last_method.is_some_and(|method| method.starts_with("keyboard-interactive"))
     }
 
-    /// All that plain `ssh` would have shown.
+    /// What plain `ssh` would have shown since the last question.
     pub fn words(&self) -> String {
-        without_verbose_lines(&String::from_utf8_lossy(&self.bytes))
+        without_verbose_lines(&String::from_utf8_lossy(&self.bytes[self.asked_up_to..]))
     }
 
-    /// The words since the last question, such as a banner or a sign-in URL, which go with the next.
+    /// The words, such as a banner or a sign-in URL, that go with a question which is put now.
     pub fn take_instructions(&mut self) -> String {
-        let text = String::from_utf8_lossy(&self.bytes[self.asked_up_to..]);
+        let words = self.words();
         self.asked_up_to = self.bytes.len();
 
-        without_verbose_lines(&text)
+        words
     }
 
     /// The words of the step that the login is at. They may say what it waits for.
@@ -160,6 +160,6 @@ mod tests {
         assert_eq!(log.latest_words(), "Open the link");
 
         assert_eq!(log.take_instructions(), "Welcome\nOpen the link");
-        assert_eq!(log.take_instructions() + &log.latest_words(), "");
+        assert_eq!(log.words() + &log.latest_words(), "");
     }
 }
