@@ -2,8 +2,8 @@
 //!
 //! Each host has one long-lived `sh`, reached through an SSH master or started on this machine.
 //!
-//! - A [`Connector`] reads `ssh_config`, and finds or starts a `master`. `login_watch` attends
-//!   that login, and `askpass` brings its questions.
+//! - A [`Connector`] reads `ssh_config`, and has `masters` find or start a `master`. `login_watch`
+//!   attends that login, and `askpass` brings its questions.
 //! - `spawn` opens a `channel` through the master, and the channel loads `prelude.sh`.
 //! - A [`Shell`] sends each [`Command`] down the channel. Its `pump` reads the `frames` that come
 //!   back, and `calls` hands each one to the command that it belongs to.
@@ -28,6 +28,7 @@ mod login_lock;
 mod login_log;
 mod login_watch;
 mod master;
+mod masters;
 mod options;
 mod prompt;
 mod pump;
