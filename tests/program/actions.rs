@@ -70,10 +70,7 @@ fn a_heterogeneous_job_is_sent_by_the_id_that_reaches_all_of_it() {
 fn an_old_slurm_is_told_which_cluster_is_meant() {
     let mut home = Site::Slurm("18.08.9").user("78 pending far");
     home.variables.push(("SLURM_CLUSTERS", "other".to_owned()));
-    home.before(
-        "squeue",
-        r#"[ "$1" = --version ] || echo "CLUSTER: $SLURM_CLUSTERS""#,
-    );
+    home.before("squeue", r#"[ "$1" = --version ] || echo "CLUSTER: other""#);
 
     home.open("")
         .shows("far…pending")

@@ -24,8 +24,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
 
 /// The command for an action.
 ///
-/// `cluster` is the option that names another cluster, if any. Before 20.02.4, scancel ignores
-/// `SLURM_CLUSTERS`, and a site's wrapper may drop it for any tool.
+/// `cluster` is the option that names another cluster, if any.
 pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand {
     let id = id_to_act_on(target).ok_or("too many tasks to name; act on the whole array")?;
     let id = quote(&id);

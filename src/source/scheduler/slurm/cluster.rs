@@ -4,7 +4,7 @@ use super::Slurm;
 use crate::{
     model::Text,
     source::{ClusterId, Error, Result, succeeded},
-    transport::{Command, Shell, quote},
+    transport::{Command, Output, Shell, quote},
 };
 
 /// The settings that together name a cluster.
@@ -114,8 +114,14 @@ fn setting<'a>(config: &'a str, key: &str) -> Option<&'a str> {
 }
 
 impl Slurm {
+    pub(super) async fn show_config(&self) -> Result<Output> {
+        let cluster = self.cluster_option();
+        self.ask("scontrol", &format!("scontrol{cluster} show config"))
+            .await
+    }
+
     pub(super) async fn read_identity(&self) -> Result<Option<ClusterId>> {
-        let output = self.ask("scontrol", "scontrol show config").await?;
+        let output = self.show_config().await?;
         let config = output.text();
 
         let name = NAMING_KEYS

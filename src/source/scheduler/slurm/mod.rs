@@ -76,7 +76,7 @@ impl Slurm {
             info: info(version, &cluster),
             release,
             groups: groups.map(str::to_owned).collect(),
-            preamble: preamble(facts.get("slurm_variables"), &cluster),
+            preamble: preamble(facts.get("slurm_variables")),
             cluster,
             squeue: jobs::Dialect::new(is_modern),
             modern_sinfo: AtomicBool::new(is_modern),
@@ -93,7 +93,10 @@ impl Slurm {
         format!("{}\n{body}", self.preamble)
     }
 
-    /// Names the cluster to the tools that ignore `SLURM_CLUSTERS`. It starts with a space.
+    /// The option that every call must carry. It is empty, or starts with a space.
+    ///
+    /// `SLURM_CLUSTERS` would not do: scancel ignores it before 20.02.4, and a site's wrapper may
+    /// drop it. The call would then reach the local job of the same id.
     fn cluster_option(&self) -> String {
         if self.cluster.is_remote {
             format!(" -M {}", quote(&self.cluster.name))
@@ -152,18 +155,12 @@ fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
     }
 }
 
-/// Unsets the user's `variables`, which would change what the tools do, and picks the cluster.
-fn preamble(variables: &str, cluster: &Cluster) -> String {
+/// Unsets the user's `variables`, which would change what the tools do.
+fn preamble(variables: &str) -> String {
     let variables: Vec<_> = variables.split_whitespace().map(quote).collect();
     let variables = variables.join(" ");
 
-    let pick_cluster = if cluster.is_remote {
-        format!("export SLURM_CLUSTERS={}", quote(&cluster.name))
-    } else {
-        "unset SLURM_CLUSTERS".to_owned()
-    };
-
-    format!("unset SQUEUE_FORMAT {variables}; {pick_cluster}; {SETTINGS}")
+    format!("unset SQUEUE_FORMAT SLURM_CLUSTERS {variables}; {SETTINGS}")
 }
 
 #[async_trait]

@@ -261,7 +261,8 @@ impl Slurm {
         // The token shows in ps here, so it is not the one that frames job names.
         let token = format!("~{}", &random_token()[..6]);
         let format = quote(&fields::format(&FIELDS, &token));
-        let command = format!("sinfo -h -a -N -O {format}");
+        let cluster = self.cluster_option();
+        let command = format!("sinfo{cluster} -h -a -N -O {format}");
         let listing = self.list("sinfo", &command).await?;
 
         if complaints::refuses_a_field(&listing) {
@@ -278,12 +279,14 @@ impl Slurm {
     async fn old_nodes(&self) -> Result<Partial<Vec<Node>>> {
         let token = self.shell.token();
         let format = quote(&OLD_FORMAT.replace('§', token));
-        let command = format!("SINFO_FORMAT={format} sinfo -h -a -N");
+        let cluster = self.cluster_option();
+        let command = format!("SINFO_FORMAT={format} sinfo{cluster} -h -a -N");
         let listing = self.list("sinfo", &command).await?;
         complaints::check("sinfo", &listing)?;
 
         // Without `-d` there is no `GresUsed`.
-        let command = Command::listing(self.script("scontrol -a -d -o show node"), "NodeName=");
+        let script = self.script(&format!("scontrol{cluster} -a -d -o show node"));
+        let command = Command::listing(script, "NodeName=");
         let output = succeeded("scontrol", self.shell.run(command).await)?;
         let usage = output.text();
         if !listing.stdout.is_empty() && !usage.contains("NodeName=") {

@@ -15,7 +15,8 @@ pub fn plain(cluster: &Cluster) -> String {
 }
 
 fn srun(cluster: &Cluster) -> String {
-    if !cluster.is_remote {
+    // Even the login's own is named, as the user's `SLURM_CLUSTERS` may send srun elsewhere.
+    if cluster.name.is_empty() {
         "srun".to_owned()
     } else if Offer::is_plain_word(&cluster.name) {
         format!("srun -M {}", cluster.name)

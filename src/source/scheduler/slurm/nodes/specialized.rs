@@ -12,8 +12,7 @@ use crate::{
 use foldhash::HashMap;
 
 /// The whole records would be about a kilobyte for each node, so the host picks out three fields.
-const COMMAND: &str = "scontrol -a -o show node \
-    | grep -a -o -E '^NodeName=[^ ]+| (CPUEfctv|MemSpecLimit)=[0-9]+'";
+const PICK_FIELDS: &str = "grep -a -o -E '^NodeName=[^ ]+| (CPUEfctv|MemSpecLimit)=[0-9]+'";
 
 #[derive(Default)]
 struct Specialization {
@@ -69,7 +68,11 @@ impl Specializations {
 
 impl Slurm {
     pub(super) async fn read_specializations(&self) -> Result<Specializations> {
-        let command = Command::listing(self.script(COMMAND), "NodeName=");
+        let cluster = self.cluster_option();
+        let script = self.script(&format!(
+            "scontrol{cluster} -a -o show node | {PICK_FIELDS}"
+        ));
+        let command = Command::listing(script, "NodeName=");
         let output = succeeded("scontrol", self.shell.run(command).await)?;
 
         Specializations::parse(&output.text())

@@ -62,7 +62,7 @@ impl Config {
 
 impl Slurm {
     pub(super) async fn read_config(&self) -> Result<Config> {
-        let output = self.ask("scontrol", "scontrol show config").await?;
+        let output = self.show_config().await?;
 
         Config::parse(&output.text()).ok_or_else(|| Error::unreadable("scontrol", &self.info))
     }

@@ -112,8 +112,9 @@ fn lists_accounts(lines: &str, keys: &[&str]) -> bool {
 
 impl Slurm {
     pub(super) async fn read_queues(&self, user: &str) -> Result<Partial<Queues>> {
-        let show_partitions = self.script("scontrol -a -o show partition");
-        let show_reservations = self.script("scontrol -o show reservation");
+        let cluster = self.cluster_option();
+        let show_partitions = self.script(&format!("scontrol{cluster} -a -o show partition"));
+        let show_reservations = self.script(&format!("scontrol{cluster} -o show reservation"));
         let [partitions, reservations] = self
             .shell
             .run_all(
