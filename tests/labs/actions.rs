@@ -220,14 +220,8 @@ fn an_error_is_cleared_and_a_limit_changed_on_grid_engine() {
 #[test]
 fn the_users_choice_of_cluster_decides_which_job_of_that_id_is_cancelled() {
     let _turn = lab::turn();
-    let near = SLURM.submit_waiting("near");
+    let (near, _far) = crate::clusters::colliding_jobs();
     let id = &near.id;
-    let _undo = lab::Undo("scancel -M sibling -n far".to_owned());
-    let submit = "sbatch --parsable -M sibling -D /tmp -J far -H --wrap true | cut -d';' -f1";
-    SLURM.run(
-        "labuser1",
-        &format!("while far=$({submit}); ((far < {id})); do scancel -M sibling $far; done"),
-    );
 
     let host = SLURM
         .host("lab", "login")

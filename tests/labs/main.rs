@@ -6,6 +6,7 @@
 mod common;
 
 mod actions;
+mod clusters;
 mod faults;
 mod gpus;
 mod grid_engine;

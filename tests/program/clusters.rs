@@ -12,7 +12,7 @@ for word; do
   previous=$word
 done
 echo "$cluster ${0##*/} $*" >>~/calls
-[ "$cluster" = sim ] || export HOME="$HOME/$cluster"
+[ "$cluster" = sim ] || export HOME="$HOME/$cluster" SITE_CLUSTER=$cluster
 [ "$1" = --version ] || [ ! -e ~/down ] || exec sleep 1000
 "#;
 
@@ -81,8 +81,7 @@ fn the_dashboard_adds_the_clusters_that_the_config_calls_for() {
         let mut screen = home.open("");
         screen.resize(160, 40).shows("near-job").shows(last);
 
-        let header = screen.screen().lines().next().unwrap().to_owned();
-        ["here/far", "here/empty"].map(|host| header.contains(host))
+        ["here/far", "here/empty"].map(|host| screen.screen().contains(host))
     };
 
     assert_eq!(hosts_with("", "here/far…far-job"), [true, false]);

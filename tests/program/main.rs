@@ -6,6 +6,7 @@
 mod common;
 
 mod actions;
+mod clusters;
 mod commands;
 mod dashboard;
 mod failures;
