@@ -33,6 +33,23 @@ fn the_log_of_an_old_job_is_looked_for_in_the_directories_of_the_home() {
 }
 
 #[test]
+fn the_log_of_an_old_job_is_looked_for_where_accounting_says_that_it_ran() {
+    let home = GridEngine.user("");
+    home.write("accounting", "7 failed trainer\n");
+    home.write("runs/march/trainer.o7", "out of memory\n");
+    home.before(
+        "qacct",
+        r#"~/site/qacct "$@"; echo "cwd          $HOME/runs/march"; exit"#,
+    );
+
+    home.open("")
+        .press("7")
+        .shows("trainer")
+        .press("l")
+        .shows("out of memory");
+}
+
+#[test]
 fn gpus_are_unknown_where_accounting_says_nothing_of_requests() {
     let home = GridEngine.user("");
     home.write("accounting", "7 completed trainer\n");
