@@ -82,8 +82,8 @@ fn a_log_is_found_by_the_name_of_its_machine() {
 
         let home = cluster.user();
         home.open("")
+            .shows("train")
             .press("2")
-            .shows("named")
             .filter(&format!("id:{}", job.id))
             .press("l")
             .shows("on another name");
@@ -192,7 +192,11 @@ fn before_22_05_a_stopped_job_and_one_whose_reservation_is_gone_are_listed() {
     let _orphan = cluster.submit("orphan", ["--reservation brief", ""], "true");
     let home = cluster.user();
     let mut screen = home.open("");
-    screen.press("2").filter("orphan").shows("orphan…pending");
+    screen
+        .shows("train")
+        .press("2")
+        .filter("orphan")
+        .shows("orphan…pending");
 
     cluster.run("root", delete);
     screen.shows("orphan…held");
