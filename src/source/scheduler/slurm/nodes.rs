@@ -14,6 +14,7 @@ use crate::{
     source::{Error, Partial, Result, cached::Cached, succeeded},
     transport::{Command, quote, random_token},
 };
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use std::{sync::atomic::Ordering, time::Duration};
 
@@ -271,8 +272,8 @@ impl Slurm {
         }
         complaints::check("sinfo", &listing)?;
 
-        let nodes =
-            parse(&listing.stdout, &token).ok_or_else(|| Error::unreadable("sinfo", &self.info))?;
+        let nodes = parse(&listing.stdout, &token)
+            .ok_or_else(|| self.unreadable("sinfo", &listing.stdout))?;
         Ok(Some(nodes))
     }
 
@@ -294,7 +295,7 @@ impl Slurm {
         }
 
         parse_old(&listing.stdout, &usage, token)
-            .ok_or_else(|| Error::unreadable("sinfo", &self.info))
+            .ok_or_else(|| self.unreadable("sinfo", &listing.stdout.replace(token, "|")))
     }
 }
 
