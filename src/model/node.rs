@@ -74,7 +74,9 @@ pub struct Node {
     /// The scheduler's own word for the state.
     pub native_state: Text,
     pub reason: Text,
+    /// Empty if it serves them all, unless [`Self::is_in_no_queue`] is set.
     pub queues: Vec<Text>,
+    pub is_in_no_queue: bool,
     /// Empty where a queue is the same on all of its nodes.
     pub instances: Vec<QueueInstance>,
     pub features: Vec<Text>,
@@ -134,7 +136,9 @@ impl Node {
 
     /// Why no job could start here, even if its state allowed one.
     pub(super) fn shortage(&self) -> Option<&'static str> {
-        if self.promised {
+        if self.is_in_no_queue {
+            Some("in no queue")
+        } else if self.promised {
             Some("planned for a waiting job")
         } else if is_spent(self.cpus_used, self.cpus_total) {
             Some("no CPU left")

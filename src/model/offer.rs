@@ -38,15 +38,19 @@ impl Offer<'_> {
     /// The time limit to ask of `queue`, on a node that has `seconds_left` before a reservation.
     /// `None` if the job does well without one.
     pub fn time_limit(queue: Option<&Queue>, seconds_left: Option<u64>) -> Option<u64> {
-        let usual = queue.and_then(|queue| queue.default_time_limit.or(queue.time_limit));
+        let longest = queue.and_then(|queue| queue.time_limit);
         let least = queue.and_then(|queue| queue.min_time_limit);
+
+        // The least may be a few minutes, which is too short to work in.
+        let needed = least.map(|least| least.max(HOUR).min(longest.unwrap_or(u64::MAX)));
         let Some(seconds_left) = seconds_left else {
-            return least;
+            return needed;
         };
 
+        let unasked = queue.and_then(|queue| queue.default_time_limit).or(longest);
         let usable = seconds_left - TIME_TO_PASTE.min(seconds_left / 2);
-        if usual.is_some_and(|usual| usual <= usable) {
-            return least;
+        if needed.or(unasked).is_some_and(|limit| limit <= usable) {
+            return needed;
         }
 
         // Slurm rounds up to minutes, and takes 0 for no limit.

@@ -31,6 +31,8 @@ pub struct Queue {
     /// How many jobs this user may have in it, running or waiting.
     pub my_job_limit: Option<u32>,
     pub my_running_limit: Option<u32>,
+    /// How many jobs that have not started this user may have in it.
+    pub my_waiting_limit: Option<u32>,
     pub preemptible: Option<bool>,
     /// A job in a higher tier preempts those of a preemptible queue in a lower one.
     pub tier: Option<u32>,
@@ -60,6 +62,8 @@ pub struct QueueLoad {
     pub pending: Option<u32>,
     pub held: Option<u32>,
     pub my_jobs: Option<u32>,
+    /// Those of them that have not started.
+    pub my_waiting: Option<u32>,
     pub cpus_free: Option<u32>,
     pub gpus_free: Option<u32>,
 }
@@ -130,15 +134,36 @@ impl Queue {
             .is_some_and(|(jobs, limit)| jobs > 0 && u64::from(jobs) * 10 >= u64::from(limit) * 9)
     }
 
+    /// Whether the user is near a limit beyond which it refuses their jobs.
+    pub fn is_near_my_limit(&self, load: &QueueLoad) -> bool {
+        self.my_limits(load)
+            .into_iter()
+            .any(|(jobs, limit)| Self::is_near(jobs, limit))
+    }
+
+    fn is_at_my_limit(&self, load: &QueueLoad) -> bool {
+        self.my_limits(load)
+            .into_iter()
+            .any(|(jobs, limit)| limit.is_some() && jobs >= limit)
+    }
+
+    /// Each limit, after the count that it applies to.
+    fn my_limits(&self, load: &QueueLoad) -> [(Option<u32>, Option<u32>); 2] {
+        [
+            (load.my_jobs, self.my_job_limit),
+            (load.my_waiting, self.my_waiting_limit),
+        ]
+    }
+
     /// What else the user should know before submitting to it, on one line.
     pub fn remarks(&self, load: &QueueLoad) -> String {
         let mut remarks = Vec::new();
 
-        if Self::is_near(load.my_jobs, self.my_job_limit) {
-            let remark = if load.my_jobs < self.my_job_limit {
-                "near your limit"
-            } else {
+        if self.is_near_my_limit(load) {
+            let remark = if self.is_at_my_limit(load) {
                 "at your limit"
+            } else {
+                "near your limit"
             };
             remarks.push(remark.to_owned());
         }
@@ -147,6 +172,9 @@ impl Queue {
         }
         if let Some(limit) = self.my_running_limit {
             remarks.push(format!("runs {limit} of yours at once"));
+        }
+        if let Some(limit) = self.my_waiting_limit {
+            remarks.push(format!("lets {limit} of yours wait"));
         }
         if !self.routes_to.is_empty() {
             remarks.push(format!("routes to {}", self.routes_to));

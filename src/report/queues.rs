@@ -25,6 +25,7 @@ fn fields<'a>() -> Vec<Field<QueueRow<'a>>> {
         field("cpus_free", |row| json!(row.load.cpus_free)),
         field("gpus_free", |row| json!(row.load.gpus_free)),
         field("held", |row| json!(row.load.held)),
+        field("my_waiting_limit", |row| json!(row.queue.my_waiting_limit)),
     ]
 }
 

@@ -8,3 +8,4 @@ mod common;
 
 mod lab;
 mod listings;
+mod queues;

@@ -22,7 +22,7 @@ const FIELDS: [(&str, &str); 5] = [
     ),
     (
         "queues",
-        "host name open time_limit_seconds running pending my_jobs my_job_limit cpus_free gpus_free",
+        "host name open time_limit_seconds running pending my_jobs my_job_limit cpus_free gpus_free held my_waiting_limit",
     ),
 ];
 

@@ -185,12 +185,21 @@ fn pbs(bytes: &[u8], flavour: Flavour) {
         bytes.chunks(61).for_each(|chunk| listing.push(chunk));
         let mut jobs = rows(listing.finish());
         pbs::moab::mark(&text, &mut jobs);
+        let server = pbs::queues::Server::parse(bytes).unwrap_or_default();
+        let ties = pbs::nodes::Ties::parse(bytes, &server);
+        let site = pbs::queues::Site {
+            flavour,
+            server: &server,
+            gpu_resource: "ngpus",
+            user: "u",
+            groups: &["g".to_owned()],
+        };
         let nodes = rows(pbs::nodes::parse_torque(bytes))
             .into_iter()
             .map(|node| node.node)
-            .chain(rows(pbs::nodes::parse_vnodes(bytes, "ngpus")));
+            .chain(rows(pbs::nodes::parse_vnodes(bytes, "ngpus", &ties)));
         let (list, reservations) = (
-            rows(pbs::queues::parse(bytes, "u")),
+            rows(pbs::queues::parse(bytes, &site)),
             pbs::queues::reservations(bytes, "u"),
         );
         judge(

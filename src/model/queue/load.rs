@@ -45,6 +45,7 @@ impl Cluster<'_> {
             pending: all_jobs.map(|counts| counts.pending),
             held: all_jobs.map(|counts| counts.held),
             my_jobs: self.mine.as_ref().map(|mine| mine.of(queue).total()),
+            my_waiting: self.mine.as_ref().map(|mine| mine.of(queue).waiting()),
             cpus_free: None,
             gpus_free: None,
         };

@@ -127,7 +127,7 @@ fn note(canvas: &Canvas, row: &QueueRow, _cells: usize) -> Spans {
 }
 
 fn is_near_my_limit(row: &QueueRow) -> bool {
-    Queue::is_near(row.load.my_jobs, row.queue.my_job_limit)
+    row.queue.is_near_my_limit(&row.load)
 }
 
 fn job_count(canvas: &Canvas, count: Option<u32>, role: Role) -> Spans {

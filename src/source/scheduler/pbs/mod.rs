@@ -13,9 +13,7 @@ mod resources;
 
 use crate::{
     config::Host,
-    model::{
-        Action, Details, Document, Job, Node, Outcome, Placement, Queues, Reservation, Target, Text,
-    },
+    model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
     source::{
         ClusterId, Error, Gaps, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo,
         facts::Facts, succeeded,
@@ -56,6 +54,7 @@ pub struct Pbs {
     /// The index in [`Self::qstat_forms`] of the best form that this release has not refused.
     qstat_form: AtomicUsize,
     moab: Moab,
+    queue_cache: queues::Cache,
     /// The GPUs that jobs hold on TORQUE's GPU nodes, as its list of nodes does not say.
     placements_by_job: Mutex<HashMap<Text, Box<[Placement]>>>,
 }
@@ -72,6 +71,7 @@ impl Pbs {
             gpu_resource: gpu_resource.to_owned(),
             qstat_form: AtomicUsize::new(0),
             moab,
+            queue_cache: queues::Cache::new(facts),
             placements_by_job: Mutex::default(),
         }
     }
@@ -93,6 +93,16 @@ impl Pbs {
         self.count_gpus(&mut nodes.value, &mut nodes.gaps).await;
 
         Some(nodes.map(|nodes| nodes.into_iter().map(|torque| torque.node).collect()))
+    }
+
+    /// `None` if the listing cannot be parsed.
+    async fn openpbs_nodes(&self, listing: &[u8]) -> Option<Partial<Vec<Node>>> {
+        let mut gaps = Gaps::default();
+        let ties = self.read_ties(&mut gaps).await;
+
+        let mut nodes = nodes::parse_vnodes(listing, &self.gpu_resource, &ties)?;
+        nodes.gaps.add(&gaps);
+        Some(nodes)
     }
 
     /// Counts the GPUs in use. Only the jobs that are new since the last call are looked up.
@@ -128,18 +138,6 @@ impl Pbs {
             node.count_gpus(&known);
         }
     }
-
-    async fn reservations(&self, user: &str, gaps: &mut Gaps) -> Vec<Reservation> {
-        if self.flavour == Flavour::Torque {
-            return Vec::new();
-        }
-
-        let output = self.run("pbs_rstat", "pbs_rstat -f").await;
-        match gaps.or_doubt(output, "reservations are unknown") {
-            Some(output) => queues::reservations(&output.stdout, user),
-            None => Vec::new(),
-        }
-    }
 }
 
 fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> SchedulerInfo {
@@ -148,10 +146,18 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
         Flavour::Torque => "TORQUE",
         Flavour::OpenPbs => "PBS",
     };
-    let gpu_request = match flavour {
-        Flavour::Torque => "nodes=1:ppn={cores}:gpus={gpus}".to_owned(),
+    let qsub = "qsub -I -A {account} -q {queue} -l walltime={time}";
+    let (gpu_request, plain_request) = match flavour {
+        Flavour::Torque => (
+            "nodes={node_or_1}:ppn={cores}:gpus={gpus}:{model}".to_owned(),
+            "nodes={node}",
+        ),
         Flavour::OpenPbs => {
-            format!("select=1:ncpus={{cores}}:{gpu_resource}={{gpus}}:gpu_model={{model}}")
+            let gpus = format!("{gpu_resource}={{gpus}}:{{model_resource}}={{model}}");
+            (
+                format!("select=1:ncpus={{cores}}:{gpus}:host={{node}}"),
+                "select=1:host={node}",
+            )
         }
     };
 
@@ -169,8 +175,8 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
             Flavour::Torque => actions::TORQUE_CAPABILITIES,
             Flavour::OpenPbs => actions::CAPABILITIES,
         },
-        gpu_template: format!("qsub -I -A {{account}} -q {{queue}} -l {gpu_request}"),
-        plain_template: "qsub -I -A {account} -q {queue}".to_owned(),
+        gpu_template: format!("{qsub} -l {gpu_request}"),
+        plain_template: format!("{qsub} -l {plain_request}"),
         accounting_lag: 0,
     }
 }
@@ -213,7 +219,7 @@ impl Scheduler for Pbs {
 
         let nodes = match self.flavour {
             Flavour::Torque => self.torque_nodes(&output.stdout).await,
-            Flavour::OpenPbs => nodes::parse_vnodes(&output.stdout, &self.gpu_resource),
+            Flavour::OpenPbs => self.openpbs_nodes(&output.stdout).await,
         };
 
         // A server without nodes refuses, as above, so an empty list has been misread.
@@ -223,20 +229,7 @@ impl Scheduler for Pbs {
     }
 
     async fn queues(&self, user: &str) -> Result<Partial<Queues>> {
-        let output = self.run("qstat", "qstat -f -Q").await?;
-        let mut queues = queues::parse(&output.stdout, user)
-            .ok_or_else(|| Error::unreadable("qstat -Q", &self.info))?;
-
-        let reservations = self.reservations(user, &mut queues.gaps).await;
-        let balances = self.moab.balances(&self.shell, &mut queues.gaps).await;
-
-        Ok(queues.map(|list| Queues {
-            list,
-            reservations,
-            my_job_limit: None,
-            hides_jobs: false,
-            balances,
-        }))
+        self.read_queues(user).await
     }
 
     async fn cluster(&self) -> Result<Option<ClusterId>> {

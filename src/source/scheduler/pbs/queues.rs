@@ -1,33 +1,63 @@
 //! From `qstat -f -Q` to queues, and from `pbs_rstat -f` to reservations.
 
-use super::record::{self, Record, value_of};
+mod access;
+mod read;
+mod routes;
+mod server;
+
+pub use read::Cache;
+pub use server::Server;
+
+use super::{
+    Flavour,
+    record::{self, Record, value_of},
+};
 use crate::{
     model::{JobCounts, Queue, Reservation},
     source::Partial,
 };
+use routes::Listed;
 
 /// In a limit, the name that stands for each user who has no entry of their own.
 const GENERIC_USER: &str = "PBS_GENERIC";
 
-/// `None` if there is no queue, as every working server has one.
-pub fn parse(listing: &[u8], user: &str) -> Option<Partial<Vec<Queue>>> {
-    let text = record::unfold(listing);
-    let queues = Partial::collect(record::all(&text).map(|record| queue(&record, user)))?;
+/// The limit on a user's jobs that have not started.
+const WAITING_LIMIT: &str = "queued_jobs_threshold";
 
-    (!queues.value.is_empty()).then_some(queues)
+/// Whose queues they are, and for whom they are read.
+pub struct Site<'a> {
+    pub flavour: Flavour,
+    pub server: &'a Server,
+    pub gpu_resource: &'a str,
+    pub user: &'a str,
+    /// The user's Unix groups, the primary one first. Empty if they are unknown.
+    pub groups: &'a [String],
 }
 
-fn queue(record: &Record, user: &str) -> Option<Queue> {
+/// `None` if there is no queue, as every working server has one.
+pub fn parse(listing: &[u8], site: &Site) -> Option<Partial<Vec<Queue>>> {
+    let text = record::unfold(listing);
+    let listed = Partial::collect(record::all(&text).map(|record| listed(&record, site)))?;
+    if listed.value.is_empty() {
+        return None;
+    }
+
+    Some(listed.map(|listed| routes::resolve(&listed)))
+}
+
+fn listed(record: &Record, site: &Site) -> Option<Listed> {
     // Every queue has a type, so a record without one is something else.
     record.find("", "queue_type")?;
 
     // TORQUE has one limit for all users, and OpenPBS has a list of entries.
-    let my_job_limit = record
-        .number("", "max_user_queuable")
-        .or_else(|| user_limit(record, "max_queued", user));
+    let user = site.user;
     let my_running_limit = record
         .number("", "max_user_run")
         .or_else(|| user_limit(record, "max_run", user));
+
+    // The server's limit is for all queues together, and so bounds each.
+    let waiting_limits =
+        [record, &site.server.record()].map(|record| user_limit(record, WAITING_LIMIT, user));
 
     let counted = record.find("", "state_count").map(|counts| JobCounts {
         running: count_jobs(counts, &["Running", "Exiting"]),
@@ -35,40 +65,45 @@ fn queue(record: &Record, user: &str) -> Option<Queue> {
         held: count_jobs(counts, &["Held", "Waiting"]),
     });
 
-    Some(Queue {
+    // A queue's default suits it, but a routed job may come with that of its routing queue.
+    let is_route_only = is_true(record, "from_route_only");
+    let default_time_limit = record.seconds("resources_default", "walltime");
+    let min_time_limit = if default_time_limit.is_none() || is_route_only {
+        record.seconds("resources_min", "walltime")
+    } else {
+        None
+    };
+
+    let queue = Queue {
         name: record.name.as_ref().into(),
         open: is_true(record, "enabled") && is_true(record, "started"),
-        forbidden: is_forbidden(record, user),
+        forbidden: !access::is_let_in(record, site),
         time_limit: record.seconds("resources_max", "walltime"),
-        my_job_limit,
+        default_time_limit,
+        min_time_limit,
+        gpu_limit: record.number("resources_max", site.gpu_resource),
+        my_job_limit: job_limit(record, user),
         my_running_limit,
+        my_waiting_limit: waiting_limits.into_iter().flatten().min(),
         routes_to: record.get("route_destinations").into(),
         counted,
         ..Queue::default()
+    };
+    Some(Listed {
+        queue,
+        is_route_only,
     })
 }
 
-fn is_true(record: &Record, key: &str) -> bool {
+/// How many jobs `user` may have in a queue, running or waiting.
+pub(super) fn job_limit(queue: &Record, user: &str) -> Option<u32> {
+    queue
+        .number("", "max_user_queuable")
+        .or_else(|| user_limit(queue, "max_queued", user))
+}
+
+pub(super) fn is_true(record: &Record, key: &str) -> bool {
     record.get(key).eq_ignore_ascii_case("true")
-}
-
-fn is_forbidden(record: &Record, user: &str) -> bool {
-    // With `acl_logic_or`, a user who is not listed may still be let in by a group.
-    let is_list_decisive = is_true(record, "acl_user_enable") && !is_true(record, "acl_logic_or");
-    let has_list = record.find("", "acl_users").is_some();
-    let is_listed = record.every("acl_users").any(|list| admits(list, user));
-
-    is_list_decisive && has_list && !is_listed
-}
-
-/// Whether an access list such as `+ana@host,bob` names `user`, or everyone with `*`.
-fn admits(list: &str, user: &str) -> bool {
-    list.split(',').any(|entry| {
-        let entry = entry.trim().trim_start_matches('+');
-        let name = entry.split('@').next().unwrap_or_default();
-
-        name == user || name == "*"
-    })
 }
 
 /// A user's own entry, `[u:ana=5]`, beats the generic one, `[u:PBS_GENERIC=50]`.
@@ -133,7 +168,7 @@ fn reservation(record: &Record, user: &str) -> Option<Reservation> {
         start: Some(start),
         end: record.time("", "reserve_end"),
         maintenance: record.name.starts_with('M'),
-        mine: admits(record.get("Authorized_Users"), user),
+        mine: access::admits_user(record.every("Authorized_Users"), user),
         ..Reservation::default()
     })
 }

@@ -151,6 +151,14 @@ impl<'a> Record<'a> {
             .map(|attribute| attribute.value.as_ref())
     }
 
+    /// The keys and values of one group, such as `default_chunk`.
+    pub fn in_group(&self, group: &str) -> impl Iterator<Item = (&str, &str)> {
+        self.attributes
+            .iter()
+            .filter(move |attribute| attribute.group == group)
+            .map(|attribute| (attribute.key, attribute.value.as_ref()))
+    }
+
     pub fn number<T: FromStr>(&self, group: &str, key: &str) -> Option<T> {
         self.find(group, key)?.parse().ok()
     }

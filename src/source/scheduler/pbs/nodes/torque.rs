@@ -109,9 +109,16 @@ fn gpu_groups(record: &Record, status: &GpuStatus) -> Vec<GpuGroup> {
         return Vec::new();
     }
 
+    // TORQUE has no attribute for the model, so sites give it as a property. Racks have short
+    // names that look like models too, so the longest is the likeliest.
+    let model = fields::comma_list(record.get("properties"))
+        .into_iter()
+        .filter(|property| GpuGroup::is_model_name(property))
+        .max_by_key(Text::len);
+
     let is_use_known = !status.telemetry.is_empty();
     vec![GpuGroup {
-        model: Text::default(),
+        model: model.unwrap_or_default(),
         total: total.min(GpuGroup::MAX),
         used: is_use_known.then_some(status.allocated.len() as u32),
         devices: status.allocated.clone(),
