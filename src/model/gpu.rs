@@ -10,6 +10,7 @@ const BRANDS: [&str; 3] = ["NVIDIA ", "Tesla ", "GeForce "];
 #[derive(Debug, Clone, PartialEq)]
 pub struct Gpu {
     pub node: Arc<Node>,
+    /// The scheduler's number for it, else the driver's.
     pub index: Option<u32>,
     /// The scheduler's name for the type, which a request must use.
     pub kind: Text,

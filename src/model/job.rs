@@ -91,8 +91,11 @@ impl ArrayPart {
 pub struct Placement {
     pub node: Text,
     pub gpus: u32,
-    /// Device numbers, as in `/dev/nvidia0`. Empty where the scheduler does not say.
+    /// The scheduler's numbers for them, which need not be those of their device files. Empty where
+    /// it does not say.
     pub devices: Vec<u32>,
+    /// The name of the job's cgroup, if that may not hold the job's number.
+    pub cgroup: Text,
 }
 
 /// What a job has used.

@@ -48,7 +48,7 @@ pub use selection::{Resolved, SelectedJob, Selection};
 pub use survey::{MachineTelemetry, Survey};
 pub use target::Target;
 pub use tasks::{TaskMask, TaskSet};
-pub use telemetry::{GpuStatus, Process, QuietStreak, Sample, Telemetry};
+pub use telemetry::{GpuStatus, JobCgroup, Process, QuietStreak, Sample, Telemetry};
 pub use wait::WaitReason;
 
 /// A short string from a host, stored inline. Empty means unknown.

@@ -1,6 +1,8 @@
 //! Joins a scheduler's GPU counts with the readings of the cards. The scheduler decides what is
 //! free; readings only tell busy from idle.
 
+mod cards;
+mod numbering;
 mod slots;
 
 use super::{
@@ -19,6 +21,8 @@ pub struct Survey<'a> {
     /// By job id, for jobs whose listing does not say which devices they hold.
     pub placements: Option<&'a HashMap<Text, Vec<Placement>>>,
     pub readings: Vec<MachineTelemetry<'a>>,
+    /// The account with which they were taken.
+    pub login: &'a str,
     pub queues: Option<&'a Queues>,
     pub now: Time,
 }
@@ -99,6 +103,7 @@ impl<'a> Survey<'a> {
                 continue;
             }
 
+            let is_logins = job.user == self.login;
             let placements = self.placements_of(job);
             if placements.is_empty() {
                 let nodes = job.node_names();
@@ -109,6 +114,8 @@ impl<'a> Survey<'a> {
                         job,
                         gpus,
                         devices: &[],
+                        cgroup: "",
+                        is_logins,
                     });
                 }
             }
@@ -119,6 +126,8 @@ impl<'a> Survey<'a> {
                     job,
                     gpus: Some(placement.gpus),
                     devices: &placement.devices,
+                    cgroup: &placement.cgroup,
+                    is_logins,
                 });
             }
         }

@@ -47,14 +47,22 @@ const DESKTOP_PROGRAMS: [&str; 27] = [
     "sddm-greeter-qt6",
 ];
 
+/// How a cgroup names the job that it belongs to.
+#[derive(Debug, Clone, PartialEq)]
+pub enum JobCgroup {
+    /// By [`super::Job::number`].
+    Numbered(u64),
+    /// By [`super::Placement::cgroup`].
+    Named(Text),
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Process {
     pub pid: u32,
     pub name: Text,
     pub user: Text,
     pub memory: Option<u64>,
-    /// [`super::Job::number`], from the process's cgroup.
-    pub job: Option<u64>,
+    pub job: Option<JobCgroup>,
 }
 
 impl Process {
@@ -94,10 +102,12 @@ pub struct Telemetry {
     /// The name of the vendor whose reader found it. Empty if a scheduler reported it.
     pub vendor: &'static str,
     pub uuid: Text,
-    /// As this login sees it. Inside a job it restarts at 0.
+    /// Its place on the PCI bus, as this login sees it. Inside a job it restarts at 0.
     pub index: Option<u32>,
-    /// The N of `/dev/nvidiaN`, by which schedulers count.
+    /// The N of `/dev/nvidiaN`. A scheduler's number for the card may differ.
     pub device: Option<u32>,
+    /// The job that the reader itself ran in.
+    pub read_inside: Option<JobCgroup>,
     pub model: Text,
     pub load: Option<u8>,
     pub memory_used: Option<u64>,

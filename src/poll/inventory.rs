@@ -29,6 +29,7 @@ impl Store {
             jobs: &jobs,
             placements: Some(&snapshot.placements),
             readings,
+            login: snapshot.about.as_ref().map_or("", |about| &about.user),
             queues,
             now: snapshot.clock(self.now()),
         };

@@ -1,6 +1,6 @@
-//! A server with no scheduler, through the nvidia-smi stand-in.
+//! Cards on a server with no scheduler and on a simulated node, through the nvidia-smi stand-in.
 
-use crate::common::{Home, install_nvidia};
+use crate::common::{Home, Site, install_nvidia, repository};
 
 fn server(scenario: &str) -> Home {
     let home = Home::new();
@@ -226,4 +226,34 @@ fn the_idle_notice_names_the_card_and_the_process() {
         .shows("K80…idle")
         .press("m")
         .shows("your process has left a GPU idle for…: K80 #2 on…(python, pid 3999002)");
+}
+
+#[test]
+fn a_cgroup_that_is_named_by_a_sluid_ties_a_card_to_its_job() {
+    let home = Site::Slurm("26.05.1").user("7 running train\n");
+    home.configure("[[host]]\nname = 'here'\nssh = 'local'\n");
+    for tool in ["ssh", "nvidia-smi", "ps"] {
+        let link = home.path("bin").join(tool);
+        _ = std::fs::remove_file(&link);
+        std::os::unix::fs::symlink(repository("tests/sites/machine"), link).unwrap();
+    }
+
+    // Slurm gives the job its GPU 0, and the job's process is on /dev/nvidia2.
+    home.before(
+        "scontrol",
+        r#"case $* in *'show job'*) printf 'SLUID=s8K2M0QZ4T1C00\nUserId=me\n' ;; esac"#,
+    );
+    home.program(
+        "grep",
+        r#"case $* in
+  *3999002/cgroup) echo 3999002/cgroup:0::/system.slice/slurmstepd.scope/s8K2M0QZ4T1C00/step_0 ;;
+  *) exec /bin/grep "$@" ;;
+esac"#,
+    );
+
+    let held = home.list("gpus --filter name:train");
+    assert_eq!(
+        held.lines("index status uuid"),
+        ["0 idle GPU-00000050-0000-4000-8000-000000000002"]
+    );
 }

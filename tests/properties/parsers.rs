@@ -9,7 +9,7 @@ use hpctop::{
     },
     source::{
         Partial,
-        gpu::nvidia::parse as nvidia,
+        gpu::{cgroup, nvidia::parse as nvidia},
         quota,
         scheduler::{
             self,
@@ -267,6 +267,7 @@ fn nvidia(bytes: &[u8]) {
             && (card.load.is_some() || card.quiet.is_none()))
     );
     nvidia::fixed(&text, &text);
+    cgroup::job_in(&text);
     assert_eq!(nvidia::identities(&[7], &text, &text, &text).len(), 1);
 }
 

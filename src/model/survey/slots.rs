@@ -1,6 +1,10 @@
 //! Works out which of one node's devices each reading and each job belongs to.
 
-use crate::model::{GpuGroup, Job, Node, Telemetry};
+use super::{
+    cards::{self, Card},
+    numbering,
+};
+use crate::model::{GpuGroup, Job, JobCgroup, Node, Telemetry};
 use std::sync::Arc;
 
 /// A job that has GPUs on one node.
@@ -8,8 +12,21 @@ pub(super) struct Holder<'a> {
     pub job: &'a Arc<Job>,
     /// How many it has on this node, if that is known.
     pub gpus: Option<u32>,
-    /// Their device numbers. Empty if the scheduler does not say.
+    /// The scheduler's numbers for them. Empty if the scheduler does not say.
     pub devices: &'a [u32],
+    /// The name of its cgroup, where that does not hold its number. Empty if it is not known.
+    pub cgroup: &'a str,
+    /// It belongs to the account with which the cards are read.
+    pub is_logins: bool,
+}
+
+impl Holder<'_> {
+    pub(super) fn has_cgroup(&self, cgroup: &JobCgroup) -> bool {
+        match cgroup {
+            JobCgroup::Numbered(number) => *number == self.job.number,
+            JobCgroup::Named(name) => name == self.cgroup,
+        }
+    }
 }
 
 /// One device, while its readings and its jobs are being found.
@@ -38,8 +55,21 @@ impl<'a> Slot<'a> {
         }
     }
 
-    fn is_held(&self) -> bool {
+    pub(super) fn is_held(&self) -> bool {
         self.held == Some(true)
+    }
+
+    pub(super) fn is_number(&self, number: Option<u32>) -> bool {
+        number.is_some() && self.device == number
+    }
+
+    /// Whether the scheduler says the same of both, apart from their numbers.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.held == other.held && self.jobs == other.jobs
+    }
+
+    pub(super) fn belongs_to(&self, job: &Job) -> bool {
+        self.jobs.iter().any(|own| own.id == job.id)
     }
 
     fn is_among(&self, devices: &[u32]) -> bool {
@@ -47,24 +77,44 @@ impl<'a> Slot<'a> {
     }
 
     /// Whether it is held by a job that is not known yet, which could be `job`.
-    fn could_belong_to(&self, job: &Job) -> bool {
+    pub(super) fn could_belong_to(&self, job: &Job) -> bool {
         self.is_held() && self.jobs.is_empty() && job.accepts_gpu_type(self.kind)
+    }
+
+    fn take(&mut self, card: &Card<'a>) {
+        self.telemetry = Some(card.telemetry);
+
+        for owner in &card.owners {
+            if !self.belongs_to(owner) {
+                self.jobs.push(owner.clone());
+            }
+        }
     }
 }
 
 /// The devices that the scheduler counts on `node`, each with its readings and its jobs.
 pub(super) fn scheduled_slots<'a>(
     node: &'a Node,
-    cards: &'a [Arc<Telemetry>],
+    readings: &'a [Arc<Telemetry>],
     holders: &[Holder],
 ) -> Vec<Slot<'a>> {
     let mut slots = counted_slots(node);
+    let is_numbered = slots.iter().any(|slot| slot.device.is_some());
+    tie_jobs(&mut slots, holders, is_numbered);
+    if readings.is_empty() {
+        return slots;
+    }
 
-    let unmatched = match_cards_by_device(&mut slots, cards);
-    tie_jobs(&mut slots, holders);
-    place_unmatched_cards(&mut slots, unmatched, holders);
-    tie_jobs_by_process(&mut slots, holders);
+    let cards = cards::with_owners(readings, slots.len(), holders);
+    let left = place_by_number(&mut slots, &cards, holders);
+    let left = place_by_owner(&mut slots, left);
+    place_by_guess(&mut slots, left);
 
+    if !is_numbered {
+        for slot in &mut slots {
+            slot.device = slot.telemetry.and_then(|card| card.device);
+        }
+    }
     slots
 }
 
@@ -103,67 +153,79 @@ fn lists_used_devices(group: &GpuGroup) -> bool {
     group.used == u32::try_from(group.devices.len()).ok()
 }
 
-/// Gives each card to the slot with its device number, and returns the cards that are left.
-fn match_cards_by_device<'a>(
+/// Gives each card to the slot with its number, and returns the cards that are left.
+fn place_by_number<'c, 'a>(
     slots: &mut [Slot<'a>],
-    cards: &'a [Arc<Telemetry>],
-) -> Vec<&'a Arc<Telemetry>> {
-    let mut unmatched = Vec::new();
+    cards: &'c [Card<'a>],
+    holders: &[Holder],
+) -> Vec<&'c Card<'a>> {
+    let places = numbering::certain_slots(slots, cards, holders);
 
-    for card in cards {
-        let own_slot = slots.iter_mut().find(|slot| {
-            slot.telemetry.is_none() && slot.device.is_some() && slot.device == card.device
-        });
-
-        match own_slot {
-            Some(slot) => slot.telemetry = Some(card),
-            None => unmatched.push(card),
+    let mut left = Vec::new();
+    for (card, place) in cards.iter().zip(places) {
+        match place.map(|place| &mut slots[place]) {
+            Some(slot) if slot.telemetry.is_none() => slot.take(card),
+            _ => left.push(card),
         }
     }
-    unmatched
+    left
 }
 
-/// Gives each card to the likeliest slot that has none. That is a guess, so the slot loses its
-/// jobs, unless one job holds all of the node's GPUs.
-fn place_unmatched_cards<'a>(
-    slots: &mut [Slot<'a>],
-    mut cards: Vec<&'a Arc<Telemetry>>,
-    holders: &[Holder],
-) {
-    let all_gpus = u32::try_from(slots.len()).ok();
-    let sole_holder = holders.iter().find(|holder| holder.gpus == all_gpus);
-
-    // Cards in use get the first pick of the held slots.
-    cards.sort_by_key(|card| card.in_use() != Some(true));
+/// Gives each card to a slot of a job that owns it, and returns the cards that are left.
+fn place_by_owner<'c, 'a>(slots: &mut [Slot<'a>], cards: Vec<&'c Card<'a>>) -> Vec<&'c Card<'a>> {
+    let mut left = Vec::new();
 
     for card in cards {
-        let Some(slot) = likeliest_slot(slots, card) else {
+        let is_owners = |slot: &Slot| card.owners.iter().any(|job| slot.belongs_to(job));
+        let could_be_owners = |slot: &Slot| card.owners.iter().any(|job| slot.could_belong_to(job));
+
+        let best = empty_slots(slots)
+            .filter(|slot| is_owners(slot) || could_be_owners(slot))
+            .min_by_key(|slot| (!is_owners(slot), !is_of_its_model(slot, card)));
+        match best {
+            Some(slot) => slot.take(card),
+            None => left.push(card),
+        }
+    }
+    left
+}
+
+/// Gives each card to the likeliest slot that has none. A held slot then loses its jobs and its
+/// number, unless all the slots to choose from were alike.
+fn place_by_guess<'a>(slots: &mut [Slot<'a>], mut cards: Vec<&Card<'a>>) {
+    let choices: Vec<_> = empty_slots(slots).collect();
+    let are_alike = choices.iter().all(|slot| slot.is_like(choices[0]));
+
+    // Cards in use get the first pick of the held slots.
+    cards.sort_by_key(|card| !card.is_in_use());
+
+    for card in cards {
+        // Held slots come first: a login that sees only some of a node's cards sees a job's.
+        let likeliest =
+            empty_slots(slots).min_by_key(|slot| (!is_of_its_model(slot, card), !slot.is_held()));
+        let Some(slot) = likeliest else {
             break;
         };
 
-        slot.telemetry = Some(card);
-        slot.device = card.device;
-        slot.jobs = match sole_holder {
-            Some(holder) => vec![holder.job.clone()],
-            None => Vec::new(),
-        };
+        if slot.is_held() && !are_alike {
+            slot.jobs.clear();
+            slot.device = None;
+        }
+        slot.take(card);
     }
 }
 
-/// Prefers a slot of the card's model, and then a held one: a login that sees only some of a
-/// node's cards sees those of a job.
-fn likeliest_slot<'s, 'a>(slots: &'s mut [Slot<'a>], card: &Telemetry) -> Option<&'s mut Slot<'a>> {
-    let model = card.model.to_ascii_lowercase();
+fn empty_slots<'s, 'a>(slots: &'s mut [Slot<'a>]) -> impl Iterator<Item = &'s mut Slot<'a>> {
+    slots.iter_mut().filter(|slot| slot.telemetry.is_none())
+}
 
-    slots
-        .iter_mut()
-        .filter(|slot| slot.telemetry.is_none())
-        .min_by_key(|slot| (!model.contains(slot.kind), !slot.is_held()))
+fn is_of_its_model(slot: &Slot, card: &Card) -> bool {
+    let model = card.telemetry.model.to_ascii_lowercase();
+    model.contains(slot.kind)
 }
 
 /// Ties jobs to held slots by device number where possible, and the rest by elimination.
-fn tie_jobs(slots: &mut [Slot], holders: &[Holder]) {
-    let is_numbered = slots.iter().any(|slot| slot.device.is_some());
+fn tie_jobs(slots: &mut [Slot], holders: &[Holder], is_numbered: bool) {
     let has_numbers = |holder: &Holder| is_numbered && !holder.devices.is_empty();
 
     for holder in holders.iter().filter(|holder| has_numbers(holder)) {
@@ -195,23 +257,5 @@ fn tie_by_elimination(slots: &mut [Slot], holder: &Holder, is_numbered: bool) {
 
     for slot in slots.iter_mut().filter(is_candidate).take(gpus) {
         slot.jobs.push(holder.job.clone());
-    }
-}
-
-/// A process on a card names its job through its cgroup.
-fn tie_jobs_by_process(slots: &mut [Slot], holders: &[Holder]) {
-    for slot in slots {
-        let Some(processes) = slot.telemetry.and_then(|card| card.processes.as_ref()) else {
-            continue;
-        };
-
-        for holder in holders {
-            let runs_here = processes
-                .iter()
-                .any(|process| process.job == Some(holder.job.number));
-            if runs_here && !slot.jobs.contains(holder.job) {
-                slot.jobs.push(holder.job.clone());
-            }
-        }
     }
 }

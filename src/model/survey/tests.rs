@@ -1,6 +1,10 @@
+mod ties;
+
 use super::*;
-use crate::model::{GpuGroup, JobState, Process, Queue, Reservation};
+use crate::model::{GpuGroup, JobCgroup, JobState, Process, Queue, Reservation};
 use GpuStatus::*;
+
+const LOGIN: &str = "ana";
 
 fn node(total: u32, used: u32, devices: &[u32]) -> Node {
     Node {
@@ -30,6 +34,7 @@ fn job(number: u64, gpus: u32, devices: &[u32]) -> Arc<Job> {
             node: "g1".into(),
             gpus,
             devices: devices.into(),
+            ..Placement::default()
         }]
         .into(),
         ..Job::default()
@@ -40,7 +45,7 @@ fn job(number: u64, gpus: u32, devices: &[u32]) -> Arc<Job> {
 fn card(device: Option<u32>, loads: &[u8], job: Option<u64>) -> Arc<Telemetry> {
     let processes = match job {
         Some(_) => vec![Process {
-            job,
+            job: job.map(JobCgroup::Numbered),
             ..Process::default()
         }],
         None => Vec::new(),
@@ -71,6 +76,7 @@ fn survey(node: Node, jobs: &[Arc<Job>], cards: &[Arc<Telemetry>]) -> Vec<(GpuSt
             name: "g1.example.org",
             cards,
         }],
+        login: LOGIN,
         ..Survey::default()
     }
     .gpus();
@@ -115,7 +121,7 @@ fn a_cgroup_ties_a_card_without_a_device_number() {
         &[job(7, 1, &[]), job(8, 1, &[])],
         &[card(None, &[80], Some(8))],
     );
-    assert_eq!(seen[0], (Busy, vec![8]));
+    assert_eq!(seen, [(Allocated, vec![7]), (Busy, vec![8])]);
 }
 
 #[test]

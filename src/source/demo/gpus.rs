@@ -2,7 +2,7 @@
 
 use super::{Demo, USER, world::World};
 use crate::{
-    model::{Job, JobState, Process, QuietStreak, Telemetry, Time},
+    model::{Job, JobCgroup, JobState, Process, QuietStreak, Telemetry, Time},
     source::{Error, GpuReader, Partial, Result},
 };
 use async_trait::async_trait;
@@ -114,7 +114,7 @@ impl<'a> Holder<'a> {
             name: format!("python {}.py", self.name).into(),
             user: self.user.into(),
             memory: Some(memory),
-            job: Some(self.number),
+            job: Some(JobCgroup::Numbered(self.number)),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A folder implements [`Vendor`], by which its cards are found, and [`GpuReader`], by which they
 //! are read. [`VENDORS`] is the one list of them.
 
+pub mod cgroup;
 mod combined;
 pub mod nvidia;
 mod place;

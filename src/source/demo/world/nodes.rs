@@ -124,6 +124,7 @@ impl World {
             node,
             gpus,
             devices,
+            ..Placement::default()
         })
     }
 }

@@ -1,7 +1,10 @@
 //! From the output of `nvidia-smi` to cards. Text in a number's place, such as `[N/A]`, means that
 //! the number is unknown.
 
-use crate::model::{Process, Telemetry, Text, units};
+use crate::{
+    model::{Process, Telemetry, Text, units},
+    source::gpu::cgroup,
+};
 use foldhash::HashMap;
 use std::str::FromStr;
 
@@ -239,7 +242,7 @@ pub fn identities(pids: &[u32], names: &str, owners: &str, cgroups: &str) -> Has
         name: names.get(&pid).copied().unwrap_or_default().into(),
         user: owners.get(&pid).copied().unwrap_or_default().into(),
         memory: None,
-        job: cgroups.get(&pid).copied().and_then(job_in_cgroup),
+        job: cgroups.get(&pid).copied().and_then(cgroup::job_in),
     };
     pids.iter().map(|&pid| (pid, process(pid))).collect()
 }
@@ -254,14 +257,10 @@ fn by_pid<'a>(text: &'a str, separator: &str) -> HashMap<u32, &'a str> {
     text.lines().filter_map(entry).collect()
 }
 
-fn job_in_cgroup(path: &str) -> Option<u64> {
-    path.split('/')
-        .find_map(|part| part.strip_prefix("job_")?.parse().ok())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::JobCgroup;
 
     #[test]
     fn text_in_a_number_field_is_unknown_and_spoils_nothing_else() {
@@ -380,6 +379,6 @@ mod tests {
         assert_eq!(found.len(), 2);
         assert_eq!(found[&7].name, "/my runs/a, b");
         assert_eq!(found[&7].user, "ana");
-        assert_eq!(found[&7].job, Some(4815));
+        assert_eq!(found[&7].job, Some(JobCgroup::Numbered(4815)));
     }
 }

@@ -2,8 +2,11 @@
 
 use super::{TOOL, parse};
 use crate::{
-    model::{Process, Telemetry, Text},
-    source::{Error, Gaps, GpuReader, Partial, Result, gpu::Place},
+    model::{JobCgroup, Process, Telemetry, Text},
+    source::{
+        Error, Gaps, GpuReader, Partial, Result,
+        gpu::{Place, cgroup},
+    },
     transport::Output,
 };
 use async_trait::async_trait;
@@ -31,6 +34,8 @@ pub struct NvidiaSmi {
     fixed: HashMap<Text, parse::Fixed>,
     /// Why some of that is unknown.
     fixed_doubt: Option<String>,
+    /// The job that the commands themselves run in, which may hide all other cards from them.
+    own_job: Option<JobCgroup>,
     /// The names and owners of processes, by pid.
     identities: HashMap<u32, Process>,
     /// Finding no cards is an error: this is a GPU node, or a host that has shown cards before.
@@ -53,6 +58,7 @@ impl NvidiaSmi {
             lost: Vec::new(),
             fixed: HashMap::default(),
             fixed_doubt: None,
+            own_job: None,
             identities: HashMap::default(),
         }
     }
@@ -171,6 +177,8 @@ impl NvidiaSmi {
         }
 
         for card in cards {
+            card.read_inside = self.own_job.clone();
+
             if let Some(fixed) = self.fixed.get(&card.uuid) {
                 card.device = fixed.device;
                 card.is_in_mig_mode = fixed.is_in_mig_mode;
@@ -182,7 +190,10 @@ impl NvidiaSmi {
 
     async fn read_fixed(&mut self, cards: &[Telemetry]) -> Result<()> {
         let details_query = format!("nvidia-smi {} -q", self.survivors);
-        let [list, details] = self.run(["nvidia-smi -L", &details_query]).await?;
+        let cgroup_query = format!("grep {} /proc/self/cgroup", cgroup::PATTERNS);
+        let scripts = ["nvidia-smi -L", &details_query, &cgroup_query];
+        let [list, details, own_cgroup] = self.run(scripts).await?;
+        self.own_job = cgroup::job_in(&own_cgroup.text());
 
         // Without the list, a card that is cut into slices would pass for a free one.
         let list_text = list.text();
@@ -245,7 +256,10 @@ impl NvidiaSmi {
         let list = words.join(" ");
         let names = self.process_query("pid,process_name");
         let owners = format!("ps -o pid=,user:32= -p '{list}'");
-        let cgroups = format!("cd /proc; for p in {list}; do grep -H job_ $p/cgroup; done");
+        let cgroups = format!(
+            "cd /proc; for p in {list}; do grep -H {} $p/cgroup; done",
+            cgroup::PATTERNS
+        );
 
         let [names, owners, cgroups] = self.run([&names, &owners, &cgroups]).await?;
         self.identities = parse::identities(pids, &names.text(), &owners.text(), &cgroups.text());

@@ -220,6 +220,8 @@ pub fn placements(record: &str, job: &Job) -> Vec<Placement> {
         .map(str::trim)
         .filter(|line| line.starts_with("Nodes="));
 
+    let cgroup = sluid(record);
+
     let mut placements: Vec<Placement> = Vec::new();
     for line in node_lines {
         // Through 18.08 the key is `GRES_IDX`.
@@ -241,10 +243,25 @@ pub fn placements(record: &str, job: &Job) -> Vec<Placement> {
                 node,
                 gpus,
                 devices: devices.clone(),
+                cgroup: cgroup.into(),
             });
         }
     }
     placements
+}
+
+/// The id that names a job's cgroup from 26.05. The real line comes after the job's name, which
+/// could forge one, and before its `UserId`, after which comes more of the user's own text.
+fn sluid(record: &str) -> &str {
+    let lines: Vec<_> = record.lines().map(str::trim).collect();
+    let is_next_field =
+        |line: &str| line.starts_with("UserId=") || line.starts_with("HetJobIdSet=");
+
+    lines
+        .windows(2)
+        .filter(|pair| is_next_field(pair[1]))
+        .find_map(|pair| pair[0].strip_prefix("SLUID="))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -311,6 +328,18 @@ mod tests {
             "gpu:v100:0,shard:v100:5(4/4,0/4,1/4)",
         );
         assert_eq!(card_by_card[0].used, Some(2));
+    }
+
+    #[test]
+    fn a_placement_names_the_cgroup_of_26_05() {
+        let job = Job {
+            nodes: "g1".into(),
+            ..Job::default()
+        };
+        let record = "JobId=7 JobName=x\nSLUID=sFORGED0000000\n   SLUID=s8K2M0QZ4T1C00\n   \
+            UserId=ana(7)\n     Nodes=g1 CPU_IDs=0 GRES=gpu:1(IDX:2)\n";
+
+        assert_eq!(placements(record, &job)[0].cgroup, "s8K2M0QZ4T1C00");
     }
 
     #[test]
