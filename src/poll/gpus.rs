@@ -1,6 +1,6 @@
 //! Reads the telemetry of a host's own GPUs, and of those on its compute nodes.
 
-use super::{Reading, Session, Snapshot};
+use super::{Reading, Session, Snapshot, placements::gpus_on_node};
 use crate::{
     config::GpuNodes,
     model::{Job, JobState, Node, NodeState, Telemetry, Text},
@@ -80,7 +80,10 @@ impl Session {
     pub(super) async fn enter(&self, access: &NodeAccess) -> Option<Box<dyn GpuReader>> {
         let node = &access.node;
         let fallback = match (&access.job, self.scheduler()) {
-            (Some(job), Ok(scheduler)) => scheduler.way_into(job, node),
+            (Some(job), Ok(scheduler)) => {
+                let gpus = gpus_on_node(&self.store.snapshot(), job, node);
+                scheduler.way_into(job, node, gpus)
+            }
             _ => None,
         };
 

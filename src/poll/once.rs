@@ -258,6 +258,8 @@ async fn enter_nodes(session: &Session) -> Vec<GpuMachine> {
     };
 
     let nodes = session.nodes_to_measure(NodeScope::AllAllowed);
+    session.place_jobs_to_enter(&nodes).await;
+
     let entered = join_all(nodes.into_iter().map(enter)).await;
     entered.into_iter().flatten().collect()
 }

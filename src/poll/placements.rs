@@ -1,6 +1,6 @@
 //! Looks up which devices the running GPU jobs hold, where the listing does not say.
 
-use super::{Lookup, Session, Snapshot};
+use super::{Lookup, Session, Snapshot, gpus::NodeAccess};
 use crate::model::{Job, JobState, Placement, Text};
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -35,22 +35,62 @@ pub fn unplaced_jobs(snapshot: &Snapshot) -> Vec<Arc<Job>> {
         .collect()
 }
 
+/// How many GPUs `job` has on `node`, if that is known.
+pub fn gpus_on_node(snapshot: &Snapshot, job: &Job, node: &str) -> Option<u32> {
+    let fetched = snapshot.placements.get(&job.id).into_iter().flatten();
+    let mut placements = job.placements.iter().chain(fetched);
+
+    match placements.find(|placement| placement.node == node) {
+        Some(placement) => Some(placement.gpus),
+        None if job.nodes == node => job.gpus,
+        None => None,
+    }
+}
+
 impl Session {
     pub async fn read_placements(&self) {
-        let Ok(scheduler) = self.scheduler() else {
-            return;
-        };
-
         let snapshot = self.store.snapshot();
         let unplaced = unplaced_jobs(&snapshot);
         if unplaced.is_empty() && snapshot.placements.is_empty() {
             return;
         }
 
-        let mut placements = placements_still_held(&snapshot);
-        for job in unplaced {
+        self.place(&unplaced).await;
+    }
+
+    /// Entering a node through a job takes the job's share of GPUs there, which for a job on
+    /// several nodes only a lookup tells.
+    pub(super) async fn place_jobs_to_enter(&self, accesses: &[NodeAccess]) {
+        let snapshot = self.store.snapshot();
+        let unplaced: Vec<_> = accesses
+            .iter()
+            .filter_map(|access| {
+                let job = access.job.as_ref()?;
+                let share = gpus_on_node(&snapshot, job, &access.node);
+                share.is_none().then(|| job.clone())
+            })
+            .collect();
+
+        if !unplaced.is_empty() {
+            self.place(&unplaced).await;
+        }
+    }
+
+    /// Looks up those of `jobs` that have not been, and forgets the jobs that have left.
+    async fn place(&self, jobs: &[Arc<Job>]) {
+        let Ok(scheduler) = self.scheduler() else {
+            return;
+        };
+
+        let mut fetched = HashMap::default();
+        for job in jobs {
             // A job is asked about once, even if that fails.
-            let found = match scheduler.placements(&job).await {
+            let is_known = self.store.snapshot().placements.contains_key(&job.id);
+            if is_known || fetched.contains_key(&job.id) {
+                continue;
+            }
+
+            let found = match scheduler.placements(job).await {
                 Ok(found) => found,
                 Err(error) => {
                     let doubt = format!("which GPUs job {} holds is unknown: {error}", job.id);
@@ -58,8 +98,13 @@ impl Session {
                     Vec::new()
                 }
             };
-            placements.insert(job.id.clone(), found);
+            fetched.insert(job.id.clone(), found);
         }
+
+        // The snapshot is taken only now, as another task may have looked up jobs meanwhile.
+        let snapshot = self.store.snapshot();
+        let mut placements = placements_still_held(&snapshot);
+        placements.extend(fetched);
 
         if placements.values().all(|found| !found.is_empty()) {
             self.store.set_doubt(Lookup::Placements, None);

@@ -2,7 +2,7 @@
 
 use crate::{
     common::{install_nvidia, until},
-    lab::{self, Log, SLURM, SLURMS},
+    lab::{self, Cluster, Log, SLURM, SLURMS},
 };
 
 #[test]
@@ -117,4 +117,62 @@ fn a_node_that_refuses_ssh_is_asked_once_and_entered_through_my_job() {
         .shows("k80-01…allocated…unmeasured");
     home.run("gpus")
         .expect(0, "k80-01 is unmeasured: Access denied");
+}
+
+/// Makes the nodes refuse SSH, and gives a job step as many unused cards as Slurm gives it GPUs.
+/// As in a job's cgroup, their indices start at 0. Their minor numbers are not Slurm's numbers.
+fn confine_to_steps() {
+    lab::stand_in("login", "ssh", "echo Access denied >&2; exit 255");
+    lab::stand_in(
+        "login",
+        "nvidia-smi",
+        r#"[ -n "$SLURM_STEP_GPUS" ] || exit 6
+index=0
+for number in $(echo "$SLURM_STEP_GPUS" | tr , ' '); do
+  uuid=GPU-$SLURMD_NODENAME-$number
+  case $* in
+    *--query-gpu=*) echo "$index, $uuid, 0, 0, 81920, 30, 50, 300, Default, 550, A card" ;;
+    *-L) echo "GPU $index: A card (UUID: $uuid)" ;;
+    *-q) printf 'GPU UUID : %s\nMinor Number : %s\n' "$uuid" $((7 - number)) ;;
+  esac
+  index=$((index + 1))
+done"#,
+    );
+}
+
+/// The GPUs of a new job with `options` on two nodes, each as its node and status.
+fn gpus_of_job(cluster: Cluster, options: &str) -> Vec<String> {
+    let options = format!("-p gpu-preempt -t 10 -N2 -w gpu-01,mix-01 {options}");
+    let job = cluster.submit("wide", [&options, ""], "sleep 600");
+    until("its start", || {
+        cluster.state(&job.id).starts_with("RUNNING")
+    });
+
+    let gpus = cluster.user().list("gpus --filter name:wide");
+
+    drop(job);
+    until("its end", || {
+        cluster.run("root", "squeue -h -n wide").is_empty()
+    });
+    gpus.lines("node status")
+}
+
+#[test]
+fn each_node_of_a_job_is_entered_with_its_own_share_of_gpus() {
+    let _turn = lab::turn();
+    confine_to_steps();
+
+    for cluster in [SLURM, Cluster::Slurm("24.11")] {
+        for (options, on_each) in [("--gpus 4", [3, 1]), ("-n5 --gpus-per-task 1", [3, 2])] {
+            let expected = [
+                vec!["gpu-01 idle"; on_each[0]],
+                vec!["mix-01 idle"; on_each[1]],
+            ];
+            assert_eq!(
+                gpus_of_job(cluster, options),
+                expected.concat(),
+                "{options}"
+            );
+        }
+    }
 }

@@ -52,18 +52,21 @@ pub async fn poll(poller: &Poller) {
             Need::Shown => NodeScope::AllAllowed,
             Need::Background | Need::None => NodeScope::Mine,
         };
-        let wanted = poller.session.nodes_to_measure(scope);
+        let mut wanted = poller.session.nodes_to_measure(scope);
 
         leave_unwanted(&mut tasks, &wanted);
         forget_left_nodes(poller, &tasks);
 
+        wanted.retain(|access| !tasks.contains_key(&access.node));
+        poller.session.place_jobs_to_enter(&wanted).await;
+
         for access in wanted {
-            tasks
-                .entry(access.node.clone())
-                .or_insert_with(|| NodeTask {
-                    job: access.job_id().cloned(),
-                    handle: running.spawn(poll_node(poller.clone(), access)),
-                });
+            let node = access.node.clone();
+            let task = NodeTask {
+                job: access.job_id().cloned(),
+                handle: running.spawn(poll_node(poller.clone(), access)),
+            };
+            tasks.insert(node, task);
         }
 
         // A finished task holds memory until it is joined.

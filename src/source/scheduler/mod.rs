@@ -132,7 +132,8 @@ pub trait Scheduler: Send + Sync {
     }
 
     /// A command that runs its stdin in a shell inside `job` on `node`, for nodes that refuse SSH.
-    fn way_into(&self, _job: &Job, _node: &str) -> Option<String> {
+    /// `gpus` is how many the job has there, if that is known.
+    fn way_into(&self, _job: &Job, _node: &str, _gpus: Option<u32>) -> Option<String> {
         None
     }
 

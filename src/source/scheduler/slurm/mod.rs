@@ -197,8 +197,8 @@ impl Scheduler for Slurm {
         !self.cluster.is_remote
     }
 
-    fn way_into(&self, job: &Job, node: &str) -> Option<String> {
-        self.step_command(job, node)
+    fn way_into(&self, job: &Job, node: &str, gpus: Option<u32>) -> Option<String> {
+        self.step_command(job, node, gpus)
     }
 
     fn target(&self, id: &str) -> Option<Target> {
