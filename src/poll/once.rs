@@ -236,17 +236,18 @@ pub async fn measure(session: &Session, thorough: bool, scheduled: bool) {
         });
     }
 
-    for pause in MEASURING_PAUSES {
+    for (round, pause) in MEASURING_PAUSES.into_iter().enumerate() {
         tokio::time::sleep(Duration::from_millis(pause)).await;
         read_each(session, &mut machines).await;
+
+        // Which cards are held, and so may turn out idle, can rest on their jobs' placements.
+        if includes_nodes && round == 0 {
+            session.read_placements().await;
+        }
 
         if !thorough || machines.is_empty() || !may_turn_idle(&session.store.snapshot()) {
             break;
         }
-    }
-
-    if includes_nodes {
-        session.read_placements().await;
     }
 }
 
