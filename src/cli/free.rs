@@ -28,6 +28,12 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Result<Status> {
     let mut visit = Visit::open(&hosts, setup.context(prompt::prompter())).await;
     let mut snapshots = visit.read(Topic::FreeGpus).await;
 
+    // A model's size is often a guess, which a reading of the nodes may correct. A wait would have
+    // to repeat that reading at every look.
+    if !wish.wait && search.fails_only_on_memory(&snapshots) {
+        snapshots = visit.read(Topic::Gpus).await;
+    }
+
     // If no host answers at the start, the mistake may be the user's own, so there is no waiting.
     if wish.wait && snapshots.iter().any(|snapshot| has_answered(snapshot)) {
         let interval = interval(setup, &hosts);
@@ -208,6 +214,16 @@ impl<'a> Search<'a> {
             gpus: nodes.concat(),
             of_unknown_memory,
         }
+    }
+
+    fn fails_only_on_memory(&self, snapshots: &[Arc<Snapshot>]) -> bool {
+        let of_any_size = Search {
+            model: self.model.clone(),
+            min_memory: None,
+            ..*self
+        };
+
+        self.find(snapshots).gpus.is_empty() && !of_any_size.find(snapshots).gpus.is_empty()
     }
 
     /// Whether the GPU is free and fits, leaving aside its memory.

@@ -176,3 +176,29 @@ fn each_node_of_a_job_is_entered_with_its_own_share_of_gpus() {
         }
     }
 }
+
+#[test]
+fn a_job_that_sees_only_its_own_cards_gets_their_idle_notice() {
+    let _turn = lab::turn();
+    confine_to_steps();
+    let home = SLURM.user();
+    let config = home.read(".config/hpctop/config.toml");
+    home.configure(&format!("idle_after = 1\n{config}"));
+
+    home.open("")
+        .press("4")
+        .shows("k80-01…0…idle…gres-typed")
+        .press("m")
+        .shows("gres-typed has left a GPU idle for…: k80 #0 on k80-01, and 2 more")
+        .escape()
+        .quit();
+}
+
+#[test]
+fn free_gpus_have_the_memory_that_their_siblings_measure() {
+    let _turn = lab::turn();
+    confine_to_steps();
+
+    let found = SLURM.user().list("gpus --free 3 --min-memory 64G");
+    assert_eq!(found.lines("node"), ["k80-01"; 3]);
+}
