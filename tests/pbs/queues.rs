@@ -127,6 +127,21 @@ fn a_queue_with_its_own_node_is_reached_through_its_routing_queue() {
 }
 
 #[test]
+fn the_offered_line_asks_for_a_time_if_the_queue_refuses_the_servers_default() {
+    let user = Server::OpenPbs.user();
+    let _queue = add_queue(&user, "resources_max.walltime = 0:30:00");
+    let _tie = user.configure_server("set node gpu02 queue = trial", "unset node gpu02 queue");
+
+    let options = offered_options(&user, "--free 2");
+
+    assert!(
+        options.contains("-q trial -l walltime=0:30:00"),
+        "{options}"
+    );
+    assert!(run_job(&user, &options).contains("exec_host = gpu02/"));
+}
+
+#[test]
 fn a_default_chunk_keeps_a_queue_to_the_nodes_that_grant_it() {
     let user = Server::OpenPbs.user();
     let _queue = add_queue(&user, "default_chunk.gpu_model = a100");

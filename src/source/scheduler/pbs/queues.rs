@@ -56,8 +56,8 @@ fn listed(record: &Record, site: &Site) -> Option<Listed> {
         .or_else(|| user_limit(record, "max_run", user));
 
     // The server's limit is for all queues together, and so bounds each.
-    let waiting_limits =
-        [record, &site.server.record()].map(|record| user_limit(record, WAITING_LIMIT, user));
+    let server = site.server.record();
+    let waiting_limits = [record, &server].map(|record| user_limit(record, WAITING_LIMIT, user));
 
     let counted = record.find("", "state_count").map(|counts| JobCounts {
         running: count_jobs(counts, &["Running", "Exiting"]),
@@ -65,14 +65,13 @@ fn listed(record: &Record, site: &Site) -> Option<Listed> {
         held: count_jobs(counts, &["Held", "Waiting"]),
     });
 
-    // A queue's default suits it, but a routed job may come with that of its routing queue.
     let is_route_only = is_true(record, "from_route_only");
-    let default_time_limit = record.seconds("resources_default", "walltime");
-    let min_time_limit = if default_time_limit.is_none() || is_route_only {
-        record.seconds("resources_min", "walltime")
-    } else {
-        None
-    };
+    let default_time_limit = record
+        .seconds("resources_default", "walltime")
+        .or_else(|| server.seconds("resources_default", "walltime"));
+
+    // A routed job may come with the default of its routing queue.
+    let sure_default = default_time_limit.filter(|_| !is_route_only);
 
     let queue = Queue {
         name: record.name.as_ref().into(),
@@ -80,7 +79,7 @@ fn listed(record: &Record, site: &Site) -> Option<Listed> {
         forbidden: !access::is_let_in(record, site),
         time_limit: record.seconds("resources_max", "walltime"),
         default_time_limit,
-        min_time_limit,
+        min_time_limit: min_time_limit(record, sure_default),
         gpu_limit: record.number("resources_max", site.gpu_resource),
         my_job_limit: job_limit(record, user),
         my_running_limit,
@@ -93,6 +92,20 @@ fn listed(record: &Record, site: &Site) -> Option<Listed> {
         queue,
         is_route_only,
     })
+}
+
+/// `None` if a job need not ask for a time limit. The server gives one that does not its `default`,
+/// and then refuses it if that does not suit the queue.
+fn min_time_limit(queue: &Record, default: Option<u64>) -> Option<u64> {
+    let least = queue.seconds("resources_min", "walltime");
+    let most = queue.seconds("resources_max", "walltime");
+    let allowed = least.unwrap_or(0)..=most.unwrap_or(u64::MAX);
+
+    match default {
+        Some(default) if allowed.contains(&default) => None,
+        Some(_) => Some(*allowed.start()),
+        None => least,
+    }
 }
 
 /// How many jobs `user` may have in a queue, running or waiting.
