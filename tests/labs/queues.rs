@@ -1,4 +1,4 @@
-//! Queues, reservations and the offered line on a real Slurm.
+//! Queues, reservations and the offered line on a real Slurm and Grid Engine.
 
 use crate::{
     common::{Home, sh, until},
@@ -172,4 +172,21 @@ fn the_offered_line_starts_on_the_other_cluster_that_was_shown() {
 
     let line = run.stderr.split_once("on lab/sibling: ").unwrap().1;
     assert!(take(SLURM, line.trim()).starts_with("s02 "), "{line}");
+}
+
+#[test]
+fn the_offered_line_names_the_node_on_grid_engine() {
+    let _turn = lab::turn();
+    let home = Cluster::GridEngine.user();
+    let node = home.list("gpus --free 1").lines("node").remove(0);
+
+    let run = home
+        .run("gpus --free 1")
+        .expect(0, &format!("-l hostname={node} "));
+
+    // `-w p` asks whether it could start now, and submits nothing.
+    let line = run.stderr.split_once("on lab: ").unwrap().1.trim();
+    let question = line.replace("job.sh", "-w p -b y true");
+    let answer = Cluster::GridEngine.run("labuser1", &question);
+    assert!(answer.contains("found suitable queue"), "{answer}");
 }
