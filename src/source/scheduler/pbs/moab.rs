@@ -1,16 +1,14 @@
 //! What only Moab knows of TORQUE's jobs: which are blocked, and how many credits are left.
 
-use super::Flavour;
+use super::{Flavour, cached::CachedCommand};
 use crate::{
     model::{Balance, Job, JobState, WaitReason},
-    source::{Error, Gaps, Result, facts::Facts, succeeded},
-    transport::{Command, Shell},
+    source::{Gaps, facts::Facts},
+    transport::Shell,
 };
 use foldhash::HashMap;
-use std::time::{Duration, Instant};
-use tokio::sync::Mutex;
+use std::time::Duration;
 
-const TIMEOUT_SECONDS: u64 = 10;
 const BLOCKED_LIFETIME: Duration = Duration::from_secs(60);
 const BALANCE_LIFETIME: Duration = Duration::from_secs(600);
 
@@ -45,7 +43,7 @@ impl Moab {
     }
 
     pub fn is_there(&self) -> bool {
-        self.blocked.command.is_some()
+        self.blocked.is_there()
     }
 
     /// TORQUE shows the jobs that Moab has blocked, deferred or held as merely queued.
@@ -64,66 +62,6 @@ impl Moab {
         let table = gaps.or_doubt(answer, "your credits are unknown");
 
         balances(&table.unwrap_or_default())
-    }
-}
-
-/// A command whose answer, or failure, is reused for a while.
-struct CachedCommand {
-    /// `None` if the host lacks the tool. The answer is then empty.
-    command: Option<&'static str>,
-    /// What a real answer contains, in lower case.
-    sign: &'static str,
-    lifetime: Duration,
-    last: Mutex<Option<Answer>>,
-}
-
-struct Answer {
-    received: Instant,
-    text: Result<String>,
-}
-
-impl CachedCommand {
-    fn new(command: Option<&'static str>, sign: &'static str, lifetime: Duration) -> Self {
-        Self {
-            command,
-            sign,
-            lifetime,
-            last: Mutex::default(),
-        }
-    }
-
-    async fn ask(&self, shell: &Shell) -> Result<String> {
-        let Some(command) = self.command else {
-            return Ok(String::new());
-        };
-
-        let mut last = self.last.lock().await;
-        if let Some(answer) = last.as_ref()
-            && answer.received.elapsed() <= self.lifetime
-        {
-            return answer.text.clone();
-        }
-
-        let text = self.run(shell, command).await;
-        *last = Some(Answer {
-            received: Instant::now(),
-            text: text.clone(),
-        });
-        text
-    }
-
-    async fn run(&self, shell: &Shell, script: &str) -> Result<String> {
-        let tool = script.split(' ').next().unwrap_or(script);
-        let command = Command::new(script).timeout(TIMEOUT_SECONDS);
-        let output = succeeded(tool, shell.run(command).await)?;
-
-        let text = output.text().into_owned();
-        if !text.to_lowercase().contains(self.sign) {
-            let why = format!("cannot parse the output of {tool}");
-            return Err(Error::Unparsable(why));
-        }
-
-        Ok(text)
     }
 }
 

@@ -1,6 +1,7 @@
 //! TORQUE, with or without Moab, and OpenPBS or PBS Professional.
 
 pub mod actions;
+mod cached;
 pub mod details;
 pub(super) mod detect;
 pub mod jobs;

@@ -1,5 +1,6 @@
 //! From `qstat -f` to jobs.
 
+mod ending;
 mod fields;
 mod state;
 
