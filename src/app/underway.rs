@@ -61,11 +61,14 @@ impl Underway {
         let all = self.count_tasks(|_| true);
         let done = self.count_tasks(|outcome| *outcome == Outcome::Done);
         let unknown = self.count_tasks(|outcome| matches!(outcome, Outcome::Unknown(_)));
+        let partly = self.count_tasks(|outcome| matches!(outcome, Outcome::Partly(_)));
 
         let jobs = text::count(all, "job");
         let verb = self.action.done();
         let summary = if let [only] = lines.as_slice() {
             only.clone()
+        } else if partly > 0 && unknown == 0 {
+            format!("{done} of {jobs} {verb}, and some of {partly} more")
         } else if unknown == 0 {
             format!("{done} of {jobs} {verb}")
         } else if done == 0 {

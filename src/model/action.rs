@@ -1,6 +1,6 @@
 //! What can be done to a job, and how a later listing proves that it was.
 
-use super::{Job, JobState, Time, units};
+use super::{Job, JobState, Time, text, units};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumDiscriminants)]
 #[strum_discriminants(name(ActionKind), derive(strum::VariantArray))]
@@ -163,6 +163,28 @@ impl Action {
             Self::ClearError => is_listed && live().all(|job| job.state != JobState::Error),
         }
     }
+
+    /// What it left unchanged, if `jobs` show that it took effect on an array's waiting tasks
+    /// alone. A scheduler may fix a task's time limit when the task starts.
+    pub fn shortfall_in(self, jobs: &[&Job]) -> Option<String> {
+        let Self::TimeLimit(seconds) = self else {
+            return None;
+        };
+        let is_changed = |job: &Job| job.time_limit == Some(seconds);
+
+        let mut waiting = jobs.iter().filter(|job| job.state.is_waiting()).peekable();
+        let has_reached_the_waiting =
+            waiting.peek().is_some() && waiting.all(|job| is_changed(job));
+
+        let unchanged: u64 = jobs
+            .iter()
+            .filter(|job| job.state.is_started() && !is_changed(job))
+            .map(|job| u64::from(job.tasks()))
+            .sum();
+
+        (has_reached_the_waiting && unchanged > 0)
+            .then(|| format!("{} that had started", text::count(unchanged, "task")))
+    }
 }
 
 /// What came of an action on one target.
@@ -170,6 +192,8 @@ impl Action {
 pub enum Outcome {
     /// A later listing showed it.
     Done,
+    /// A later listing showed it, but not on the part that these words name.
+    Partly(String),
     /// Nothing was changed, for this reason.
     Refused(String),
     /// It may or may not have happened. It is never sent again.
@@ -185,6 +209,7 @@ impl Outcome {
     pub fn describe(&self, action: Action) -> String {
         match self {
             Self::Done => action.done(),
+            Self::Partly(rest) => format!("{}, except {rest}", action.done()),
             Self::Refused(reason) if matches!(action, Action::TimeLimit(_)) => {
                 format!("time limit not changed: {reason}")
             }

@@ -215,11 +215,24 @@ impl Attempt<'_> {
 
     fn strike_off_confirmed(&mut self, unconfirmed: &mut Vec<&JobAction>, listing: &[Arc<Job>]) {
         let listing = JobIndex::new(listing);
-        let shows =
-            |command: &mut &JobAction| self.action.shows_in(&command.reached(&listing), self.began);
 
-        for command in unconfirmed.extract_if(.., shows) {
-            self.outcomes[command.place] = Outcome::Done;
-        }
+        unconfirmed.retain(|command| {
+            let jobs = command.reached(&listing);
+            let outcome = &mut self.outcomes[command.place];
+
+            if self.action.shows_in(&jobs, self.began) {
+                *outcome = Outcome::Done;
+                return false;
+            }
+
+            // A refusal says more than the listing does.
+            if *outcome == Outcome::Done
+                && let Some(rest) = self.action.shortfall_in(&jobs)
+            {
+                *outcome = Outcome::Partly(rest);
+                return false;
+            }
+            true
+        });
     }
 }
