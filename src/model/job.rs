@@ -146,6 +146,8 @@ pub struct Job {
     pub server: Text,
     pub array: Option<Box<ArrayPart>>,
     pub name: Text,
+    /// The scheduler has made its name from its array's, by adding `-` and the task's index.
+    pub name_has_task: bool,
     pub user: Text,
     pub account: Text,
     pub queue: Text,
@@ -208,6 +210,14 @@ impl Job {
     pub fn own_number(&self) -> Option<u64> {
         let is_another = self.number != 0 && self.number != self.parsed_id.number;
         is_another.then_some(self.number)
+    }
+
+    /// The name that it was submitted with, which all the tasks of an array share.
+    pub fn given_name(&self) -> &str {
+        match self.name.rsplit_once('-') {
+            Some((name, _index)) if self.name_has_task => name,
+            _ => &self.name,
+        }
     }
 
     pub fn is_over(&self) -> bool {

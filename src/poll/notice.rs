@@ -40,10 +40,10 @@ impl Notice {
 
         Self {
             kind,
-            message: format!("{id} {} {what}", job.name),
+            message: format!("{id} {} {what}", job.given_name()),
             job: Some(NamedJob {
                 id: id.clone(),
-                name: job.name.clone(),
+                name: job.given_name().into(),
             }),
         }
     }

@@ -135,7 +135,7 @@ impl<'a> Candidate<'a> {
         SelectedJob {
             key,
             id,
-            name: self.job.name.clone(),
+            name: self.job.given_name().into(),
             user: self.job.user.clone(),
             state: self.job.state,
             tasks: 0,

@@ -43,7 +43,8 @@ pub fn id(canvas: &Canvas, fold: &Fold) -> Option<Spans> {
 
 pub fn name(canvas: &Canvas, fold: &Fold) -> Option<Spans> {
     if !fold.is_group() {
-        return None;
+        let (_, task) = fold.members.first()?;
+        return Some(canvas.text(task.given_name(), Role::Title));
     }
 
     let name = fold.id.name();
