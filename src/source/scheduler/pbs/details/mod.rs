@@ -13,7 +13,10 @@ use crate::{
     source::{Error, Result, logs},
     transport::quote,
 };
+use submission::ScriptPath;
 
+const GUESSED_SCRIPT: &str =
+    "This path is a guess: with -d or -w, TORQUE does not record where qsub ran";
 const NO_SCRIPT: &str = "its script came from stdin, and PBS does not show its copy";
 
 impl Pbs {
@@ -30,11 +33,15 @@ impl Pbs {
     }
 
     async fn read_script(&self, job: &Job) -> Result<String> {
-        let Some(path) = self.with_record(job, submission::script_path).await? else {
-            return Err(Error::Unsupported(NO_SCRIPT.to_owned()));
-        };
-
-        logs::script_file(&self.shell, &path).await
+        match self.with_record(job, submission::script_path).await? {
+            Some(ScriptPath::Known(path)) => logs::script_file(&self.shell, &path).await,
+            Some(ScriptPath::Guessed(path)) => match logs::script_file(&self.shell, &path).await {
+                Ok(script) => Ok(format!("# {GUESSED_SCRIPT}.\n{script}")),
+                Err(Error::Refused(why)) => Err(Error::Refused(format!("{why}. {GUESSED_SCRIPT}"))),
+                Err(error) => Err(error),
+            },
+            None => Err(Error::Unsupported(NO_SCRIPT.to_owned())),
+        }
     }
 
     /// The job's record, followed by Moab's view of it.

@@ -6,7 +6,7 @@ use crate::source::{
 };
 
 /// The options of `qsub` that are known to take no value.
-const FLAGS: [&str; 3] = ["-V", "-h", "-I"];
+const FLAGS: [&str; 9] = ["-E", "-f", "-h", "-I", "-n", "-V", "-X", "-x", "-z"];
 
 /// The value of a variable in the job's environment.
 pub fn variable(record: &Record, name: &str) -> Option<String> {
@@ -39,6 +39,59 @@ pub fn script<'a>(record: &'a Record) -> Option<&'a str> {
     (looks_like_file && !is_value_of_option).then_some(last)
 }
 
-pub fn script_path(record: &Record) -> Option<String> {
-    Some(resolve(&directory(record)?, script(record)?))
+/// Where a job's script was when it was submitted.
+#[derive(Debug, PartialEq)]
+pub enum ScriptPath {
+    Known(String),
+    /// The folder in which `qsub` ran is not recorded, so this takes it for the job's own.
+    Guessed(String),
+}
+
+pub fn script_path(record: &Record) -> Option<ScriptPath> {
+    let script = script(record)?;
+    if script.starts_with('/') {
+        return Some(ScriptPath::Known(script.to_owned()));
+    }
+
+    Some(match directory_of_qsub(record) {
+        Some(directory) => ScriptPath::Known(resolve(&directory, script)),
+        None => ScriptPath::Guessed(resolve(&directory(record)?, script)),
+    })
+}
+
+/// The folder in which `qsub` ran. With TORQUE's `-d` or `-w`, the record has the folder that was
+/// asked for in its place.
+fn directory_of_qsub(record: &Record) -> Option<String> {
+    let Some(initial) = variable(record, "PBS_O_INITDIR") else {
+        return match torque_option(record, "-w") {
+            Some(_) => None,
+            None => directory(record),
+        };
+    };
+
+    // A relative `-d` is added to that folder as it was written. One that is not among the
+    // arguments came from the script, and can be recognised only if it is a dot.
+    let asked = torque_option(record, "-d").unwrap_or(".");
+    if asked.starts_with('/') {
+        return None;
+    }
+
+    let directory = initial.strip_suffix(asked)?.strip_suffix('/')?;
+    Some(directory.to_owned())
+}
+
+/// The value that TORQUE's `qsub` was last given for an option, as `-d sub` or as `-dsub`.
+fn torque_option<'a>(record: &'a Record, option: &str) -> Option<&'a str> {
+    let mut words = record.get("submit_args").split(' ');
+    let mut value = None;
+
+    while let Some(word) = words.next() {
+        match word.strip_prefix(option) {
+            Some("") => value = words.next(),
+            Some(attached) => value = Some(attached),
+            None => {}
+        }
+    }
+
+    value
 }
