@@ -19,10 +19,12 @@ impl Resources {
         let plain_cpus = ["procs", "ncpus"]
             .iter()
             .find_map(|key| record.number("Resource_List", key));
+        let requested_gpus = request.map(|request| request.gpus);
+        let plain_gpus = record.number("Resource_List", "gpus");
 
         let mut resources = Self {
             cpus: requested_cpus.max(plain_cpus).or(Some(1)),
-            gpus: request.map_or(0, |request| request.gpus),
+            gpus: requested_gpus.max(plain_gpus).unwrap_or(0),
             node_count: request.map(|request| request.nodes),
             placements: Vec::new(),
         };
@@ -200,12 +202,20 @@ fn range_length(range: &str) -> Option<u32> {
 /// The node features that a job asks for, such as `skylake` in `1:ppn=9:skylake`.
 pub fn features(record: &Record) -> Box<[Text]> {
     let nodes = record.find("Resource_List", "nodes").unwrap_or_default();
-    let bare_words = nodes.split(':').skip(1).filter(|word| !word.contains('='));
 
-    bare_words
-        .chain(record.find("Resource_List", "feature"))
-        .map(Text::from)
-        .collect()
+    // The first word of each part is a count, or the name of a node.
+    let bare_words = nodes
+        .split('+')
+        .flat_map(|part| part.split(':').skip(1))
+        .filter(|word| !word.contains('='));
+
+    let mut features: Vec<Text> = Vec::new();
+    for feature in bare_words.chain(record.find("Resource_List", "feature")) {
+        if !features.iter().any(|known| known == feature) {
+            features.push(feature.into());
+        }
+    }
+    features.into()
 }
 
 /// The memory that the whole job asks for, in whichever of three ways it does.
