@@ -1,7 +1,7 @@
 //! The commands that change a PBS job, and their refusals.
 
 use crate::{
-    model::{Action, ActionKind, Target, TaskSet},
+    model::{Action, ActionKind, Target, TaskSet, Text},
     source::{
         Capabilities,
         scheduler::actions::{ActionCommand, clock, digits, unsupported},
@@ -9,12 +9,12 @@ use crate::{
     transport::{Output, quote},
 };
 
+/// There is no requeue, as both servers take `qrerun` only from operators.
 pub const CAPABILITIES: Capabilities = Capabilities {
     actions: &[
         ActionKind::Cancel,
         ActionKind::Hold,
         ActionKind::Release,
-        ActionKind::Requeue,
         ActionKind::Signal,
         ActionKind::TimeLimit,
     ],
@@ -32,7 +32,7 @@ pub const TORQUE_CAPABILITIES: Capabilities = Capabilities {
 const NO_USER_HOLD: i32 = 70;
 /// The exit status of any tool that is given an id which the server does not know.
 pub(super) const UNKNOWN_JOB: i32 = 153;
-/// The exit status for a hold on an element, as OpenPBS holds and releases only whole arrays.
+/// The exit status for an element, as OpenPBS holds, releases and alters only whole arrays.
 const NOT_FOR_AN_ELEMENT: i32 = 156;
 
 /// Accepts only `123`, `123.server`, `123[].server` and `123[4].server`. Other words are dangerous:
@@ -61,6 +61,20 @@ pub fn target(id: &str) -> Option<Target> {
     })
 }
 
+/// The ids under which the server may know `target`. Users leave the brackets off an array's
+/// number, but the server does not.
+pub fn spellings(target: &Target) -> Vec<Text> {
+    if target.id.contains('[') {
+        return vec![target.id.clone()];
+    }
+
+    let as_array = match target.id.split_once('.') {
+        Some((number, server)) => format!("{number}[].{server}"),
+        None => format!("{}[]", target.id),
+    };
+    vec![target.id.clone(), as_array.into()]
+}
+
 fn is_server_name(name: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
 
@@ -73,7 +87,7 @@ pub fn command(action: Action, target: &Target) -> ActionCommand {
         Action::Cancel => "qdel".to_owned(),
         Action::Hold => "qhold".to_owned(),
         Action::Release => "qrls".to_owned(),
-        Action::Requeue => "qrerun".to_owned(),
+        Action::Requeue => return Err("PBS lets only operators requeue a job".to_owned()),
         Action::Signal(signal) => format!("qsig -s SIG{signal}"),
         Action::TimeLimit(seconds) => format!("qalter -l walltime={}", clock(seconds)),
         _ => return Err(unsupported("PBS", action)),
@@ -90,7 +104,7 @@ pub fn refusal(output: &Output) -> Option<String> {
         UNKNOWN_JOB if output.stdout.trim_ascii().is_empty() => Some("Unknown Job Id".to_owned()),
         NO_USER_HOLD => Some("it has no hold of yours".to_owned()),
         NOT_FOR_AN_ELEMENT => Some(format!(
-            "{} (hold the whole array instead)",
+            "{} (choose the whole array instead)",
             output.complaint()
         )),
         _ => Some(output.complaint()),

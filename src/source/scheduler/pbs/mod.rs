@@ -4,6 +4,7 @@ pub mod actions;
 mod cached;
 pub mod details;
 pub(super) mod detect;
+mod forgotten;
 pub mod jobs;
 pub mod moab;
 pub mod nodes;
@@ -11,6 +12,7 @@ mod qstat;
 pub mod queues;
 pub mod record;
 mod resources;
+pub mod routing;
 
 use crate::{
     config::Host,
@@ -23,14 +25,16 @@ use crate::{
 };
 use async_trait::async_trait;
 use foldhash::{HashMap, HashSet};
+use forgotten::Memory;
 use moab::Moab;
 use nodes::TorqueNode;
 use qstat::{History, IDS_PER_CALL, Which};
+use routing::Routing;
 use std::{
     sync::{Arc, atomic::AtomicUsize},
     time::Duration,
 };
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
 /// The name of TORQUE in the config file.
 pub const TORQUE_NAME: &str = "torque";
@@ -56,6 +60,9 @@ pub struct Pbs {
     qstat_form: AtomicUsize,
     moab: Moab,
     queue_cache: queues::Cache,
+    routing: Routing,
+    /// What OpenPBS keeps of finished tasks. It is asked when one is first missed.
+    memory: OnceCell<Memory>,
     /// The GPUs that jobs hold on TORQUE's GPU nodes, as its list of nodes does not say.
     placements_by_job: Mutex<HashMap<Text, Box<[Placement]>>>,
 }
@@ -73,6 +80,8 @@ impl Pbs {
             qstat_form: AtomicUsize::new(0),
             moab,
             queue_cache: queues::Cache::new(facts),
+            routing: Routing::new(),
+            memory: OnceCell::new(),
             placements_by_job: Mutex::default(),
         }
     }
@@ -199,6 +208,9 @@ impl Scheduler for Pbs {
             jobs.value.retain(|job| job.user == user);
         }
 
+        self.routing
+            .explain(&self.shell, &mut jobs.value, &mut jobs.gaps)
+            .await;
         self.moab
             .mark_blocked(&self.shell, &mut jobs.value, &mut jobs.gaps)
             .await;
@@ -278,8 +290,8 @@ impl Scheduler for Pbs {
             }
             HistoryQuery::Since(None, _) => self.list(Which::AllWithHistory).await?,
             HistoryQuery::Job(target) => {
-                let ids = std::slice::from_ref(&target.id);
-                self.list(Which::Ids(ids, History::Included)).await?
+                let ids = actions::spellings(target);
+                self.list(Which::Ids(&ids, History::Included)).await?
             }
         };
 

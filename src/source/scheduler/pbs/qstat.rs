@@ -28,6 +28,9 @@ pub struct QstatForm {
     pub format: Format,
     /// Whether it takes `-u` without turning into a table.
     takes_user: bool,
+    /// Whether it takes `-E`, which asks for all the ids on one connection. Without it each id
+    /// takes a reserved port for a minute, and a few hundred leave the host with none.
+    has_express: bool,
 }
 
 const TORQUE_FORMS: [QstatForm; 3] = [
@@ -35,16 +38,19 @@ const TORQUE_FORMS: [QstatForm; 3] = [
         command: "qstat -f -x -t",
         format: Format::Xml,
         takes_user: true,
+        has_express: false,
     },
     QstatForm {
         command: "qstat -f -x -t",
         format: Format::Xml,
         takes_user: false,
+        has_express: false,
     },
     QstatForm {
         command: "qstat -f -t",
         format: Format::Text,
         takes_user: false,
+        has_express: false,
     },
 ];
 
@@ -53,11 +59,13 @@ const OPENPBS_FORMS: [QstatForm; 2] = [
         command: "qstat -f -w -t",
         format: Format::Text,
         takes_user: false,
+        has_express: true,
     },
     QstatForm {
         command: "qstat -f -t",
         format: Format::Text,
         takes_user: false,
+        has_express: false,
     },
 ];
 
@@ -110,7 +118,13 @@ impl Pbs {
                     _ => "",
                 };
 
-                format!("{qstat}{option} {}", words.join(" "))
+                let express = if form.has_express && ids.len() > 1 {
+                    " -E"
+                } else {
+                    ""
+                };
+
+                format!("{qstat}{option}{express} {}", words.join(" "))
             }
         }
     }
@@ -133,7 +147,9 @@ impl Pbs {
             if output.status == USAGE_ERROR && can_fall_back {
                 self.qstat_form.store(next_form, Ordering::Relaxed);
             } else {
-                return self.listed_jobs(listing, &output, which);
+                let mut jobs = self.listed_jobs(listing, &output, which)?;
+                self.settle_forgotten(&mut jobs.value, &mut jobs.gaps).await;
+                return Ok(jobs);
             }
         }
     }

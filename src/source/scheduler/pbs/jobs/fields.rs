@@ -17,9 +17,11 @@ const DEFAULT_PROJECT: &str = "_pbs_project_default";
 /// `None` unless the record has a valid id, a state and an owner.
 pub fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job> {
     let target = actions::target(&record.name)?;
+    let name = record.get("Job_Name");
     let letter = record.find("", "job_state")?;
     let user = record.find("", "Job_Owner")?.split('@').next()?;
 
+    let is_task = target.tasks.is_some();
     let array = array(record, target.tasks);
     let first_task = array.as_ref().map_or(0, |array| array.tasks.first());
     let resources = match flavour {
@@ -33,7 +35,8 @@ pub fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job>
         parsed_id: ParsedId::new(target.number, first_task),
         number: target.number,
         array,
-        name: record.get("Job_Name").into(),
+        name: name.into(),
+        name_has_task: flavour == Flavour::Torque && is_task && ends_in_task(name, first_task),
         user: user.into(),
         account: account(record).into(),
         queue: record.get("queue").into(),
@@ -48,12 +51,18 @@ pub fn job(record: &Record, flavour: Flavour, gpu_resource: &str) -> Option<Job>
         ..Job::default()
     };
 
-    state::set(&mut job, record);
-    if !job.state.is_waiting() {
+    state::set(&mut job, record, flavour);
+    if !job.state.is_waiting() && !state::is_forgotten_task(&job, record) {
         set_run(&mut job, record, resources);
     }
 
     Some(job)
+}
+
+/// A task that its owner has renamed no longer does.
+fn ends_in_task(name: &str, task: u32) -> bool {
+    name.rsplit_once('-')
+        .is_some_and(|(_, index)| index.parse() == Ok(task))
 }
 
 fn account<'a>(record: &'a Record) -> &'a str {
@@ -72,12 +81,13 @@ fn account<'a>(record: &'a Record) -> &'a str {
 fn array(record: &Record, element: Option<TaskSet>) -> Option<Box<ArrayPart>> {
     let (number, after_number) = record.name.split_once('[')?;
     let (_, server_suffix) = after_number.split_once(']')?;
+    let limit = element.is_none().then(|| running_limit(record)).flatten();
     let tasks = element.or_else(|| submitted_tasks(record));
 
     Some(Box::new(ArrayPart {
         id: format_compact!("{number}[]{server_suffix}"),
         tasks: tasks.unwrap_or(TaskSet::one(0)),
-        limit: None,
+        limit,
         notation: None,
     }))
 }
@@ -89,6 +99,20 @@ fn submitted_tasks(record: &Record) -> Option<TaskSet> {
         .or_else(|| record.find("", "job_array_request"))?;
 
     TaskSet::parse(request.split('%').next()?)
+}
+
+/// How many of a whole array's tasks may run at once.
+fn running_limit(record: &Record) -> Option<u32> {
+    let in_request = || {
+        record
+            .get("job_array_request")
+            .split_once('%')?
+            .1
+            .parse()
+            .ok()
+    };
+
+    record.number("", "max_run_subjobs").or_else(in_request)
 }
 
 /// Adds what is known only of a job that has stopped waiting: when and where it ran, and its usage.

@@ -2,6 +2,7 @@
 
 mod ending;
 mod fields;
+mod parent;
 mod state;
 
 use super::{
@@ -9,10 +10,11 @@ use super::{
     record::{self, Format, Record},
 };
 use crate::{
-    model::{Job, JobState},
+    model::Job,
     source::{Partial, records::Records},
 };
 use bstr::ByteSlice;
+use parent::Parent;
 
 /// The blank line tells a real record from a line that a job's environment forges.
 const TEXT_BOUNDARY: &str = "\n\nJob Id: ";
@@ -86,7 +88,7 @@ struct Collector<'a> {
     gpu_resource: &'a str,
     jobs: Vec<Job>,
     /// On OpenPBS, the array whose elements are being read.
-    parent: Option<Job>,
+    parent: Option<Parent>,
     unparsed: usize,
     /// Whether there was text that is not a record.
     has_noise: bool,
@@ -96,40 +98,25 @@ impl Collector<'_> {
     fn add_record(&mut self, bytes: &[u8]) {
         with_record(bytes, self.format, |record| {
             match fields::job(record, self.flavour, self.gpu_resource) {
-                Some(job) => self.add_job(job),
+                Some(job) => self.add_job(job, record),
                 None if self.format == Format::Text && record.is_empty() => self.has_noise = true,
                 None => self.unparsed += 1,
             }
         });
     }
 
-    fn add_job(&mut self, mut job: Job) {
-        // OpenPBS lists an array's parent just before its elements, which then replace it.
-        let follows_parent = self.jobs.last().is_some_and(|last| is_parent(last, &job));
-        if follows_parent {
-            self.parent = self.jobs.pop();
-        }
-
-        if let Some(parent) = &self.parent {
-            inherit_hold(&mut job, parent);
+    fn add_job(&mut self, mut job: Job, record: &Record) {
+        if let Some(parent) = Parent::of(&job, record) {
+            self.parent = Some(parent);
+        } else if let Some(parent) = &self.parent
+            && parent.has_task(&job)
+        {
+            // OpenPBS lists an array's parent just before its tasks, which then replace it.
+            self.jobs.pop_if(|last| parent.is(last));
+            parent.hand_down(&mut job);
         }
 
         self.jobs.push(job);
-    }
-}
-
-fn is_parent(parent: &Job, element: &Job) -> bool {
-    let array = element.array.as_ref();
-    parent.id.contains("[]") && array.is_some_and(|array| array.id == parent.id)
-}
-
-/// A hold on a whole array shows only on its parent.
-fn inherit_hold(job: &mut Job, parent: &Job) {
-    let is_element = job.parsed_id.number == parent.parsed_id.number;
-
-    if is_element && parent.has_hold() && job.state == JobState::Pending {
-        job.state = JobState::Held;
-        job.wait = parent.wait;
     }
 }
 

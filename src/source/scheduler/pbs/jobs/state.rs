@@ -3,14 +3,20 @@
 use super::ending;
 use crate::{
     model::{Job, JobState, WaitReason},
-    source::scheduler::pbs::record::Record,
+    source::scheduler::pbs::{Flavour, record::Record, routing::UNROUTED},
 };
 
 /// Sets the state from the job's letter. A letter that is not known leaves it unknown.
-pub fn set(job: &mut Job, record: &Record) {
+pub fn set(job: &mut Job, record: &Record, flavour: Flavour) {
     match job.native_state.as_str() {
-        "Q" | "H" | "W" | "T" => set_waiting(job, record),
-        "C" | "F" | "X" => ending::set(job, record),
+        "Q" | "H" | "W" | "T" => set_waiting(job, record, flavour),
+        _ if is_forgotten_task(job, record) => ending::set_without_record(job, record),
+        "C" | "F" | "X" => ending::set(job, record, flavour),
+        "M" => ending::set_moved(job, record),
+        // OpenPBS lists a deleted job as running until its processes have ended.
+        "R" if flavour == Flavour::OpenPbs && ending::was_deleted(record) => {
+            job.state = JobState::Ending;
+        }
         "R" | "B" => job.state = JobState::Running,
         "S" | "U" => job.state = JobState::Suspended,
         "E" => job.state = JobState::Ending,
@@ -18,7 +24,16 @@ pub fn set(job: &mut Job, record: &Record) {
     }
 }
 
-fn set_waiting(job: &mut Job, record: &Record) {
+/// For a finished task that has left no history, OpenPBS prints its parent's record. Only a task's
+/// own has its index.
+pub fn is_forgotten_task(job: &Job, record: &Record) -> bool {
+    let is_task = job.array.as_ref().is_some_and(|array| array.id != job.id);
+    let has_finished = matches!(job.native_state.as_str(), "F" | "X");
+
+    is_task && has_finished && record.find("", "array_index").is_none()
+}
+
+fn set_waiting(job: &mut Job, record: &Record, flavour: Flavour) {
     let comment = waiting_comment(record);
     job.reason = comment.trim_start_matches("Not Running: ").into();
 
@@ -27,6 +42,11 @@ fn set_waiting(job: &mut Job, record: &Record) {
         "W" => Some(WaitReason::BeginTime),
         _ => reason_in(comment),
     };
+
+    // The scheduler's comment on such a job says at most that it is not in an execution queue.
+    if job.wait.is_none() && is_unrouted(job, record, flavour) {
+        job.reason = UNROUTED.into();
+    }
 
     // PBS also holds a job for a dependency or an array's limit, but such a hold ends by itself.
     job.state = match job.wait {
@@ -37,6 +57,19 @@ fn set_waiting(job: &mut Job, record: &Record) {
     job.expected = record.time("estimated", "start_time");
     if job.expected.is_none() && job.wait == Some(WaitReason::BeginTime) {
         job.expected = record.time("", "Execution_Time");
+    }
+}
+
+/// Whether it is queued in a routing queue.
+fn is_unrouted(job: &Job, record: &Record, flavour: Flavour) -> bool {
+    match flavour {
+        Flavour::Torque => record.get("queue_type") == "R",
+        // OpenPBS shows the type only to managers. But a job has an `etime` from the moment that
+        // it is free to run in an execution queue.
+        Flavour::OpenPbs => {
+            let is_free = job.native_state == "Q" && record.get("Hold_Types") == "n";
+            is_free && record.find("", "etime").is_none()
+        }
     }
 }
 
@@ -76,7 +109,7 @@ fn reason_in(comment: &str) -> Option<WaitReason> {
         Some(WaitReason::NeverFits)
     } else if says("Insufficient balance") || says("Insufficient funds") {
         Some(WaitReason::Credits)
-    } else if says("Insufficient amount") || says("Not enough free") {
+    } else if says("Insufficient amount") || says("Not enough") {
         Some(WaitReason::Resources)
     } else if says("Queue not started") {
         Some(WaitReason::QueueClosed)
