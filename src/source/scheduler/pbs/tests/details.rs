@@ -55,3 +55,19 @@ fn the_environment_is_hidden() {
     assert!(shown.contains("job_state = Q"));
     assert!(!shown.contains("PBS_O_"));
 }
+
+#[test]
+fn torque_expands_the_variables_in_a_logs_path() {
+    let path = |pattern| {
+        let output = format!("Output_Path = login:{pattern}");
+        let attributes = ["Job_Name = a-2", "Variable_List = RUN=x\\,y", &output];
+        let job = job_of(Flavour::Torque, "7[2].s", "R", &attributes);
+        let text = record("7[2].s", "R", &attributes);
+
+        let details = parse(&Record::from_text(&text), &job, Flavour::Torque);
+        details.logs.unwrap().stdout
+    };
+
+    assert_eq!(path("/l/${PBS_JOBNAME}_$PBS_ARRAYID.$RUN"), "/l/a-2_2.x,y");
+    assert_eq!(path("/l/$PBS_JOBIDS/${RUN/$"), "/l/$PBS_JOBIDS/${RUN/$");
+}

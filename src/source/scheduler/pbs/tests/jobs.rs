@@ -182,3 +182,41 @@ fn a_bad_record_is_counted_and_a_wrappers_lines_are_not() {
         assert_eq!(read(&wrapped), read(&good), "{flavour:?}");
     }
 }
+
+#[test]
+fn each_part_of_a_request_has_its_own_features() {
+    let nodes = "Resource_List.nodes = 1:ppn=4:p100+2:bigmem+node7:ppn=2:p100";
+    let job = job_of(Flavour::Torque, "1.s", "Q", &[nodes]);
+
+    assert_eq!(*job.features, ["p100", "bigmem"]);
+}
+
+#[test]
+fn only_torque_adds_an_index_to_a_tasks_name() {
+    let given_name = |flavour, id| {
+        let job = job_of(flavour, id, "Q", &["Job_Name = run-2"]);
+        job.given_name().to_owned()
+    };
+
+    assert_eq!(given_name(Flavour::Torque, "1[2].s"), "run");
+    assert_eq!(given_name(Flavour::Torque, "1[3].s"), "run-2");
+    assert_eq!(given_name(Flavour::OpenPbs, "1[2].s"), "run-2");
+}
+
+#[test]
+fn an_array_under_its_limit_does_not_wait_for_it() {
+    let wait = |counts| {
+        let counts = format!("array_state_count = {counts}");
+        let records = [
+            record("1[].s", "B", &["max_run_subjobs = 2", &counts]),
+            record("1[3].s", "Q", &[]),
+        ];
+        jobs_of(Flavour::OpenPbs, &records)[0].wait
+    };
+
+    assert_eq!(wait("Queued:1 Running:1 Exiting:0 Expired:1"), None);
+    assert_eq!(
+        wait("Queued:1 Running:1 Exiting:1 Expired:0"),
+        Some(WaitReason::ArrayLimit)
+    );
+}

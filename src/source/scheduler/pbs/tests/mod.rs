@@ -2,10 +2,12 @@
 
 mod actions;
 mod details;
+mod endings;
 mod jobs;
 mod moab;
 mod nodes;
 mod queues;
+mod routing;
 
 use super::{Flavour, jobs::Listing, record::Format};
 use crate::{model::Job, source::sample};
@@ -18,6 +20,23 @@ fn listed(bytes: &[u8], format: Format, flavour: Flavour) -> Option<Vec<Job>> {
     }
 
     listing.finish().map(|jobs| jobs.value)
+}
+
+/// The text of one job of ana's, with more attributes written as `key = value`.
+fn record(id: &str, state: &str, attributes: &[&str]) -> String {
+    let mut text = format!("Job Id: {id}\n    Job_Owner = ana@login\n    job_state = {state}\n");
+    for attribute in attributes {
+        text += &format!("    {attribute}\n");
+    }
+    text + "\n"
+}
+
+fn jobs_of(flavour: Flavour, records: &[String]) -> Vec<Job> {
+    listed(records.concat().as_bytes(), Format::Text, flavour).unwrap()
+}
+
+fn job_of(flavour: Flavour, id: &str, state: &str, attributes: &[&str]) -> Job {
+    jobs_of(flavour, &[record(id, state, attributes)]).remove(0)
 }
 
 fn torque_sample(name: &str) -> Vec<u8> {
