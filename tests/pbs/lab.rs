@@ -1,7 +1,7 @@
 //! The two servers, and a user of theirs.
 
 use crate::common::{BINARY, Home, Rows, Run, Terminal, repository, sh, until};
-use std::{fs::File, path::PathBuf, process::Command};
+use std::{fs::File, path::PathBuf, process::Command, time::Duration};
 
 /// Owns most of the seeded jobs, and is no operator.
 const USER: &str = "labuser1";
@@ -22,12 +22,17 @@ impl Server {
         }
     }
 
+    /// The option of `qsub` that makes an array of these tasks.
+    pub fn array(self, tasks: &str) -> String {
+        format!("{} {tasks}", self.pick("-t", "-J"))
+    }
+
     /// The name of its script in `tests/lab`, and of its folder.
     fn name(self) -> &'static str {
         self.pick("torque", "openpbs")
     }
 
-    fn folder(self) -> PathBuf {
+    pub fn folder(self) -> PathBuf {
         let labs = std::env::var("LAB_DIR").unwrap_or("/tmp/hpclab".to_owned());
         PathBuf::from(labs).join(self.name())
     }
@@ -161,6 +166,14 @@ impl User {
         }
     }
 
+    /// Submits a job that runs until it is cancelled, and waits until it or its first task does.
+    #[track_caller]
+    pub fn start(&self, name: &str, options: &str) -> Job {
+        let job = self.submit(name, options, "echo started; exec sleep 3000");
+        self.await_state(&job.task(1), "R");
+        job
+    }
+
     /// Waits until the server itself gives the job or task one of the states in `letters`.
     #[track_caller]
     pub fn await_state(&self, id: &str, letters: &str) {
@@ -168,6 +181,9 @@ impl User {
         let script = format!("{qstat} '{id}' 2>&1 | sed -n 's/^    job_state = //p'");
 
         until(&format!("{id} in a state of {letters}"), || {
+            // Each call to OpenPBS takes one of a few hundred reserved ports for a minute.
+            std::thread::sleep(Duration::from_millis(500));
+
             let state = self.as_root(&script);
             !state.is_empty() && letters.contains(&state)
         });
@@ -199,7 +215,7 @@ impl Job {
         self.id.split(['[', '.']).next().unwrap()
     }
 
-    /// The id of one task of an array.
+    /// The id of one task of an array. A plain job stands for its own tasks.
     pub fn task(&self, index: u32) -> String {
         self.id.replace("[]", &format!("[{index}]"))
     }

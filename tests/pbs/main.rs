@@ -6,6 +6,9 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod actions;
+mod endings;
+mod files;
 mod lab;
 mod listings;
 mod queues;
