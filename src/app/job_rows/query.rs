@@ -80,7 +80,7 @@ impl Grouping {
             // Two clusters may each have a `gpu`, and the two have nothing to do with each other.
             Self::Queue => RowId::Group(Some(host), job.queue.clone()),
             Self::Account => RowId::Group(None, job.account.clone()),
-            Self::Name => RowId::Group(None, job.name.clone()),
+            Self::Name => RowId::Group(None, job.given_name().into()),
         }
     }
 }

@@ -90,11 +90,15 @@ fn has_failed_with(job: &Job, wanted: &str) -> bool {
     rest.is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
-/// A job goes by its own id, by its array's, and by its id without the server.
+/// A job goes by its own id, by that id without the server, and by its array's id or bare number.
 fn any_id(job: &Job, test: &impl Fn(&str) -> bool) -> bool {
     test(&job.id)
         || job.array.as_ref().is_some_and(|array| test(&array.id))
         || job.id.split_once('.').is_some_and(|(short, _)| test(short))
+        || job.array.as_ref().is_some_and(|array| {
+            let bare = array.id.split_once("[]");
+            bare.is_some_and(|(number, _)| test(number))
+        })
 }
 
 /// Expanding a list allocates, so only one with ranges is expanded.
