@@ -14,6 +14,8 @@ use crate::{
 
 const DELIVERED_LATE: &str =
     "PBS delivers the log only when the job ends, unless it is submitted with -k.";
+const UNKNOWN_VARIABLE: &str =
+    "The job's record lacks a variable in the log's name, so the path is a guess.";
 
 /// No longer path can be opened.
 const MAX_PATH: usize = 4096;
@@ -52,10 +54,17 @@ pub fn find(record: &Record, job: &Job, flavour: Flavour) -> Option<Logs> {
     let kept = record.get("Keep_Files");
     let is_still_spooled = !kept.contains([OUTPUT.letter, ERROR.letter]) && !job.is_over();
 
+    let has_variable = stdout.contains('$') || stderr.iter().any(|path| path.contains('$'));
+    let if_missing = if flavour == Flavour::Torque && has_variable {
+        Some(UNKNOWN_VARIABLE)
+    } else {
+        is_still_spooled.then_some(DELIVERED_LATE)
+    };
+
     Some(Logs {
         stdout,
         stderr,
-        if_missing: is_still_spooled.then_some(DELIVERED_LATE),
+        if_missing,
     })
 }
 

@@ -58,16 +58,20 @@ fn the_environment_is_hidden() {
 
 #[test]
 fn torque_expands_the_variables_in_a_logs_path() {
-    let path = |pattern| {
+    let logs = |pattern| {
         let output = format!("Output_Path = login:{pattern}");
         let attributes = ["Job_Name = a-2", "Variable_List = RUN=x\\,y", &output];
         let job = job_of(Flavour::Torque, "7[2].s", "R", &attributes);
         let text = record("7[2].s", "R", &attributes);
 
         let details = parse(&Record::from_text(&text), &job, Flavour::Torque);
-        details.logs.unwrap().stdout
+        details.logs.unwrap()
     };
 
-    assert_eq!(path("/l/${PBS_JOBNAME}_$PBS_ARRAYID.$RUN"), "/l/a-2_2.x,y");
-    assert_eq!(path("/l/$PBS_JOBIDS/${RUN/$"), "/l/$PBS_JOBIDS/${RUN/$");
+    let known = logs("/l/${PBS_JOBNAME}_$PBS_ARRAYID.$RUN");
+    assert_eq!(known.stdout, "/l/a-2_2.x,y");
+
+    let unknown = logs("/l/$PBS_JOBIDS/${RUN/$");
+    assert_eq!(unknown.stdout, "/l/$PBS_JOBIDS/${RUN/$");
+    assert!(unknown.if_missing.unwrap().contains("guess"));
 }
