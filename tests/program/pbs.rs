@@ -187,3 +187,21 @@ fn moab_adds_blocked_jobs_checkjob_and_credits() {
             && !(home.read("log") + &screen.transcript()).contains("PBS_O_HOME")
     );
 }
+
+#[test]
+fn wait_says_that_a_job_has_moved_to_another_server() {
+    let home = site(OPEN, "");
+    home.write(
+        "bin/pbs/qstat-x-f-w-t.txt",
+        "Job Id: 77.pbs01
+    Job_Owner = labuser1@login
+    job_state = M
+    queue = work@far
+    ctime = Fri Dec 25 17:21:02 2026
+    mtime = Fri Dec 25 17:22:02 2026
+",
+    );
+
+    home.run("-u labuser1 wait here 77")
+        .expect(1, "moved to work@far; result unknown");
+}

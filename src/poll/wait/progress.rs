@@ -146,8 +146,11 @@ impl Progress {
             return Ok(());
         }
 
+        // A server that has lost sight of a moved job will never tell more of it.
+        let goes_on_elsewhere = |record: &Job| record.moved && !record.is_over();
+
         self.verdict = match self.read_records(session).await {
-            Ok(records) if records.iter().any(|record| record.moved) => None,
+            Ok(records) if records.iter().any(goes_on_elsewhere) => None,
             Ok(records) => self.judge(records, session, owner, waited),
             Err(error) => Some(self.despite(error, session, waited)?),
         };
