@@ -194,6 +194,9 @@ fn pbs(bytes: &[u8], flavour: Flavour) {
             user: "u",
             groups: &["g".to_owned()],
         };
+        pbs::routing::mark(&text, &mut jobs);
+        pbs::forgotten::Memory::of_server(bytes);
+        pbs::forgotten::Memory::of_release(&text);
         let nodes = rows(pbs::nodes::parse_torque(bytes))
             .into_iter()
             .map(|node| node.node)

@@ -1,11 +1,10 @@
 //! Asks seldom what changes seldom.
 
 use crate::{
-    source::{Error, Result, succeeded},
+    source::{Error, Result, cached::Cached, succeeded},
     transport::{Command, Shell},
 };
-use std::time::{Duration, Instant};
-use tokio::sync::Mutex;
+use std::time::Duration;
 
 const TIMEOUT_SECONDS: u64 = 10;
 
@@ -16,12 +15,7 @@ pub struct CachedCommand {
     /// What a real answer contains, in lower case.
     sign: &'static str,
     lifetime: Duration,
-    last: Mutex<Option<Answer>>,
-}
-
-struct Answer {
-    received: Instant,
-    text: Result<String>,
+    last: Cached<String>,
 }
 
 impl CachedCommand {
@@ -30,7 +24,7 @@ impl CachedCommand {
             command,
             sign,
             lifetime,
-            last: Mutex::default(),
+            last: Cached::default(),
         }
     }
 
@@ -43,19 +37,11 @@ impl CachedCommand {
             return Ok(String::new());
         };
 
-        let mut last = self.last.lock().await;
-        if let Some(answer) = last.as_ref()
-            && answer.received.elapsed() <= self.lifetime
-        {
-            return answer.text.clone();
-        }
-
-        let text = self.run(shell, command).await;
-        *last = Some(Answer {
-            received: Instant::now(),
-            text: text.clone(),
-        });
-        text
+        let text = self
+            .last
+            .get(self.lifetime, self.run(shell, command))
+            .await?;
+        Ok(text.as_ref().clone())
     }
 
     async fn run(&self, shell: &Shell, script: &str) -> Result<String> {

@@ -6,6 +6,9 @@ use crate::{
     model::{Job, JobState, Time},
     source::{Error, Gaps, Result},
 };
+use std::time::Duration;
+
+const MEMORY_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// For how many seconds a server keeps finished jobs, unless it says otherwise.
 const DEFAULT_HISTORY: u64 = 14 * 24 * 3600;
@@ -64,7 +67,7 @@ impl Pbs {
             return;
         }
 
-        let memory = self.memory.get_or_try_init(|| self.read_memory()).await;
+        let memory = self.memory.get(MEMORY_LIFETIME, self.read_memory()).await;
         let Some(memory) = gaps.or_doubt(memory, "how some tasks ended is unknown") else {
             return;
         };

@@ -4,7 +4,7 @@ pub mod actions;
 mod cached;
 pub mod details;
 pub(super) mod detect;
-mod forgotten;
+pub mod forgotten;
 pub mod jobs;
 pub mod moab;
 pub mod nodes;
@@ -19,7 +19,7 @@ use crate::{
     model::{Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text},
     source::{
         ClusterId, Error, Gaps, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo,
-        facts::Facts, succeeded,
+        cached::Cached, facts::Facts, succeeded,
     },
     transport::{Command, Output, Shell},
 };
@@ -34,7 +34,7 @@ use std::{
     sync::{Arc, atomic::AtomicUsize},
     time::Duration,
 };
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::Mutex;
 
 /// The name of TORQUE in the config file.
 pub const TORQUE_NAME: &str = "torque";
@@ -62,7 +62,7 @@ pub struct Pbs {
     queue_cache: queues::Cache,
     routing: Routing,
     /// What OpenPBS keeps of finished tasks. It is asked when one is first missed.
-    memory: OnceCell<Memory>,
+    memory: Cached<Memory>,
     /// The GPUs that jobs hold on TORQUE's GPU nodes, as its list of nodes does not say.
     placements_by_job: Mutex<HashMap<Text, Box<[Placement]>>>,
 }
@@ -81,7 +81,7 @@ impl Pbs {
             moab,
             queue_cache: queues::Cache::new(facts),
             routing: Routing::new(),
-            memory: OnceCell::new(),
+            memory: Cached::default(),
             placements_by_job: Mutex::default(),
         }
     }
