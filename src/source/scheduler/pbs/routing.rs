@@ -2,6 +2,7 @@
 
 use super::{
     cached::CachedCommand,
+    queues::{is_true, job_limit},
     record::{self, Record},
 };
 use crate::{
@@ -115,7 +116,7 @@ impl<'a> Site<'a> {
             return Some((WaitReason::QueueClosed, format!("{name} takes no jobs now")));
         }
 
-        let limit: u32 = queue.number("", "max_user_queuable")?;
+        let limit = job_limit(queue, &job.user)?;
         let place = (Text::from(name), job.user.clone());
         let taken = self.live_tasks.get(&place).copied().unwrap_or(0);
         if taken.saturating_add(self.size_of(job)) <= limit {
@@ -132,10 +133,6 @@ impl<'a> Site<'a> {
             .and_then(|array| self.array_sizes.get(&array.id).copied())
             .unwrap_or(1)
     }
-}
-
-fn is_true(queue: &Record, key: &str) -> bool {
-    queue.get(key).eq_ignore_ascii_case("true")
 }
 
 fn suits_time_limit(queue: &Record, job: &Job) -> bool {
