@@ -1,9 +1,6 @@
 //! Changing jobs, as the server then sees them.
 
-use crate::{
-    common::until,
-    lab::{SERVERS, Server::OpenPbs},
-};
+use crate::lab::{SERVERS, Server::OpenPbs};
 
 #[test]
 fn a_job_is_held_released_and_cancelled() {
@@ -64,10 +61,7 @@ fn an_array_goes_by_its_bare_number() {
 fn a_running_job_takes_a_signal_and_a_shorter_limit_but_no_requeue() {
     for server in SERVERS {
         let user = server.user();
-        let body = "trap 'touch $PBS_O_WORKDIR/got' USR1; touch $PBS_O_WORKDIR/ready
-            while :; do sleep 1; done";
-        let job = user.submit("busy", "-S /bin/sh", body);
-        until("its start", || user.home.path("ready").exists());
+        let job = user.start("busy", "");
 
         let mut screen = user.open(&format!("--filter id:{}", job.number()));
         screen
@@ -88,7 +82,9 @@ fn a_running_job_takes_a_signal_and_a_shorter_limit_but_no_requeue() {
             .shows("Send USR1 to 1 job")
             .confirm()
             .shows("sent USR1");
-        until("the signal", || user.home.path("got").exists());
+
+        // The job does not catch it.
+        user.await_state(&job.id, "CF");
     }
 }
 

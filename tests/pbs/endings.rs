@@ -80,9 +80,17 @@ fn a_cancelled_task_that_never_ran_has_nothing_of_its_parents_run() {
     assert_eq!(
         rows,
         [
-            format!("{} cancelled null", array.task(3)),
             format!("{} failed 7", array.task(1)),
+            format!("{} cancelled null", array.task(3)),
         ]
     );
-    assert_eq!(history(&user, &array, "elapsed_seconds")[0], "null");
+    assert_eq!(history(&user, &array, "elapsed_seconds")[1], "null");
+
+    // Now the server forgets the first task too, and nothing tells it from the third.
+    user.sh(&format!("qdel '{}'", array.id));
+    user.await_state(&array.id, "F");
+    assert_eq!(
+        history(&user, &array, "state"),
+        ["unknown", "cancelled", "unknown"]
+    );
 }

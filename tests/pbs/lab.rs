@@ -160,8 +160,11 @@ impl User {
         let qsub = self.server.pick("qsub", "qsub -f");
         let id = self.sh(&format!("{qsub} -j oe -N {name} {options} {name}.sh"));
 
+        // Without force, OpenPBS keeps a running job until it has tried to deliver its log.
+        let qdel = self.server.pick("qdel", "qdel -W force");
+
         Job {
-            _cancel: self.undo(&format!("qdel '{id}'")),
+            _cancel: self.undo(&format!("{qdel} '{id}'")),
             id,
         }
     }

@@ -8,6 +8,9 @@ use crate::{
 };
 use std::time::Duration;
 
+/// The reason of a task whose array was deleted, which deletes the records of its finished tasks.
+pub const ARRAY_DELETED: &str = "its array was cancelled, perhaps after it had run";
+
 const MEMORY_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// For how many seconds a server keeps finished jobs, unless it says otherwise.
@@ -18,7 +21,8 @@ const DEFAULT_HISTORY: u64 = 14 * 24 * 3600;
 pub enum Memory {
     /// It succeeded. The server notes how each task ended, and would say if it had not.
     Results,
-    /// It never ran, unless that was over this many seconds ago. Each run leaves a record.
+    /// It never ran. Each run leaves a record, which lasts this many seconds or until the array is
+    /// deleted.
     Runs(u64),
     Nothing,
 }
@@ -52,10 +56,12 @@ impl Memory {
 
         task.state = match self {
             Self::Results => JobState::Completed,
+            Self::Runs(_) if task.reason == ARRAY_DELETED => return,
             Self::Runs(seconds) if is_within(seconds) => JobState::Cancelled,
             Self::Runs(_) | Self::Nothing => return,
         };
         task.vanished = false;
+        task.reason.clear();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Job, JobState, Time},
-    source::scheduler::pbs::{Flavour, record::Record},
+    source::scheduler::pbs::{Flavour, forgotten::ARRAY_DELETED, record::Record},
 };
 
 /// A job that a signal ended has this exit status plus the signal's number.
@@ -139,6 +139,9 @@ pub fn set_without_record(job: &mut Job, record: &Record) {
         _ => JobState::Unknown,
     };
     job.vanished = job.state == JobState::Unknown;
+    if job.vanished && was_deleted(record) {
+        job.reason = ARRAY_DELETED.into();
+    }
 
     // It ended no later than its parent ended or last changed.
     job.ended = record
