@@ -46,7 +46,9 @@ fn every_config_key_column_and_theme_key_is_described() {
 
 #[test]
 fn every_recipe_is_a_valid_config() {
-    let pages = ["recipes", "quotas", "keys", "ssh", "clusters"].map(page).concat();
+    let pages = ["recipes", "quotas", "keys", "ssh", "clusters"]
+        .map(page)
+        .concat();
     let examples: Vec<_> = pages
         .split("```toml\n")
         .skip(1)
