@@ -4,7 +4,7 @@ use super::{Reading, Session, Snapshot, placements::gpus_on_node};
 use crate::{
     config::GpuNodes,
     model::{Job, JobState, Node, NodeState, Telemetry, Text},
-    source::{self, GpuReader, Partial},
+    source::{self, GpuReader, NodeEntrance, Partial},
 };
 use foldhash::HashSet;
 use std::sync::Arc;
@@ -52,10 +52,7 @@ impl Session {
         let snapshot = self.store.snapshot();
         let about = &self.site.about;
 
-        let are_far = self
-            .scheduler()
-            .is_ok_and(|scheduler| !scheduler.nodes_are_near());
-        if are_far || snapshot.host.gpu_nodes == GpuNodes::None {
+        if snapshot.host.gpu_nodes == GpuNodes::None {
             return Vec::new();
         }
 
@@ -66,28 +63,48 @@ impl Session {
         };
 
         // The host's own GPUs are a source of their own.
-        let short_hostname = about.hostname.split('.').next().unwrap_or_default();
-        let mut seen = HashSet::from_iter([short_hostname, "localhost"].map(Text::from));
+        let mut seen = HashSet::default();
+        if self.nodes_are_near() {
+            let short_hostname = about.hostname.split('.').next().unwrap_or_default();
+            seen.extend([short_hostname, "localhost"].map(Text::from));
+        }
 
         nodes_of_gpu_jobs(&snapshot, &about.user)
             .chain(live_gpu_nodes(others))
             .filter(|access| seen.insert(access.node.clone()))
+            .filter(|access| self.entrance(access).is_some())
             .take(MAX_NODES)
             .collect()
+    }
+
+    fn nodes_are_near(&self) -> bool {
+        self.scheduler()
+            .map_or(true, |scheduler| scheduler.nodes_are_near())
+    }
+
+    /// `None` if nothing is sure to lead to that machine.
+    fn entrance(&self, access: &NodeAccess) -> Option<NodeEntrance> {
+        let step = match (&access.job, self.scheduler()) {
+            (Some(job), Ok(scheduler)) => {
+                let gpus = gpus_on_node(&self.store.snapshot(), job, &access.node);
+                scheduler.way_into(job, &access.node, gpus)
+            }
+            _ => None,
+        };
+
+        if self.nodes_are_near() {
+            Some(NodeEntrance::Ssh { fallback: step })
+        } else {
+            step.map(NodeEntrance::ThroughJob)
+        }
     }
 
     /// A refusal is recorded, and leaves the node unmeasured.
     pub(super) async fn enter(&self, access: &NodeAccess) -> Option<Box<dyn GpuReader>> {
         let node = &access.node;
-        let fallback = match (&access.job, self.scheduler()) {
-            (Some(job), Ok(scheduler)) => {
-                let gpus = gpus_on_node(&self.store.snapshot(), job, node);
-                scheduler.way_into(job, node, gpus)
-            }
-            _ => None,
-        };
+        let entrance = self.entrance(access)?;
 
-        match self.site.machine.node_gpu_reader(node, fallback).await {
+        match self.site.machine.node_gpu_reader(node, entrance).await {
             Ok(reader) => Some(reader),
             Err(error) => {
                 self.record_telemetry(Some(node), Err(error));

@@ -1,7 +1,7 @@
 //! A real host's services that need no scheduler.
 
 use super::{
-    Error, GpuReader, LogChunk, LogPosition, Machine, Partial, Result,
+    Error, GpuReader, LogChunk, LogPosition, Machine, NodeEntrance, Partial, Result,
     gpu::{CombinedReader, Place, VENDORS, Vendor},
     logs,
     quota::{self, QuotaReader},
@@ -34,12 +34,12 @@ impl RemoteHost {
         }
     }
 
-    /// Opens a shell on `node` by SSH, or else by the command `fallback`.
-    async fn enter(
-        &self,
-        node: &str,
-        fallback: Option<String>,
-    ) -> std::result::Result<Relay, String> {
+    /// Opens a shell on `node`.
+    async fn enter(&self, node: &str, way: NodeEntrance) -> std::result::Result<Relay, String> {
+        let fallback = match way {
+            NodeEntrance::ThroughJob(step) => return Relay::open(&self.shell, &step).await,
+            NodeEntrance::Ssh { fallback } => fallback,
+        };
         check_destination(node)?;
 
         let ssh = format!("ssh {NODE_SSH_OPTIONS} -- {} exec sh", quote(node));
@@ -76,12 +76,8 @@ impl Machine for RemoteHost {
         Box::new(CombinedReader::new(&self.gpu_vendors, &place))
     }
 
-    async fn node_gpu_reader(
-        &self,
-        node: &str,
-        fallback: Option<String>,
-    ) -> Result<Box<dyn GpuReader>> {
-        let relay = self.enter(node, fallback).await.map_err(Error::Refused)?;
+    async fn node_gpu_reader(&self, node: &str, way: NodeEntrance) -> Result<Box<dyn GpuReader>> {
+        let relay = self.enter(node, way).await.map_err(Error::Refused)?;
         let place = Place::node(relay);
         Ok(Box::new(CombinedReader::new(VENDORS, &place)))
     }

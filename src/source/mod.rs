@@ -76,6 +76,15 @@ pub struct HostInfo {
     pub may_have_gpus: bool,
 }
 
+/// How a compute node is entered. The commands come from [`Scheduler::way_into`].
+pub enum NodeEntrance {
+    Ssh {
+        fallback: Option<String>,
+    },
+    /// For another cluster's node, whose name may mean a different machine to SSH.
+    ThroughJob(String),
+}
+
 /// What a host offers whatever its scheduler.
 #[async_trait]
 pub trait Machine: Send + Sync {
@@ -90,13 +99,8 @@ pub trait Machine: Send + Sync {
     /// A reader for the host's own cards.
     fn gpu_reader(&self) -> Box<dyn GpuReader>;
 
-    /// A reader for a compute node's cards. The node is entered by SSH, or else by `fallback`,
-    /// which comes from [`Scheduler::way_into`].
-    async fn node_gpu_reader(
-        &self,
-        node: &str,
-        fallback: Option<String>,
-    ) -> Result<Box<dyn GpuReader>>;
+    /// A reader for a compute node's cards.
+    async fn node_gpu_reader(&self, node: &str, way: NodeEntrance) -> Result<Box<dyn GpuReader>>;
 
     /// Those of the usual places for a user's files that exist here.
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>>;

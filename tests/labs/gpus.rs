@@ -202,3 +202,22 @@ fn free_gpus_have_the_memory_that_their_siblings_measure() {
     let found = SLURM.user().list("gpus --free 3 --min-memory 64G");
     assert_eq!(found.lines("node"), ["k80-01"; 3]);
 }
+
+#[test]
+fn another_clusters_node_is_read_through_the_job_and_never_by_ssh() {
+    let _turn = lab::turn();
+    confine_to_steps();
+    let dialled = SLURM.run("labuser1", "mktemp -p $PWD");
+    lab::stand_in("login", "ssh", &format!("echo $@ >>{dialled}; exit 255"));
+
+    let _undo = lab::Undo("scancel -M sibling -n far-gpu".to_owned());
+    let submit = "sbatch -M sibling -D /tmp -o /dev/null -J far-gpu -t 10 --gres=gpu:1";
+    SLURM.run("labuser1", &format!("{submit} --wrap 'sleep 600'"));
+    until("its start", || {
+        SLURM.run("root", "squeue -M sibling -h -n far-gpu -o %T") == "RUNNING"
+    });
+
+    let gpus = SLURM.user().list("gpus lab/sibling");
+    assert_eq!(gpus.lines("node status"), ["s02 idle", "s02 free"]);
+    assert_eq!(std::fs::read_to_string(&dialled).unwrap(), "");
+}

@@ -9,7 +9,7 @@ use crate::{
     poll::Context,
     source::{
         ClusterId, Error, Gaps, GpuReader, HistoryQuery, HostInfo, LogChunk, LogPosition, Machine,
-        Partial, Result, Scheduler, SchedulerInfo, Site, demo, scheduler::slurm,
+        NodeEntrance, Partial, Result, Scheduler, SchedulerInfo, Site, demo, scheduler::slurm,
     },
     transport::{ConnectError, Connector},
 };
@@ -249,7 +249,7 @@ impl Machine for Login {
         Box::new(self.clone())
     }
 
-    async fn node_gpu_reader(&self, _: &str, _: Option<String>) -> Result<Box<dyn GpuReader>> {
+    async fn node_gpu_reader(&self, _: &str, _: NodeEntrance) -> Result<Box<dyn GpuReader>> {
         lacking()
     }
 

@@ -4,7 +4,7 @@ use super::{Demo, gpus, logs, plan::Volume, storage};
 use crate::{
     config::QuotaPath,
     model::{Quota, Scan},
-    source::{GpuReader, LogChunk, LogPosition, Machine, Partial, Result},
+    source::{GpuReader, LogChunk, LogPosition, Machine, NodeEntrance, Partial, Result},
 };
 use async_trait::async_trait;
 use std::time::Duration;
@@ -41,7 +41,7 @@ impl Machine for Demo {
         })
     }
 
-    async fn node_gpu_reader(&self, node: &str, _: Option<String>) -> Result<Box<dyn GpuReader>> {
+    async fn node_gpu_reader(&self, node: &str, _: NodeEntrance) -> Result<Box<dyn GpuReader>> {
         Ok(Box::new(gpus::Reader {
             demo: self.clone(),
             node: Some(node.to_owned()),

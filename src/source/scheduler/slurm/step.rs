@@ -30,14 +30,16 @@ impl Slurm {
 
     /// `request` is empty, or starts with a space.
     fn srun(&self, job: &Job, node: &str, request: &str) -> String {
-        let on_own_cluster = if self.cluster.name.is_empty() {
+        let without_variable = if self.cluster.name.is_empty() {
             ""
         } else {
             "env -u SLURM_CLUSTERS "
         };
+        let cluster = self.cluster_option();
 
         format!(
-            "{on_own_cluster}srun --jobid={} --overlap --quiet -J hpctop -N1 -n1 -w {}{request} sh",
+            "{without_variable}srun{cluster} --jobid={} --overlap --quiet \
+             -J hpctop -N1 -n1 -w {}{request} sh",
             job.number,
             quote(node)
         )
