@@ -21,7 +21,7 @@ esac"#
     home.program("squeue", &squeue);
     home.program(
         "sinfo",
-        &format!(r#"token=${{SINFO_FORMAT#%N}}; sed "s/~k3q9~/${{token%%%*}}/g" {samples:?}/sinfo-old.out"#),
+        &format!(r#"for last; do :; done; token=${{last#%N}}; sed "s/~k3q9~/${{token%%%*}}/g" {samples:?}/sinfo-old.out"#),
     );
     home.program(
         "scontrol",
@@ -151,4 +151,12 @@ fn a_path_that_is_a_guess_says_so_and_can_be_corrected() {
         .shows("a guess")
         .press("P\x15~/logs/real.out\r")
         .shows("found at last");
+}
+
+#[test]
+fn an_old_sinfo_needs_nothing_from_its_environment() {
+    let home = crate::common::Site::Slurm("18.08.9").user("");
+    home.before("sinfo", "unset SINFO_FORMAT");
+
+    assert_eq!(home.list("nodes").lines("name"), ["c1", "g1"]);
 }

@@ -11,7 +11,6 @@ use crate::{
     },
     transport::{Command, quote, random_token},
 };
-use bstr::ByteSlice;
 use std::{sync::atomic::Ordering, time::Duration};
 
 /// What a node keeps for the system changes only when the cluster is reconfigured.
@@ -50,8 +49,7 @@ impl Slurm {
             return Ok(None);
         }
 
-        // The token shows in ps here, so it is not the one that frames job names.
-        let token = format!("~{}", &random_token()[..6]);
+        let token = public_token();
         let format = quote(&fields::format(&FIELDS, &token));
         let cluster = self.cluster_option();
         let command = format!("sinfo{cluster} -h -a -N -O {format}");
@@ -69,10 +67,10 @@ impl Slurm {
     }
 
     async fn old_nodes(&self) -> Result<Partial<Vec<Node>>> {
-        let token = self.shell.token();
+        let token = &public_token();
         let format = quote(&OLD_FORMAT.replace('§', token));
         let cluster = self.cluster_option();
-        let command = format!("SINFO_FORMAT={format} sinfo{cluster} -h -a -N");
+        let command = format!("sinfo{cluster} -h -a -N -o {format}");
         let listing = self.list("sinfo", &command).await?;
         complaints::check("sinfo", &listing)?;
 
@@ -86,6 +84,12 @@ impl Slurm {
         }
 
         parse_old(&listing.stdout, &usage, token)
-            .ok_or_else(|| self.unreadable("sinfo", &listing.stdout.replace(token, "|")))
+            .ok_or_else(|| self.unreadable("sinfo", &listing.stdout))
     }
+}
+
+/// The format is an argument, as a site's wrapper may drop the environment. So its token shows in
+/// ps, and must not be the one that frames job names.
+fn public_token() -> String {
+    format!("~{}", &random_token()[..6])
 }
