@@ -16,6 +16,7 @@ fn assert_log_is_found(user: &User, job: &Job) {
     user.await_state(&id, "CFX");
 
     user.open("")
+        .shows("train_gpu")
         .press("7")
         .shows("╭ History")
         .filter(&format!("id:{id}"))
