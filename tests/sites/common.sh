@@ -22,7 +22,7 @@ each_job() {
       number = id; sub(/[^0-9].*/, "", number)
     }
     owner != "" && owner != "*" && owner != user { next }
-    wanted != "" && !index(" " wanted " ", " " id " ") && wanted != number { next }
+    wanted != "" && !index(" " wanted " ", " " id " ") && !index(" " wanted " ", " " number " ") { next }
     '"$4" "$HOME/$1"
 }
 
