@@ -28,11 +28,16 @@ pub enum Memory {
 }
 
 impl Memory {
-    /// Releases up to OpenPBS 20, and up to PBS Professional 2020, note each task's result.
+    /// Releases up to 14 store each task's result. From 18 to 20, and in PBS Professional 2020, a
+    /// restart of the server loses it, and a task that failed then reads like one that succeeded.
     pub fn of_release(version: &str) -> Option<Self> {
         let number = version.trim_start_matches("PBSPro_").split('.').next()?;
 
-        matches!(number.parse().ok()?, 0..=20 | 2020).then_some(Self::Results)
+        match number.parse::<u32>().ok()? {
+            0..=14 => Some(Self::Results),
+            15..=20 | 2020 => Some(Self::Nothing),
+            _ => None,
+        }
     }
 
     /// Reads the output of `qstat -B -f`.

@@ -110,8 +110,11 @@ fn what_a_missing_record_means_depends_on_the_server() {
 
 #[test]
 fn a_servers_memory_follows_from_its_release_or_its_history() {
-    for version in ["PBSPro_13.1.0", "19.1.3", "20.0.1", "2020.1.4"] {
+    for version in ["PBSPro_13.1.0", "14.1.2"] {
         assert_eq!(Memory::of_release(version), Some(Memory::Results));
+    }
+    for version in ["18.1.4", "19.1.3", "20.0.1", "2020.1.4"] {
+        assert_eq!(Memory::of_release(version), Some(Memory::Nothing));
     }
     for version in ["22.05.11", "2022.1.7", "unknown"] {
         assert_eq!(Memory::of_release(version), None);
