@@ -284,6 +284,7 @@ fn quotas(bytes: &[u8]) {
         mount,
         user: "u".into(),
         group: "g".into(),
+        group_id: "1".into(),
         now: NOW,
     };
     let single = [

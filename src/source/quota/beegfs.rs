@@ -41,10 +41,24 @@ fn parse(place: &Place, outputs: &[Output]) -> Vec<Quota> {
         .zip([Scope::User, Scope::Group])
         .flat_map(|(output, scope)| parse_quotas(&output.text(), scope));
 
-    // Version 8 lists every group of the user's, but a new file is charged to only one.
     quotas
-        .filter(|quota| quota.scope == Scope::User || quota.owner == place.group)
+        .filter_map(|quota| if_it_applies(quota, place))
         .collect()
+}
+
+/// Version 8 lists every group of the user's, but a new file is charged to only one. It knows only
+/// the names in `/etc`, and prints a number for one from LDAP.
+fn if_it_applies(quota: Quota, place: &Place) -> Option<Quota> {
+    let owner = match quota.scope {
+        Scope::User => &place.user,
+        _ if quota.owner == place.group || quota.owner == place.group_id => &place.group,
+        _ => return None,
+    };
+
+    Some(Quota {
+        owner: owner.into(),
+        ..quota
+    })
 }
 
 /// There is a row for each storage pool.

@@ -31,12 +31,12 @@ const USUAL_PLACES: [&str; 11] = [
     "$VSC_SCRATCH",
 ];
 
-/// Prints a line each for the user, the group of a new file and the time. Then come the directory
-/// of `$p`, a NUL, and the table of mounts.
+/// Prints a line each for the user, the name and id of a new file's group, and the time. Then come
+/// the directory of `$p`, a NUL, and the table of mounts.
 const PRINT_PLACE: &str = concat!(
     r#"[ -d "$p" ] || p=${p%/*}; "#,
     "id -un; ",
-    r#"if [ -g "$p" ]; then stat -c %G "$p"; else id -gn; fi; "#,
+    r#"if [ -g "$p" ]; then stat -c %G "$p"; stat -c %g "$p"; else id -gn; id -g; fi; "#,
     "date +%s; ",
     r#"printf '%s\0' "${p:-/}"; "#,
     "cat /proc/mounts",
@@ -145,14 +145,15 @@ fn parse_place(text: &str) -> Option<Place> {
     let (head, mount_table) = text.split_once('\0')?;
 
     // The directory comes last, as its name can hold a newline.
-    let lines: Vec<_> = head.splitn(4, '\n').collect();
-    let [user, group, now, directory] = lines.try_into().ok()?;
+    let lines: Vec<_> = head.splitn(5, '\n').collect();
+    let [user, group, group_id, now, directory] = lines.try_into().ok()?;
 
     Some(Place {
         directory: directory.to_owned(),
         mount: mounts::find(mount_table, directory)?,
         user: user.to_owned(),
         group: group.to_owned(),
+        group_id: group_id.to_owned(),
         now: now.parse().ok()?,
     })
 }

@@ -17,6 +17,7 @@ pub struct Place {
     pub user: String,
     /// The group that a new file there would get.
     pub group: String,
+    pub group_id: String,
     /// The time by the host's clock.
     pub now: i64,
 }

@@ -42,6 +42,7 @@ fn read_with(kind: &str, df: &str, answers: &[(&str, i32)]) -> Vec<Quota> {
         mount,
         user: "ana".into(),
         group: "lab".into(),
+        group_id: "2".into(),
         now: 1000,
     };
 
@@ -237,6 +238,16 @@ fn beegfs_8_has_a_row_for_each_pool_and_each_of_my_groups() {
     assert_eq!(
         read("beegfs", &[user, groups]),
         [(Scope::User, Warning, None), (Scope::Group, Blocked, None)]
+    );
+}
+
+#[test]
+fn beegfs_8_names_a_group_from_ldap_by_its_number() {
+    let groups = "2  2  group  fast  100/100  3/∞  \n3  3  group  fast  1/9  1/9";
+
+    assert_eq!(
+        read("beegfs", &["", groups]),
+        [(Scope::Group, Blocked, None)]
     );
 }
 
