@@ -2,7 +2,7 @@
 
 use super::{
     ConnectError, last_words,
-    start::{self, GREETING, Start, octal},
+    start::{self, GREETING, SESSION_MARK, Start, octal},
 };
 use std::{any::Any, fmt, time::Duration};
 use tokio::{
@@ -23,8 +23,16 @@ const MAX_NOISE: u64 = 1 << 20;
 /// Why a channel did not become a shell.
 pub struct NoShell {
     pub error: ConnectError,
-    /// Whether the login shell ended before its greeting, as it does when a profile replaces it.
-    pub ended_in_profiles: bool,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The session ended without running our command, as when a forced command turns the user away.
+    BeforeCommand,
+    /// The login shell ended before its greeting, as it does when a profile replaces it.
+    InProfiles,
+    Other,
 }
 
 pub type Reader = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
@@ -66,7 +74,7 @@ impl Channel {
         let mut handshake = Handshake {
             stdin: &mut self.stdin,
             stdout: &mut self.stdout,
-            stage: Stage::LoginShell,
+            stage: Stage::Session,
         };
 
         // Stderr must be drained meanwhile, or a talkative profile would block.
@@ -86,14 +94,18 @@ impl Channel {
             Ok(Some(())) => Ok(()),
             Ok(None) => Err(NoShell {
                 error: self.explain_failure(stage, complaints).await,
-                ended_in_profiles: matches!(stage, Stage::LoginShell),
+                ending: match stage {
+                    Stage::Session => Ending::BeforeCommand,
+                    Stage::LoginShell => Ending::InProfiles,
+                    Stage::Setup(_) | Stage::Prelude => Ending::Other,
+                },
             }),
             Err(_) => Err(NoShell {
                 error: ConnectError::Refused(format!(
                     "{stage} did not finish within {} s. Try it by hand: it must not wait for input",
                     HANDSHAKE_TIMEOUT.as_secs()
                 )),
-                ended_in_profiles: false,
+                ending: Ending::Other,
             }),
         }
     }
@@ -110,7 +122,7 @@ impl Channel {
             Stage::Setup(_) => {
                 ConnectError::Refused(format!("{stage} failed. Try it by hand. {words}"))
             }
-            Stage::LoginShell | Stage::Prelude => {
+            Stage::Session | Stage::LoginShell | Stage::Prelude => {
                 ConnectError::Unreachable(format!("{stage} ended at once. {words}"))
             }
         }
@@ -120,6 +132,7 @@ impl Channel {
 /// What the handshake is waiting for, which an error names.
 #[derive(Clone, Copy)]
 enum Stage<'a> {
+    Session,
     LoginShell,
     Setup(&'a str),
     Prelude,
@@ -128,7 +141,7 @@ enum Stage<'a> {
 impl fmt::Display for Stage<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::LoginShell => f.write_str("the login shell"),
+            Self::Session | Self::LoginShell => f.write_str("the login shell"),
             Self::Setup(setup) => write!(f, "setup `{}`", setup.trim()),
             Self::Prelude => f.write_str("the shell"),
         }
@@ -152,6 +165,11 @@ impl<'setup> Handshake<'_, 'setup> {
         // An rc file such as .bashrc may replace the shell before it has run the command. The new
         // shell then finds the command on its stdin. To any other it is no order, and is skipped.
         self.send(&format!("{}\n", start.command())).await?;
+        if start == Start::Login {
+            self.line_with(SESSION_MARK).await?;
+        }
+
+        self.stage = Stage::LoginShell;
         self.line_with(GREETING).await?;
 
         if start == Start::GuardedLogin {

@@ -175,8 +175,9 @@ impl Connector {
             }
         }
 
-        Err(ConnectError::Unreachable(
-            "the SSH connection opens no session".to_owned(),
-        ))
+        // Each further try would cost a whole login.
+        Err(ConnectError::Refused(format!(
+            "the login opens no session; check that `ssh {destination} true` works"
+        )))
     }
 }

@@ -1,6 +1,11 @@
 //! Starts the process at the far end of a channel: through an SSH master, or on this machine.
 
-use super::{ConnectError, Route, channel::Channel, detach, start::Start};
+use super::{
+    ConnectError, Route,
+    channel::{Channel, Ending, NoShell},
+    detach, master,
+    start::Start,
+};
 use std::{path::Path, process::Stdio, sync::Arc, time::Duration};
 
 /// A refused session is tried again, as the server may not have closed our last channel yet.
@@ -116,8 +121,11 @@ pub async fn prepare(
 ) -> Result<Channel, ConnectError> {
     let first_error = match channel.prepare(start, setup, end_marker).await {
         Ok(()) => return Ok(channel),
-        Err(failure) if failure.ended_in_profiles => failure.error,
-        Err(failure) => return Err(failure.error),
+        Err(NoShell { error, ending }) => match ending {
+            Ending::InProfiles => error,
+            Ending::BeforeCommand => return Err(blame_server(error, route).await),
+            Ending::Other => return Err(error),
+        },
     };
 
     // A host may allow only one channel, so the first is closed before the second opens.
@@ -131,7 +139,21 @@ pub async fn prepare(
         .await
     {
         Ok(()) => Ok(channel),
-        Err(failure) if failure.ended_in_profiles => Err(first_error),
+        Err(failure) if failure.ending == Ending::InProfiles => Err(first_error),
         Err(failure) => Err(failure.error),
+    }
+}
+
+/// If the link is still up, the server has turned the session away. A forced command may have called
+/// the user's phone first, so that is not tried again.
+async fn blame_server(error: ConnectError, route: &Route) -> ConnectError {
+    let (Route::Own(socket) | Route::Borrowed(socket)) = route else {
+        return error;
+    };
+
+    if master::is_alive(socket).await {
+        ConnectError::Refused(error.to_string())
+    } else {
+        error
     }
 }

@@ -6,6 +6,9 @@ const PROFILES: &str = include_str!("profiles.bash");
 /// What a shell prints when it is ready for an order.
 pub const GREETING: &str = "HPCTOP-READY";
 
+/// What a [`Start::Login`] prints before any profile is read.
+pub const SESSION_MARK: &str = "HPCTOP-SESSION";
+
 /// Greets, and runs the first line of stdin that is an [`order`].
 const GREET: &str =
     r#"echo HPCTOP-READY; while read -r s; do case $s in :*) eval "$s"; break;; esac; done"#;
@@ -32,7 +35,7 @@ impl Start {
             // The profiles get no stdin, so one that reads it, or starts a shell that does, is not
             // waited for.
             Self::Login => format!(
-                r#"exec sh -c '{PICK_SHELL}; exec $s -lc "$0" 7<&0 </dev/null' 'exec <&7 7<&-; {GREET}'"#
+                r#"exec sh -c 'echo {SESSION_MARK}; {PICK_SHELL}; exec $s -lc "$0" 7<&0 </dev/null' 'exec <&7 7<&-; {GREET}'"#
             ),
             Self::GuardedLogin => format!("exec bash --noprofile -lc '{GREET}'"),
         }

@@ -68,3 +68,19 @@ fn an_rc_file_may_replace_the_login_shell() {
         .list("quotas")
         .have("host", &["tcsh"]);
 }
+
+#[test]
+fn a_session_that_is_turned_away_is_not_opened_again() {
+    let _turn = lab::turn();
+    let _undo = Undo("rm -f ~labtcsh/.tcshrc ~labtcsh/pushes".to_owned());
+    sh(
+        "echo 'echo >>~/pushes; sh -c \"echo Login request denied >&2\"; exec false' >~labtcsh/.tcshrc",
+    );
+
+    lab::user(&plain("tcsh", ""))
+        .open("")
+        .shows("stopped")
+        .shows("Login request denied")
+        .quit();
+    assert_eq!(sh("wc -l <~labtcsh/pushes"), "1");
+}
