@@ -159,7 +159,7 @@ fn connection_problem(host: &Host, error: &ConnectError) -> Problem {
         ConnectError::Unreachable(_) => {
             "Check the name, your network or VPN, and that the machine is on.".to_owned()
         }
-        ConnectError::Refused(_) => format!(
+        ConnectError::Refused(_) | ConnectError::Unexplained(_) => format!(
             "hpctop does not try this again unasked. `ssh -v {}` shows more.",
             host.ssh.join(" or ")
         ),

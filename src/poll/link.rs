@@ -45,7 +45,9 @@ pub async fn stay_connected(
         was_connected = attempt.is_ok();
 
         let why = match attempt {
-            Err(ConnectError::Refused(why)) => return Link::Stopped(why),
+            Err(ConnectError::Refused(why) | ConnectError::Unexplained(why)) => {
+                return Link::Stopped(why);
+            }
             Err(ConnectError::Unreachable(why)) => why,
             Ok(session) => {
                 let since = Instant::now();

@@ -153,7 +153,9 @@ impl VisitedHost {
 
         match attempt {
             Ok(session) => self.session = Some(session),
-            Err(ConnectError::Refused(why)) => self.disconnect(Link::Stopped(why)),
+            Err(ConnectError::Refused(why) | ConnectError::Unexplained(why)) => {
+                self.disconnect(Link::Stopped(why))
+            }
             Err(ConnectError::Unreachable(why)) => self.disconnect(Link::Retrying(why)),
         }
     }

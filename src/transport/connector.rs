@@ -67,7 +67,9 @@ impl Connector {
 
         for destination in destinations {
             match self.open_one(destination, setup, asked_at).await {
-                Err(error @ ConnectError::Unreachable(_)) => failure = error,
+                Err(error @ (ConnectError::Unreachable(_) | ConnectError::Unexplained(_))) => {
+                    failure = error
+                }
                 result => return result,
             }
         }

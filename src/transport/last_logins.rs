@@ -31,7 +31,7 @@ impl LastLogins {
     ) -> Result<(), ConnectError> {
         match self.lock().get(socket) {
             Some(LastLogin::Failed { at, error }) => {
-                let is_refusal = matches!(error, ConnectError::Refused(_));
+                let is_refusal = !matches!(error, ConnectError::Unreachable(_));
                 let refusal_stands = is_refusal && asked_at.is_none_or(|asked_at| asked_at < *at);
                 let failed_meanwhile = began < *at;
 

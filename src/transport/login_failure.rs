@@ -46,10 +46,12 @@ pub enum Progress {
 /// The error for a login that hpctop has ended, as it made no progress for `waited`.
 pub fn stalled(destination: &str, progress: Progress, waited: Duration) -> ConnectError {
     let words = format!("the login made no progress for {} s", waited.as_secs());
+    let with_advice = format!("{words}; check that `ssh {destination}` works");
 
     match progress {
         Progress::Connecting => ConnectError::Unreachable(words),
-        _ => ConnectError::Refused(format!("{words}; check that `ssh {destination}` works")),
+        Progress::InSlowProxy => ConnectError::Unexplained(with_advice),
+        _ => ConnectError::Refused(with_advice),
     }
 }
 
@@ -87,7 +89,12 @@ pub fn diagnose(stderr: &str, destination: &str, progress: Progress) -> ConnectE
         format!("check that `ssh {destination}` works")
     };
 
-    ConnectError::Refused(format!("{}; {hint}", words.trim_end_matches('.')))
+    let why = format!("{}; {hint}", words.trim_end_matches('.'));
+    if progress == Progress::InSlowProxy && !denied {
+        ConnectError::Unexplained(why)
+    } else {
+        ConnectError::Refused(why)
+    }
 }
 
 fn blames_network(stderr: &str, progress: Progress) -> bool {

@@ -179,6 +179,7 @@ fn at_gateway(error: ConnectError, gateway: &Hop) -> ConnectError {
 
     match error {
         ConnectError::Refused(why) => ConnectError::Refused(named(why)),
+        ConnectError::Unexplained(why) => ConnectError::Unexplained(named(why)),
         ConnectError::Unreachable(why) => ConnectError::Unreachable(named(why)),
     }
 }

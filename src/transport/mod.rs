@@ -80,6 +80,10 @@ pub enum ConnectError {
     /// Trying again could lock the account, or would fail alike. Only the user may ask for it.
     #[error("{0}")]
     Refused(String),
+    /// The way there failed without saying why, and may have made a login of its own. It is not
+    /// tried again unasked, but another destination may be.
+    #[error("{0}")]
+    Unexplained(String),
 }
 
 /// Sixteen hex digits that nobody on a host can guess.

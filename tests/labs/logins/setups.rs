@@ -84,3 +84,13 @@ fn a_session_that_is_turned_away_is_not_opened_again() {
         .quit();
     assert_eq!(sh("wc -l <~labtcsh/pushes"), "1");
 }
+
+#[test]
+fn a_proxy_that_fails_slowly_and_in_silence_leads_on_to_the_next_login_node() {
+    let _turn = lab::turn();
+    let ssh = "Host dead\n  ProxyCommand sh -c 'sleep 11; exit 1'";
+
+    lab::user_with(ssh, &plain("site", "ssh = ['dead', 'login']"))
+        .list("quotas")
+        .have("host", &["site"]);
+}
