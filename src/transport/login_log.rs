@@ -22,6 +22,12 @@ const VERBOSE_LINES: [&str; 8] = [
 ];
 
 const AUTHENTICATION_BEGINS: &str = "debug1: SSH2_MSG_SERVICE_ACCEPT received";
+const AUTHENTICATED: &str = "Authenticated to ";
+/// How ssh says that a person has approved a login, before 8.7 and since.
+const APPROVED: [&str; 2] = [
+    "succeeded (keyboard-interactive",
+    "using \"keyboard-interactive",
+];
 const NEXT_METHOD: &str = "debug1: Next authentication method: ";
 
 /// Takes ssh's stderr. It is a file, as the master would hold a pipe open.
@@ -63,12 +69,20 @@ impl LoginLog {
         String::from_utf8_lossy(&self.bytes).contains(AUTHENTICATION_BEGINS)
     }
 
-    /// Whether the last method was one for a person. A push to a phone is, though it asks nothing.
+    /// Whether the last login that began has succeeded. ssh passes `-v` on to a jump that is left to
+    /// it, so that may have been the gateway's.
+    pub fn has_finished_a_login(&self) -> bool {
+        let text = String::from_utf8_lossy(&self.bytes);
+        text.rfind(AUTHENTICATED) > text.rfind(AUTHENTICATION_BEGINS)
+    }
+
+    /// Whether the last method, or a gateway's, was one for a person. A push to a phone is, though it asks nothing.
     pub fn was_interactive(&self) -> bool {
         let text = String::from_utf8_lossy(&self.bytes);
         let last_method = text.rsplit_once(NEXT_METHOD).map(|(_, rest)| rest);
 
         last_method.is_some_and(|method| method.starts_with("keyboard-interactive"))
+            || APPROVED.iter().any(|sign| text.contains(sign))
     }
 
     /// What plain `ssh` would have shown since the last question.
@@ -99,11 +113,18 @@ impl LoginLog {
 fn without_verbose_lines(text: &str) -> String {
     let is_verbose = |line: &str| VERBOSE_LINES.iter().any(|start| line.starts_with(start));
 
-    let lines: Vec<_> = text
-        .lines()
-        .map(str::trim_end)
-        .filter(|line| !line.is_empty() && !is_verbose(line))
-        .collect();
+    let mut lines = Vec::new();
+    let mut is_in_verbose_message = false;
+
+    for line in text.split_inclusive('\n') {
+        let is_hidden = is_in_verbose_message || is_verbose(line);
+        if !is_hidden && !line.trim().is_empty() {
+            lines.push(line.trim_end());
+        }
+
+        // ssh ends each message with CRLF. One from Kerberos has several lines before that.
+        is_in_verbose_message = is_hidden && !line.ends_with("\r\n");
+    }
     lines.join("\n")
 }
 
@@ -144,6 +165,31 @@ mod tests {
 
         assert_eq!(log.words(), "Welcome");
         assert!(!log.catch_up());
+    }
+
+    #[test]
+    fn a_verbose_message_of_several_lines_is_hidden_whole() {
+        let (mut log, mut print) = log();
+
+        print(&mut log, "debug1: No credentials\nNo Kerberos ticket\n\n");
+        print(&mut log, "Permission denied");
+        assert_eq!(log.words(), "Permission denied");
+    }
+
+    #[test]
+    fn a_gateways_login_is_told_from_the_hosts() {
+        let (mut log, mut print) = log();
+
+        print(&mut log, AUTHENTICATION_BEGINS);
+        print(
+            &mut log,
+            "Authenticated to gw using \"keyboard-interactive\".",
+        );
+        assert!(log.has_finished_a_login());
+
+        print(&mut log, AUTHENTICATION_BEGINS);
+        print(&mut log, &format!("{NEXT_METHOD}publickey"));
+        assert!(!log.has_finished_a_login() && log.was_interactive());
     }
 
     #[test]

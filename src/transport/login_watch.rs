@@ -118,13 +118,17 @@ impl<'a, Permit: Send> LoginWatch<'a, Permit> {
             Progress::Answered
         } else if self.has_wanted_touch || self.log.was_interactive() {
             Progress::WaitingForApproval
-        } else if self.log.has_begun_to_authenticate() {
+        } else if self.log.has_begun_to_authenticate() && !self.is_only_past_gateway() {
             Progress::Authenticating
         } else if self.has_proxy_command() && self.began.elapsed() > SLOW_AFTER {
             Progress::InSlowProxy
         } else {
             Progress::Connecting
         }
+    }
+
+    fn is_only_past_gateway(&self) -> bool {
+        self.has_proxy_command() && self.log.has_finished_a_login()
     }
 
     fn has_proxy_command(&self) -> bool {
