@@ -14,7 +14,7 @@ use crate::{
     transport::{self, Connector, Prompter},
 };
 use color_eyre::eyre::{Result, WrapErr};
-use std::net::IpAddr;
+use std::{net::IpAddr, path::PathBuf};
 
 pub struct Setup {
     pub config: Config,
@@ -67,7 +67,12 @@ impl Setup {
             if self.options.on_demand {
                 host.connect = Connect::OnDemand;
             }
+            if let Some(alias) = self.alias_with_slash(host) {
+                host.make_login(alias);
+            }
         }
+
+        config::show_quotas_once(&mut hosts);
         Ok(hosts)
     }
 
@@ -106,11 +111,20 @@ impl Setup {
 
     /// The names in the user's SSH config.
     pub fn ssh_aliases(&self) -> Vec<String> {
-        let home = config::expand_home("~/");
-        let usual_file = home.join(".ssh/config");
-        let file = self.config.ssh_config.as_ref().unwrap_or(&usual_file);
+        transport::aliases(&self.ssh_config_file(), &config::expand_home("~/"))
+    }
 
-        transport::aliases(file, &home)
+    /// If `ssh A/B` works, so must `hpctop A/B`, although that looks like `HOST/CLUSTER`.
+    fn alias_with_slash(&self, host: &Host) -> Option<String> {
+        host.cluster.as_ref()?;
+
+        let home = config::expand_home("~/");
+        transport::alias_with_slash(&self.ssh_config_file(), &home, &host.name)
+    }
+
+    fn ssh_config_file(&self) -> PathBuf {
+        let usual_file = || config::expand_home("~/.ssh/config");
+        self.config.ssh_config.clone().unwrap_or_else(usual_file)
     }
 
     pub fn context(&self, prompter: Option<Prompter>) -> Context {

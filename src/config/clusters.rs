@@ -71,10 +71,10 @@ pub fn cluster_name(text: &str) -> Result<String, String> {
 
 /// The login and the cluster of a name such as `teton/wice`.
 pub(super) fn split(name: &str) -> Option<(&str, &str)> {
-    if name.starts_with("ssh://") {
-        return None;
-    }
-    name.split_once('/')
+    let (login, cluster) = name.split_once('/')?;
+
+    // With more slashes it is a URI, or a chain of gateways that the SSH config takes apart.
+    (!cluster.contains(['/', '@'])).then_some((login, cluster))
 }
 
 impl Host {
@@ -101,6 +101,14 @@ impl Host {
             color: None,
             ..self.clone()
         }
+    }
+
+    /// Takes its name for the SSH alias that it is, and not for `HOST/CLUSTER`.
+    pub fn make_login(&mut self, alias: String) {
+        self.ssh = vec![alias.clone()];
+        self.name = alias;
+        self.cluster = None;
+        self.clusters = Clusters::default();
     }
 
     /// As [`Self::on_cluster`], to be shown beside this host, which has the quotas already.
@@ -134,7 +142,7 @@ pub fn with_named_clusters(hosts: &[Host]) -> Vec<Host> {
 }
 
 /// Leaves the quotas of one login to one of its hosts: the login's own, or else the first.
-pub(super) fn show_quotas_once(hosts: &mut [Host]) {
+pub fn show_quotas_once(hosts: &mut [Host]) {
     for place in 0..hosts.len() {
         let host = &hosts[place];
         if host.cluster.is_none() {
@@ -217,7 +225,8 @@ mod tests {
     #[test]
     fn one_host_of_a_login_shows_its_quotas() {
         let show = |names: &[&str]| -> Vec<bool> {
-            let hosts = select("", names);
+            let mut hosts = select("", names);
+            show_quotas_once(&mut hosts);
             hosts.iter().map(|host| host.quotas.is_none()).collect()
         };
 

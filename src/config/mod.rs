@@ -11,7 +11,7 @@ mod rates;
 mod theme;
 mod verb;
 
-pub use clusters::{Clusters, cluster_name, with_named_clusters};
+pub use clusters::{Clusters, cluster_name, show_quotas_once, with_named_clusters};
 pub use color::Colors;
 pub use column::Column;
 pub use document::{Error, parse_duration};
@@ -152,17 +152,10 @@ impl Config {
         if patterns.is_empty() && self.hosts.is_empty() {
             return Ok(vec![Host::named("local")]);
         }
+        if patterns.is_empty() {
+            return Ok(self.hosts.clone());
+        }
 
-        let mut hosts = if patterns.is_empty() {
-            self.hosts.clone()
-        } else {
-            self.named_hosts(patterns)?
-        };
-        clusters::show_quotas_once(&mut hosts);
-        Ok(hosts)
-    }
-
-    fn named_hosts(&self, patterns: &[String]) -> Result<Vec<Host>, String> {
         let mut hosts: Vec<Host> = Vec::new();
         for pattern in patterns {
             for name in host::expand_range(pattern)? {

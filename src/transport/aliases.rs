@@ -25,6 +25,23 @@ pub fn aliases(config: &Path, home: &Path) -> Vec<String> {
     names
 }
 
+/// How the SSH configuration spells `name`, if a `Host` line with a slash in it matches that.
+pub fn alias_with_slash(config: &Path, home: &Path, name: &str) -> Option<String> {
+    let mut patterns = host_patterns(config, home);
+    patterns.retain(|pattern| pattern.contains('/'));
+
+    if let Some(alias) = patterns
+        .iter()
+        .find(|alias| alias.eq_ignore_ascii_case(name))
+    {
+        return Some(alias.clone());
+    }
+
+    let matches =
+        |pattern: &String| glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(name));
+    patterns.iter().any(matches).then(|| name.to_owned())
+}
+
 /// Every word of every `Host` line. An included file is read after the file that names it.
 fn host_patterns(config: &Path, home: &Path) -> Vec<String> {
     let mut patterns = Vec::new();

@@ -40,7 +40,7 @@ mod spawn;
 mod ssh_config;
 mod start;
 
-pub use aliases::aliases;
+pub use aliases::{alias_with_slash, aliases};
 pub use batch::Batch;
 pub use command::{Command, Output, quote};
 pub use connector::Connector;

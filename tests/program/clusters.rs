@@ -125,11 +125,30 @@ fn a_name_that_is_not_one_slurm_cluster_is_refused() {
     home.run("cancel here/all 7 --yes").expect(2, "never all");
     home.run("cancel here/ 7 --yes")
         .expect(2, "not the name of a cluster");
-    home.run("cancel here/far/sim 7 --yes")
+    home.run("cancel here/far+sim 7 --yes")
         .expect(2, "not the name of a cluster");
     assert_eq!(home.read("calls"), "");
 
     let grid = Site::GridEngine.user("7 pending precious");
     grid.run("cancel here/far 7 --yes").expect(1, "needs Slurm");
     assert_eq!(grid.read("acted"), "");
+}
+
+#[test]
+fn an_ssh_alias_with_a_slash_is_a_login() {
+    let home = Home::new();
+    home.program(
+        "ssh",
+        r#"for last; do :; done; echo "$last" >~/dialled; exit 255"#,
+    );
+    home.write(".ssh/config", "Host site/GPU1 gate/*\nHost *");
+
+    for (name, dialled) in [
+        ("site/GPU1", "site/GPU1"),
+        ("gate/a", "gate/a"),
+        ("site/far", "site"),
+    ] {
+        assert_eq!(home.run(&format!("jobs {name}")).status, 1);
+        assert_eq!(home.read("dialled").trim(), dialled);
+    }
 }
