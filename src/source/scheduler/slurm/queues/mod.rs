@@ -89,14 +89,16 @@ fn queue(line: &str, member: &Member, preemption: &Preemption) -> Queue {
 
 fn reservation(line: &str, member: &Member) -> Reservation {
     let access = member.access_to_reservation(line);
+    let maintenance = setting(line, "Flags").contains("MAINT");
 
     Reservation {
         name: setting(line, "ReservationName").into(),
         nodes: setting(line, "Nodes").into(),
         start: fields::time(setting(line, "StartTime")),
         end: fields::time(setting(line, "EndTime")),
-        maintenance: setting(line, "Flags").contains("MAINT"),
-        mine: access.is_granted,
+        maintenance,
+        // Maintenance is often reserved for the account root, which lies above everyone's.
+        mine: access.is_granted && !maintenance,
         is_asked_by_name: true,
         my_accounts: access.accounts,
     }

@@ -62,6 +62,16 @@ fn a_list_of_accounts_covers_their_subaccounts() {
 }
 
 #[test]
+fn maintenance_is_never_mine_although_its_accounts_let_me_in() {
+    assert!(SITE.reservation("Accounts=science").mine);
+    assert!(
+        !SITE
+            .reservation("Accounts=science Flags=MAINT,IGNORE_JOBS")
+            .mine
+    );
+}
+
+#[test]
 fn an_old_release_compares_only_the_names_of_accounts() {
     let site = Site {
         account_check: AccountCheck::ByName,
