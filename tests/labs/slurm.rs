@@ -243,3 +243,29 @@ fn a_wrapper_may_drop_the_environment_and_add_its_own_lines() {
         assert!(home.list("history --user nobody").0.is_empty());
     }
 }
+
+#[test]
+fn a_jobs_use_includes_the_steps_from_before_the_span_that_is_asked_for() {
+    let _turn = lab::turn();
+    let busy = "srun timeout 2 sh -c 'while :; do :; done'; sleep 15";
+    let job = SLURM.submit("early-step", ["-t 5", ""], busy);
+    until("its end", || SLURM.state(&job.id).is_empty());
+
+    let home = SLURM.user();
+    let use_since = |span: &str| {
+        let history = format!("history --since {span} --filter id:{}", job.id);
+        home.list(&history).lines("cpu_efficiency")
+    };
+    until("its record", || {
+        use_since("1h") != ["null"] && use_since("1h").len() == 1
+    });
+
+    // The span must hold the job's end and not its busy step, however long the above has taken.
+    let ended = SLURM.run(
+        "root",
+        &format!("SLURM_TIME_FORMAT=%s sacct -nX -o End -j {}", job.id),
+    );
+    let ago = SLURM.run("root", &format!("echo $(($(date +%s) - {ended}))"));
+    let span = format!("{}s", ago.parse::<u64>().unwrap() + 10);
+    assert_eq!(use_since(&span), use_since("1h"));
+}

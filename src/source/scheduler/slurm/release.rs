@@ -30,6 +30,9 @@ impl Release {
     /// wait for ours to give back its GPUs.
     pub const OVERLAP_SHARES_GPUS: Self = Self::new(22, 5);
 
+    /// `sacct` gives only the steps that fall in the span that it is asked for.
+    pub const STEPS_BY_SPAN: Self = Self::new(20, 2);
+
     /// A partition's lists of accounts cover their subaccounts, and need enforced associations.
     pub const ACCOUNT_LISTS_COVER_SUBACCOUNTS: Self = Self::new(23, 2);
 

@@ -5,7 +5,7 @@ use crate::{
     model::{Job, Target, Time, units},
     source::{
         Error, HistoryQuery, Partial, Result,
-        scheduler::slurm::{Slurm, id},
+        scheduler::slurm::{Slurm, id, release::Release},
     },
     transport::{Output, quote, random_token},
 };
@@ -23,6 +23,8 @@ const TOO_WIDE: &str = "Too wide of a date range";
 /// A refusal of so few seconds is final.
 const NARROWEST_PART: Time = 600;
 const MAX_PARTS: usize = 256;
+
+const IDS_PER_CALL: usize = 200;
 
 /// A query reaches this many seconds past the present, as the host's clock is known only roughly.
 const CLOCK_MARGIN: Time = 60;
@@ -49,7 +51,10 @@ impl QueryRange {
 impl Slurm {
     /// `options` start with a space.
     pub(in crate::source::scheduler::slurm) async fn sacct(&self, options: &str) -> Result<Output> {
-        let output = match self.list("sacct", &format!("sacct{options}")).await {
+        // A wrapper may drop the user's zone, and the dates in `options` must be in sacct's.
+        let script = format!("unset TZ; sacct{options}");
+
+        let output = match self.list("sacct", &script).await {
             Err(Error::Refused(why)) if why.contains("storage is disabled") => {
                 return Err(Error::Unsupported(why));
             }
@@ -109,7 +114,8 @@ impl Slurm {
             let from = start.max(until.saturating_sub(self.query_range.seconds()));
 
             match self.read_runs(&self.ended_between(user, from, until)).await {
-                Ok(part) => {
+                Ok(mut part) => {
+                    self.complete_usage(&mut part, from).await;
                     runs.value.extend(part.value);
                     runs.gaps.add(&part.gaps);
                     until = from;
@@ -138,6 +144,34 @@ impl Slurm {
         runs.value
             .retain(|run| run.is_over() && seen.insert((run.id.clone(), run.submitted, run.ended)));
         Ok(runs)
+    }
+
+    /// From 20.02, sacct leaves out the steps that ended before the span that is asked for, and sums
+    /// a job's use from the rest. So the runs that began before `from` are read again, whole.
+    async fn complete_usage(&self, runs: &mut Partial<Vec<Job>>, from: Time) {
+        if self.is_before(Release::STEPS_BY_SPAN) {
+            return;
+        }
+
+        let began_earlier = |run: &&mut Job| run.started.is_some_and(|started| started < from);
+        let mut cut: Vec<_> = runs.value.iter_mut().filter(began_earlier).collect();
+
+        for cut in cut.chunks_mut(IDS_PER_CALL) {
+            let numbers: Vec<_> = cut.iter().map(|run| run.number.to_string()).collect();
+            let selection = format!("{} -D -j {}", self.cluster_option(), numbers.join(","));
+
+            let answer = self.read_runs(&selection).await;
+            let whole = runs.gaps.or_doubt(answer, "what some jobs used is unknown");
+            let whole = whole.unwrap_or_default().value;
+
+            for run in cut {
+                let is_same = |other: &&Job| other.id == run.id && other.started == run.started;
+                run.usage = whole
+                    .iter()
+                    .find(is_same)
+                    .and_then(|same| same.usage.clone());
+            }
+        }
     }
 
     /// The options for the runs of a user, or everyone's, that ended in a span of time.
