@@ -49,9 +49,9 @@ impl Suspensions {
 
             let suspended = match earlier {
                 Some(earlier) if earlier.listed == *job => earlier,
-                _ => Suspended {
+                earlier => Suspended {
                     listed: job.clone(),
-                    timed: matches!(job.run_time, RunTime::Resumed { .. }).then(|| job.clone()),
+                    timed: timed_without_asking(job, earlier),
                 },
             };
             self.0.insert(job.number, suspended);
@@ -103,6 +103,25 @@ impl Suspensions {
             })
         })
     }
+}
+
+/// A site's `PrologSlurmctld` puts off the end of every job as a suspension does. So a job that ends
+/// keeps the pause that it was known to have, or each ending would cost a call.
+fn timed_without_asking(job: &Arc<Job>, earlier: Option<Suspended>) -> Option<Arc<Job>> {
+    if matches!(job.run_time, RunTime::Resumed { .. }) {
+        return Some(job.clone());
+    }
+
+    let run_time = earlier?.timed?.run_time;
+    let is_ending = job.state == JobState::Ending || job.is_over();
+    if !is_ending || !matches!(run_time, RunTime::Resumed { .. }) {
+        return None;
+    }
+
+    Some(Arc::new(Job {
+        run_time,
+        ..Job::clone(job)
+    }))
 }
 
 fn run_time(job: &Job, used: u64, now: Time) -> RunTime {
@@ -211,7 +230,7 @@ mod tests {
 
         let jobs = listing("COMPLETED", "1140", "10:00");
         suspensions.see(&jobs);
-        suspensions.learn("7 COMPLETED 0:20", 1200);
+        assert!(suspensions.untimed().is_empty());
         assert_eq!(suspensions.shown(&jobs[0]).elapsed(1200), Some(20));
     }
 
