@@ -160,3 +160,15 @@ fn an_old_sinfo_needs_nothing_from_its_environment() {
 
     assert_eq!(home.list("nodes").lines("name"), ["c1", "g1"]);
 }
+
+#[test]
+fn one_odd_reply_is_not_taken_for_a_wrapper() {
+    let home = crate::common::SLURM.user("7 pending precious");
+    home.before(
+        "squeue",
+        r#"echo "$1" >>~/calls; [ "$1" = --version ] || ! mkdir ~/odd 2>/dev/null || { echo disk full; exit; }"#,
+    );
+
+    home.list("jobs").have("name", &["precious"]);
+    assert_eq!(home.read("calls"), "--version\n--local\n--local\n");
+}

@@ -23,6 +23,9 @@ const ID_PLACE: usize = 1;
 /// What a program says, in lower case, of an option that it does not have.
 const SIGNS_OF_UNKNOWN_OPTION: [&str; 4] = ["option", "usage", "--help", "--local"];
 
+/// The plain manner costs the controller more, so one odd reply must not bring it on.
+const USUAL_TRIES: usize = 2;
+
 /// What is known of this `squeue`.
 pub struct Dialect {
     /// Its `-O` takes a suffix and knows our fields. A refusal turns this off.
@@ -77,9 +80,11 @@ impl Slurm {
     /// The jobs that pass `filters`, which are options that each start with a space.
     pub(super) async fn list_jobs(&self, filters: &str, known: &mut Known) -> Result<Jobs> {
         if self.squeue.manner() == Manner::Usual {
-            match self.list_in(Manner::Usual, filters, known).await {
-                Err(error) if suggests_a_wrapper(&error) => {}
-                result => return result,
+            for _ in 0..USUAL_TRIES {
+                match self.list_in(Manner::Usual, filters, known).await {
+                    Err(error) if suggests_a_wrapper(&error) => {}
+                    result => return result,
+                }
             }
         }
 
@@ -211,7 +216,8 @@ impl Slurm {
 
 fn suggests_a_wrapper(error: &Error) -> bool {
     match error {
-        Error::Unparsable(_) => true,
+        // A reply that was too large would be so again.
+        Error::Unparsable(why) => why.starts_with("cannot parse"),
         Error::Refused(why) => {
             let why = why.to_lowercase();
             SIGNS_OF_UNKNOWN_OPTION
