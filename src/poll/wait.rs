@@ -22,7 +22,6 @@ const DEFAULT_PACE: Duration = seconds(5);
 /// The pause between two rounds grows to this part of the time waited so far, up to the longest.
 /// A site may ration each user's calls, and a few waiting scripts would else use up the ration.
 const BACKOFF_DIVISOR: u32 = 4;
-/// It is short enough that a scheduler still lists a job that has ended meanwhile.
 const LONGEST_BACKOFF: Duration = seconds(30);
 
 /// The pace where the site's rule leaves all polling to the user.
@@ -68,9 +67,28 @@ pub async fn wait(
         }
 
         let is_cut_off = trouble.is_some() && snapshot.link != Link::Up;
-        let pace = pace(visit, &snapshot, whose, is_cut_off, first_round.elapsed());
+        let backoff = backoff(visit, first_round.elapsed()).await;
+        let pace = pace(visit, &snapshot, whose, is_cut_off, backoff);
         tokio::time::sleep(pace.max(took)).await;
         visit.connect(None).await;
+    }
+}
+
+/// A pause that is short enough for the scheduler still to list a job that has ended meanwhile. A
+/// site with no accounting knows its result no longer than that.
+async fn backoff(visit: &Visit, waited: Duration) -> Duration {
+    let wanted = (waited / BACKOFF_DIVISOR).min(LONGEST_BACKOFF);
+    let scheduler = visit
+        .sessions()
+        .next()
+        .and_then(|session| session.scheduler().ok());
+
+    match scheduler {
+        Some(scheduler) if wanted > scheduler.info().pace => {
+            let lifetime = scheduler.ended_job_lifetime().await;
+            wanted.min(lifetime.unwrap_or_default() / 2)
+        }
+        _ => wanted,
     }
 }
 
@@ -80,13 +98,12 @@ fn pace(
     snapshot: &Snapshot,
     whose: Option<Whose>,
     is_cut_off: bool,
-    waited: Duration,
+    backoff: Duration,
 ) -> Duration {
     let listing = snapshot.jobs(whose == Some(Whose::Everyone));
     let rows = listing.value.as_ref().map_or(0, |jobs| jobs.len());
 
     let usual = snapshot.scheduler().map_or(DEFAULT_PACE, |info| info.pace);
-    let backoff = (waited / BACKOFF_DIVISOR).min(LONGEST_BACKOFF);
     let session = visit.sessions().next();
     let forced = session.and_then(|session| session.store.context.interval);
     let floor = snapshot.host.min_interval.unwrap_or(MANUAL_SITE_PACE);

@@ -28,6 +28,7 @@ pub struct State {
     pub accounting: Vec<Job>,
     pub accounting_fault: Option<Error>,
     /// How long everyone's listing takes.
+    pub ended_job_lifetime: Option<Duration>,
     pub everyone_takes: Duration,
     pub controller_starts: u32,
     /// The hosts that let nobody in, and why.
@@ -184,6 +185,15 @@ impl Scheduler for Login {
     async fn queues(&self, _: &str) -> Result<Partial<Queues>> {
         self.note("queues");
         Ok(Partial::default())
+    }
+
+    async fn ended_job_lifetime(&self) -> Option<Duration> {
+        Some(
+            self.cluster
+                .state()
+                .ended_job_lifetime
+                .unwrap_or(Duration::MAX),
+        )
     }
 
     async fn cluster(&self) -> Result<Option<ClusterId>> {

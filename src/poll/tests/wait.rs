@@ -169,3 +169,20 @@ async fn a_long_wait_asks_ever_more_seldom() {
     assert_eq!(pauses[25].as_secs(), 30);
     assert_eq!(pauses.last().unwrap().as_secs(), 30);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_long_wait_still_sees_a_job_that_is_listed_only_briefly_after_its_end() {
+    for runs_for in [1000, 1011, 1022] {
+        let cluster = Cluster::with([job("7", Running)]);
+        cluster.state().ended_job_lifetime = Some(std::time::Duration::from_secs(10));
+
+        let end = async {
+            pass(runs_for).await;
+            cluster.state().queue = vec![job("7", Completed)];
+            pass(10).await;
+            cluster.state().queue.clear();
+        };
+        let completed = [Verdict::Success("completed".to_owned())];
+        assert_eq!(verdicts(&cluster, &["7"], end).await, completed);
+    }
+}

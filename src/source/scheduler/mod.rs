@@ -115,6 +115,11 @@ pub trait Scheduler: Send + Sync {
     /// `None` if nothing tells this cluster from others.
     async fn cluster(&self) -> Result<Option<ClusterId>>;
 
+    /// For how long its listing keeps a job that has ended. `None` if that is unknown.
+    async fn ended_job_lifetime(&self) -> Option<Duration> {
+        None
+    }
+
     /// `None` if its tools reach no cluster but their own.
     fn other_clusters(&self) -> Option<&dyn OtherClusters> {
         None

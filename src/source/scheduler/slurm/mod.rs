@@ -185,6 +185,10 @@ impl Scheduler for Slurm {
         self.read_identity().await
     }
 
+    async fn ended_job_lifetime(&self) -> Option<Duration> {
+        self.min_job_age().await
+    }
+
     fn other_clusters(&self) -> Option<&dyn OtherClusters> {
         Some(self)
     }

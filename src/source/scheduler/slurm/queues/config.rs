@@ -4,6 +4,7 @@ use crate::{
     model::Text,
     source::{Error, Result, scheduler::slurm::Slurm},
 };
+use std::time::Duration;
 
 /// What decides which job may preempt which.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -27,6 +28,8 @@ pub struct Config {
     pub preempt_type: PreemptType,
     /// Such as `GANG,SUSPEND`.
     pub preempt_mode: Text,
+    /// For how long the controller keeps a job that has ended.
+    pub min_job_age: Option<Duration>,
 }
 
 impl Config {
@@ -56,7 +59,16 @@ impl Config {
             enforces_associations: lists("AccountingStorageEnforce", "associations"),
             preempt_type,
             preempt_mode: value("PreemptMode").unwrap_or_default().into(),
+            min_job_age: value("MinJobAge").and_then(min_job_age),
         })
+    }
+}
+
+/// The value is like `300 sec`, and 0 keeps jobs for ever.
+fn min_job_age(value: &str) -> Option<Duration> {
+    match value.split(' ').next()?.parse().ok()? {
+        0 => Some(Duration::MAX),
+        seconds => Some(Duration::from_secs(seconds)),
     }
 }
 

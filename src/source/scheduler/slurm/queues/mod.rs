@@ -181,6 +181,10 @@ impl Slurm {
         }
     }
 
+    pub(super) async fn min_job_age(&self) -> Option<Duration> {
+        self.config(&mut Gaps::default()).await.min_job_age
+    }
+
     async fn config(&self, gaps: &mut Gaps) -> Arc<Config> {
         let cached = &self.queue_cache.config;
         let answer = cached.get(SETTINGS_LAST, self.read_config()).await;
