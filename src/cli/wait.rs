@@ -33,6 +33,9 @@ pub async fn run(setup: &Setup, jobs: &JobIds, timeout: Option<Duration>) -> Res
     for job in &progress {
         print_verdict(host, job);
     }
+    if let Some(snapshot) = visit.snapshots().first() {
+        say_earlier_endings(host, &progress, snapshot.clock(crate::clock::now()));
+    }
 
     let Ok(result) = waited else {
         bail!("gave up after {}", units::limit(timeout.as_secs()));
@@ -63,6 +66,20 @@ fn print_verdict(host: &str, progress: &Progress) {
 
     let line = format!("{host} {}: {verdict}", progress.target.id);
     _ = writeln!(io::stdout(), "{}", text::clean(&line));
+}
+
+/// An id of another cluster, or an old one, names some other job here. Its name and age show that.
+fn say_earlier_endings(host: &str, jobs: &[Progress], now: Time) {
+    for job in jobs.iter().filter_map(Progress::earlier_ending) {
+        let when = match job.ended {
+            Some(ended) => format!("{} ago", units::rough(units::between(ended, now))),
+            None => "earlier".to_owned(),
+        };
+        say(format!(
+            "{host}: {} is {}, which ended {when}",
+            job.id, job.name
+        ));
+    }
 }
 
 /// How the jobs that have no verdict yet are doing. `now` is by the host's clock.

@@ -98,7 +98,7 @@ pub fn judge(run: &Run, clean: &Run, may_differ: bool) -> Result<(), String> {
     }
 
     let is_new = |line: &&str| !clean.stderr.contains(line) && !clean.stdout.contains(line);
-    let complains = |line: &str| line.contains("local");
+    let complains = |line: &str| line.contains("local") && !line.contains("which ended");
     let is_verdict = |line: &str| {
         ["FAIL", "warn", "# "]
             .iter()

@@ -60,6 +60,7 @@ pub struct Progress {
     /// The most tasks that it was seen to have. Fewer results than this prove no success.
     tasks: u64,
     gone_since: Option<Instant>,
+    was_seen_live: bool,
 }
 
 impl Progress {
@@ -72,7 +73,14 @@ impl Progress {
             finished: BTreeMap::new(),
             tasks: 0,
             gone_since: None,
+            was_seen_live: false,
         }
+    }
+
+    /// The last of its results, if it had ended before the wait began.
+    pub fn earlier_ending(&self) -> Option<&Job> {
+        let last = self.finished.values().max_by_key(|job| job.ended)?;
+        (!self.was_seen_live).then_some(last)
     }
 
     /// If the id has named nothing so far, and is the own number of one of `jobs`, it stands for
@@ -124,6 +132,7 @@ impl Progress {
             self.finished.remove(&job.parsed_id.task);
             self.live.push(job.clone());
             self.gone_since = None;
+            self.was_seen_live = true;
         }
     }
 
