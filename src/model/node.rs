@@ -165,7 +165,7 @@ impl Node {
     }
 
     /// As [`Self::cpus_free`], whatever keeps jobs off the node.
-    pub(super) fn cpus_left(&self) -> u32 {
+    pub fn cpus_left(&self) -> u32 {
         let unused = match (self.cpus_used, self.cpus_total) {
             (Some(used), Some(total)) => total.saturating_sub(used),
             _ => 0,

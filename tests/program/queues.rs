@@ -77,3 +77,15 @@ fn the_offered_line_names_each_model_to_keep_out_a_smaller_one() {
     home.run("gpus --free 2 --min-memory 16G")
         .expect(0, "-w g1 --gres=gpu:t4:1,gpu:a40:1 -c 2");
 }
+
+#[test]
+fn the_offered_line_asks_for_no_more_cores_than_the_node_has_left() {
+    let home = crate::common::SLURM.user("9 running trainer");
+    home.before(
+        "sinfo",
+        r#"~/site/sinfo "$@" | sed s,1/7/0/8,7/1/0/8,; exit"#,
+    );
+
+    home.run("gpus --free 3")
+        .expect(0, "--gres=gpu:k80:3 -c 1 ");
+}

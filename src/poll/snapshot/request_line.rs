@@ -35,7 +35,6 @@ impl Snapshot {
 
         // A template of the user's that names the node may make no sense without it.
         let names_node = are_free || self.host.gpu_template.is_some();
-        let cores = gpus.iter().map(|gpu| self.cores_per_gpu(gpu));
 
         let offer = Offer {
             queue: queue.map_or(queue_name, Queue::entrance),
@@ -44,7 +43,7 @@ impl Snapshot {
             reservation: reservation.map_or("", |reservation| &reservation.name),
             gpus: requests(gpus, node),
             model_resource: &node.gpu_model_resource,
-            cores: cores.fold(0, u32::saturating_add),
+            cores: self.cores(gpus, node, are_free),
             time: Offer::time_limit(queue, seconds_left),
         };
         offer.fill(self.template(node, scheduler))
@@ -93,6 +92,19 @@ impl Snapshot {
 
         let account = latest.map(|job| &job.account).or(listed);
         account.map_or("", Text::as_str)
+    }
+
+    /// One for each GPU, as far as the node has them left. A configured number is the site's rule,
+    /// and is never lowered.
+    fn cores(&self, gpus: &[&Gpu], node: &Node, are_free: bool) -> u32 {
+        let each = gpus.iter().map(|gpu| self.cores_per_gpu(gpu));
+        let cores = each.fold(0, u32::saturating_add);
+
+        let may_be_lowered = are_free && self.host.cores_per_gpu.is_empty();
+        match node.cpus_left() {
+            left @ 1.. if may_be_lowered => cores.min(left),
+            _ => cores,
+        }
     }
 
     /// By the longest configured name that the GPU's model contains.
