@@ -56,3 +56,21 @@ fn gpus_are_unknown_where_accounting_says_nothing_of_requests() {
 
     home.list("history").have("id gpus", &["7 null"]);
 }
+
+/// Only Son of Grid Engine has a state of its own for a job that has finished.
+#[test]
+fn a_finished_job_that_is_printed_as_waiting_gets_its_notice() {
+    let home = GridEngine.user("");
+    home.before(
+        "qstat",
+        r#"case "$*" in *'-s z'*) env HOME="$HOME/finished" ~/site/qstat -xml -u '*' -s a; touch ~/asked; exit ;; esac"#,
+    );
+    home.write("finished/queue", "");
+
+    let mut screen = home.open("");
+    until("the first look", || home.path("asked").exists());
+
+    home.write("accounting", "12 completed brief");
+    home.write("finished/queue", "12 pending brief");
+    screen.shows("12 brief completed");
+}

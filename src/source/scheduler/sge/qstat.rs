@@ -63,9 +63,8 @@ impl GridEngine {
             return Err(Error::Unsupported(why.to_owned()));
         }
 
-        let mut jobs = self.list(Some(user), FINISHED).await?.value;
-        jobs.retain(|job| job.native_state == "z");
-        Ok(jobs)
+        // Only Son of Grid Engine gives them the state `z`. The others print them as waiting.
+        Ok(self.list(Some(user), FINISHED).await?.value)
     }
 
     /// The ids of the jobs that have a user's hold on them.
