@@ -38,6 +38,8 @@ pub struct Logs {
     pub stdout: String,
     /// `None` if it goes to the same file as stdout.
     pub stderr: Option<String>,
+    /// The scheduler does not say where they are, and no file has proved it.
+    pub is_guess: bool,
     /// What to tell the user if the file is not there.
     pub if_missing: Option<&'static str>,
 }

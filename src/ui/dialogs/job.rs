@@ -244,7 +244,8 @@ fn add_details(sheet: &mut Sheet, details: &Details) {
         details.directory.as_deref().unwrap_or_default(),
     );
     if let Some(logs) = &details.logs {
-        sheet.plain("Log", &logs.stdout);
+        let guess = if logs.is_guess { " (a guess)" } else { "" };
+        sheet.plain("Log", &format!("{}{guess}", logs.stdout));
         sheet.plain("Errors", logs.stderr.as_deref().unwrap_or_default());
     }
 }

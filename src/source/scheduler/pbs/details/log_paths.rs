@@ -55,7 +55,8 @@ pub fn find(record: &Record, job: &Job, flavour: Flavour) -> Option<Logs> {
     let is_still_spooled = !kept.contains([OUTPUT.letter, ERROR.letter]) && !job.is_over();
 
     let has_variable = stdout.contains('$') || stderr.iter().any(|path| path.contains('$'));
-    let if_missing = if flavour == Flavour::Torque && has_variable {
+    let is_guess = flavour == Flavour::Torque && has_variable;
+    let if_missing = if is_guess {
         Some(UNKNOWN_VARIABLE)
     } else {
         is_still_spooled.then_some(DELIVERED_LATE)
@@ -64,6 +65,7 @@ pub fn find(record: &Record, job: &Job, flavour: Flavour) -> Option<Logs> {
     Some(Logs {
         stdout,
         stderr,
+        is_guess,
         if_missing,
     })
 }

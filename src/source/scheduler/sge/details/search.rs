@@ -42,6 +42,7 @@ impl GridEngine {
             .or_else(|| Some(Layout::plain(directory?).logs(job)))
             .unwrap_or(at_home);
         Ok(Logs {
+            is_guess: found.is_empty(),
             if_missing: Some(GUESSED_PATH),
             ..logs
         })

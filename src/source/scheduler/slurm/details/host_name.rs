@@ -31,7 +31,10 @@ impl Slurm {
 
             match self.only_file(job, &parts).await {
                 Some(found) => *path = found,
-                None => logs.if_missing = Some(HOST_IS_A_GUESS),
+                None => {
+                    logs.is_guess = true;
+                    logs.if_missing = Some(HOST_IS_A_GUESS);
+                }
             }
         }
         logs

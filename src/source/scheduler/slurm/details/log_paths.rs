@@ -72,6 +72,7 @@ pub fn logs(job: &Job, directory: &str, [stdout, stderr]: [&str; 2], run: &Run) 
     Logs {
         stdout: path(stdout_pattern),
         stderr: has_own_stderr.then(|| path(stderr)),
+        is_guess: false,
         if_missing: None,
     }
 }

@@ -59,6 +59,7 @@ impl Slurm {
 
         let mut logs = self.find_logs(job, &patterns).await;
         if !kept.has_paths() {
+            logs.is_guess = true;
             logs.if_missing = Some(PATH_IS_A_GUESS);
         }
 
