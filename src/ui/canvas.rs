@@ -3,6 +3,7 @@
 use super::{
     area::{left, line, right_of},
     look::Look,
+    widgets::labels::tail,
 };
 use crate::{
     app::{App, drawn::Drawn, shared::Shared},
@@ -73,6 +74,18 @@ impl Canvas<'_> {
         };
         self.span(&config.name, Role::Text)
             .style(self.look.fit(style))
+    }
+
+    /// As [`Self::host`], for a column of `cells`. The clusters of one login differ only at the
+    /// ends of their names, so those are cut at the start.
+    pub fn host_within(&self, host: HostId, cells: usize) -> Span<'static> {
+        let name = self.host(host);
+        if self.shared.hosts[host].host.cluster.is_none() {
+            return name;
+        }
+
+        self.span(tail(&name.content, cells), Role::Text)
+            .style(name.style)
     }
 
     /// What to press for `verb`, as a hint names it.

@@ -55,6 +55,23 @@ fn a_plain_host_is_its_own_cluster_and_names_the_others() {
 }
 
 #[test]
+fn a_wait_for_a_job_that_is_long_over_says_which_job_that_was() {
+    let home = three_clusters();
+    home.write("queue", "7 completed old-job");
+
+    home.run("wait here 7")
+        .expect(0, "here: 7 is old-job, which ended ");
+}
+
+#[test]
+fn a_narrow_column_keeps_the_name_of_the_cluster() {
+    let home = three_clusters();
+    home.configure("[[host]]\nname = 'a-long-login-name'\nssh = 'local'\ngpu_nodes = 'none'");
+
+    home.open("").resize(80, 24).shows("/far …far-job");
+}
+
+#[test]
 fn every_call_of_a_cluster_names_it() {
     let home = three_clusters();
     for listing in ["jobs", "nodes", "queues", "gpus", "history"] {

@@ -111,8 +111,8 @@ fn columns<'a>(canvas: &Canvas, pools: &PoolRows) -> Vec<Column<'a, Pool<'a>>> {
     let mut columns = Vec::new();
     if hosts.len() > 1 {
         let size = Size::text(7..=longest_name(hosts));
-        columns.push(column("HOST", size, |canvas, row, _| {
-            vec![canvas.host(row.host_id)]
+        columns.push(column("HOST", size, |canvas, row, cells| {
+            vec![canvas.host_within(row.host_id, cells)]
         }));
     }
 

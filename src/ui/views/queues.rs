@@ -58,8 +58,8 @@ fn columns(host_count: usize, width: u16) -> Vec<Column<'static, QueueRow>> {
 
     let mut columns = Vec::new();
     if host_count > 1 {
-        columns.push(column("HOST", Size::text(6..=12), |canvas, row, _| {
-            vec![canvas.host(row.host)]
+        columns.push(column("HOST", Size::text(6..=12), |canvas, row, cells| {
+            vec![canvas.host_within(row.host, cells)]
         }));
     }
 
@@ -81,7 +81,7 @@ fn columns(host_count: usize, width: u16) -> Vec<Column<'static, QueueRow>> {
         column("HELD", Size::number(4).drop_rank(5), |canvas, row, _| {
             job_count(canvas, row.load.held, Role::Held)
         }),
-        column("MINE", Size::number(8), mine),
+        column("MINE", Size::number(8).up_to(12), mine),
         free_column("CPUS", 5, |canvas, row, _| {
             free_count(canvas, row.host, row.load.cpus_free)
         }),

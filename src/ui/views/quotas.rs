@@ -67,8 +67,8 @@ fn columns(canvas: &Canvas, rows: &[PathRow]) -> Vec<Column<'static, PathRow>> {
 
     let column = Column::<PathRow>::new;
     vec![
-        column("HOST", host_size.drop_rank(1), |canvas, row, _| {
-            vec![canvas.host(row.host)]
+        column("HOST", host_size.drop_rank(1), |canvas, row, cells| {
+            vec![canvas.host_within(row.host, cells)]
         }),
         column(
             "PATH",

@@ -55,8 +55,8 @@ fn columns<'a>(canvas: &Canvas) -> Vec<Column<'a, Device<'a>>> {
 
     if hosts.len() > 1 {
         let size = Size::text(7..=longest_name(hosts));
-        columns.push(column("HOST", size, |canvas, row, _| {
-            vec![canvas.host(row.host_id)]
+        columns.push(column("HOST", size, |canvas, row, cells| {
+            vec![canvas.host_within(row.host_id, cells)]
         }));
     }
 

@@ -99,7 +99,10 @@ impl GpusView {
         let line = host.request_line(&[chosen.gpu], chosen.queue, shared.now);
 
         let title = format!("Take one {}", chosen.gpu.label());
-        let mut text = format!("{line}\n\nRun it on {}; hpctop does not.", host.name());
+        let mut text = format!(
+            "{line}\n\nRun it on {}; hpctop does not.",
+            host.host.login_name()
+        );
         if !chosen.is_free {
             text += " None is free now, so it would wait.";
         }

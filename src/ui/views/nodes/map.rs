@@ -170,7 +170,8 @@ impl Map<'_> {
 /// The host, the queue, and the share of its CPUs in use.
 fn draw_label(canvas: &mut Canvas, row: Rect, grid: &Grid, group: &NodeGroup) {
     let host = left(row, grid.host_cells.saturating_sub(1));
-    canvas.put(host, &[canvas.host(group.host)]);
+    let name = canvas.host_within(group.host, usize::from(host.width));
+    canvas.put(host, &[name]);
 
     let label = left(
         right_of(row, grid.host_cells),

@@ -33,8 +33,8 @@ fn columns<'a>(host_count: usize) -> Vec<Column<'a, NodeRow<'a>>> {
 
     if host_count > 1 {
         let size = Size::text(6..=12).drop_rank(2);
-        columns.push(column("HOST", size, |canvas, row, _| {
-            vec![canvas.host(row.host)]
+        columns.push(column("HOST", size, |canvas, row, cells| {
+            vec![canvas.host_within(row.host, cells)]
         }));
     }
 

@@ -69,7 +69,7 @@ fn draw_models(canvas: &mut Canvas, area: Rect) {
     for (index, &(host, pool)) in pools[..shown].iter().enumerate() {
         let row = line(area, index);
         let model = canvas.span(&pool.label, Role::Title);
-        let rest = rows::put_label(canvas, row, host_cells, canvas.host(host));
+        let rest = rows::put_host(canvas, row, host_cells, host);
         let rest = rows::put_label(canvas, rest, model_cells, model);
 
         draw_pool(canvas, rest, &hosts[host], pool);

@@ -90,12 +90,7 @@ fn draw_host(
     group: &NodeGroup,
     nodes: &[(HostId, Arc<Node>)],
 ) -> usize {
-    let rest = rows::put_label(
-        canvas,
-        line(area, 0),
-        grid.host_cells,
-        canvas.host(group.host),
-    );
+    let rest = rows::put_host(canvas, line(area, 0), grid.host_cells, group.host);
     let share = group.cpu_share.map(units::percent).unwrap_or_default();
     canvas.put_right(rest, &canvas.text(share, Role::Muted));
 

@@ -47,7 +47,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 
         let row = line(area, y);
         let path = canvas.span(tail(&storage.path.path, path_cells), Role::Title);
-        let rest = rows::put_label(canvas, row, host_cells, canvas.host(host));
+        let rest = rows::put_host(canvas, row, host_cells, host);
         let rest = rows::put_label(canvas, rest, path_cells + 1, path);
         canvas.put(
             rest,

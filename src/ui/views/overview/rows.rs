@@ -2,6 +2,7 @@
 
 use crate::{
     config::Role,
+    model::HostId,
     ui::{
         area::{left, line, right_of},
         canvas::Canvas,
@@ -23,6 +24,12 @@ pub fn host_cells(canvas: &Canvas, area: Rect) -> usize {
 pub fn put_label(canvas: &mut Canvas, row: Rect, cells: usize, label: Span) -> Rect {
     canvas.put(left(row, cells.saturating_sub(1)), &[label]);
     right_of(row, cells)
+}
+
+/// As [`put_label`], with the name of a host.
+pub fn put_host(canvas: &mut Canvas, row: Rect, cells: usize, host: HostId) -> Rect {
+    let name = canvas.host_within(host, cells.saturating_sub(1));
+    put_label(canvas, row, cells, name)
 }
 
 /// Returns how many of `count` rows fit, and says on the last line how many do not.

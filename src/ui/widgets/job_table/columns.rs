@@ -143,8 +143,8 @@ impl Sizing {
 
 fn host(sizing: Sizing, shared: &Shared) -> Entry {
     let size = sizing.detail(Size::text(8..=longest_name(&shared.hosts)));
-    Entry::new("HOST", size, |canvas, row, _| {
-        vec![canvas.host(row.host_id)]
+    Entry::new("HOST", size, |canvas, row, cells| {
+        vec![canvas.host_within(row.host_id, cells)]
     })
     .folded(folds::host)
     .useful_if(shared.hosts.len() > 1)

@@ -41,6 +41,11 @@ impl Size {
         }
     }
 
+    /// Lets a number grow into spare room.
+    pub fn up_to(self, most: usize) -> Self {
+        Self { most, ..self }
+    }
+
     /// Lets the column be dropped. The highest rank goes first, and of equals the rightmost.
     pub fn drop_rank(self, rank: u8) -> Self {
         Self { rank, ..self }
