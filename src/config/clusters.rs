@@ -70,7 +70,7 @@ pub fn cluster_name(text: &str) -> Result<String, String> {
 }
 
 /// The login and the cluster of a name such as `teton/wice`.
-pub(super) fn split(name: &str) -> Option<(&str, &str)> {
+fn split(name: &str) -> Option<(&str, &str)> {
     let (login, cluster) = name.split_once('/')?;
 
     // With more slashes it is a URI, or a chain of gateways that the SSH config takes apart.
@@ -78,6 +78,56 @@ pub(super) fn split(name: &str) -> Option<(&str, &str)> {
 }
 
 impl Host {
+    /// The settings of `host` laid over those of its login, if it is named `HOST/CLUSTER`. With an
+    /// `ssh` of its own it is a login, and its name is only a label.
+    pub(super) fn read_cluster(
+        host: &Self,
+        table: &Item,
+        configured: &[Self],
+        schedulers: &[&'static str],
+    ) -> Result<Option<Self>, Error> {
+        let items = table.fields(&Self::KEYS)?;
+        let has_own_login = items.iter().any(|item| item.key == "ssh");
+        if has_own_login || split(&host.name).is_none() {
+            return Ok(None);
+        }
+
+        let mut cluster = Self::derive(&host.name, configured).map_err(|why| table.error(why))?;
+        for item in items {
+            match item.key.as_str() {
+                "name" => {}
+                "clusters" => {
+                    let login = cluster.login_name();
+                    return Err(item.error(format!("`clusters` belongs to the host `{login}`")));
+                }
+                _ => cluster.set(&item, schedulers)?,
+            }
+        }
+        Ok(Some(cluster))
+    }
+
+    /// The configured host of that name, or else one that has only its login's settings.
+    pub(super) fn find(name: &str, configured: &[Self]) -> Result<Self, String> {
+        let is_named = |host: &&Self| host.name.eq_ignore_ascii_case(name);
+
+        match configured.iter().find(is_named) {
+            Some(host) => Ok(host.clone()),
+            None => Self::derive(name, configured),
+        }
+    }
+
+    fn derive(name: &str, configured: &[Self]) -> Result<Self, String> {
+        let host = match split(name) {
+            Some((login, cluster)) => {
+                Self::find(login, configured)?.on_cluster(&cluster_name(cluster)?)
+            }
+            None => Self::named(name),
+        };
+
+        host.check_destinations()?;
+        Ok(host)
+    }
+
     /// The host whose login this one uses. That is itself, unless it is `HOST/CLUSTER`.
     pub fn login_name(&self) -> &str {
         let parts = self.cluster.as_ref().and(split(&self.name));

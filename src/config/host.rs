@@ -1,7 +1,7 @@
 //! One `[[host]]` of the config file.
 
 use super::{
-    clusters::{self, Clusters, cluster_name},
+    clusters::Clusters,
     color::parse_color,
     document::{Error, Item},
     quota_path::QuotaPath,
@@ -174,56 +174,6 @@ impl Host {
         Ok(hosts)
     }
 
-    /// The settings of `host` laid over those of its login, if it is named `HOST/CLUSTER`. With an
-    /// `ssh` of its own it is a login, and its name is only a label.
-    fn read_cluster(
-        host: &Self,
-        table: &Item,
-        configured: &[Self],
-        schedulers: &[&'static str],
-    ) -> Result<Option<Self>, Error> {
-        let items = table.fields(&Self::KEYS)?;
-        let has_own_login = items.iter().any(|item| item.key == "ssh");
-        if has_own_login || clusters::split(&host.name).is_none() {
-            return Ok(None);
-        }
-
-        let mut cluster = Self::derive(&host.name, configured).map_err(|why| table.error(why))?;
-        for item in items {
-            match item.key.as_str() {
-                "name" => {}
-                "clusters" => {
-                    let login = cluster.login_name();
-                    return Err(item.error(format!("`clusters` belongs to the host `{login}`")));
-                }
-                _ => cluster.set(&item, schedulers)?,
-            }
-        }
-        Ok(Some(cluster))
-    }
-
-    /// The configured host of that name, or else one that has only its login's settings.
-    pub(super) fn find(name: &str, configured: &[Self]) -> Result<Self, String> {
-        let is_named = |host: &&Self| host.name.eq_ignore_ascii_case(name);
-
-        match configured.iter().find(is_named) {
-            Some(host) => Ok(host.clone()),
-            None => Self::derive(name, configured),
-        }
-    }
-
-    fn derive(name: &str, configured: &[Self]) -> Result<Self, String> {
-        let host = match clusters::split(name) {
-            Some((login, cluster)) => {
-                Self::find(login, configured)?.on_cluster(&cluster_name(cluster)?)
-            }
-            None => Self::named(name),
-        };
-
-        host.check_destinations()?;
-        Ok(host)
-    }
-
     /// One table is several hosts if its name is a range.
     fn read(table: &Item, schedulers: &[&'static str]) -> Result<Vec<Self>, Error> {
         let mut shared = Self::named("");
@@ -261,7 +211,7 @@ impl Host {
     }
 
     /// Takes a setting that all the hosts of a table share.
-    fn set(&mut self, item: &Item, schedulers: &[&'static str]) -> Result<(), Error> {
+    pub(super) fn set(&mut self, item: &Item, schedulers: &[&'static str]) -> Result<(), Error> {
         match item.key.as_str() {
             "scheduler" => self.scheduler = SchedulerChoice::read(item, schedulers)?,
             "clusters" => self.clusters = Clusters::read(item)?,
@@ -281,7 +231,7 @@ impl Host {
         Ok(())
     }
 
-    fn check_destinations(&self) -> Result<(), String> {
+    pub(super) fn check_destinations(&self) -> Result<(), String> {
         for destination in &self.ssh {
             check_destination(destination)?;
         }
