@@ -9,6 +9,7 @@ mod facts;
 pub mod gpu;
 mod host;
 mod logs;
+mod other_schedulers;
 mod partial;
 pub mod quota;
 mod records;
