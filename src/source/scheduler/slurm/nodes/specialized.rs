@@ -11,9 +11,6 @@ use crate::{
 };
 use foldhash::HashMap;
 
-/// The whole records would be about a kilobyte for each node, so the host picks out three fields.
-const PICK_FIELDS: &str = "grep -a -o -E '^NodeName=[^ ]+| (CPUEfctv|MemSpecLimit)=[0-9]+'";
-
 #[derive(Default)]
 struct Specialization {
     memory_kept: Option<u64>,
@@ -25,17 +22,23 @@ struct Specialization {
 pub struct Specializations(HashMap<Text, Specialization>);
 
 impl Specializations {
-    /// Reads the fields of `scontrol show node`. `None` if there is no node among them.
-    pub fn parse(fields: &str) -> Option<Self> {
+    /// Reads `scontrol -o show node`. `None` if it lists no node.
+    pub fn parse(records: &str) -> Option<Self> {
         let mut nodes: Vec<(Text, Specialization)> = Vec::new();
 
-        let pairs = fields
-            .split_whitespace()
-            .filter_map(|field| field.split_once('='));
-        for (key, value) in pairs {
+        let words = records
+            .lines()
+            .flat_map(|line| line.split_whitespace().enumerate());
+        for (place, word) in words {
+            let Some((key, value)) = word.split_once('=') else {
+                continue;
+            };
+
             // The first value wins, as a later one is part of a reason or a comment.
             match (key, nodes.last_mut()) {
-                ("NodeName", _) => nodes.push((value.into(), Specialization::default())),
+                ("NodeName", _) if place == 0 => {
+                    nodes.push((value.into(), Specialization::default()))
+                }
                 ("MemSpecLimit", Some((_, node))) => {
                     node.memory_kept = node.memory_kept.or(units::parse_bytes(value, MIB));
                 }
@@ -69,9 +72,7 @@ impl Specializations {
 impl Slurm {
     pub(super) async fn read_specializations(&self) -> Result<Specializations> {
         let cluster = self.cluster_option();
-        let script = self.script(&format!(
-            "scontrol{cluster} -a -o show node | {PICK_FIELDS}"
-        ));
+        let script = self.script(&format!("scontrol{cluster} -a -o show node"));
         let command = Command::listing(script, "NodeName=");
         let output = succeeded("scontrol", self.shell.run(command).await)?;
 
