@@ -244,28 +244,30 @@ fn a_wrapper_may_drop_the_environment_and_add_its_own_lines() {
     }
 }
 
+/// Only the second cluster gathers what jobs use.
 #[test]
 fn a_jobs_use_includes_the_steps_from_before_the_span_that_is_asked_for() {
     let _turn = lab::turn();
-    let busy = "srun timeout 2 sh -c 'while :; do :; done'; sleep 15";
-    let job = SLURM.submit("early-step", ["-t 5", ""], busy);
-    until("its end", || SLURM.state(&job.id).is_empty());
+    let _undo = Undo("scancel -M sibling -n early-step".to_owned());
+    let body = "srun timeout 7 sha256sum /dev/zero; sleep 40";
+    let submit = "sbatch --parsable -M sibling -D /tmp -o /dev/null -t 5 -J early-step";
+    let id = SLURM.run(
+        "labuser1",
+        &format!("{submit} --wrap '{body}' | cut -d';' -f1"),
+    );
 
     let home = SLURM.user();
     let use_since = |span: &str| {
-        let history = format!("history --since {span} --filter id:{}", job.id);
+        let history = format!("history lab/sibling --since {span} --filter id:{id}");
         home.list(&history).lines("cpu_efficiency")
     };
-    until("its record", || {
-        use_since("1h") != ["null"] && use_since("1h").len() == 1
+    until("its end in accounting", || {
+        sh(&format!("sacct -M sibling -nP -o State -j {id}.batch")) == "COMPLETED"
+            && use_since("1h").len() == 1
     });
 
-    // The span must hold the job's end and not its busy step, however long the above has taken.
-    let ended = SLURM.run(
-        "root",
-        &format!("SLURM_TIME_FORMAT=%s sacct -nX -o End -j {}", job.id),
-    );
-    let ago = SLURM.run("root", &format!("echo $(($(date +%s) - {ended}))"));
-    let span = format!("{}s", ago.parse::<u64>().unwrap() + 10);
-    assert_eq!(use_since(&span), use_since("1h"));
+    // The span holds the job's end, and not its busy step.
+    let whole = use_since("1h");
+    assert!(whole[0].parse::<f64>().unwrap() > 0.01, "{whole:?}");
+    assert_eq!(use_since("35s"), whole);
 }
