@@ -6,6 +6,7 @@
 use crate::{
     model::{Text, Time},
     source::{Partial, records::Records},
+    transport::random_token,
 };
 use bstr::ByteSlice;
 
@@ -14,6 +15,12 @@ pub const NO_VALUE: u32 = u32::MAX - 1;
 
 /// The unit of a size that Slurm prints without one.
 pub const MIB: u64 = 1 << 20;
+
+/// A token for one call whose format is an argument. That shows in ps, so it must not be the
+/// shell's own token, which frames job names.
+pub fn public_token() -> String {
+    format!("~{}", &random_token()[..8])
+}
 
 /// A `-O` format with no widths, in which `token` ends every field.
 pub fn format(fields: &[&str], token: &str) -> String {

@@ -5,9 +5,9 @@ use crate::{
     model::{Job, Target, Time, units},
     source::{
         Error, HistoryQuery, Partial, Result,
-        scheduler::slurm::{Slurm, id, release::Release},
+        scheduler::slurm::{Slurm, fields, id, release::Release},
     },
-    transport::{Output, quote, random_token},
+    transport::{Output, quote},
 };
 use bstr::ByteSlice;
 use foldhash::HashSet;
@@ -191,8 +191,7 @@ impl Slurm {
     }
 
     async fn read_runs(&self, selection: &str) -> Result<Partial<Vec<Job>>> {
-        // The delimiter shows in ps, so it is used only once.
-        let token = format!("~{}", &random_token()[..8]);
+        let token = fields::public_token();
         let delimiter = quote(&token);
 
         // There is no `-X`, as the peak of memory is on the rows of the steps.

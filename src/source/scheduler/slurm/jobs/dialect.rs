@@ -12,7 +12,7 @@ use crate::{
         scheduler::slurm::{Slurm, complaints, fields, id},
         succeeded,
     },
-    transport::{Command, Output, quote, random_token},
+    transport::{Command, Output, quote},
 };
 use bstr::ByteSlice;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -187,8 +187,7 @@ impl Slurm {
     /// would have given. The format has `width` fields, and `§` stands for the token.
     async fn list_plainly(&self, squeue: &str, format: &str, width: usize) -> Result<Output> {
         loop {
-            // This token shows in ps, so it is used only once.
-            let token = format!("~{}", &random_token()[..8]);
+            let token = fields::public_token();
             let format = quote(&format.replace('§', &token));
 
             let is_task_by_task = self.squeue.cuts_ids.load(Ordering::Relaxed);

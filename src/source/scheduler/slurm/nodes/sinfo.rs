@@ -9,7 +9,7 @@ use crate::{
         scheduler::slurm::{Slurm, complaints, fields},
         succeeded,
     },
-    transport::{Command, quote, random_token},
+    transport::{Command, quote},
 };
 use std::{sync::atomic::Ordering, time::Duration};
 
@@ -49,7 +49,7 @@ impl Slurm {
             return Ok(None);
         }
 
-        let token = public_token();
+        let token = fields::public_token();
         let format = quote(&fields::format(&FIELDS, &token));
         let cluster = self.cluster_option();
         let command = format!("sinfo{cluster} -h -a -N -O {format}");
@@ -67,7 +67,8 @@ impl Slurm {
     }
 
     async fn old_nodes(&self) -> Result<Partial<Vec<Node>>> {
-        let token = &public_token();
+        // The format is an argument, as a site's wrapper may drop the environment.
+        let token = &fields::public_token();
         let format = quote(&OLD_FORMAT.replace('§', token));
         let cluster = self.cluster_option();
         let command = format!("sinfo{cluster} -h -a -N -o {format}");
@@ -86,10 +87,4 @@ impl Slurm {
         parse_old(&listing.stdout, &usage, token)
             .ok_or_else(|| self.unreadable("sinfo", &listing.stdout))
     }
-}
-
-/// The format is an argument, as a site's wrapper may drop the environment. So its token shows in
-/// ps, and must not be the one that frames job names.
-fn public_token() -> String {
-    format!("~{}", &random_token()[..6])
 }
