@@ -105,7 +105,7 @@ pub async fn read_name(shell: &Shell, cluster: Option<&str>) -> Result<Text> {
 }
 
 /// A value in `scontrol show config`. A key may carry an index, as in `SlurmctldHost[0]`.
-fn setting<'a>(config: &'a str, key: &str) -> Option<&'a str> {
+pub fn setting<'a>(config: &'a str, key: &str) -> Option<&'a str> {
     config.lines().find_map(|line| {
         let (name, value) = line.split_once('=')?;
         let without_index = name.trim().split('[').next()?;

@@ -2,7 +2,10 @@
 
 use crate::{
     model::Text,
-    source::{Error, Result, scheduler::slurm::Slurm},
+    source::{
+        Error, Result,
+        scheduler::slurm::{Slurm, cluster},
+    },
 };
 use std::time::Duration;
 
@@ -35,12 +38,7 @@ pub struct Config {
 impl Config {
     /// Reads `scontrol show config`.
     pub fn parse(text: &str) -> Option<Self> {
-        let value = |key| {
-            text.lines().find_map(|line| {
-                let (name, value) = line.split_once('=')?;
-                (name.trim() == key).then(|| value.trim())
-            })
-        };
+        let value = |key| cluster::setting(text, key);
         let lists = |key, word| {
             let list = value(key).unwrap_or_default();
             list.split(',').any(|item| item == word)
