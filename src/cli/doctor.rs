@@ -253,10 +253,7 @@ async fn check_clusters(checkup: &mut Checkup, session: &Session) {
     session.read_clusters().await;
     let snapshot = session.store.snapshot();
 
-    let clusters = snapshot.clusters.value.iter().flatten();
-    let hosts: Vec<_> = clusters
-        .map(|cluster| snapshot.host.on_cluster(cluster).name)
-        .collect();
+    let hosts = snapshot.other_cluster_hosts();
 
     if !hosts.is_empty() || trouble(&snapshot.clusters).is_some() {
         checkup.listing("clusters", &snapshot.clusters, |_| {

@@ -159,10 +159,7 @@ fn unlisted_clusters(snapshot: &Snapshot, listed: &[Arc<Snapshot>]) -> Option<St
         hosts.any(|host| host.name().eq_ignore_ascii_case(name))
     };
 
-    let clusters = snapshot.clusters.value.iter().flatten();
-    let mut names: Vec<_> = clusters
-        .map(|cluster| snapshot.host.on_cluster(cluster).name)
-        .collect();
+    let mut names = snapshot.other_cluster_hosts();
     names.retain(|name| !is_listed(name));
 
     let names = names.join(" ");

@@ -202,6 +202,14 @@ impl Snapshot {
         mine.chain(everyone.filter(|job| job.user != self.user))
     }
 
+    /// The name that each other cluster of its login has as a host.
+    pub fn other_cluster_hosts(&self) -> Vec<String> {
+        let clusters = self.clusters.value.iter().flatten();
+        clusters
+            .map(|cluster| self.host.on_cluster(cluster).name)
+            .collect()
+    }
+
     pub fn paths(&self) -> &[Storage] {
         self.storage.as_deref().map_or(&[], Vec::as_slice)
     }
