@@ -1,6 +1,6 @@
 //! The command line that gets a free GPU.
 
-use super::Queue;
+use super::{Queue, units};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -125,7 +125,7 @@ impl Offer<'_> {
     fn fill_part(&self, part: &str, gpus: GpuRequest) -> Option<String> {
         let count = gpus.count.to_string();
         let cores = self.cores.to_string();
-        let time = self.time.map(clock);
+        let time = self.time.map(units::clock);
 
         let plain = |value| Self::is_plain_word(value).then_some(value);
         let values = [
@@ -150,12 +150,6 @@ impl Offer<'_> {
         }
         Some(filled)
     }
-}
-
-/// `H:MM:SS`, which every scheduler reads alike.
-fn clock(seconds: u64) -> String {
-    let minutes = seconds % HOUR / MINUTE;
-    format!("{}:{minutes:02}:{:02}", seconds / HOUR, seconds % MINUTE)
 }
 
 #[cfg(test)]

@@ -189,6 +189,15 @@ pub fn parse_seconds(text: &str) -> Option<u64> {
     parse_clock(text).map(|seconds| seconds as u64)
 }
 
+/// A time limit in the form `168:00:00`, which every scheduler reads.
+pub fn clock(seconds: u64) -> String {
+    let hours = seconds / 3600;
+    let minutes = seconds / 60 % 60;
+    let seconds = seconds % 60;
+
+    format!("{hours}:{minutes:02}:{seconds:02}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

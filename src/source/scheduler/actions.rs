@@ -138,15 +138,6 @@ fn is_lost_answer(reason: &str) -> bool {
         .any(|sign| reason.contains(sign))
 }
 
-/// A time limit in the form `168:00:00`, which every scheduler reads.
-pub fn clock(seconds: u64) -> String {
-    let hours = seconds / 3600;
-    let minutes = seconds / 60 % 60;
-    let seconds = seconds % 60;
-
-    format!("{hours}:{minutes:02}:{seconds:02}")
-}
-
 /// A number that is digits and nothing else. `parse` alone would take a sign too.
 pub fn digits<T: std::str::FromStr>(text: &str) -> Option<T> {
     if !text.bytes().all(|byte| byte.is_ascii_digit()) {

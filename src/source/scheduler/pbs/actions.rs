@@ -1,10 +1,10 @@
 //! The commands that change a PBS job, and their refusals.
 
 use crate::{
-    model::{Action, ActionKind, Target, TaskSet, Text},
+    model::{Action, ActionKind, Target, TaskSet, Text, units},
     source::{
         Capabilities,
-        scheduler::actions::{ActionCommand, clock, digits, unsupported},
+        scheduler::actions::{ActionCommand, digits, unsupported},
     },
     transport::{Output, quote},
 };
@@ -89,7 +89,7 @@ pub fn command(action: Action, target: &Target) -> ActionCommand {
         Action::Release => "qrls".to_owned(),
         Action::Requeue => return Err("PBS lets only operators requeue a job".to_owned()),
         Action::Signal(signal) => format!("qsig -s SIG{signal}"),
-        Action::TimeLimit(seconds) => format!("qalter -l walltime={}", clock(seconds)),
+        Action::TimeLimit(seconds) => format!("qalter -l walltime={}", units::clock(seconds)),
         _ => return Err(unsupported("PBS", action)),
     };
 

@@ -2,10 +2,10 @@
 
 use super::{Slurm, id::target};
 use crate::{
-    model::{Action, ActionKind, Job, Target},
+    model::{Action, ActionKind, Job, Target, units},
     source::{
         Capabilities, Error, Result,
-        scheduler::actions::{ActionCommand, clock, unsupported},
+        scheduler::actions::{ActionCommand, unsupported},
     },
     transport::{Output, quote},
 };
@@ -40,7 +40,7 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
         Action::TimeLimit(seconds) => {
             format!(
                 "scontrol{cluster} update JobId={id} TimeLimit={}",
-                clock(seconds)
+                units::clock(seconds)
             )
         }
         _ => return Err(unsupported("Slurm", action)),
