@@ -3,14 +3,7 @@
 use crate::{
     app::dialogs::log_path::LogPathDialog,
     config::Role,
-    ui::{
-        area::{below, line},
-        canvas::Canvas,
-        widgets::{
-            field,
-            popup::{self, Room},
-        },
-    },
+    ui::{canvas::Canvas, widgets::field},
 };
 use ratatui::layout::Rect;
 
@@ -24,11 +17,5 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &LogPathDialog) {
     let title = format!("Path of the {stream} of {}", dialog.job.id);
     let help = canvas.wrapped(HELP, CELLS, Role::Muted);
 
-    let room = Room {
-        cells: CELLS,
-        lines: 1 + help.len(),
-    };
-    let inner = popup::open(canvas, area, room, &title);
-    field::draw(canvas, line(inner, 0), field::PROMPT, &dialog.input);
-    canvas.lines(below(inner, 1), &help);
+    field::draw_in_popup(canvas, area, CELLS, &title, &dialog.input, &help);
 }

@@ -4,14 +4,7 @@ use crate::{
     app::dialogs::parameter::{Parameter, ParameterDialog},
     config::Role,
     model::text,
-    ui::{
-        area::{below, line},
-        canvas::Canvas,
-        widgets::{
-            field,
-            popup::{self, Room},
-        },
-    },
+    ui::{canvas::Canvas, widgets::field},
 };
 use ratatui::layout::Rect;
 
@@ -30,11 +23,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ParameterDialog) {
         _ => text::count(jobs.iter().map(|job| job.tasks).sum::<u64>(), "job"),
     };
 
-    let room = Room {
-        cells: CELLS,
-        lines: 1 + advice.len(),
-    };
-    let inner = popup::open(canvas, area, room, &format!("{title} for {whom}"));
-    field::draw(canvas, line(inner, 0), field::PROMPT, &dialog.input);
-    canvas.lines(below(inner, 1), &advice);
+    let title = format!("{title} for {whom}");
+    field::draw_in_popup(canvas, area, CELLS, &title, &dialog.input, &advice);
 }

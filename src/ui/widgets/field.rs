@@ -3,8 +3,9 @@
 use crate::{
     config::Role,
     ui::{
-        area::{left, right_of},
-        canvas::Canvas,
+        area::{below, left, line, right_of},
+        canvas::{Canvas, Spans},
+        widgets::popup::{self, Room},
     },
 };
 use ratatui::{layout::Rect, style::Style};
@@ -12,6 +13,25 @@ use tui_input::Input;
 
 /// What stands before the field of a dialog.
 pub const PROMPT: &str = "› ";
+
+/// A box of `cells` that holds the field, with lines of `advice` under it.
+pub fn draw_in_popup(
+    canvas: &mut Canvas,
+    area: Rect,
+    cells: usize,
+    title: &str,
+    input: &Input,
+    advice: &[Spans],
+) {
+    let room = Room {
+        cells,
+        lines: 1 + advice.len(),
+    };
+    let inner = popup::open(canvas, area, room, title);
+
+    draw(canvas, line(inner, 0), PROMPT, input);
+    canvas.lines(below(inner, 1), advice);
+}
 
 pub fn draw(canvas: &mut Canvas, area: Rect, prompt: &str, input: &Input) {
     canvas.put(area, &canvas.text(prompt, Role::Accent));
