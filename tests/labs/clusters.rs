@@ -2,27 +2,25 @@
 
 use crate::{
     common::{sh, until},
-    lab::{self, Job, Log, SLURM, Undo},
+    lab::{self, Job, Log, SLURM},
 };
 
 /// A waiting job `near` on the login's own cluster, and a held job `far` of the same id on `sibling`.
-pub fn colliding_jobs() -> (Job, Undo) {
-    let undo = Undo("scancel -M sibling -n far".to_owned());
-    let submit = "sbatch --parsable -M sibling -D /tmp -J far -H --wrap true | cut -d';' -f1";
-    let next_far = || SLURM.run("labuser1", submit).parse::<u64>().unwrap();
+pub fn colliding_jobs() -> (Job, Job) {
+    let next_far = || lab::submit_to_sibling("far", "-H", "true");
+    let number = |job: &Job| job.id.parse::<u64>().unwrap();
 
     // Whichever cluster is behind uses up ids until the two meet.
     let mut near = SLURM.submit_waiting("near");
     let mut far = next_far();
-    while near.id != far.to_string() {
-        if near.id.parse::<u64>().unwrap() < far {
+    while near.id != far.id {
+        if number(&near) < number(&far) {
             near = SLURM.submit_waiting("near");
         } else {
-            sh(&format!("scancel -M sibling {far}"));
             far = next_far();
         }
     }
-    (near, undo)
+    (near, far)
 }
 
 fn controller(folder: &str) -> String {

@@ -210,9 +210,7 @@ fn another_clusters_node_is_read_through_the_job_and_never_by_ssh() {
     let dialled = SLURM.run("labuser1", "mktemp -p $PWD");
     lab::stand_in("login", "ssh", &format!("echo $@ >>{dialled}; exit 255"));
 
-    let _undo = lab::Undo("scancel -M sibling -n far-gpu".to_owned());
-    let submit = "sbatch -M sibling -D /tmp -o /dev/null -J far-gpu -t 10 --gres=gpu:1";
-    SLURM.run("labuser1", &format!("{submit} --wrap 'sleep 600'"));
+    let _job = lab::submit_to_sibling("far-gpu", "-o /dev/null -t 10 --gres=gpu:1", "sleep 600");
     until("its start", || {
         SLURM.run("root", "squeue -M sibling -h -n far-gpu -o %T") == "RUNNING"
     });

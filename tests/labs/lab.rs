@@ -140,6 +140,20 @@ pub struct Job {
     _cancel: Undo,
 }
 
+/// Submits as labuser1 to `sibling`, the second cluster behind [`SLURM`]'s login.
+pub fn submit_to_sibling(name: &str, options: &str, body: &str) -> Job {
+    let body = shlex::try_quote(body).unwrap();
+    let submit = format!("sbatch --parsable -M sibling -D /tmp -J {name} {options} --wrap {body}");
+
+    let id = SLURM.run("labuser1", &format!("{submit} | cut -d';' -f1"));
+    assert!(id.parse::<u64>().is_ok(), "{name} was not submitted");
+
+    Job {
+        _cancel: Undo(format!("scancel -M sibling {id}")),
+        id,
+    }
+}
+
 impl Cluster {
     pub fn folder(self) -> PathBuf {
         match self {

@@ -248,13 +248,9 @@ fn a_wrapper_may_drop_the_environment_and_add_its_own_lines() {
 #[test]
 fn a_jobs_use_includes_the_steps_from_before_the_span_that_is_asked_for() {
     let _turn = lab::turn();
-    let _undo = Undo("scancel -M sibling -n early-step".to_owned());
     let body = "srun timeout 7 sha256sum /dev/zero; sleep 40";
-    let submit = "sbatch --parsable -M sibling -D /tmp -o /dev/null -t 5 -J early-step";
-    let id = SLURM.run(
-        "labuser1",
-        &format!("{submit} --wrap '{body}' | cut -d';' -f1"),
-    );
+    let job = lab::submit_to_sibling("early-step", "-o /dev/null -t 5", body);
+    let id = &job.id;
 
     let home = SLURM.user();
     let use_since = |span: &str| {
