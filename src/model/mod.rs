@@ -5,6 +5,7 @@ mod array_progress;
 mod availability;
 mod cause;
 mod choice;
+mod command_line;
 mod details;
 mod efficiency;
 mod entry;
@@ -19,6 +20,7 @@ mod inventory;
 mod job;
 mod job_index;
 pub mod log;
+mod modification;
 mod node;
 mod offer;
 mod port;
@@ -26,11 +28,13 @@ mod prerequisite;
 mod queue;
 mod quota;
 mod recent;
+mod request;
 mod scan;
 mod selection;
 mod servers;
 mod shortlist;
 mod situation;
+mod submission;
 mod survey;
 mod target;
 mod tasks;
@@ -46,6 +50,7 @@ pub use array_progress::{ArrayProgress, FailureGroup, TaskCounts, TaskSpan};
 pub use availability::Availability;
 pub use cause::{Cause, Causes, LogFinding};
 pub use choice::one_of;
+pub use command_line::CommandLine;
 pub use details::{Dependency, Details, Document, Logs};
 pub use efficiency::Efficiency;
 pub use entry::NoEntry;
@@ -58,6 +63,7 @@ pub use identity::{HostId, JobKey, Origin};
 pub use inventory::{GpuPool, Holding, Inventory};
 pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Placement, RunTime};
 pub use job_index::JobIndex;
+pub use modification::{ModifyCommands, WaitingJob};
 pub use node::{GpuGroup, Node, NodeState, Nodes, QueueInstance};
 pub use offer::{GpuRequest, Offer};
 pub use port::{
@@ -71,12 +77,17 @@ pub use queue::{
 };
 pub use quota::{Grace, Measure, Quota, QuotaState, Scope, Usage};
 pub use recent::{Endings, Recent};
+pub use request::{Change, Field, JobRequest, Objection, Resources};
 pub use scan::{
     Amount, Counted, Entry, EntryKind, Folder, FolderTree, KnownFolder, Scan, ScanEnd, spelled_out,
 };
 pub use selection::{Resolved, SelectedJob, Selection};
 pub use servers::{Servers, without_server};
 pub use shortlist::Shortlist;
+pub use submission::{
+    FileState, Rerun, Script, ScriptChoice, ScriptFile, Submission, SubmitCommand, SubmitCommands,
+    Submitted, Words,
+};
 pub use survey::{MachineTelemetry, Survey};
 pub use target::Target;
 pub use tasks::{TaskMask, TaskSet};

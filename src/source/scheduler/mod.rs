@@ -14,8 +14,8 @@ pub use kind::{Found, SchedulerKind, VersionAnswer};
 
 use super::{Error, Partial, Result, processes::JobMarks};
 use crate::model::{
-    Action, ActionKind, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text,
-    Time, UsageReading,
+    Action, ActionKind, CommandLine, Details, Document, Job, Node, Outcome, Placement, Queues,
+    Submission, Submitted, Target, Text, Time, UsageReading, WaitingJob,
 };
 use crate::transport::JobStep;
 use async_trait::async_trait;
@@ -207,6 +207,44 @@ pub trait Scheduler: Send + Sync {
     }
 
     async fn document(&self, job: &Job, which: Document) -> Result<String>;
+
+    /// How `job`, which is the user's own, was submitted. It may have ended and left the queue.
+    async fn submission(&self, _job: &Job) -> Result<Submission> {
+        Err(self.cannot("submit a job again"))
+    }
+
+    /// Runs a line from a [`Submission`]'s writer, once.
+    async fn submit(&self, _line: &CommandLine) -> Submitted {
+        Submitted::Refused(self.cannot("submit a job").to_string())
+    }
+
+    /// The commands that make `dependent` wait for the jobs with the ids `new` in place of `old`,
+    /// and keep its other dependencies.
+    async fn repointing(
+        &self,
+        _dependent: &Job,
+        _old: &Job,
+        _new: &[Text],
+    ) -> Result<Vec<CommandLine>> {
+        Err(self.cannot("change a job's dependencies"))
+    }
+
+    /// The present request of each target, read afresh.
+    async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {
+        vec![Err(self.cannot("change a waiting job")); targets.len()]
+    }
+
+    /// Runs lines from a [`WaitingJob`]'s writer or from [`Self::repointing`], once. One outcome
+    /// for each, where `Done` means only that the scheduler did not object.
+    async fn send_changes(&self, lines: &[CommandLine]) -> Vec<Outcome> {
+        let reason = self.cannot("change a waiting job").to_string();
+        vec![Outcome::Refused(reason); lines.len()]
+    }
+
+    /// The error for a `deed` that hpctop has no command for on this scheduler.
+    fn cannot(&self, deed: &str) -> Error {
+        Error::Unsupported(format!("hpctop cannot {deed} on {}", self.info().name))
+    }
 }
 
 /// The other clusters that a scheduler's tools reach from the same login.

@@ -1,0 +1,24 @@
+//! A waiting job whose request can be changed in place.
+
+use super::{Change, CommandLine, JobRequest, Objection, Target};
+use std::{fmt::Debug, sync::Arc};
+
+/// Writes a scheduler's commands for one waiting job. It does no I/O, so a form can call it on
+/// every key.
+pub trait ModifyCommands: Debug + Send + Sync {
+    /// The commands that make `change` and keep all else, in the order to send them.
+    fn commands(&self, change: &Change) -> Result<Vec<CommandLine>, Objection>;
+}
+
+#[derive(Debug, Clone)]
+pub struct WaitingJob {
+    pub target: Target,
+    pub request: JobRequest,
+    pub writer: Arc<dyn ModifyCommands>,
+}
+
+impl PartialEq for WaitingJob {
+    fn eq(&self, other: &Self) -> bool {
+        self.target == other.target && self.request == other.request
+    }
+}
