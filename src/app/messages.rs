@@ -16,6 +16,34 @@ pub struct Message {
     pub text: String,
 }
 
+/// Something to say, and in which colour.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Remark {
+    pub text: String,
+    pub role: Role,
+}
+
+impl Remark {
+    pub fn new(text: impl Into<String>, role: Role) -> Self {
+        Self {
+            text: text.into(),
+            role,
+        }
+    }
+
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::new(text, Role::Muted)
+    }
+
+    pub fn warning(text: impl Into<String>) -> Self {
+        Self::new(text, Role::Warning)
+    }
+
+    pub fn bad(text: impl Into<String>) -> Self {
+        Self::new(text, Role::Bad)
+    }
+}
+
 #[derive(Default)]
 pub struct Messages {
     /// The line that shows for a while.

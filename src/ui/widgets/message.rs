@@ -1,30 +1,14 @@
 //! A message in the middle of a pane that has nothing else to show.
 
-use crate::{
-    config::Role,
-    ui::{
-        area::{line, right_of},
-        canvas::{Canvas, Spans, width},
-    },
+pub use crate::app::messages::Remark;
+
+use crate::ui::{
+    area::{line, right_of},
+    canvas::{Canvas, Spans, width},
 };
 use ratatui::layout::Rect;
 
 const MOST_CELLS: usize = 90;
-
-/// Something to say, and in which colour.
-pub struct Remark {
-    pub text: String,
-    pub role: Role,
-}
-
-impl Remark {
-    pub fn new(text: impl Into<String>, role: Role) -> Self {
-        Self {
-            text: text.into(),
-            role,
-        }
-    }
-}
 
 /// `paragraphs`, as they are wrapped in `area`.
 pub fn lines(canvas: &Canvas, area: Rect, paragraphs: &[Remark]) -> Vec<Spans> {
