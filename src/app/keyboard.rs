@@ -48,8 +48,9 @@ impl App {
     pub fn on_paste(&mut self, text: &str) {
         if self.logins.is_open() {
             input_field::paste(&mut self.logins.answer, text);
-        } else if let Some(field) = self.modal().and_then(Modal::field) {
-            input_field::paste(field, text);
+        } else if let Some(modal) = self.modal() {
+            modal.paste(text);
+            self.settle_modal();
         } else if let Some(line) = &mut self.input_line {
             input_field::paste(line, text);
 
@@ -112,7 +113,11 @@ impl App {
 
         let dialog = self.dialogs.last_mut();
         match dialog.and_then(|dialog| dialog.get_mut().as_modal()) {
-            Some(_) if key.code == KeyCode::Esc => self.close_dialog(),
+            Some(modal) if key.code == KeyCode::Esc => {
+                if !modal.step_back() {
+                    self.close_dialog();
+                }
+            }
             Some(modal) => modal.on_key(key, timing, &mut self.shared),
             None => {
                 if let Some(verb) = self.shared.config.keys.verb(key) {

@@ -7,6 +7,7 @@ pub mod attention;
 pub mod dialogs;
 pub mod drawn;
 mod effect;
+pub mod form;
 pub mod handler;
 mod haste;
 mod input_field;
@@ -194,6 +195,7 @@ impl App {
                 Command::Jump(topic) => self.jump_to(&topic),
                 Command::Open(dialog) => self.open_dialog(*dialog),
                 Command::CloseDialog => self.close_dialog(),
+                Command::AskAnew => self.keyboard.haste.forget_dialog(),
                 Command::Type(text) => self.input_line = Some(Input::new(text)),
                 Command::Perform(verb) => self.perform(verb),
                 Command::Run(command) => verbs::command::begin(self, command),
@@ -210,6 +212,15 @@ impl App {
             view.settle(&mut self.shared);
         }
         self.settle_inspector();
+        self.settle_modal();
+    }
+
+    fn settle_modal(&mut self) {
+        let dialog = self.dialogs.last_mut();
+
+        if let Some(modal) = dialog.and_then(|dialog| dialog.get_mut().as_modal()) {
+            modal.settle(&self.shared);
+        }
     }
 }
 

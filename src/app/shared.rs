@@ -33,6 +33,8 @@ pub enum Command {
     Jump(Topic),
     Open(Box<AnyDialog>),
     CloseDialog,
+    /// The open dialog has a new question, which no key answers until it has been drawn.
+    AskAnew,
     /// Opens the input line with this text, for a filter or a search.
     Type(String),
     Perform(Verb),

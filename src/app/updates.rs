@@ -57,6 +57,8 @@ impl App {
             Update::Outcomes(ticket, outcomes) => self.on_outcomes(ticket, outcomes),
             Update::Answer(ticket, answer) => self.on_answer(Asked { host, ticket }, answer),
         }
+
+        self.settle_modal();
     }
 
     /// The work that brings every table's rows up to date, if there is any. Run it on another

@@ -11,7 +11,7 @@ use crate::{
     model::{Action, SelectedJob},
 };
 
-pub(super) const TOO_QUICK: &str =
+pub(in crate::app) const TOO_QUICK: &str =
     "that y came too quickly to be an answer. Press it again to go ahead";
 
 /// Fixed when the dialog opens: no refresh changes what `y` does.

@@ -24,6 +24,7 @@ pub use page::{Fetched, Scroll};
 
 use super::{
     handler::{Dispatch, Hint, hint},
+    input_field,
     movement::Movement,
     shared::{Asked, Shared},
     subject::Subject,
@@ -150,6 +151,20 @@ pub trait Modal {
     fn field(&mut self) -> Option<&mut Input> {
         None
     }
+
+    fn paste(&mut self, text: &str) {
+        if let Some(field) = self.field() {
+            input_field::paste(field, text);
+        }
+    }
+
+    /// Takes Esc, if it has an earlier step to go back to. Says whether it had.
+    fn step_back(&mut self) -> bool {
+        false
+    }
+
+    /// Brings up to date whatever follows from `shared`. It is called after every event.
+    fn settle(&mut self, _shared: &Shared) {}
 }
 
 /// Whether a person can have meant a key as the answer to the dialog on screen.

@@ -1,0 +1,239 @@
+//! The form in which a job's request is edited, then asked about, and then sent.
+//!
+//! A dialog holds a [`Form`] and implements [`FormDialog`]. After every event it makes the
+//! [`Content`] anew. The form keeps what is typed apart from that, and takes no new content while
+//! it asks, so `y` sends the commands that are on screen.
+
+mod content;
+mod entries;
+
+pub use content::{Content, Plan, Row};
+pub use entries::Entries;
+
+use super::{
+    dialogs::{Modal, Scroll, Timing, confirm::TOO_QUICK},
+    messages::Remark,
+    movement::Movement,
+    shared::{Command, Shared},
+};
+use crate::{
+    config::{Key, Role},
+    model::{Field, Objection},
+};
+use crossterm::event::KeyCode;
+use std::collections::BTreeMap;
+
+/// A dialog that is a form. This makes it [`Modal`].
+pub trait FormDialog {
+    /// All that it needs to send the commands.
+    type Order: Clone;
+
+    fn form(&mut self) -> &mut Form<Self::Order>;
+
+    /// It is called after every event, so it must not walk all jobs.
+    fn content(&self, shared: &Shared) -> Content<Self::Order>;
+
+    /// The user has said yes. The form waits for [`Form::reopen`] or [`Form::finish`], unless the
+    /// dialog closes. Esc can close it meanwhile, so the outcome must not depend on it.
+    fn send(&mut self, order: Self::Order, shared: &mut Shared);
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Stage {
+    Editing,
+    Asking,
+    /// With what is going on.
+    Sending(String),
+    /// Nothing more can be sent.
+    Finished,
+}
+
+pub struct Form<O> {
+    pub content: Content<O>,
+    pub entries: Entries,
+    pub stage: Stage,
+    /// What came of the last sending.
+    pub outcome: Vec<Remark>,
+    /// Of the page that shows once the editing is over.
+    pub scroll: Scroll,
+}
+
+impl<O> Form<O> {
+    pub fn new(focus: Field) -> Self {
+        Self {
+            content: Content::default(),
+            entries: Entries::new(focus),
+            stage: Stage::Editing,
+            outcome: Vec::new(),
+            scroll: Scroll::default(),
+        }
+    }
+
+    /// What the user has put in `field`, which may be nothing. `None` if it is untouched.
+    pub fn typed(&self, field: Field) -> Option<&str> {
+        self.all_typed().get(&field).map(String::as_str)
+    }
+
+    pub fn all_typed(&self) -> &BTreeMap<Field, String> {
+        self.entries.typed()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        matches!(self.content.plan, Plan::Ready { .. })
+    }
+
+    pub fn objection(&self) -> Option<&Objection> {
+        match &self.content.plan {
+            Plan::Objection(objection) => Some(objection),
+            Plan::Waiting(_) | Plan::Ready { .. } => None,
+        }
+    }
+
+    /// Says what is going on, while it is being sent.
+    pub fn report_progress(&mut self, text: impl Into<String>) {
+        if let Stage::Sending(progress) = &mut self.stage {
+            *progress = text.into();
+        }
+    }
+
+    /// Goes back to editing, with all that was typed, and shows why.
+    pub fn reopen(&mut self, outcome: Vec<Remark>) {
+        self.stage = Stage::Editing;
+        self.outcome = outcome;
+    }
+
+    /// Shows `outcome` until the user closes the form.
+    pub fn finish(&mut self, outcome: Vec<Remark>) {
+        self.stage = Stage::Finished;
+        self.outcome = outcome;
+        self.scroll = Scroll::default();
+    }
+
+    pub fn focused_row(&self) -> Option<&Row> {
+        self.content.rows.get(self.focused_place()?)
+    }
+
+    pub fn focused_place(&self) -> Option<usize> {
+        let mut rows = self.content.rows.iter();
+
+        rows.position(|row| row.field == self.entries.focus())
+    }
+
+    fn edit(&mut self, key: Key, shared: &mut Shared) {
+        let Some(place) = self.focused_place() else {
+            return;
+        };
+        let rows = &self.content.rows;
+        let last = rows.len() - 1;
+
+        let next = match key.code {
+            KeyCode::Enter => return self.ask(shared),
+            KeyCode::Down | KeyCode::Tab => (place + 1) % rows.len(),
+            KeyCode::Up | KeyCode::BackTab => place.checked_sub(1).unwrap_or(last),
+            KeyCode::PageUp => 0,
+            KeyCode::PageDown => last,
+            _ => return self.entries.on_key(&rows[place], key),
+        };
+
+        self.entries.move_to(rows[next].field);
+    }
+
+    /// Goes to the question, or else to the field that is in the way.
+    fn ask(&mut self, shared: &mut Shared) {
+        let focus = self.entries.focus();
+
+        match &self.content.plan {
+            Plan::Waiting(_) => {
+                shared.say(Role::Waiting, "not yet: the command is still to come");
+            }
+            Plan::Objection(objection) => {
+                let mut fields = self.content.rows.iter().map(|row| row.field);
+                let at_fault = fields.find(|&field| objection.field == Some(field));
+
+                self.entries.move_to(at_fault.unwrap_or(focus));
+            }
+            Plan::Ready { .. } => {
+                self.entries.move_to(focus);
+                self.stage = Stage::Asking;
+                self.scroll = Scroll::default();
+                shared.command(Command::AskAnew);
+            }
+        }
+    }
+
+    fn scroll_by(&mut self, key: Key, shared: &Shared) {
+        if let Some(movement) = shared.config.keys.verb(key).and_then(Movement::of) {
+            self.scroll.apply(movement, shared);
+        }
+    }
+}
+
+impl<O: Clone> Form<O> {
+    /// Returns the order when the user has confirmed it.
+    fn on_key(&mut self, key: Key, timing: Timing, shared: &mut Shared) -> Option<O> {
+        match (&self.stage, key.typed()) {
+            (Stage::Editing, _) => self.edit(key, shared),
+            (Stage::Asking, Some('y' | 'Y')) if timing == Timing::Deliberate => {
+                return self.confirm();
+            }
+            (Stage::Asking, Some('y' | 'Y')) => shared.say(Role::Waiting, TOO_QUICK),
+            (Stage::Asking, Some('n' | 'N')) => self.stage = Stage::Editing,
+            (Stage::Finished, _) if key.code == KeyCode::Enter => {
+                shared.command(Command::CloseDialog);
+            }
+            _ => self.scroll_by(key, shared),
+        }
+
+        None
+    }
+
+    fn confirm(&mut self) -> Option<O> {
+        let Plan::Ready { order, .. } = &self.content.plan else {
+            return None;
+        };
+
+        self.stage = Stage::Sending("Sending…".to_owned());
+        self.outcome.clear();
+
+        Some(order.clone())
+    }
+}
+
+impl<D: FormDialog> Modal for D {
+    fn on_key(&mut self, key: Key, timing: Timing, shared: &mut Shared) {
+        if let Some(order) = self.form().on_key(key, timing, shared) {
+            self.send(order, shared);
+        }
+    }
+
+    fn step_back(&mut self) -> bool {
+        let form = self.form();
+        if form.stage != Stage::Asking {
+            return false;
+        }
+
+        form.stage = Stage::Editing;
+        true
+    }
+
+    fn paste(&mut self, text: &str) {
+        let form = self.form();
+
+        if form.stage == Stage::Editing
+            && let Some(place) = form.focused_place()
+        {
+            form.entries.paste(&form.content.rows[place], text);
+        }
+    }
+
+    fn settle(&mut self, shared: &Shared) {
+        if self.form().stage != Stage::Editing {
+            return;
+        }
+
+        let content = self.content(shared);
+        let form = self.form();
+        form.entries.follow(&content.rows);
+        form.content = content;
+    }
+}
