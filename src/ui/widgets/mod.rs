@@ -4,6 +4,7 @@ pub mod chart;
 pub mod field;
 pub mod folder;
 pub mod folder_map;
+pub mod form;
 pub mod forward;
 pub mod gauge;
 pub mod gpu_chart;

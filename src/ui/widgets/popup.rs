@@ -23,6 +23,17 @@ pub fn cells_within(area: Rect, most: usize) -> usize {
 
 /// Draws a box in the middle of `area`. Returns the room inside, which may be less than `wanted`.
 pub fn open(canvas: &mut Canvas, area: Rect, wanted: Room, title: &str) -> Rect {
+    open_with_notes(canvas, area, wanted, title, &[])
+}
+
+/// As [`open`], with `notes` after the title.
+pub fn open_with_notes(
+    canvas: &mut Canvas,
+    area: Rect,
+    wanted: Room,
+    title: &str,
+    notes: &[Span<'static>],
+) -> Rect {
     let width = fit(wanted.cells + usize::from(FRAME_CELLS), area.width);
     let height = fit(wanted.lines + usize::from(FRAME_LINES), area.height);
     let popup = Rect {
@@ -34,7 +45,7 @@ pub fn open(canvas: &mut Canvas, area: Rect, wanted: Room, title: &str) -> Rect 
 
     erase_straddlers(canvas, popup);
     canvas.clear(popup);
-    canvas.frame(popup, title, &[], true)
+    canvas.frame(popup, title, notes, true)
 }
 
 /// Takes all the room if just one cell would be spare, as that would show only a stray border.

@@ -1,0 +1,98 @@
+//! The form in which a job's request is edited and confirmed.
+
+mod editing;
+mod prose;
+mod review;
+mod rows;
+
+use super::popup;
+use crate::{
+    app::form::{Form, Stage},
+    config::Role,
+    model::text,
+    ui::{
+        area::lower_border,
+        canvas::{Canvas, Spans},
+    },
+};
+use ratatui::layout::Rect;
+
+const MOST_CELLS: usize = 104;
+/// What a box usually needs under its fields. It goes by this to find its place.
+const USUAL_LINES_UNDER: usize = 12;
+const BORDER_LINES: usize = 2;
+const LINE_BREAK: &str = "↵";
+
+pub fn draw<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>) {
+    let frame = Frame {
+        area,
+        cells: popup::cells_within(area, MOST_CELLS),
+    };
+
+    match form.stage {
+        Stage::Editing => editing::draw(canvas, &frame, form),
+        Stage::Asking | Stage::Sending(_) | Stage::Finished => review::draw(canvas, &frame, form),
+    }
+}
+
+/// The box of a form.
+struct Frame {
+    /// What it lies over.
+    area: Rect,
+    /// The width inside.
+    cells: usize,
+}
+
+impl Frame {
+    fn most_lines(&self) -> usize {
+        usize::from(self.area.height).saturating_sub(BORDER_LINES)
+    }
+
+    /// Draws it around `lines`, and returns the room inside. It grows downwards while it can, so
+    /// that the fields stay in their places as notes arrive.
+    fn open<O>(&self, canvas: &mut Canvas, form: &Form<O>, lines: usize) -> Rect {
+        let content = &form.content;
+        let lines = lines.min(self.most_lines());
+
+        let usual_lines = content.rows.len() + USUAL_LINES_UNDER;
+        let usual_top = self.most_lines().saturating_sub(usual_lines) / 2;
+        let top = usual_top.min(self.most_lines() - lines);
+
+        let strip = Rect {
+            y: self.area.y + top as u16,
+            height: (lines + BORDER_LINES) as u16,
+            ..self.area
+        };
+        let room = popup::Room {
+            cells: self.cells,
+            lines,
+        };
+        let subtitles = content.subtitles.iter();
+        let subtitles: Spans = subtitles
+            .map(|note| canvas.span(&note.text, note.role))
+            .collect();
+
+        popup::open_with_notes(canvas, strip, room, &content.title, &subtitles)
+    }
+
+    /// Names `keys` on the lower border. Where messages would cover that, they go in the footer
+    /// right under it, which a form leaves empty.
+    fn put_keys(&self, canvas: &mut Canvas, inner: Rect, keys: &[(&str, &str)]) {
+        let mut place = lower_border(inner);
+        if place.bottom() == self.area.bottom() {
+            place.y += 1;
+        }
+
+        let mut spans = Spans::new();
+        for (key, meaning) in keys {
+            spans.push(canvas.span(format!(" {key}"), Role::Accent));
+            spans.push(canvas.span(format!(" {meaning} "), Role::Muted));
+        }
+        canvas.put_over(place, &spans);
+    }
+}
+
+/// `text` on one line, with a character for each of its own.
+fn visible(text: &str) -> String {
+    text::clean(&text.replace('\n', LINE_BREAK)).into_owned()
+}

@@ -1,0 +1,175 @@
+//! A form's fields, a line each: the name, the value, and what to know of it.
+
+use super::visible;
+use crate::{
+    app::form::{Form, Row, Stage},
+    config::Role,
+    model::{Field, text},
+    ui::{
+        area::{left, right_of},
+        canvas::{Canvas, Spans, width},
+        widgets::field,
+    },
+};
+use ratatui::{layout::Rect, style::Style};
+use tui_input::Input;
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
+
+/// The mark, the longest name, and the spaces after each.
+pub const NAME_CELLS: usize = 13;
+/// A longer value pushes its own remarks along.
+const VALUE_CELLS: usize = 16;
+/// Between a value and its remarks. The first holds the cursor, or the arrow of a choice.
+const GAP: usize = 3;
+
+pub fn label(field: Field) -> String {
+    match field {
+        Field::Cpus => "CPUs".to_owned(),
+        Field::Gpus => "GPUs".to_owned(),
+        _ => text::capitalized(field.into()),
+    }
+}
+
+/// Whether the field holds something else than the job has.
+pub fn is_changed<O>(form: &Form<O>, row: &Row) -> bool {
+    let text = form.entries.text(row);
+
+    text != row.present.as_deref().unwrap_or(&row.value)
+}
+
+pub fn line<O>(canvas: &Canvas, form: &Form<O>, row: &Row, cells: usize) -> Spans {
+    let mut spans = name(canvas, form, row);
+
+    let value = value(canvas, form, row);
+    let padding = VALUE_CELLS.saturating_sub(width(&value)) + GAP;
+    spans.extend(value);
+
+    // A remark that is cut to a few letters says nothing.
+    const LEAST_REMARK_CELLS: usize = 10;
+    let remarks = remarks(canvas, form, row);
+    let room = cells.saturating_sub(width(&spans) + padding);
+    if !remarks.is_empty() && room >= width(&remarks).min(LEAST_REMARK_CELLS) {
+        spans.push(canvas.span(" ".repeat(padding), Role::Text));
+        spans.extend(remarks);
+    }
+
+    spans
+}
+
+/// Draws over the value of the focused `row`, whose [`line`] is in `area`.
+pub fn draw_focus<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>, row: &Row) {
+    let entries = &form.entries;
+    if entries.is_locked(row) {
+        return;
+    }
+
+    let text = entries.text(row);
+    let value_cells = width(&value(canvas, form, row)).max(VALUE_CELLS);
+    let place = left(right_of(area, NAME_CELLS), value_cells + 1);
+
+    if entries.is_selected(row) && !text.is_empty() {
+        canvas.highlight(place, Role::Cursor);
+    } else {
+        let input = entries.input(row);
+        let shown = Input::new(visible(text)).with_cursor(input.cursor());
+
+        if !text.is_empty() {
+            canvas.clear(place);
+        }
+        canvas.buffer.set_style(place, Style::new().underlined());
+        field::draw(canvas, place, "", &shown);
+    }
+
+    if entries.is_choosing(row) {
+        let before = left(right_of(area, NAME_CELLS - 1), 1);
+        let after = left(right_of(area, NAME_CELLS + value_cells + 1), 1);
+
+        canvas.put(before, &canvas.text("←", Role::Accent));
+        canvas.put(after, &canvas.text("→", Role::Accent));
+    }
+}
+
+fn has_focus<O>(form: &Form<O>, row: &Row) -> bool {
+    form.stage == Stage::Editing && form.entries.focus() == row.field
+}
+
+/// What is half typed is not yet wrong.
+pub fn is_at_fault<O>(form: &Form<O>, field: Field) -> bool {
+    let is_named = form.objection().and_then(|objection| objection.field) == Some(field);
+    let is_being_typed = form.entries.focus() == field && form.entries.is_typing();
+
+    is_named && !is_being_typed
+}
+
+fn name<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
+    let (mark, role) = if is_at_fault(form, row.field) {
+        ("✗", Role::Bad)
+    } else if has_focus(form, row) {
+        ("›", Role::Accent)
+    } else {
+        (" ", Role::Muted)
+    };
+    let cells = NAME_CELLS - 2;
+
+    canvas.text(format!("{mark} {:cells$}", label(row.field)), role)
+}
+
+fn value<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
+    // No screen is wider, and a list of tasks can be far longer.
+    const MOST_CELLS: usize = 300;
+    let (text, _) = form.entries.text(row).unicode_truncate(MOST_CELLS);
+
+    if text.is_empty() {
+        return canvas.text(&row.placeholder, Role::Muted);
+    }
+
+    let role = if form.entries.is_locked(row) {
+        Role::Muted
+    } else if is_changed(form, row) {
+        Role::Accent
+    } else {
+        Role::Text
+    };
+    canvas.text(visible(text), role)
+}
+
+fn remarks<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
+    let mut remarks = Vec::new();
+
+    if let Some(present) = &row.present
+        && is_changed(form, row)
+    {
+        remarks.push(canvas.span(former(row, present), Role::Text));
+    }
+    if row.fixed.is_some() {
+        remarks.push(canvas.span("cannot be set", Role::Muted));
+    } else if let Some(remark) = &row.remark {
+        let text = match remark.role {
+            Role::Warning => format!("▲ {}", remark.text),
+            _ => remark.text.clone(),
+        };
+        remarks.push(canvas.span(text, remark.role));
+    }
+
+    let mut spans = Vec::new();
+    for remark in remarks {
+        if !spans.is_empty() {
+            spans.push(canvas.span(" · ", Role::Muted));
+        }
+        spans.push(remark);
+    }
+    spans
+}
+
+/// `was 4h`.
+fn former(row: &Row, present: &str) -> String {
+    const MOST_CELLS: usize = 24;
+
+    match present {
+        "" if row.placeholder.is_empty() => "was not set".to_owned(),
+        "" => format!("was {}", row.placeholder),
+        _ if present.width() <= MOST_CELLS => format!("was {present}"),
+        _ => format!("was {}…", present.unicode_truncate(MOST_CELLS - 1).0),
+    }
+}
