@@ -21,6 +21,10 @@ pub struct JobPlan {
     pub user: &'static str,
     pub name: &'static str,
     pub program: Program,
+    /// Those of its script.
+    pub arguments: &'static [&'static str],
+    /// Its script's file has changed since it was submitted.
+    pub is_edited: bool,
     pub queue: &'static str,
     /// They share its CPUs and memory evenly.
     pub nodes: u32,
@@ -47,6 +51,8 @@ impl JobPlan {
         user: USER,
         name: "",
         program: Program::Batch,
+        arguments: &[],
+        is_edited: false,
         queue: "",
         nodes: 1,
         gpus: 0,
@@ -59,6 +65,10 @@ impl JobPlan {
         after: None,
         failures: &[],
     };
+
+    pub fn directory(&self) -> String {
+        format!("/scratch/{}/{}", self.user, self.name)
+    }
 
     pub fn failure_of(&self, task: u32) -> Option<Failure> {
         let (_, failure) = self.failures.iter().find(|(failed, _)| *failed == task)?;

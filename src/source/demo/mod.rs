@@ -3,6 +3,7 @@
 //! Screen snapshots and the README's picture show these sites. So everything here follows from
 //! the clock and a fixed seed, and even the order of the random draws shows in them.
 
+mod commands;
 mod folders;
 mod gpus;
 mod job_plan;
@@ -10,6 +11,7 @@ mod logs;
 mod machine;
 mod plan;
 mod ports;
+mod requests;
 mod scheduler;
 mod server;
 mod shell;

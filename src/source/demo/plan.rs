@@ -70,6 +70,11 @@ impl Rack {
         format!("{}{:02}", self.prefix, index + 1).into()
     }
 
+    /// The scheduler's name for its cards. Empty if it has none.
+    pub fn gpu_type(&self) -> &'static str {
+        self.cards.as_ref().map_or("", |cards| cards.kind)
+    }
+
     fn to_queue(&self) -> Queue {
         let hours = if self.cards.is_some() { 72 } else { 168 };
         let is_preemptible = self.queue.contains("preempt");

@@ -1,10 +1,14 @@
 //! A simulated site as a scheduler.
 
-use super::{Demo, USER, logs, usage};
+use super::{
+    Demo, USER,
+    commands::{ChangeOrder, SubmitOrder},
+    logs, usage,
+};
 use crate::{
     model::{
-        Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, TaskSet, Time,
-        UsageReading,
+        Action, CommandLine, Details, Document, Job, Node, Outcome, Placement, Queues, Submission,
+        Submitted, Target, TaskSet, Text, Time, UsageReading, WaitingJob,
     },
     source::{ClusterId, Error, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo},
 };
@@ -13,6 +17,8 @@ use std::sync::Arc;
 
 /// For how many seconds the queue lists a job that has ended. After that only accounting has it.
 const ENDED_JOB_LIFETIME: Time = 300;
+
+const UNREADABLE_COMMAND: &str = "the demo does not know this command";
 
 #[async_trait]
 impl Scheduler for Demo {
@@ -107,12 +113,12 @@ impl Scheduler for Demo {
         };
 
         let mut details = Details {
-            directory: Some(logs::directory(job)),
-            logs: Some(logs::paths(job)),
+            directory: Some(simulated.plan.directory()),
+            logs: Some(logs::paths(simulated)),
             dependencies: world.dependencies(simulated),
             ..Details::default()
         };
-        details.note("Command", format!("./{}.sh", job.name));
+        details.note("Command", format!("./{}.sh", simulated.plan.name));
         Ok(details)
     }
 
@@ -132,6 +138,45 @@ impl Scheduler for Demo {
             ),
         };
         Ok(text)
+    }
+
+    async fn submission(&self, job: &Job) -> Result<Submission> {
+        self.submission_of(job)
+    }
+
+    async fn submit(&self, line: &CommandLine) -> Submitted {
+        match SubmitOrder::read(self.dialect(), line) {
+            Some(order) => self.world().accept(&order),
+            None => Submitted::Refused(UNREADABLE_COMMAND.to_owned()),
+        }
+    }
+
+    async fn repointing(
+        &self,
+        dependent: &Job,
+        _old: &Job,
+        new: &[Text],
+    ) -> Result<Vec<CommandLine>> {
+        self.repoint(dependent, new)
+    }
+
+    async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {
+        let read = |target| self.waiting_job(target);
+        targets.iter().map(read).collect()
+    }
+
+    async fn send_changes(&self, lines: &[CommandLine]) -> Vec<Outcome> {
+        let obey = |line| {
+            let order = ChangeOrder::read(self.dialect(), line)?;
+            let target = self.target(&order.id)?;
+            Some(self.world().modify(&target, &order.values))
+        };
+        let unreadable = || Outcome::Refused(UNREADABLE_COMMAND.to_owned());
+
+        let outcomes = lines.iter().map(obey);
+        outcomes
+            .map(|outcome| outcome.unwrap_or_else(unreadable))
+            .collect()
     }
 }
 

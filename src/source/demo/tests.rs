@@ -1,5 +1,7 @@
 //! The demo must agree with itself, and have something of everything to show.
 
+mod orders;
+
 use super::{Demo, USER, gpus, job_plan::HOUR, plan::SitePlan, sites, usage, world::World};
 use crate::{
     model::{Job, JobState, LiveUsage, MemoryKind, Node, Telemetry, Time, WaitReason},

@@ -1,6 +1,6 @@
 //! What the simulated programs, and their schedulers, print on stderr.
 
-use super::{directory, output};
+use super::output;
 use crate::source::{
     demo::{
         job_plan::{Failure, Program},
@@ -34,7 +34,7 @@ pub fn lines(simulated: &Simulated, site: &SitePlan) -> Vec<String> {
 
 fn last_words(simulated: &Simulated, failure: Failure, site: &SitePlan) -> String {
     let job = &simulated.job;
-    let script = format!("{}/{}.py", directory(job), job.name);
+    let script = format!("{}/{}.py", simulated.plan.directory(), job.name);
     let elapsed = job.ended.and_then(|end| job.elapsed(end)).unwrap_or(0);
     let step = output::line_count(simulated, elapsed) + 1;
     let is_slurm = site.scheduler.kind == slurm::NAME;

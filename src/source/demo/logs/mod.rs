@@ -5,19 +5,15 @@ mod output;
 
 use super::{Demo, world::Simulated};
 use crate::{
-    model::{Job, Logs},
+    model::Logs,
     source::{LogChunk, LogPosition},
 };
 
 /// A read of a log's end goes back no further than this.
 const MAX_LINES: u64 = 300;
 
-pub fn directory(job: &Job) -> String {
-    format!("/scratch/{}/{}", job.user, job.name)
-}
-
-pub fn paths(job: &Job) -> Logs {
-    let directory = directory(job);
+pub fn paths(Simulated { job, plan }: &Simulated) -> Logs {
+    let directory = plan.directory();
     Logs {
         stdout: format!("{directory}/{}.log", job.id),
         stderr: Some(format!("{directory}/{}.err", job.id)),

@@ -79,6 +79,7 @@ const JOBS: &[JobPlan] = &[
     JobPlan {
         number: 4815,
         name: "train-resnet",
+        arguments: &["resnet50.yaml"],
         program: Program::Training,
         queue: "gpu",
         gpus: 3,
@@ -91,6 +92,7 @@ const JOBS: &[JobPlan] = &[
     JobPlan {
         number: 4817,
         name: "lr-sweep",
+        arguments: &["rates.txt"],
         program: Program::Training,
         queue: "gpu-preempt",
         gpus: 1,
@@ -115,6 +117,7 @@ const JOBS: &[JobPlan] = &[
     JobPlan {
         number: 4818,
         name: "assemble",
+        arguments: &["--title", "first draft"],
         queue: "bigmem",
         nodes: 2,
         age: 3 * HOUR + 40 * MINUTE,
@@ -139,6 +142,7 @@ const JOBS: &[JobPlan] = &[
     JobPlan {
         number: 4820,
         name: "preprocess",
+        is_edited: true,
         queue: "normal",
         age: 52 * MINUTE,
         queued: 4 * MINUTE,

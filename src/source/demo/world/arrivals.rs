@@ -160,9 +160,8 @@ impl World {
         }
     }
 
-    fn waiting_job(&mut self, plan: &JobPlan, submitted: Time) -> Job {
+    pub(super) fn waiting_job(&mut self, plan: &JobPlan, submitted: Time) -> Job {
         let rack = self.plan.rack_of(plan.queue);
-        let gpu_type = rack.cards.as_ref().map_or("", |cards| cards.kind);
         let cpus = if plan.gpus > 0 {
             plan.gpus * 4
         } else {
@@ -181,7 +180,7 @@ impl World {
             prerequisites: Box::from_iter(plan.after.map(|after| self.prerequisite(after))),
             cpus: Some(cpus),
             gpus: Some(plan.gpus),
-            gpu_type: gpu_type.into(),
+            gpu_type: rack.gpu_type().into(),
             memory: Some(u64::from(cpus) * MEMORY_PER_CPU),
             node_count: Some(plan.nodes),
             submitted: Some(submitted),
@@ -199,7 +198,7 @@ impl World {
         job
     }
 
-    fn prerequisite(&self, awaited: Awaited) -> Prerequisite {
+    pub(super) fn prerequisite(&self, awaited: Awaited) -> Prerequisite {
         Prerequisite::required(Target {
             id: self.plan.id(awaited.number, None).into(),
             number: awaited.number,
@@ -208,7 +207,7 @@ impl World {
         })
     }
 
-    fn task_of(&self, array: &Job, task: u32) -> Job {
+    pub(super) fn task_of(&self, array: &Job, task: u32) -> Job {
         let part = ArrayPart {
             id: array.number.to_string().into(),
             tasks: TaskSet::one(task),
@@ -231,7 +230,7 @@ impl World {
     }
 }
 
-fn account_of(user: &str) -> &str {
+pub(super) fn account_of(user: &str) -> &str {
     if user == USER {
         "lab"
     } else {

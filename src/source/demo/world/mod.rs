@@ -2,18 +2,20 @@
 
 mod arrivals;
 mod nodes;
+mod orders;
 mod simulated;
 
 pub use simulated::Simulated;
 
 use super::{USER, job_plan::Awaited, plan::SitePlan};
 use crate::model::{
-    Action, Dependency, Job, JobState, Outcome, Placement, Target, Time, WaitReason,
+    Action, Dependency, Job, JobState, Outcome, Placement, Target, TaskMask, TaskSet, Time,
+    WaitReason,
 };
 use fastrand::Rng;
 use simulated::{set_state, set_wait};
 
-/// How many tasks of an array may run at once.
+/// How many tasks of an array may run at once, until the user changes that.
 const ARRAY_LIMIT: u32 = 3;
 
 /// Beyond this many finished jobs, the oldest of other users' are forgotten.
@@ -53,6 +55,17 @@ impl World {
 
     pub fn find(&self, id: &str) -> Option<&Simulated> {
         self.simulated().find(|simulated| simulated.job.id == id)
+    }
+
+    /// The tasks of the array that `job` is part of, if it is part of one.
+    pub fn all_tasks_of(&self, job: &Job) -> Option<TaskSet> {
+        job.array.as_ref()?;
+
+        let mut tasks = TaskMask::default();
+        for sibling in self.jobs().filter(|other| other.is_sibling_of(job)) {
+            tasks.insert(&sibling.task_set());
+        }
+        Some(tasks.to_set())
     }
 
     fn running(&self) -> impl Iterator<Item = &Job> {
@@ -150,15 +163,15 @@ impl World {
     }
 
     fn is_throttled(&self, job: &Job) -> bool {
-        if job.array.is_none() {
+        let Some(limit) = job.array.as_ref().and_then(|array| array.limit) else {
             return false;
-        }
+        };
 
         let array = job.parsed_id.number;
         let siblings = self
             .running()
             .filter(|other| other.parsed_id.number == array);
-        siblings.count() >= ARRAY_LIMIT as usize
+        siblings.count() >= limit as usize
     }
 
     fn forget_old_jobs(&mut self) {
@@ -194,19 +207,22 @@ impl World {
     }
 
     pub fn dependencies(&self, Simulated { job, plan }: &Simulated) -> Vec<Dependency> {
-        let Some(awaited) = plan.after.filter(|_| job.state.is_waiting()) else {
-            return Vec::new();
-        };
+        match plan.after {
+            Some(awaited) if job.state.is_waiting() => vec![self.dependency(awaited)],
+            _ => Vec::new(),
+        }
+    }
 
+    pub fn dependency(&self, awaited: Awaited) -> Dependency {
         let condition = if awaited.must_succeed {
             "afterok"
         } else {
             "afterany"
         };
-        vec![Dependency {
+        Dependency {
             condition: condition.into(),
             id: self.plan.id(awaited.number, None).into(),
             must_succeed: awaited.must_succeed,
-        }]
+        }
     }
 }
