@@ -9,9 +9,10 @@ use crate::{
         Link, Snapshot,
         once::{Topic, Visit},
     },
-    report::{self, Failure, Format, HostGpu, Reporter},
+    report::{self, Failure, Format, FreeGpu, Reporter},
 };
 use color_eyre::eyre::Result;
+use foldhash::HashMap;
 use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 /// How often `--wait` looks, unless `--interval` says otherwise.
@@ -41,12 +42,15 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Result<Status> {
     }
 
     let found = search.find(&snapshots);
+    let count = search.count;
+    let offered = offer(&found.gpus, count);
+
     let reporter = Reporter {
         snapshots: &snapshots,
         filter: &setup.filter,
         now: now(),
     };
-    let printout = reporter.of_gpus(&found.gpus, &setup.config.gpu_memory);
+    let printout = reporter.of_gpus(&offered, &setup.config.gpu_memory);
     list::print(setup, &printout, wish.listing.format)?;
     list::say_doubts(&snapshots);
 
@@ -58,14 +62,12 @@ pub async fn run(setup: &Setup, wish: &Gpus) -> Result<Status> {
     }
 
     let is_complete = printout.failures.is_empty();
-    let count = search.count;
-    match found.gpus.first() {
+    match best_of(&offered, count) {
         None if !is_complete => say("none is known to be free"),
         None if count == 1 => say("no such GPU is free"),
         None => say(format!("no node has {count} such GPUs free")),
-        Some(&best) if wish.listing.format == Format::Table => {
-            let request = request_line(best, &found.gpus, count);
-            say(format!("on {}: {request}", best.snapshot.name()));
+        Some(best) if wish.listing.format == Format::Table => {
+            say(format!("on {}: {}", best.snapshot.name(), best.command));
         }
         Some(_) => {}
     }
@@ -123,27 +125,41 @@ fn say_still_waiting(failures: &[Failure], interval: Duration) {
     say(format!("{state}; looking again every {seconds} s"));
 }
 
-/// The line that gets `count` of the GPUs that were found on the node of `best`. They are of one
-/// model if the node has enough of one.
-fn request_line(best: HostGpu, found: &[HostGpu], count: u32) -> String {
-    let on_node: Vec<&Gpu> = found
-        .iter()
-        .map(|found| found.gpu)
-        .filter(|gpu| Arc::ptr_eq(&gpu.node, &best.gpu.node))
-        .collect();
-    let alike = |gpu: &&Gpu| -> Vec<&Gpu> {
-        let others = on_node.iter().copied();
-        others
-            .filter(|other| other.model() == gpu.model())
-            .collect()
+/// Gives each GPU the line that gets `count` of those that were found on its node: itself, then
+/// others of its model, and only then the rest.
+fn offer<'a>(found: &[HostGpu<'a>], count: u32) -> Vec<FreeGpu<'a>> {
+    let mut precedents = HashMap::default();
+    let mut offered = Vec::new();
+
+    for on_node in found.chunk_by(|a, b| Arc::ptr_eq(&a.gpu.node, &b.gpu.node)) {
+        for &HostGpu { snapshot, gpu } in on_node {
+            let mut gpus: Vec<_> = on_node.iter().map(|found| found.gpu).collect();
+            gpus.sort_by_key(|&other| (!std::ptr::eq(other, gpu), other.model() != gpu.model()));
+            gpus.truncate(count as usize);
+
+            let precedents = precedents
+                .entry(snapshot.name())
+                .or_insert_with(|| snapshot.precedents());
+            offered.push(FreeGpu {
+                snapshot,
+                gpu,
+                command: snapshot.request_line_after(precedents, &gpus, None, now()),
+            });
+        }
+    }
+    offered
+}
+
+/// One on the best node, by preference of a model of which that node has `count`.
+fn best_of<'a, 'b>(offered: &'a [FreeGpu<'b>], count: u32) -> Option<&'a FreeGpu<'b>> {
+    let mut nodes = offered.chunk_by(|a, b| Arc::ptr_eq(&a.gpu.node, &b.gpu.node));
+    let on_node = nodes.next()?;
+
+    let has_enough_alike = |free: &&FreeGpu| {
+        let is_alike = |other: &&FreeGpu| other.gpu.model() == free.gpu.model();
+        on_node.iter().filter(is_alike).count() >= count as usize
     };
-
-    let count = count as usize;
-    let of_one_model = on_node.iter().map(alike).find(|gpus| gpus.len() >= count);
-    let mut chosen = of_one_model.unwrap_or(on_node);
-    chosen.truncate(count);
-
-    best.snapshot.request_line(&chosen, None, now())
+    on_node.iter().find(has_enough_alike).or(on_node.first())
 }
 
 /// The old readings of a host that has since failed do not show what is free.
@@ -164,6 +180,13 @@ struct Search<'a> {
     /// A part of the model's name, in lower case. If it is empty, any model will do.
     model: String,
     min_memory: Option<u64>,
+}
+
+/// A GPU, with the host that has it.
+#[derive(Clone, Copy)]
+struct HostGpu<'a> {
+    snapshot: &'a Snapshot,
+    gpu: &'a Gpu,
 }
 
 struct Found<'a> {

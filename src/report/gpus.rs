@@ -38,6 +38,7 @@ fn fields<'a>() -> Vec<Field<GpuRow<'a>>> {
         field("preemptible", |row| json!(row.gpu.preemptible)),
         field("reason", |row| json!(row.obstacle())),
         field("mig_slices", |row| row.measured(|card| texts(&card.slices))),
+        field("command", |row| text(&row.command)),
     ]
 }
 
@@ -55,6 +56,7 @@ fn columns<'a>() -> Vec<Column<GpuRow<'a>>> {
         column("USERS", |row| row.gpu.users().join(",")),
         column("QUEUES", |row| row.gpu.node.queues.join(",")),
         column("NOTE", GpuRow::note_cell),
+        column("COMMAND", |row| row.command.clone()),
     ]
 }
 
@@ -78,6 +80,7 @@ pub fn rows<'a>(snapshots: &'a [Arc<Snapshot>], filter: &Filter, now: Time) -> V
                     gpu,
                     sizes: &[],
                     our_time: now,
+                    command: String::new(),
                 });
             }
         }
@@ -85,11 +88,12 @@ pub fn rows<'a>(snapshots: &'a [Arc<Snapshot>], filter: &Filter, now: Time) -> V
     rows
 }
 
-/// A GPU, with the host that has it.
-#[derive(Clone, Copy)]
-pub struct HostGpu<'a> {
+/// A free GPU that a search has found.
+pub struct FreeGpu<'a> {
     pub snapshot: &'a Snapshot,
     pub gpu: &'a Gpu,
+    /// The line that gets it, with as many of its neighbours as were asked for.
+    pub command: String,
 }
 
 pub struct GpuRow<'a> {
@@ -99,6 +103,8 @@ pub struct GpuRow<'a> {
     pub sizes: &'a [(String, u64)],
     /// By this machine's clock, which may differ from the host's.
     pub our_time: Time,
+    /// The line that gets it. Empty except in a search for free GPUs.
+    pub command: String,
 }
 
 impl GpuRow<'_> {

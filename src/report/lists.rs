@@ -2,7 +2,7 @@
 
 use super::{
     failure::{Failure, failures},
-    gpus::{self, GpuRow, HostGpu},
+    gpus::{self, FreeGpu, GpuRow},
     jobs, nodes, queues, quotas,
     sheet::Sheet,
     write::{AnySheet, Charset, Format},
@@ -61,12 +61,13 @@ impl<'a> Reporter<'a> {
     }
 
     /// A list of just these GPUs, in this order. `sizes` is the config's memory of each model.
-    pub fn of_gpus(&self, chosen: &[HostGpu<'a>], sizes: &'a [(String, u64)]) -> Printout<'a> {
-        let row = |found: &HostGpu<'a>| GpuRow {
+    pub fn of_gpus(&self, chosen: &[FreeGpu<'a>], sizes: &'a [(String, u64)]) -> Printout<'a> {
+        let row = |found: &FreeGpu<'a>| GpuRow {
             snapshot: found.snapshot,
             gpu: found.gpu,
             sizes,
             our_time: self.now,
+            command: found.command.clone(),
         };
 
         self.printout(gpus::sheet(chosen.iter().map(row).collect()))

@@ -15,6 +15,6 @@ mod values;
 mod write;
 
 pub use failure::{Failure, failures};
-pub use gpus::HostGpu;
+pub use gpus::FreeGpu;
 pub use lists::{List, Printout, Reporter};
 pub use write::{Charset, Format};

@@ -14,7 +14,7 @@ const FIELDS: [(&str, &str); 5] = [
     ),
     (
         "gpus",
-        "host node index uuid model status utilization_percent memory_used_bytes memory_total_bytes temperature_celsius jobs users idle_seconds processes queues preemptible reason mig_slices",
+        "host node index uuid model status utilization_percent memory_used_bytes memory_total_bytes temperature_celsius jobs users idle_seconds processes queues preemptible reason mig_slices command",
     ),
     (
         "quotas",

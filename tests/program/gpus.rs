@@ -33,6 +33,26 @@ fn busy_idle_and_free_cards() {
 }
 
 #[test]
+fn each_free_card_has_the_command_that_gets_it_first() {
+    let home = server("k80-mixed-418");
+    let select = |first, second| {
+        let uuid = "GPU-00000050-0000-4000-8000-00000000000";
+        format!("export CUDA_VISIBLE_DEVICES={uuid}{first},{uuid}{second}")
+    };
+
+    assert_eq!(
+        home.list("gpus --free 2").lines("command"),
+        [select(1, 3), select(3, 1)]
+    );
+
+    let table = home.run("gpus --free 2").expect(0, "COMMAND").stdout;
+    assert!(table.trim_end().ends_with(&select(3, 1)), "{table}");
+
+    assert!(home.list("gpus").0[1]["command"].is_null());
+    assert!(!home.run("gpus").stdout.contains("COMMAND"));
+}
+
+#[test]
 fn the_overview_gives_the_room_of_the_jobs_to_the_cards() {
     let home = server("k80-mixed-418");
     home.open("")
