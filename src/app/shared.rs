@@ -67,6 +67,8 @@ pub struct Shared {
     pub everyone: bool,
     /// The queue and the history are folded alike.
     pub folding: Folding,
+    /// How many GPUs the user wants on one node, to take, to start on or to watch for.
+    pub gpu_count: u32,
     pub log_paths: LogPaths,
     pub drawn: Drawn,
     pub messages: Messages,
@@ -91,6 +93,7 @@ impl Shared {
             zoomed: false,
             everyone: false,
             folding: Folding::default(),
+            gpu_count: 1,
             log_paths: LogPaths::default(),
             drawn: Drawn::default(),
             messages: Messages::default(),

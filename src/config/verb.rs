@@ -126,6 +126,8 @@ verbs! {
     Resources {
         Take ["o"] "the line that gets this GPU",
         Watch ["W"] "tell me when one is free",
+        MoreGpus ["+"] "ask for one GPU more",
+        FewerGpus ["-"] "ask for one GPU fewer",
         Scan ["u"] "what fills this directory",
     }
     General {

@@ -1,6 +1,7 @@
 //! A host's GPUs summed up: where a job could run now, and what stands in the way.
 
 mod demand;
+mod gather;
 mod pools;
 mod shortlist;
 

@@ -92,6 +92,23 @@ fn a_pool_says_how_to_get_one_and_who_is_ahead() {
 }
 
 #[test]
+fn the_line_and_its_page_follow_the_number_of_gpus() {
+    let mut app = stage::app();
+
+    let screen = shown(&mut app, WIDE, "4 j j j +");
+    assert_shows(
+        &screen,
+        &["you want 2 on one node", "queues for 2:", "gpu:v100:2"],
+    );
+
+    let page = shown(&mut app, WIDE, "o");
+    assert_shows(&page, &["Take 2 v100", "gpu:v100:2 -c 2", "would wait"]);
+
+    let page = shown(&mut app, WIDE, "- -");
+    assert_shows(&page, &["Take one v100", "copied: srun", "gpu:v100:1 -c 1"]);
+}
+
+#[test]
 fn a_small_screen_still_has_the_line_that_gets_one() {
     let screen = shown(&mut stage::app(), (80, 24), "4");
 

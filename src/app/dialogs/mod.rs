@@ -18,6 +18,7 @@ mod page;
 pub mod palette;
 pub mod parameter;
 pub mod setback;
+pub mod take;
 pub mod text;
 
 pub use page::{Fetched, Scroll};
@@ -82,6 +83,7 @@ dialogs! {
     Palette(palette::Palette),
     Parameter(parameter::ParameterDialog),
     Setback(setback::Setback),
+    Take(take::TakePage),
     Text(text::TextPage),
 }
 

@@ -83,3 +83,31 @@ fn a_filter_leaves_a_node_only_the_cards_that_it_accepts() {
     press(&mut app, "c y");
     assert_eq!(sent(&mut app), [(A, "11".to_owned())]);
 }
+
+#[test]
+fn no_more_gpus_are_asked_for_than_a_node_has() {
+    let mut app = on_node(&[None, None]);
+
+    press(&mut app, "+ +");
+    assert_eq!(app.shared.gpu_count, 2);
+    let toast = app.shared.messages.toast.as_ref().unwrap();
+    assert_eq!(toast.text, "no node has 3 t4");
+
+    press(&mut app, "- -");
+    assert_eq!(app.shared.gpu_count, 1);
+}
+
+#[test]
+fn a_watch_for_two_lasts_until_one_node_has_two_free() {
+    let [job, ..] = three();
+    let mut app = on_node(&[Some(&job), Some(&job), Some(&job)]);
+    press(&mut app, "+ W");
+
+    app.on_snapshot(A, with_gpus(&[None, Some(&job), Some(&job)], true));
+    assert_eq!(app.views.gpus.watched.count_of(A, "t4"), Some(2));
+    assert!(journal(&app).is_empty());
+
+    app.on_snapshot(A, with_gpus(&[None, None, Some(&job)], true));
+    assert!(app.views.gpus.watched.is_empty());
+    assert_eq!(journal(&app), ["a: 2 GPUs free on n: t4"]);
+}

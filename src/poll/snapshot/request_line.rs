@@ -2,7 +2,7 @@
 
 use super::Snapshot;
 use crate::{
-    model::{Gpu, GpuRequest, GpuStatus, Job, Node, Offer, Queue, Reservation, Text, Time},
+    model::{Gpu, GpuRequest, Job, Node, Offer, Queue, Reservation, Text, Time},
     source::{self, SchedulerInfo},
 };
 use foldhash::HashMap;
@@ -53,7 +53,7 @@ impl Snapshot {
         let queue_name = queue_name.unwrap_or_default();
         let queue = self.queue(queue_name);
 
-        let are_free = gpus.iter().all(|gpu| gpu.status == GpuStatus::Free);
+        let are_free = Gpu::are_all_free(gpus);
         let now = self.clock(now);
         let (reservation, seconds_left) = match &self.queues.value {
             Some(queues) if are_free => (

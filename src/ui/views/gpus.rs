@@ -40,8 +40,8 @@ struct Pool<'a> {
     /// A GPU of the node that has the most free.
     best: &'a Gpu,
     free: u32,
-    /// The user is to be told when one of this model comes free.
-    is_watched: bool,
+    /// The user is to be told when so many of this model are free on one node.
+    watched: Option<u32>,
 }
 
 impl Draw<GpusView> for Canvas<'_> {
@@ -91,8 +91,10 @@ fn draw_pools(canvas: &mut Canvas, area: Rect, view: &GpusView, pane: &TablePane
     let hosts = &canvas.shared.hosts;
     let pools = view.pools.rows();
 
-    let totals = gpu_pool::sum_up(canvas, pools.totals());
-    let inner = canvas.pane(area, pane, "Free now", totals);
+    let mut notes = gpu_pool::sum_up(canvas, pools.totals());
+    notes.extend(gpu_pool::count_wanted(canvas));
+
+    let inner = canvas.pane(area, pane, "Free now", notes);
     let Some(inner) = canvas.explain(inner, pane, &gpu_pool::NONE) else {
         return;
     };
@@ -106,7 +108,7 @@ fn draw_pools(canvas: &mut Canvas, area: Rect, view: &GpusView, pane: &TablePane
             pool,
             best,
             free: pool.count(GpuStatus::Free),
-            is_watched: view.watched.contains(host, &pool.label),
+            watched: view.watched.count_of(host, &pool.label),
         })
     });
 }
@@ -176,8 +178,10 @@ fn outlook(canvas: &Canvas, row: &Pool, _cells: usize) -> Spans {
     let pool = row.pool;
     let mut parts = Vec::new();
 
-    if row.is_watched {
-        parts.push(canvas.text("watching", Role::Mark));
+    match row.watched {
+        Some(1) => parts.push(canvas.text("watching", Role::Mark)),
+        Some(count) => parts.push(canvas.text(format!("watching for {count}"), Role::Mark)),
+        None => {}
     }
     if row.free == 0
         && let Some(limit) = pool.next_limit

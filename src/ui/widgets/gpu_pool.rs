@@ -88,6 +88,14 @@ fn strip_of(canvas: &Canvas, count: impl Fn(GpuStatus) -> u32, cells: usize) -> 
         .collect()
 }
 
+/// How many GPUs the user wants, for a title. It is empty while that is one.
+pub fn count_wanted(canvas: &Canvas) -> Spans {
+    match canvas.shared.gpu_count {
+        1 => Spans::new(),
+        count => canvas.text(format!("you want {count} on one node"), Role::Mark),
+    }
+}
+
 /// How many of all GPUs are free and how many are idle, for a title.
 pub fn totals(canvas: &Canvas) -> Spans {
     let hosts = canvas.shared.hosts.iter();

@@ -1,9 +1,11 @@
 //! The GPUs view: the pools, which say what is free now, over the devices of each node.
 
+mod chosen;
 mod devices;
 mod rows;
 mod watch;
 
+pub use chosen::ChosenGpu;
 pub use devices::{DeviceRow, DeviceRows, Devices, Shape};
 pub use rows::{GpuTotals, PoolRow, PoolRows};
 pub use watch::WatchList;
@@ -12,7 +14,7 @@ use super::View;
 use crate::{
     app::{
         GpuId,
-        dialogs::{gpu::GpuPage, text::TextPage},
+        dialogs::{gpu::GpuPage, take::TakePage},
         drawn::Pane,
         handler::{Handler, Hint, TakesVerbs, hint},
         movement::Movement,
@@ -23,7 +25,7 @@ use crate::{
         verbs,
     },
     config::{Role, Verb},
-    model::{Gpu, GpuStatus, HostId},
+    model::HostId,
     poll::{Demand, Need},
 };
 
@@ -34,15 +36,6 @@ pub struct GpusView {
     pub watched: WatchList,
     /// `None` while the view is not on screen. The Overview may then show the devices alone.
     focus: Option<Pane>,
-}
-
-/// The GPU that the cursor points to, in either table.
-struct Chosen<'a> {
-    host: HostId,
-    gpu: &'a Gpu,
-    /// The queue of its pool.
-    queue: Option<&'a str>,
-    is_free: bool,
 }
 
 impl GpusView {
@@ -80,60 +73,50 @@ impl GpusView {
             .is_some_and(DeviceRow::hides_holders)
     }
 
-    fn chosen(&self) -> Option<Chosen<'_>> {
+    /// The GPU that the cursor points to, in either table.
+    fn chosen(&self) -> Option<ChosenGpu> {
         if let Some(PoolRow { host, pool, best }) = self.selected_pool() {
-            return Some(Chosen {
+            return Some(ChosenGpu {
                 host,
-                gpu: best,
-                queue: Some(&pool.queue),
-                is_free: pool.best.free > 0,
+                gpu: best.clone(),
+                queue: Some(pool.queue.clone()),
             });
         }
 
         let row = self.selected_devices()?;
-        let gpu = row.best();
 
-        Some(Chosen {
+        Some(ChosenGpu {
             host: row.host,
-            gpu,
+            gpu: row.best().clone(),
             queue: None,
-            is_free: gpu.status == GpuStatus::Free,
         })
     }
 
-    /// Shows and copies the line that gets such a GPU.
     fn take(&mut self, shared: &mut Shared) {
-        let Some(chosen) = self.chosen() else {
-            shared.say(Role::Waiting, Self::NONE_SELECTED);
-            return;
-        };
-
-        // Only a scheduler can queue a request for a GPU that is in use.
-        if !chosen.is_free && !chosen.gpu.scheduled {
-            shared.say(Role::Waiting, "that GPU is not free");
-            return;
+        match self.chosen() {
+            Some(chosen) => TakePage::open(chosen, shared),
+            None => shared.say(Role::Waiting, Self::NONE_SELECTED),
         }
-
-        let host = &shared.hosts[chosen.host];
-        let line = host.request_line(&[chosen.gpu], chosen.queue, shared.now);
-
-        let title = format!("Take one {}", chosen.gpu.label());
-        let mut text = format!(
-            "{line}\n\nRun it on {}; hpctop does not.",
-            host.host.login_name()
-        );
-        if !chosen.is_free {
-            text += " None is free now, so it would wait.";
-        }
-
-        shared.open(TextPage::new(title, text));
-        shared.copy(&line);
     }
 
     fn toggle_watch(&mut self, shared: &mut Shared) {
-        if let Some(Chosen { host, gpu, .. }) = self.chosen() {
-            let label = gpu.label().into();
-            self.watched.toggle(host, label, shared);
+        let Some(chosen) = self.chosen() else {
+            return;
+        };
+        let label = chosen.gpu.label();
+
+        if self.watched.stop(chosen.host, label, shared) {
+            return;
+        }
+        match chosen.wanted(shared) {
+            Ok(_) => self.watched.start(chosen.host, label.into(), shared),
+            Err(why) => shared.say(Role::Waiting, why),
+        }
+    }
+
+    fn ask_for_more(&mut self, shared: &mut Shared) {
+        if let Some(chosen) = self.chosen() {
+            chosen.ask_for_more(shared);
         }
     }
 
@@ -214,6 +197,8 @@ impl TakesVerbs for GpusView {
             Verb::Details => Some(Self::open_page),
             Verb::Take if self.chosen().is_some() => Some(Self::take),
             Verb::Watch if self.chosen().is_some() => Some(Self::toggle_watch),
+            Verb::MoreGpus if self.chosen().is_some() => Some(Self::ask_for_more),
+            Verb::FewerGpus => Some(|_, shared| shared.ask_for_fewer_gpus()),
             Verb::Layout if self.is_on_screen() => Some(Self::toggle_idle_only),
             Verb::NextPane => Some(Self::switch_pane),
             _ if verbs::job::handler(verb).is_some() && self.hides_holders() => {
@@ -238,9 +223,15 @@ impl View for GpusView {
 
     fn hints(&self, shared: &Shared) -> Vec<Hint> {
         if self.is_on_pools() {
+            let (take, recount) = match shared.gpu_count {
+                1 => ("take one", hint(Verb::MoreGpus, "more")),
+                _ => ("take them", hint(Verb::FewerGpus, "fewer")),
+            };
+
             return vec![
-                hint(Verb::Take, "take one"),
+                hint(Verb::Take, take),
                 hint(Verb::Watch, "watch"),
+                recount,
                 hint(Verb::Layout, "idle only"),
                 hint(Verb::NextPane, "devices"),
                 hint(Verb::Filter, "filter"),

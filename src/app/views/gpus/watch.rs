@@ -1,79 +1,122 @@
-//! The GPU models that the user wants to be told of when one comes free.
+//! The GPU models that the user wants to be told of when enough come free.
 
 use crate::{
     app::shared::Shared,
     config::Role,
-    model::{GpuStatus, HostId, Text, text},
+    model::{GpuPool, GpuStatus, HostId, Text, text},
     poll::{Notice, NoticeKind},
 };
 
 #[derive(Debug, Clone, PartialEq)]
-struct Model {
+struct Watch {
     host: HostId,
     label: Text,
+    /// How many must be free on one node.
+    count: u32,
 }
 
-impl Model {
-    fn count_free(&self, shared: &Shared) -> u32 {
+impl Watch {
+    fn is_on(&self, host: HostId, label: &str) -> bool {
+        self.host == host && self.label == label
+    }
+
+    /// The model's pool, if one of its nodes has enough free.
+    fn fulfilled<'a>(&self, shared: &'a Shared) -> Option<&'a GpuPool> {
         let host = &shared.hosts[self.host];
 
         // What was free when the host last answered may be taken by now.
         if host.are_gpus_old(shared.now) {
-            return 0;
+            return None;
         }
 
-        let pools = host.inventory.by_model.iter();
+        let mut pools = host.inventory.by_model.iter();
+        pools.find(|pool| pool.label == self.label && pool.best.free >= self.count)
+    }
 
-        pools
-            .filter(|pool| pool.label == self.label)
-            .map(|pool| pool.count(GpuStatus::Free))
-            .sum()
+    /// What to tell the user, once it is fulfilled.
+    fn news(&self, shared: &Shared) -> Option<String> {
+        let pool = self.fulfilled(shared)?;
+        let label = &self.label;
+
+        if self.count == 1 {
+            let gpus = text::count(pool.count(GpuStatus::Free), "GPU");
+            return Some(format!("{gpus} free: {label}"));
+        }
+
+        let gpus = &shared.hosts[self.host].inventory.gpus;
+        let node = &gpus[pool.best.first_gpu].node.name;
+        Some(format!("{} GPUs free on {node}: {label}", pool.best.free))
     }
 }
 
 #[derive(Default)]
-pub struct WatchList(Vec<Model>);
+pub struct WatchList(Vec<Watch>);
 
 impl WatchList {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn contains(&self, host: HostId, label: &str) -> bool {
-        let mut models = self.0.iter();
+    /// How many of that model are watched for, if any.
+    pub fn count_of(&self, host: HostId, label: &str) -> Option<u32> {
+        let watch = self.0.iter().find(|watch| watch.is_on(host, label))?;
 
-        models.any(|model| model.host == host && model.label == label)
+        Some(watch.count)
     }
 
-    pub(super) fn toggle(&mut self, host: HostId, label: Text, shared: &mut Shared) {
-        let what = format!("{label} on {}", shared.hosts[host].name());
-        let model = Model { host, label };
+    /// Stops a watch on that model, and says whether there was one.
+    pub(super) fn stop(&mut self, host: HostId, label: &str, shared: &mut Shared) -> bool {
+        let Some(count) = self.count_of(host, label) else {
+            return false;
+        };
+        self.0.retain(|watch| !watch.is_on(host, label));
 
-        if self.0.contains(&model) {
-            self.0.retain(|other| *other != model);
-            shared.say(Role::Text, format!("no longer watching for a {what}"));
-        } else if model.count_free(shared) > 0 {
-            shared.say(Role::Good, format!("a {what} is free now"));
-        } else {
-            self.0.push(model);
-            shared.say(Role::Good, format!("watching for a free {what}"));
+        let what = format!("{label} on {}", shared.hosts[host].name());
+        let message = match count {
+            1 => format!("no longer watching for a {what}"),
+            _ => format!("no longer watching for {count} {what}"),
+        };
+        shared.say(Role::Text, message);
+        true
+    }
+
+    /// Watches for as many as the user wants, unless they are free already.
+    pub(super) fn start(&mut self, host: HostId, label: Text, shared: &mut Shared) {
+        let what = format!("{label} on {}", shared.hosts[host].name());
+        let count = shared.gpu_count;
+        let watch = Watch { host, label, count };
+
+        let is_fulfilled = watch.fulfilled(shared).is_some();
+        let message = match (is_fulfilled, count) {
+            (true, 1) => format!("a {what} is free now"),
+            (true, _) => format!("{count} {what} are free on one node now"),
+            (false, 1) => format!("watching for a free {what}"),
+            (false, _) => format!("watching for {count} free {what}, on one node"),
+        };
+        shared.say(Role::Good, message);
+
+        if !is_fulfilled {
+            self.0.push(watch);
         }
     }
 
     /// Tells of each model that has come free on `host`, and stops watching it.
     pub(super) fn tell_of_free(&mut self, host: HostId, shared: &mut Shared) {
-        let has_come_free = |model: &mut Model| model.host == host && model.count_free(shared) > 0;
-        let freed: Vec<Model> = self.0.extract_if(.., has_come_free).collect();
+        self.0.retain(|watch| {
+            if watch.host != host {
+                return true;
+            }
+            let Some(message) = watch.news(shared) else {
+                return true;
+            };
 
-        for model in freed {
-            let gpus = text::count(model.count_free(shared), "GPU");
             let notice = Notice {
                 kind: NoticeKind::FreeGpu,
                 job: None,
-                message: format!("{gpus} free: {}", model.label),
+                message,
             };
-
             shared.notify(host, notice);
-        }
+            false
+        });
     }
 }

@@ -114,11 +114,11 @@ fn prospects(canvas: &Canvas, inspected: &Inspected) -> Spans {
 /// The line that gets one, or else the first process.
 fn last_line(canvas: &Canvas, inspected: &Inspected) -> Spans {
     let is_worth_asking = inspected.is_free() || inspected.is_sought();
-    if is_worth_asking && let Some(line) = inspected.request_line(canvas) {
+    if is_worth_asking && let Some(offer) = inspected.offer(canvas) {
         return vec![
             canvas.span(canvas.key(Verb::Take), Role::Accent),
             canvas.span(" copies ", Role::Muted),
-            canvas.span(line, Role::Good),
+            canvas.span(offer.line, Role::Good),
         ];
     }
 

@@ -61,11 +61,11 @@ fn lines(canvas: &Canvas, inspected: &Inspected, cells: usize) -> Vec<Spans> {
     }
 
     let is_worth_asking = inspected.is_free() || inspected.is_sought();
-    if is_worth_asking && let Some(line) = inspected.request_line(canvas) {
-        let purpose = if inspected.is_free() {
-            "gets one"
-        } else {
-            "queues for one"
+    if is_worth_asking && let Some(offer) = inspected.offer(canvas) {
+        let deed = if offer.waits { "queues for" } else { "gets" };
+        let purpose = match canvas.shared.gpu_count {
+            1 => format!("{deed} one"),
+            count => format!("{deed} {count}"),
         };
 
         sheet.gap();
@@ -73,7 +73,9 @@ fn lines(canvas: &Canvas, inspected: &Inspected, cells: usize) -> Vec<Spans> {
             canvas.span(canvas.key(Verb::Take), Role::Accent),
             canvas.span(format!(" copies the line that {purpose}:"), Role::Muted),
         ]);
-        sheet.lines.extend(canvas.wrapped(&line, cells, Role::Good));
+        sheet
+            .lines
+            .extend(canvas.wrapped(&offer.line, cells, Role::Good));
     }
 
     sheet.gap();

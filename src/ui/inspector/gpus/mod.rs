@@ -30,6 +30,12 @@ enum Scope<'a> {
     Card(&'a Gpu),
 }
 
+struct OfferedLine {
+    line: String,
+    /// Its GPUs are not free now.
+    waits: bool,
+}
+
 struct Inspected<'a> {
     scope: Scope<'a>,
     host: &'a Snapshot,
@@ -90,18 +96,23 @@ impl<'a> Inspected<'a> {
         self.best.status == GpuStatus::Free
     }
 
-    /// The line that gets one. Only a scheduler can queue a request for a GPU that is in use.
-    fn request_line(&self, canvas: &Canvas) -> Option<String> {
-        if !self.is_free() && !self.best.scheduled {
+    /// The line that gets as many as the user wants. Only a scheduler can queue a request for GPUs
+    /// that are in use.
+    fn offer(&self, canvas: &Canvas) -> Option<OfferedLine> {
+        let shared = canvas.shared;
+        let queue = matches!(self.scope, Scope::Pool).then_some(self.pool.queue.as_str());
+
+        let inventory = &self.host.inventory;
+        let gpus = inventory.gather(self.best, queue, shared.gpu_count)?;
+        let waits = !Gpu::are_all_free(&gpus);
+        if waits && !self.best.scheduled {
             return None;
         }
 
-        let queue = matches!(self.scope, Scope::Pool).then_some(self.pool.queue.as_str());
-        let now = canvas.shared.now;
-        Some(
-            self.host
-                .request_line_after(self.precedents, &[self.best], queue, now),
-        )
+        let line = self
+            .host
+            .request_line_after(self.precedents, &gpus, queue, shared.now);
+        Some(OfferedLine { line, waits })
     }
 
     /// Its cards, if their readings can be charted.

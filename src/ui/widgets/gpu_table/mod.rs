@@ -54,7 +54,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &GpusView, pane: &TablePane) 
         let notes = canvas.text("held and doing nothing, longest first", Role::Warning);
         canvas.pane(area, pane, "Idle", notes)
     } else {
-        canvas.pane(area, pane, "Devices", Vec::new())
+        let notes = if view.is_on_pools() {
+            Vec::new()
+        } else {
+            super::gpu_pool::count_wanted(canvas)
+        };
+        canvas.pane(area, pane, "Devices", notes)
     };
     let Some(inner) = canvas.explain(inner, pane, "No measured GPU is held and idle.") else {
         return;
