@@ -20,6 +20,7 @@ mod notify;
 mod one_job;
 mod options;
 mod prompt;
+mod request;
 mod setup;
 mod shell;
 mod signals;

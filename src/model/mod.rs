@@ -41,8 +41,10 @@ mod tasks;
 mod telemetry;
 pub mod text;
 mod turn;
+mod typed;
 pub mod units;
 mod usage;
+pub mod values;
 mod wait;
 
 pub use action::{Action, ActionKind, Outcome, Signal};
@@ -92,6 +94,7 @@ pub use survey::{MachineTelemetry, Survey};
 pub use target::Target;
 pub use tasks::{TaskMask, TaskSet};
 pub use telemetry::{GpuStatus, JobCgroup, Process, QuietStreak, Sample, Telemetry};
+pub use typed::Typed;
 pub use usage::{
     CpuCounter, CpuKind, CpuTimes, CpuUse, LiveUsage, MemoryKind, MemoryUse, NodeMemory, SomeNodes,
     UsageFigures, UsageReading, UsageSample, UsageSource, is_memory_limit,

@@ -196,7 +196,7 @@ pub fn parse_clock(text: &str) -> Option<f64> {
 }
 
 /// Takes only digits and a point, since `f64` would also read `inf` and `nan`.
-fn parse_decimal(text: &str) -> Option<f64> {
+pub(super) fn parse_decimal(text: &str) -> Option<f64> {
     let is_plain = text
         .bytes()
         .all(|byte| byte.is_ascii_digit() || byte == b'.');
