@@ -33,7 +33,7 @@ fn normalized(text: &str) -> String {
     text.trim().to_lowercase().replace(['-', ' '], "_")
 }
 
-fn unknown_choice(what: &str, word: &str, names: &[&str]) -> String {
+pub(super) fn unknown_choice(what: &str, word: &str, names: &[&str]) -> String {
     let word: String = word.chars().take(MAX_QUOTED_CHARS).collect();
     let guess = match nearest(&word, names) {
         Some(name) => format!(" Did you mean `{name}`?"),

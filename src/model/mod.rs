@@ -19,9 +19,11 @@ mod identity;
 mod inventory;
 mod job;
 mod job_index;
+mod limits;
 pub mod log;
 mod modification;
 mod node;
+mod note;
 mod offer;
 mod port;
 mod prerequisite;
@@ -65,8 +67,10 @@ pub use identity::{HostId, JobKey, Origin};
 pub use inventory::{GpuPool, Holding, Inventory};
 pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Placement, RunTime};
 pub use job_index::JobIndex;
+pub use limits::Limits;
 pub use modification::{ModifyCommands, WaitingJob};
 pub use node::{GpuGroup, Node, NodeState, Nodes, QueueInstance};
+pub use note::Note;
 pub use offer::{GpuRequest, Offer};
 pub use port::{
     FIRST_EPHEMERAL_PORT, Listener, LocalUrl, LoggedUrl, NodePorts, OfferedPort, PortChoice,

@@ -96,7 +96,7 @@ impl Queue {
     }
 
     /// A node that names no queue serves all.
-    fn is_served_by(&self, node: &Node) -> bool {
+    pub(super) fn is_served_by(&self, node: &Node) -> bool {
         node.queues.is_empty() || node.queues.contains(&self.name)
     }
 

@@ -1,0 +1,257 @@
+//! What a host's queues allow and its nodes have, and so which requests could never start.
+//!
+//! Whatever is unknown counts as enough. The scheduler has the last word.
+
+mod hardware;
+mod queue;
+
+use super::{
+    Change, Field, JobRequest, Node, Note, Objection, Queue, Queues, Typed, choice, values,
+};
+use hardware::{Hardware, Shape};
+use queue::{Obstacle, QueueLimits, Want};
+use std::sync::Arc;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Limits {
+    /// Empty if the queues are unknown.
+    queues: Vec<QueueLimits>,
+    /// For a job whose queue is unknown.
+    cluster: QueueLimits,
+}
+
+impl Limits {
+    /// This walks every node. All else is cheap enough for every key.
+    pub fn new(queues: Option<&Queues>, nodes: &[Arc<Node>]) -> Self {
+        let shapes: Vec<_> = nodes
+            .iter()
+            .filter(|node| !node.is_in_no_queue)
+            .map(|node| (node, Shape::of(node)))
+            .collect();
+
+        let of_queue = |queue: &Queue| {
+            let hands_on = !queue.routes_to.is_empty();
+            let served = shapes
+                .iter()
+                .filter(|(node, _)| hands_on || queue.is_served_by(node));
+
+            QueueLimits {
+                queue: queue.clone(),
+                hardware: Hardware::of(served.map(|(_, shape)| shape)),
+            }
+        };
+        let listed = queues.map_or(&[][..], |queues| &queues.list);
+
+        Self {
+            queues: listed.iter().map(of_queue).collect(),
+            cluster: QueueLimits {
+                queue: Queue::default(),
+                hardware: Hardware::of(shapes.iter().map(|(_, shape)| shape)),
+            },
+        }
+    }
+
+    /// The change that `typed` makes to `present`, unless it makes no sense or could never start.
+    pub fn settle(&self, typed: &Typed, present: &JobRequest) -> Result<Change, Objection> {
+        let change = typed.change(present)?;
+        self.check(present, &change)?;
+
+        Ok(change)
+    }
+
+    /// Refuses `change` if the job could then never start. What it does not touch is no reason, so
+    /// that a job with two faults can be mended one at a time.
+    pub fn check(&self, present: &JobRequest, change: &Change) -> Result<(), Objection> {
+        if let Some(names) = &change.resources.queue {
+            for name in queue_names(names) {
+                self.check_queue(name)
+                    .map_err(|why| Objection::to(Field::Queue, why))?;
+            }
+        }
+
+        let obstacles = self.obstacles(&present.with(change));
+        let objection = obstacles
+            .iter()
+            .find_map(|obstacle| obstacle.objection(|field| change.touches(field)));
+        objection.map_or(Ok(()), Err)
+    }
+
+    /// What [`Self::check`] lets pass, although it may keep the job from starting.
+    pub fn warnings(&self, present: &JobRequest, change: &Change) -> Vec<Note> {
+        let request = present.with(change);
+        let mut warnings = Vec::new();
+
+        for obstacle in self.obstacles(&request) {
+            // Memory that is asked for by the CPU follows their number.
+            let may_have_moved = obstacle.fields == [Field::Memory] && change.touches(Field::Cpus);
+            let is_refused = obstacle.objection(|field| change.touches(field)).is_some();
+
+            if !is_refused && !may_have_moved {
+                warnings.push(format!("It may never start, as {}.", obstacle.reason));
+            }
+        }
+
+        if let [only] = self.queues_of(&request).as_slice()
+            && !only.queue.open
+            && !only.queue.name.is_empty()
+        {
+            warnings.push(format!("Queue {} is closed now.", only.queue.name));
+        }
+        warnings.into_iter().map(Note::Warning).collect()
+    }
+
+    /// The limit on one field of `request`, such as `at most 2d`, or the names that it may take.
+    pub fn describe(&self, field: Field, request: &JobRequest) -> Option<String> {
+        let names = match field {
+            Field::Queue => self.entrances(),
+            Field::Account => self.accounts_for(request),
+            _ => return self.describe_most(field, request),
+        };
+
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
+    fn describe_most(&self, field: Field, request: &JobRequest) -> Option<String> {
+        let most = self.most(field, request)?;
+
+        let amount = match field {
+            Field::Time => values::time(most),
+            Field::Memory => values::memory(most),
+            _ if most == 0 => return Some("none in this queue".to_owned()),
+            _ => most.to_string(),
+        };
+        Some(format!("at most {amount}"))
+    }
+
+    /// The highest value that one field of `request` may take. `None` if there is no known limit.
+    pub(super) fn most(&self, field: Field, request: &JobRequest) -> Option<u64> {
+        let want = self.want(request);
+        let each: Option<Vec<_>> = self
+            .queues_of(request)
+            .iter()
+            .map(|limits| limits.most(field, want))
+            .collect();
+        let most = each?.into_iter().max()?;
+
+        match field {
+            Field::Memory => Some(most - most % values::MIB),
+            _ => Some(most),
+        }
+    }
+
+    /// The most memory for `request` on nodes that also have its CPUs and GPUs.
+    pub(super) fn most_memory_beside_the_rest(&self, request: &JobRequest) -> Option<u64> {
+        let model = self.want(request).gpu_model;
+        let each: Option<Vec<_>> = self
+            .queues_of(request)
+            .iter()
+            .map(|limits| limits.hardware.suited_to(request, model).most_memory())
+            .collect();
+
+        match each.and_then(|sizes| sizes.into_iter().max()) {
+            Some(most) => Some(most - most % values::MIB),
+            None => self.most(Field::Memory, request),
+        }
+    }
+
+    /// An open queue of the user's that could run `request`, whichever queue that names.
+    pub(super) fn queue_for(&self, request: &JobRequest) -> Option<&str> {
+        let want = self.want(request);
+        let suits = |limits: &&QueueLimits| {
+            let queue = &limits.queue;
+            queue.is_usable() && queue.routes_to.is_empty() && limits.obstacles(want).is_empty()
+        };
+
+        let found = self.queues.iter().find(suits)?;
+        Some(found.queue.entrance())
+    }
+
+    fn check_queue(&self, name: &str) -> Result<(), String> {
+        if self.queues.is_empty() || is_pattern(name) {
+            return Ok(());
+        }
+        let Some(QueueLimits { queue, .. }) = self.find(name) else {
+            return Err(choice::unknown_choice("queue", name, &self.entrances()));
+        };
+
+        if queue.forbidden {
+            Err(format!("you may not use queue {name}"))
+        } else if !queue.routed_from.is_empty() {
+            Err(format!(
+                "queue {name} takes jobs only through {}",
+                queue.routed_from
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Empty if any of the job's queues could run it, and otherwise those of its first.
+    fn obstacles(&self, request: &JobRequest) -> Vec<Obstacle> {
+        let want = self.want(request);
+        let mut of_first = None;
+
+        for limits in self.queues_of(request) {
+            let obstacles = limits.obstacles(want);
+            if obstacles.is_empty() {
+                return obstacles;
+            }
+            of_first.get_or_insert(obstacles);
+        }
+        of_first.unwrap_or_default()
+    }
+
+    fn want<'a>(&self, request: &'a JobRequest) -> Want<'a> {
+        // A model that no node has is one that the nodes' listing spells in another way.
+        let mut models = [request.gpu_model.as_str(), ""].into_iter();
+
+        Want {
+            request,
+            gpu_model: models.find(|model| self.cluster.hardware.has_gpus(model)),
+        }
+    }
+
+    /// Those in which `request` may run. There is at least one.
+    fn queues_of(&self, request: &JobRequest) -> Vec<&QueueLimits> {
+        let names = request.resources.queue.as_deref().unwrap_or_default();
+        let named: Option<Vec<_>> = queue_names(names).map(|name| self.find(name)).collect();
+
+        match named {
+            Some(queues) if !queues.is_empty() => queues,
+            _ => vec![&self.cluster],
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<&QueueLimits> {
+        self.queues.iter().find(|limits| limits.queue.name == name)
+    }
+
+    /// The queues that the user may submit to.
+    fn entrances(&self) -> Vec<&str> {
+        let queues = self.queues.iter().map(|limits| &limits.queue);
+
+        queues
+            .filter(|queue| !queue.forbidden && queue.routed_from.is_empty())
+            .map(|queue| queue.name.as_str())
+            .collect()
+    }
+
+    /// Empty if any of the user's accounts may be used.
+    fn accounts_for(&self, request: &JobRequest) -> Vec<&str> {
+        match self.queues_of(request).as_slice() {
+            [only] => only.queue.my_accounts.iter().map(AsRef::as_ref).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The queues in a list such as `short,long`. A name may be followed by `@` and a node or a server.
+fn queue_names(list: &str) -> impl Iterator<Item = &str> {
+    let entries = list.split(',').filter(|entry| !entry.is_empty());
+    entries.map(|entry| entry.split('@').next().unwrap_or(entry))
+}
+
+/// Whether it stands for queues that only the scheduler can name.
+fn is_pattern(name: &str) -> bool {
+    name.is_empty() || name.contains(['*', '?', '['])
+}
