@@ -25,6 +25,7 @@ mod modification;
 mod node;
 mod note;
 mod offer;
+mod past_run;
 mod port;
 mod prerequisite;
 mod queue;
@@ -72,6 +73,7 @@ pub use modification::{ModifyCommands, WaitingJob};
 pub use node::{GpuGroup, Node, NodeState, Nodes, QueueInstance};
 pub use note::Note;
 pub use offer::{GpuRequest, Offer};
+pub use past_run::{Awaited, PastRun};
 pub use port::{
     FIRST_EPHEMERAL_PORT, Listener, LocalUrl, LoggedUrl, NodePorts, OfferedPort, PortChoice,
     PortSearch, Presence, WebPage,

@@ -227,6 +227,50 @@ impl TaskMask {
         TaskSet(ranges.collect())
     }
 
+    /// Its tasks, with a step wherever that makes the list shorter.
+    pub fn to_short_set(&self) -> TaskSet {
+        const FEWEST_WITH_A_STEP: u32 = 4;
+
+        let mut joined = Vec::new();
+        for span in self.0.iter() {
+            push_span(&mut joined, *span.start(), *span.end());
+        }
+
+        let mut ranges = Vec::new();
+        for range in joined {
+            if range.count() >= FEWEST_WITH_A_STEP {
+                ranges.push(range);
+            } else {
+                let spans = range.spans();
+                ranges.extend(spans.map(|span| Range::without_gaps(*span.start(), *span.end())));
+            }
+        }
+        TaskSet(ranges)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The tasks that either has.
+    pub fn with(&self, other: &Self) -> Self {
+        Self(self.0.union(&other.0).collect())
+    }
+
+    /// The tasks that both have.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        Self(self.0.intersection(&other.0).collect())
+    }
+
+    /// Its tasks that `other` lacks.
+    pub fn without(&self, other: &Self) -> Self {
+        let mut rest = self.clone();
+        for span in other.0.iter() {
+            rest.0.remove(span.clone());
+        }
+        rest
+    }
+
     /// Whether it has any of `tasks`.
     pub fn meets(&self, tasks: &TaskSet) -> bool {
         tasks.spans().any(|span| self.0.overlaps(&span))
