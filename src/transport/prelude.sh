@@ -7,6 +7,8 @@
 exec 4>&2 5>&1 2>/dev/null
 trap 'kill 0' EXIT
 trap exit HUP PIPE TERM
+# A job that hpctop submits gets the user's own locale back.
+export HPCTOP_LC_ALL="${LC_ALL-}"
 export LC_ALL=C HPCTOP_SHELL_PID=$$
 
 # read keeps a whole line in memory, so this is only ever given a bounded part of a stream. It fails on an empty one.

@@ -131,7 +131,7 @@ fn outcome(output: &Output, refusal: Refusal) -> Outcome {
 
 /// Whether a tool failed after it had sent its request, which the server may have obeyed or may yet
 /// obey.
-fn is_lost_answer(reason: &str) -> bool {
+pub(super) fn is_lost_answer(reason: &str) -> bool {
     let reason = reason.to_lowercase();
     SIGNS_OF_A_LOST_ANSWER
         .iter()

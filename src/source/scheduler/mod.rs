@@ -6,9 +6,12 @@
 mod actions;
 mod kind;
 pub mod pbs;
+pub mod script_file;
 pub mod sge;
 pub mod slurm;
+pub mod submit;
 pub(super) mod version;
+pub mod words;
 
 pub use kind::{Found, SchedulerKind, VersionAnswer};
 
@@ -62,6 +65,10 @@ pub struct SchedulerInfo {
 pub struct Capabilities {
     /// The actions that it has a command for.
     pub actions: &'static [ActionKind],
+    /// Whether a job can be submitted again, with changes.
+    pub can_resubmit: bool,
+    /// Whether a waiting job's request can be changed in place.
+    pub can_modify: bool,
     /// Why its counts of free CPUs and GPUs are only upper bounds, if they are.
     pub free_count_caveat: Option<&'static str>,
 }
@@ -265,4 +272,12 @@ impl Error {
             info.name, info.version
         ))
     }
+}
+
+/// A shell on this machine.
+#[cfg(test)]
+async fn local_shell() -> crate::transport::Shell {
+    let connector = crate::transport::Connector::new(None, None);
+    let login = connector.open(&["local".to_owned()], None, None).await;
+    login.unwrap().shell
 }

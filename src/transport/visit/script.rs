@@ -37,7 +37,9 @@ pub fn for_host(visit: &Visit, entrance: &Entrance, streams: &Streams, token: &s
 
     // The host's shell has set this for hpctop's own commands, and left the user's as it was.
     if let Some(pid) = visit.login_pid {
-        lines.push("[ -z \"$HPCTOP_SCRIPT\" ] || unset LC_ALL HPCTOP_SCRIPT".to_owned());
+        lines.push(
+            "[ -z \"$HPCTOP_SCRIPT\" ] || unset LC_ALL HPCTOP_LC_ALL HPCTOP_SCRIPT".to_owned(),
+        );
         lines.push(format!("hpctop_keeps() {{ false; }}; hpctop_adopt {pid}"));
     }
 

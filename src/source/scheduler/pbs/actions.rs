@@ -18,6 +18,8 @@ pub const CAPABILITIES: Capabilities = Capabilities {
         ActionKind::Signal,
         ActionKind::TimeLimit,
     ],
+    can_resubmit: true,
+    can_modify: true,
     free_count_caveat: None,
 };
 
