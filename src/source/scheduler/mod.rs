@@ -6,6 +6,7 @@
 mod actions;
 mod kind;
 pub mod pbs;
+pub mod recorded;
 pub mod script_file;
 pub mod sge;
 pub mod slurm;
