@@ -33,6 +33,7 @@ mod queue;
 mod quota;
 mod recent;
 mod request;
+mod resubmission;
 mod scan;
 mod selection;
 mod servers;
@@ -88,6 +89,7 @@ pub use queue::{
 pub use quota::{Grace, Measure, Quota, QuotaState, Scope, Usage};
 pub use recent::{Endings, Recent};
 pub use request::{Change, Field, JobRequest, Objection, Resources};
+pub use resubmission::{NewJob, Repointed, Repointing, Resubmission, SubmitFailure, SubmitReport};
 pub use scan::{
     Amount, Counted, Entry, EntryKind, Folder, FolderTree, KnownFolder, Scan, ScanEnd, spelled_out,
 };

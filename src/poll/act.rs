@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 const BATCH: usize = 50;
 
 /// The pauses before the listings that look for the effect, in milliseconds.
-const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
+pub(super) const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
 
 /// How long the user waits for one of those listings.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -103,7 +103,7 @@ impl Session {
         attempt.outcomes
     }
 
-    async fn read_jobs_in_time(&self, whose: Whose) -> source::Result<Jobs> {
+    pub(super) async fn read_jobs_in_time(&self, whose: Whose) -> source::Result<Jobs> {
         match tokio::time::timeout(PATIENCE, self.read_jobs(whose)).await {
             Ok(listing) => listing,
             Err(_) => Err(transport::Error::Timeout(PATIENCE.as_secs()).into()),

@@ -16,7 +16,7 @@ pub use seen::{DatedDetails, DetailsSeen};
 use super::{Demand, Launch, Session, Store, Ticket, Update, session::CurrentSession};
 use crate::{
     config::QuotaPath,
-    model::{Document, Job, JobState, PortSearch, Scan, Text},
+    model::{Document, Job, JobState, PortSearch, Repointed, Repointing, Scan, SubmitReport, Text},
     source,
     transport::Program,
 };
@@ -69,6 +69,8 @@ pub enum Inquiry {
     },
     /// Answered with a launch if it is for the terminal, and otherwise with its output as it grows.
     Command(Box<Invocation>),
+    /// Which jobs could wait for the new job in place of the old, and by which commands.
+    Repointing(Arc<SubmitReport>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -86,6 +88,11 @@ pub enum Answer {
     Scan(Scan),
     Launch(Box<Launch>),
     Output(CommandOutput),
+    /// Why a submission's answer was lost. [`Self::Submitted`] follows the search for its job.
+    LookingForJob(String),
+    Submitted(Arc<SubmitReport>),
+    Repointings(Vec<Repointing>),
+    Repointed(Vec<Repointed>),
     Failed(String),
 }
 
@@ -168,6 +175,10 @@ async fn inquire(
             Ok(Answer::Launch(Box::new(launch.await?)))
         }
         Inquiry::Command(invocation) => command::answer(store, current, &invocation, say).await,
+        Inquiry::Repointing(report) => {
+            let repointings = current.get()?.repointings(&report).await?;
+            Ok(Answer::Repointings(repointings))
+        }
     }
 }
 

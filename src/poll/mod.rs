@@ -22,6 +22,7 @@ mod places;
 mod quotas;
 mod recent;
 mod requests;
+mod rerun;
 mod session;
 mod snapshot;
 mod sources;
@@ -43,6 +44,7 @@ pub use measure::Measurement;
 pub use notice::{Notice, NoticeKind};
 pub use pace::{Demand, Need};
 pub use places::Purpose;
+pub use rerun::resubmit;
 pub use session::{CurrentSession, Session};
 pub use snapshot::{Link, Lookup, PastUse, Reading, Snapshot, SourceName, Storage};
 pub use store::{Context, Store};
@@ -52,7 +54,10 @@ pub use watched::{NotFound, WatchedJob};
 
 use crate::{
     config::{Connect, Host},
-    model::{Action, ForwardKey, ForwardRequest, HostId, Outcome, SelectedJob},
+    model::{
+        Action, ForwardKey, ForwardRequest, HostId, Job, Outcome, Repointing, Resubmission,
+        SelectedJob,
+    },
 };
 use std::sync::Arc;
 use tokio::{
@@ -85,6 +90,10 @@ pub enum Request {
     Connect,
     Disconnect,
     Act(Ticket, Action, Vec<SelectedJob>),
+    /// It is answered as an inquiry is, but cannot be dropped.
+    Submit(Ticket, Box<Resubmission>),
+    /// Likewise. The job is the old one, for which they wait now.
+    Repoint(Ticket, Arc<Job>, Vec<Repointing>),
     Ask(Ticket, Inquiry),
     /// Nobody wants that answer any more.
     Drop(Ticket),

@@ -1,12 +1,12 @@
 //! A host's task: it runs the link, and carries out the user's requests.
 
 use super::{
-    Demand, Link, Request, Session, Store, Ticket, Update, forward::Forwards, inquiry, link,
-    session::CurrentSession,
+    Answer, Demand, Link, Request, Session, Store, Ticket, Update, forward::Forwards, inquiry,
+    link, rerun, session::CurrentSession,
 };
 use crate::{
     config::Connect,
-    model::{Action, Outcome, SelectedJob},
+    model::{Action, Job, Outcome, Repointed, Repointing, Resubmission, SelectedJob},
 };
 use foldhash::HashMap;
 use futures_util::future::OptionFuture;
@@ -67,6 +67,18 @@ pub async fn serve(
                 Some(session) => tasks.act(session, ticket, action, jobs),
                 None => refuse_action(&store, ticket, jobs),
             },
+            Request::Submit(ticket, order) => {
+                let current = CurrentSession(current.subscribe());
+                tasks
+                    .running
+                    .spawn(submit(store.clone(), current, ticket, order));
+            }
+            Request::Repoint(ticket, old, repointings) => {
+                let current = CurrentSession(current.subscribe());
+                tasks
+                    .running
+                    .spawn(repoint(store.clone(), current, ticket, old, repointings));
+            }
             Request::Ask(ticket, inquiry) => {
                 let current = CurrentSession(current.subscribe());
                 let answering =
@@ -118,6 +130,40 @@ impl Tasks {
             task.abort();
         }
     }
+}
+
+async fn submit(
+    store: Arc<Store>,
+    current: CurrentSession,
+    ticket: Ticket,
+    order: Box<Resubmission>,
+) {
+    let say = |answer| store.tell(Update::Answer(ticket, answer));
+    let on_lost_answer = |why: &str| say(Answer::LookingForJob(why.to_owned()));
+
+    let report = rerun::resubmit(&current, &order, on_lost_answer).await;
+    say(Answer::Submitted(Arc::new(report)));
+}
+
+async fn repoint(
+    store: Arc<Store>,
+    current: CurrentSession,
+    ticket: Ticket,
+    old: Arc<Job>,
+    repointings: Vec<Repointing>,
+) {
+    let results = match current.get() {
+        Ok(session) => session.repoint(&old, &repointings).await,
+        Err(error) => {
+            let refuse = |repointing: Repointing| Repointed {
+                dependent: repointing.dependent,
+                outcome: Outcome::Refused(error.to_string()),
+            };
+            repointings.into_iter().map(refuse).collect()
+        }
+    };
+
+    store.tell(Update::Answer(ticket, Answer::Repointed(results)));
 }
 
 /// An action is never kept until the host is back: by then the user may want something else.

@@ -5,6 +5,7 @@ mod twins;
 use super::{
     Lookup, Notice, Snapshot, SourceName, Update, Updates,
     inquiry::DetailsSeen,
+    rerun::Search,
     tracker::Tracker,
     unreadable::UnreadableJobs,
     usage::{Inspected, Rota},
@@ -103,6 +104,9 @@ pub struct Store {
     way_memory: Mutex<WayMemory>,
     pub(super) inspected: Inspected,
     rota: Mutex<Rota>,
+    /// The submissions whose outcome is still unknown. It is locked for the whole of a submission,
+    /// so that no job is taken for another's.
+    pub(super) searches: AsyncMutex<Vec<Search>>,
     /// When each source was last asked, so that the site's rule on pace outlasts a connection.
     asked: Mutex<Vec<(SourceName, Instant)>>,
     /// When the user's next inquiry may go to the host.
@@ -126,6 +130,7 @@ impl Store {
             way_memory: Mutex::default(),
             inspected: Inspected::default(),
             rota: Mutex::default(),
+            searches: AsyncMutex::default(),
             asked: Mutex::default(),
             next_inquiry: AsyncMutex::new(Instant::now()),
             last_with_scheduler: Mutex::default(),
