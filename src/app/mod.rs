@@ -23,6 +23,7 @@ pub mod movement;
 pub mod picker;
 mod route;
 mod row_id;
+mod sending;
 pub mod shared;
 mod shown_tasks;
 pub mod subject;

@@ -9,6 +9,7 @@ use super::{
     loan::Loan,
     log_paths::LogPaths,
     messages::{Message, Messages},
+    sending::Sending,
     unshown::Unshown,
     views::ViewId,
 };
@@ -76,6 +77,7 @@ pub struct Shared {
     /// Who has the terminal, while the dashboard does not.
     pub(super) loan: Option<Loan>,
     pub(super) unshown: Vec<Unshown>,
+    pub sending: Vec<Sending>,
     pub(super) effects: Vec<Effect>,
     pub(super) commands: VecDeque<Command>,
     last_ticket: Ticket,
@@ -100,6 +102,7 @@ impl Shared {
             attention: Attention::default(),
             loan: None,
             unshown: Vec::new(),
+            sending: Vec::new(),
             effects: Vec::new(),
             commands: VecDeque::new(),
             last_ticket: 0,

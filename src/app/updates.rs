@@ -212,6 +212,8 @@ impl App {
     }
 
     fn on_answer(&mut self, asked: Asked, answer: Answer) {
+        self.shared.see_answer(asked, &answer);
+
         let loan = self.shared.loan.as_ref();
         if loan.is_some_and(|loan| loan.awaits == Some(asked)) {
             return self.on_launch_answer(answer);

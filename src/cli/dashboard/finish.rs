@@ -72,12 +72,15 @@ impl Dashboard {
     }
 
     fn has_actions_underway(&self) -> bool {
-        !self.app.underway.is_empty()
+        !self.app.underway.is_empty() || !self.app.shared.sending.is_empty()
     }
 
     fn progress(&self) -> String {
-        let actions: Vec<_> = self.app.underway.iter().map(describe).collect();
-        actions.join("; ")
+        let actions = self.app.underway.iter().map(describe);
+        let sending = self.app.shared.sending.iter();
+        let changes = sending.map(|sending| sending.what.clone());
+
+        actions.chain(changes).collect::<Vec<_>>().join("; ")
     }
 
     fn abandoned(&self) -> Report {

@@ -1,0 +1,124 @@
+//! The changes that a form has sent. Each is carried to its end and reported, whatever becomes of
+//! its dialog.
+
+use super::{
+    ActionReport, Effect,
+    dialogs::text::TextPage,
+    shared::{Asked, Shared},
+};
+use crate::{
+    config::Role,
+    model::{HostId, Job, Outcome, Repointed, Repointing, Resubmission, SubmitReport, text},
+    poll::{Answer, Request, Snapshot, Ticket},
+};
+use std::sync::Arc;
+
+pub struct Sending {
+    asked: Asked,
+    /// As in `submit 4817 again`.
+    pub what: String,
+}
+
+impl Shared {
+    /// Quitting waits until [`Self::finish_sending`] is called for the result.
+    pub fn send(
+        &mut self,
+        host: HostId,
+        what: String,
+        request: impl FnOnce(Ticket) -> Request,
+    ) -> Asked {
+        let ticket = self.new_ticket();
+        let asked = Asked { host, ticket };
+
+        self.request(host, request(ticket));
+        self.sending.push(Sending { asked, what });
+        asked
+    }
+
+    pub fn finish_sending(&mut self, asked: Asked, report: ActionReport) {
+        self.sending.retain(|sending| sending.asked != asked);
+
+        let role = if report.succeeded {
+            Role::Good
+        } else {
+            Role::Bad
+        };
+        self.record(role, report.summary.clone());
+        self.effects.push(Effect::Report(report));
+    }
+
+    /// It is answered with [`Answer::Submitted`], and first with [`Answer::LookingForJob`] if the
+    /// scheduler's answer is lost.
+    pub fn submit(&mut self, host: HostId, order: Resubmission) -> Asked {
+        let what = format!("submit {} again", whole_id(&self.hosts[host], &order.old));
+        self.send(host, what, |ticket| {
+            Request::Submit(ticket, Box::new(order))
+        })
+    }
+
+    /// It is answered with [`Answer::Repointed`].
+    pub fn repoint(&mut self, host: HostId, old: Arc<Job>, repointings: Vec<Repointing>) -> Asked {
+        let what = format!("repoint {}", text::count(repointings.len(), "job"));
+        self.send(host, what, |ticket| {
+            Request::Repoint(ticket, old, repointings)
+        })
+    }
+
+    /// Reports the end of a submission or a repointing.
+    pub(super) fn see_answer(&mut self, asked: Asked, answer: &Answer) {
+        let host = self.hosts[asked.host].clone();
+
+        match answer {
+            Answer::Submitted(report) => self.finish_sending(asked, submitted(&host, report)),
+            Answer::Repointed(results) => {
+                let report = repointed(&host, results);
+                if !report.succeeded && report.lines.len() > 1 {
+                    let lines = report.lines.join("\n");
+                    self.open(TextPage::new(report.summary.clone(), lines));
+                }
+                self.finish_sending(asked, report);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// That of its array, if it is a part of one.
+fn whole_id<'a>(host: &Snapshot, job: &'a Job) -> &'a str {
+    host.short_id(job.array.as_ref().map_or(&job.id, |array| &array.id))
+}
+
+fn line(host: &Snapshot, job: &Job, outcome: &str) -> String {
+    format!("{} {}: {outcome}", host.name(), whole_id(host, job))
+}
+
+fn submitted(host: &Snapshot, report: &SubmitReport) -> ActionReport {
+    let summary = line(host, &report.old, &report.describe());
+
+    ActionReport {
+        succeeded: report.failure.is_none(),
+        lines: vec![summary.clone()],
+        summary,
+    }
+}
+
+fn repointed(host: &Snapshot, results: &[Repointed]) -> ActionReport {
+    let is_done = |result: &&Repointed| result.outcome == Outcome::Done;
+    let (done, failed): (Vec<_>, Vec<_>) = results.iter().partition(is_done);
+
+    let describe = |result: &&Repointed| line(host, &result.dependent, &result.describe());
+    let lines: Vec<_> = failed.iter().chain(&done).map(describe).collect();
+
+    let summary = match lines.as_slice() {
+        [only] => only.clone(),
+        _ => {
+            let jobs = text::count(results.len(), "job");
+            format!("{} of {jobs} now wait for the new job", done.len())
+        }
+    };
+    ActionReport {
+        succeeded: failed.is_empty(),
+        summary,
+        lines,
+    }
+}
