@@ -14,6 +14,8 @@ pub enum Action {
     /// In seconds.
     TimeLimit(u64),
     ClearError,
+    /// What it changes differs from job to job, so it is sent as [`super::Modification`]s.
+    Modify,
 }
 
 /// The signals that a job may want. Those that would stop it without its scheduler knowing are
@@ -46,6 +48,7 @@ impl Action {
             Self::Signal(signal) => format!("send {signal} to"),
             Self::TimeLimit(seconds) => format!("set a time limit of {} on", units::limit(seconds)),
             Self::ClearError => "clear the error of".to_owned(),
+            Self::Modify => "modify".to_owned(),
         }
     }
 
@@ -59,6 +62,7 @@ impl Action {
             Self::Signal(signal) => format!("sent {signal}"),
             Self::TimeLimit(seconds) => format!("limited to {}", units::limit(seconds)),
             Self::ClearError => "cleared".to_owned(),
+            Self::Modify => "changed".to_owned(),
         }
     }
 
@@ -74,6 +78,7 @@ impl Action {
             Self::Release => job.has_hold(),
             Self::Requeue | Self::Signal(_) => job.state == JobState::Running,
             Self::ClearError => job.state == JobState::Error,
+            Self::Modify => job.state.is_waiting(),
         }
     }
 
@@ -81,9 +86,12 @@ impl Action {
     /// not, since it would also hit the waiting ones.
     pub fn suits_a_whole_array(self) -> bool {
         match self {
-            Self::Cancel | Self::Hold | Self::Release | Self::TimeLimit(_) | Self::ClearError => {
-                true
-            }
+            Self::Cancel
+            | Self::Hold
+            | Self::Release
+            | Self::TimeLimit(_)
+            | Self::ClearError
+            | Self::Modify => true,
             Self::Requeue | Self::Signal(_) => false,
         }
     }
@@ -96,7 +104,8 @@ impl Action {
             | Self::Release
             | Self::Signal(_)
             | Self::TimeLimit(_)
-            | Self::ClearError => false,
+            | Self::ClearError
+            | Self::Modify => false,
         }
     }
 
@@ -109,7 +118,7 @@ impl Action {
             | Self::Requeue
             | Self::TimeLimit(_)
             | Self::ClearError => true,
-            Self::Signal(_) => false,
+            Self::Signal(_) | Self::Modify => false,
         }
     }
 
@@ -121,6 +130,7 @@ impl Action {
             Self::Release => "held",
             Self::Requeue | Self::Signal(_) => "running",
             Self::ClearError => "stuck",
+            Self::Modify => "waiting",
         }
     }
 
@@ -155,8 +165,8 @@ impl Action {
                     |job: &Job| job.state != JobState::Running || job.started >= Some(sent);
                 is_live && live().all(|job| has_left_its_run(job))
             }
-            // It leaves no trace to wait for.
-            Self::Signal(_) => true,
+            // They leave no trace to wait for.
+            Self::Signal(_) | Self::Modify => true,
             Self::TimeLimit(seconds) => {
                 is_live && live().all(|job| job.time_limit == Some(seconds))
             }

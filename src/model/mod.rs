@@ -72,7 +72,7 @@ pub use inventory::{GpuPool, Holding, Inventory};
 pub use job::{ArrayPart, Job, JobState, JobUsage, Jobs, Notation, ParsedId, Placement, RunTime};
 pub use job_index::JobIndex;
 pub use limits::Limits;
-pub use modification::{ModifyCommands, WaitingJob};
+pub use modification::{Modification, Modified, ModifyCommands, ReadBack, WaitingJob};
 pub use node::{GpuGroup, Node, NodeState, Nodes, QueueInstance};
 pub use note::Note;
 pub use offer::{GpuRequest, Offer};

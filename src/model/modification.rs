@@ -1,5 +1,11 @@
 //! A waiting job whose request can be changed in place.
 
+mod plan;
+mod read_back;
+
+pub use plan::Modification;
+pub use read_back::{Modified, ReadBack};
+
 use super::{Change, CommandLine, JobRequest, Objection, Target};
 use std::{fmt::Debug, sync::Arc};
 
@@ -8,6 +14,11 @@ use std::{fmt::Debug, sync::Arc};
 pub trait ModifyCommands: Debug + Send + Sync {
     /// The commands that make `change` and keep all else, in the order to send them.
     fn commands(&self, change: &Change) -> Result<Vec<CommandLine>, Objection>;
+
+    /// The memory on each node that follows from `cpus`, if the job asks for memory by the CPU.
+    fn memory_with(&self, _cpus: u32) -> Option<u64> {
+        None
+    }
 }
 
 #[derive(Debug, Clone)]

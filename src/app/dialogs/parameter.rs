@@ -43,7 +43,8 @@ impl Parameter {
             | Action::Hold
             | Action::Release
             | Action::Requeue
-            | Action::ClearError => None,
+            | Action::ClearError
+            | Action::Modify => None,
         }
     }
 }

@@ -116,7 +116,7 @@ impl Simulated {
                 job.placements = Box::default();
             }
             Action::TimeLimit(seconds) => job.time_limit = Some(seconds),
-            Action::Signal(_) => {}
+            Action::Signal(_) | Action::Modify => {}
         }
     }
 }
