@@ -79,6 +79,33 @@ fn gpu_count(text: &str) -> u32 {
         .fold(0, u32::saturating_add)
 }
 
+/// How many items of a request ask for GPUs.
+pub fn gpu_entries(request: &str) -> usize {
+    gpu_items(request).count()
+}
+
+/// `request` with another `count` of the resource `name`, and otherwise as it is spelt.
+pub fn with_count(request: &str, name: &str, count: u32) -> String {
+    let recount = |item: &str| {
+        if Item::parse(item).name != name {
+            return item.to_owned();
+        }
+
+        let resource = split_count(item).map_or(item, |(resource, _)| resource);
+        let separator = if item.contains('=') { '=' } else { ':' };
+        format!("{resource}{separator}{count}")
+    };
+
+    let items: Vec<_> = request.split(',').map(recount).collect();
+    items.join(",")
+}
+
+/// `request` as `--gres` takes it.
+pub fn without_prefixes(request: &str) -> String {
+    let items: Vec<_> = request.split(',').map(without_gres_prefix).collect();
+    items.join(",")
+}
+
 /// What a job asks for per node, per job or per task.
 pub struct Request<'a> {
     gres: &'a str,

@@ -11,6 +11,7 @@ pub mod gres;
 pub mod history;
 pub mod id;
 pub mod jobs;
+pub mod modify;
 pub mod nodes;
 pub mod other_clusters;
 pub mod queues;
@@ -23,8 +24,8 @@ mod wrapper;
 
 use crate::{
     model::{
-        Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text, Time,
-        UsageReading,
+        Action, CommandLine, Details, Document, Job, Node, Outcome, Placement, Queues, Target,
+        Text, Time, UsageReading, WaitingJob,
     },
     source::{
         ClusterId, HistoryQuery, OtherClusters, Partial, Result, Scheduler, SchedulerInfo,
@@ -239,6 +240,14 @@ impl Scheduler for Slurm {
         });
 
         super::actions::send(&self.shell, scripts.collect(), actions::refusal).await
+    }
+
+    async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {
+        self.read_waiting_jobs(targets).await
+    }
+
+    async fn send_changes(&self, lines: &[CommandLine]) -> Vec<Outcome> {
+        self.send_updates(lines).await
     }
 
     async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {

@@ -1,0 +1,242 @@
+//! How a job asks for its CPUs, memory and GPUs, and the settings that change the amounts but not
+//! the manner.
+
+use crate::{
+    model::{Field, Objection, Resources, Text, text},
+    source::scheduler::slurm::{
+        fields::MIB,
+        gres::{self, JobGpus, Request},
+    },
+};
+
+/// In bytes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Memory {
+    /// 0 asks for all that a node has.
+    PerNode(u64),
+    PerCpu(u64),
+    PerGpu,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Shape {
+    /// The fewest that will do, and at least 1.
+    pub nodes: u32,
+    /// It may get more nodes than that.
+    pub may_spread: bool,
+    /// At least 1.
+    pub tasks: u32,
+    /// 0 if it does not say.
+    pub tasks_per_node: u32,
+    pub cpus: u32,
+    pub cpus_per_task: u32,
+    /// The fewest that each of its nodes must give it.
+    pub cpus_per_node: u32,
+    pub has_cpus_per_gpu: bool,
+    pub memory: Memory,
+    /// Lists such as `gres/gpu:v100:2`, as this release spells them.
+    pub per_node: Text,
+    pub per_job: Text,
+    pub per_task: Text,
+    pub per_socket: Text,
+}
+
+/// What a count of GPUs applies to.
+#[derive(Clone, Copy, PartialEq)]
+enum GpusPer {
+    Node,
+    Job,
+    Task,
+}
+
+impl Shape {
+    pub fn node_count(&self) -> Option<u32> {
+        (!self.may_spread).then_some(self.nodes)
+    }
+
+    /// `None` if that depends on the nodes that it gets.
+    pub fn memory_per_node(&self) -> Option<u64> {
+        let bytes = match self.memory {
+            Memory::PerNode(bytes) => bytes,
+            Memory::PerCpu(_) => self.memory_with(self.cpus)?,
+            Memory::PerGpu => return None,
+        };
+
+        (bytes > 0).then_some(bytes)
+    }
+
+    /// On each node. `None` unless its memory follows from its `cpus`.
+    pub fn memory_with(&self, cpus: u32) -> Option<u64> {
+        match self.memory {
+            Memory::PerCpu(bytes) => Some(bytes.saturating_mul(self.cpus_on_a_node(cpus)?)),
+            Memory::PerNode(_) | Memory::PerGpu => None,
+        }
+    }
+
+    /// `None` if their number depends on the nodes that it gets.
+    pub fn gpus(&self) -> Option<JobGpus> {
+        if gres::gpu_entries(&self.per_socket) > 0 {
+            return None;
+        }
+
+        let requests = [
+            Request::new(&self.per_node, self.nodes),
+            Request::new(&self.per_job, 1),
+            Request::new(&self.per_task, self.tasks),
+        ];
+        Some(gres::of_job("", &requests))
+    }
+
+    /// The amounts that cannot be set without changing the manner.
+    pub fn fixed(&self) -> Vec<Objection> {
+        let mut fixed = Vec::new();
+
+        if self.memory == Memory::PerGpu {
+            let why = "the job asks for memory for each GPU, so its memory follows its GPUs";
+            fixed.push(Objection::to(Field::Memory, why));
+        }
+        if self.has_cpus_per_gpu {
+            let why = "the job asks for CPUs for each GPU, so its CPUs follow its GPUs";
+            fixed.push(Objection::to(Field::Cpus, why));
+        }
+        if self.gpus_per().is_none() {
+            let why = "the job asks for GPUs by socket, or in several ways at once";
+            fixed.push(Objection::to(Field::Gpus, why));
+        }
+        fixed
+    }
+
+    /// The `KEY=VALUE` words that give the job the CPUs, memory and GPUs in `wanted`.
+    pub fn settings(&self, wanted: &Resources) -> Result<Vec<String>, Objection> {
+        let mut settings = Vec::new();
+        let mut per_task = self.per_task.to_string();
+
+        if let Some(cpus) = wanted.cpus {
+            let each = share(Field::Cpus, cpus, self.tasks, "task")?;
+            settings.push(format!("NumCPUs={cpus}"));
+            settings.push(format!("CPUsPerTask={each}"));
+            settings.push(format!("MinCPUsNode={}", self.least_per_node(cpus, each)));
+
+            // From 23.11, `--cpus-per-task` is recorded there too.
+            per_task = gres::with_count(&per_task, "cpu", each);
+        }
+
+        settings.extend(self.memory_setting(wanted));
+
+        if let Some(gpus) = wanted.gpus {
+            // Slurm accepts a count of 0 and shows it, but the job still gets its GPUs.
+            if gpus == 0 {
+                let why = "Slurm cannot take all of a job's GPUs away. Submit it again without";
+                return Err(Objection::to(Field::Gpus, why));
+            }
+
+            match self.gpus_per() {
+                Some(GpusPer::Node) => {
+                    let each = share(Field::Gpus, gpus, self.nodes, "node")?;
+                    settings.push(format!("Gres={}", self.gres_with_gpus(each)));
+                }
+                Some(GpusPer::Job) => {
+                    let list = gres::with_count(&self.per_job, "gpu", gpus);
+                    settings.push(format!("TresPerJob={list}"));
+                }
+                Some(GpusPer::Task) => {
+                    let each = share(Field::Gpus, gpus, self.tasks, "task")?;
+                    per_task = gres::with_count(&per_task, "gpu", each);
+                }
+                None => {
+                    return Err(Objection::to(
+                        Field::Gpus,
+                        "they cannot be set for this job",
+                    ));
+                }
+            }
+        }
+
+        if per_task != self.per_task {
+            settings.push(format!("TresPerTask={per_task}"));
+        }
+        Ok(settings)
+    }
+
+    /// How many of `cpus` lie on its fullest node, if the request settles that.
+    fn cpus_on_a_node(&self, cpus: u32) -> Option<u64> {
+        let on_a_node = match self.tasks_per_node {
+            0 => cpus.div_ceil(self.node_count()?),
+            tasks => (cpus / self.tasks).saturating_mul(tasks.min(self.tasks)),
+        };
+
+        Some(on_a_node.max(1).into())
+    }
+
+    /// Slurm works this minimum out only on submission. One that the user gave is kept if it fits.
+    fn least_per_node(&self, cpus: u32, per_task: u32) -> u32 {
+        let tasks_on_a_node = self.tasks_per_node.clamp(1, self.tasks);
+        let needed = per_task.saturating_mul(tasks_on_a_node);
+        let was_given = self.cpus_per_node > self.cpus_per_task.saturating_mul(tasks_on_a_node);
+
+        if was_given {
+            self.cpus_per_node.min(cpus / self.nodes).max(needed)
+        } else {
+            needed
+        }
+    }
+
+    fn memory_setting(&self, wanted: &Resources) -> Option<String> {
+        let cpus_on_a_node = self.cpus_on_a_node(wanted.cpus.unwrap_or(self.cpus));
+
+        match (self.memory, wanted.memory, cpus_on_a_node) {
+            (Memory::PerCpu(_), Some(bytes), Some(cpus)) => {
+                Some(format!("MinMemoryCPU={}", bytes.div_ceil(cpus * MIB)))
+            }
+            (_, Some(bytes), _) => Some(format!("MinMemoryNode={}", bytes.div_ceil(MIB))),
+            // Unless it is told again, Slurm goes on showing the total for the old CPUs.
+            (Memory::PerCpu(bytes), None, _) if wanted.cpus.is_some() => {
+                Some(format!("MinMemoryCPU={}", bytes.div_ceil(MIB)))
+            }
+            (_, None, _) => None,
+        }
+    }
+
+    /// `None` unless one count holds all its GPUs. A job that has none gets them on each node.
+    fn gpus_per(&self) -> Option<GpusPer> {
+        let lists = [
+            &self.per_node,
+            &self.per_job,
+            &self.per_task,
+            &self.per_socket,
+        ];
+
+        match lists.map(|list| gres::gpu_entries(list)) {
+            [0 | 1, 0, 0, 0] => Some(GpusPer::Node),
+            [0, 1, 0, 0] => Some(GpusPer::Job),
+            [0, 0, 1, 0] => Some(GpusPer::Task),
+            _ => None,
+        }
+    }
+
+    /// `Gres=` replaces the whole list, so the job's other resources are named again.
+    fn gres_with_gpus(&self, count: u32) -> String {
+        let list = gres::without_prefixes(&self.per_node);
+
+        if gres::gpu_entries(&list) > 0 {
+            gres::with_count(&list, "gpu", count)
+        } else if list.is_empty() {
+            format!("gpu:{count}")
+        } else {
+            format!("{list},gpu:{count}")
+        }
+    }
+}
+
+/// What each of the job's `parts` gets of `total`.
+///
+/// The number of tasks is never changed: before 24.11, the script would still be told the old one.
+fn share(field: Field, total: u32, parts: u32, part: &str) -> Result<u32, Objection> {
+    if total > 0 && total.is_multiple_of(parts) {
+        return Ok(total / parts);
+    }
+
+    let has = text::count(parts, part);
+    let why = format!("the job has {has}, so give a multiple of {parts}");
+    Err(Objection::to(field, why))
+}
