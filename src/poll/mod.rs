@@ -14,6 +14,7 @@ mod launch;
 mod link;
 mod listing;
 mod measure;
+mod modify;
 mod notice;
 pub mod once;
 mod pace;

@@ -13,8 +13,8 @@ use super::Watchlist;
 use crate::{
     config::{Connect, Host},
     model::{
-        ArrayProgress, Causes, Forward, Inventory, Job, Jobs, Node, Nodes, Placement, QueueLoad,
-        Queues, Recent, Servers, Telemetry, Text, Time, text,
+        ArrayProgress, Causes, Forward, Inventory, Job, Jobs, Limits, Node, Nodes, Placement,
+        QueueLoad, Queues, Recent, Servers, Telemetry, Text, Time, text,
     },
     source::{self, HostInfo, SchedulerInfo},
 };
@@ -241,6 +241,20 @@ impl Snapshot {
         let jobs = self.everyone.value.as_ref().map_or(0, |jobs| jobs.len());
         let nodes = self.nodes.value.as_ref().map_or(0, |nodes| nodes.len());
         jobs > MOST_JOBS || nodes > MOST_NODES
+    }
+
+    /// It walks all nodes.
+    pub fn limits(&self) -> Limits {
+        let nodes = self.nodes.value.as_deref().map_or(&[][..], Vec::as_slice);
+
+        Limits::new(self.queues.value.as_deref(), nodes)
+    }
+
+    /// Why a request that passes [`Self::limits`] may still never start.
+    pub fn doubt_about_limits(&self) -> Option<String> {
+        let error = self.queues.error.as_ref().or(self.nodes.error.as_ref())?;
+
+        Some(format!("the queue's limits may not be checked: {error}"))
     }
 
     /// Mine, which are fresher, then the other users'.
