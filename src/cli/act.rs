@@ -19,7 +19,7 @@ use foldhash::HashSet;
 use std::io::{self, IsTerminal, Write};
 
 pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Result<Status> {
-    check_allowed(setup, action, arguments)?;
+    check_allowed(setup, action, !arguments.yes)?;
 
     let host = &arguments.jobs.host;
     let (visit, targets) = open(setup, host, &arguments.jobs.ids).await?;
@@ -27,22 +27,7 @@ pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Result<Statu
         return Ok(Status::Failure);
     };
 
-    let listing = read_queue(setup, session, &targets)
-        .await
-        .wrap_err("nothing was sent, as the queue cannot be read")
-        .wrap_err_with(|| host.clone())?;
-    let snapshot = session.store.snapshot();
-    if let Some(gap) = snapshot.mine.gaps.failure() {
-        say(format!("{host}: {gap}"));
-    }
-
-    let selector = Selector {
-        setup,
-        action,
-        host_name: snapshot.name(),
-        listing: JobIndex::new(listing.iter()),
-    };
-    let Selected { jobs, any_refused } = selector.select_all(host, &targets);
+    let Selected { jobs, any_refused } = select(setup, session, action, host, &targets).await?;
     if jobs.is_empty() {
         return Ok(Status::Failure);
     }
@@ -52,22 +37,23 @@ pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Result<Statu
 
     let outcomes = session.act(action, &jobs, |_| {}).await;
     for (job, outcome) in jobs.iter().zip(&outcomes) {
-        print_outcome(action, host, job, outcome);
+        let line = format!("{host} {}: {}", job.id, outcome.describe(action));
+        print_outcome(&line, outcome);
     }
 
     let all_done = outcomes.iter().all(|outcome| *outcome == Outcome::Done);
     Ok(Status::success_if(all_done && !any_refused))
 }
 
-/// What rules the action out before any host is contacted.
-fn check_allowed(setup: &Setup, action: Action, arguments: &Act) -> Result<()> {
+/// What rules the action out before any host is contacted. `asks` is whether the user must agree.
+pub fn check_allowed(setup: &Setup, action: Action, asks: bool) -> Result<()> {
     if setup.config.read_only {
         let error = usage_error(format!("cannot {} in read-only mode", action.verb()));
         return Err(error.suggestion("Drop --read-only, or `read_only` in the config"));
     }
 
     let can_ask = || io::stdin().is_terminal() && prompt::has_terminal();
-    if !arguments.yes && !can_ask() {
+    if asks && !can_ask() {
         return Err(usage_error("there is no terminal to ask on").suggestion("Add --yes"));
     }
     Ok(())
@@ -113,6 +99,32 @@ pub async fn open(setup: &Setup, host: &str, ids: &[String]) -> Result<(Visit, V
     Ok((visit, targets))
 }
 
+/// Reads the queue, and finds in it the jobs that `targets` name and `action` applies to.
+pub async fn select(
+    setup: &Setup,
+    session: &Session,
+    action: Action,
+    host: &str,
+    targets: &[Target],
+) -> Result<Selected> {
+    let listing = read_queue(setup, session, targets)
+        .await
+        .wrap_err("nothing was sent, as the queue cannot be read")
+        .wrap_err_with(|| host.to_owned())?;
+    let snapshot = session.store.snapshot();
+    if let Some(gap) = snapshot.mine.gaps.failure() {
+        say(format!("{host}: {gap}"));
+    }
+
+    let selector = Selector {
+        setup,
+        action,
+        host_name: snapshot.name(),
+        listing: JobIndex::new(listing.iter()),
+    };
+    Ok(selector.select_all(host, targets))
+}
+
 /// Everyone's jobs are read only if an id is not among the user's own, and `--user` does not rule
 /// that out.
 async fn read_queue(setup: &Setup, session: &Session, targets: &[Target]) -> source::Result<Jobs> {
@@ -130,15 +142,7 @@ async fn read_queue(setup: &Setup, session: &Session, targets: &[Target]) -> sou
 /// Lists the jobs, and asks whether to go ahead.
 fn confirm(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
     for job in jobs {
-        let extent = if job.tasks > 1 {
-            text::count(job.tasks, "task")
-        } else {
-            job.state.name().to_owned()
-        };
-        say(format!(
-            "{host} {}: {} of {}, {extent}",
-            job.id, job.name, job.user
-        ));
+        say(introduction(host, job));
     }
 
     let verb = text::capitalized(&action.verb());
@@ -147,12 +151,21 @@ fn confirm(action: Action, host: &str, jobs: &[SelectedJob]) -> bool {
     prompt::agrees(&format!("{verb} {reached} on {host}?"))
 }
 
-/// What was done goes to stdout, and what was not to stderr.
-fn print_outcome(action: Action, host: &str, job: &SelectedJob, outcome: &Outcome) {
-    let line = format!("{host} {}: {}", job.id, outcome.describe(action));
+/// The line by which the user can tell that it is the job that they mean.
+pub fn introduction(host: &str, job: &SelectedJob) -> String {
+    let extent = if job.tasks > 1 {
+        text::count(job.tasks, "task")
+    } else {
+        job.state.name().to_owned()
+    };
 
+    format!("{host} {}: {} of {}, {extent}", job.id, job.name, job.user)
+}
+
+/// What was done goes to stdout, and what was not to stderr.
+pub fn print_outcome(line: &str, outcome: &Outcome) {
     if *outcome == Outcome::Done {
-        _ = writeln!(io::stdout(), "{}", text::clean(&line));
+        _ = writeln!(io::stdout(), "{}", text::clean(line));
     } else {
         say(line);
     }
@@ -168,9 +181,9 @@ struct Selector<'a> {
 }
 
 #[derive(Default)]
-struct Selected {
-    jobs: Vec<SelectedJob>,
-    any_refused: bool,
+pub struct Selected {
+    pub jobs: Vec<SelectedJob>,
+    pub any_refused: bool,
 }
 
 /// Why an id on the command line is not sent.

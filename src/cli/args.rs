@@ -1,6 +1,11 @@
 //! The command line.
 
-use crate::{config, model::PortChoice, report::Format};
+use super::request::{RequestArgs, value_of};
+use crate::{
+    config,
+    model::{Field, PortChoice},
+    report::Format,
+};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use std::{net::IpAddr, path::PathBuf, time::Duration};
 
@@ -102,6 +107,8 @@ pub enum Command {
     Hold(Act),
     /// Release held jobs
     Release(Act),
+    /// Change what waiting jobs ask for, and keep their place in the queue
+    Modify(Modify),
     /// Wait for jobs to end; exit with 0 only if all completed
     Wait {
         #[command(flatten)]
@@ -179,6 +186,26 @@ pub struct Act {
     /// Do not ask first
     #[arg(short, long)]
     pub yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Modify {
+    #[command(flatten)]
+    pub jobs: JobIds,
+    #[command(flatten)]
+    pub request: RequestArgs,
+    /// The job's name
+    #[arg(long, value_name = "TEXT", value_parser = value_of(Field::Name))]
+    pub name: Option<String>,
+    /// How many of an array's tasks may run at once, or 0 for no limit
+    #[arg(long, value_name = "N")]
+    pub throttle: Option<u32>,
+    /// Do not ask first
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Print the commands, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Debug, Args)]

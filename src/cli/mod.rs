@@ -16,6 +16,7 @@ mod keyboard;
 mod list;
 mod log;
 mod manual;
+mod modify;
 mod notify;
 mod one_job;
 mod options;
@@ -165,6 +166,7 @@ async fn run_subcommand(setup: &Setup, command: Command) -> Result<Status> {
         Command::Cancel(arguments) => act::run(setup, Action::Cancel, &arguments).await,
         Command::Hold(arguments) => act::run(setup, Action::Hold, &arguments).await,
         Command::Release(arguments) => act::run(setup, Action::Release, &arguments).await,
+        Command::Modify(arguments) => modify::run(setup, &arguments).await,
         Command::Forward(arguments) => forward::run(setup, &arguments).await,
         Command::Wait { jobs, timeout } => wait::run(setup, &jobs, timeout).await,
         Command::Doctor(hosts) => doctor::run(setup, &hosts.names).await,

@@ -54,7 +54,7 @@ fn first_ignored(options: &Options, command: &Command) -> Option<&'static str> {
 
     let reads_config = !matches!(command, Completions { .. } | Man);
     let connects = reads_config && !matches!(command, HostNames);
-    let acts = matches!(command, Cancel(_) | Hold(_) | Release(_));
+    let acts = matches!(command, Cancel(_) | Hold(_) | Release(_) | Modify(_));
     let lists = matches!(
         command,
         Jobs { .. } | Nodes(_) | Gpus(_) | Quotas(_) | Queues(_) | History { .. }
