@@ -1,6 +1,9 @@
 //! What the dashboard has told the user: the line on screen, and the journal to look back at.
 
-use crate::{config::Role, model::Time};
+use crate::{
+    config::Role,
+    model::{Note, Time},
+};
 use std::collections::VecDeque;
 
 const JOURNAL_LENGTH: usize = 300;
@@ -41,6 +44,15 @@ impl Remark {
 
     pub fn bad(text: impl Into<String>) -> Self {
         Self::new(text, Role::Bad)
+    }
+}
+
+impl From<Note> for Remark {
+    fn from(note: Note) -> Self {
+        match note {
+            Note::Info(text) => Self::plain(text),
+            Note::Warning(text) => Self::warning(text),
+        }
     }
 }
 

@@ -102,13 +102,20 @@ impl Limits {
 
     /// The limit on one field of `request`, such as `at most 2d`, or the names that it may take.
     pub fn describe(&self, field: Field, request: &JobRequest) -> Option<String> {
-        let names = match field {
+        match self.choices(field, request).as_slice() {
+            [] => self.describe_most(field, request),
+            names => Some(names.join(", ")),
+        }
+    }
+
+    /// The names that one field of `request` may take. Empty if they are unknown, or if it is a
+    /// number.
+    pub fn choices(&self, field: Field, request: &JobRequest) -> Vec<&str> {
+        match field {
             Field::Queue => self.entrances(),
             Field::Account => self.accounts_for(request),
-            _ => return self.describe_most(field, request),
-        };
-
-        (!names.is_empty()).then(|| names.join(", "))
+            _ => Vec::new(),
+        }
     }
 
     fn describe_most(&self, field: Field, request: &JobRequest) -> Option<String> {

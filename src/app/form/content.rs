@@ -2,7 +2,7 @@
 
 use crate::{
     app::messages::Remark,
-    model::{CommandLine, Field, Objection},
+    model::{CommandLine, Field, JobRequest, Limits, Objection},
 };
 
 /// `O` is the order: all that the dialog needs to send the commands.
@@ -68,9 +68,41 @@ impl Row {
             present: None,
             placeholder: String::new(),
             remark: None,
-            help: String::new(),
+            help: field.help().to_owned(),
             choices: Vec::new(),
             fixed: None,
+        }
+    }
+
+    /// One field of the `present` request. Its limit is that of the `wanted` one, which may be in
+    /// another queue.
+    pub fn of_request(
+        field: Field,
+        present: &JobRequest,
+        wanted: &JobRequest,
+        limits: &Limits,
+    ) -> Self {
+        let value = present.text(field);
+        let choices = limits.choices(field, wanted);
+
+        // A list of one name, beside that name, says nothing.
+        let is_only_choice = choices == [value.as_str()];
+        let limit = limits.describe(field, wanted).filter(|_| !is_only_choice);
+
+        // A field that is emptied stays as it is.
+        let placeholder = match field {
+            _ if !value.is_empty() => value.clone(),
+            Field::Gpus => "none".to_owned(),
+            _ => "not set".to_owned(),
+        };
+
+        Self {
+            present: Some(value.clone()),
+            placeholder,
+            remark: limit.map(Remark::plain),
+            choices: choices.into_iter().map(str::to_owned).collect(),
+            fixed: present.why_fixed(field).map(str::to_owned),
+            ..Self::new(field, value)
         }
     }
 }

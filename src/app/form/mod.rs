@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     config::{Key, Role},
-    model::{Field, Objection},
+    model::{Field, JobRequest, Objection, Typed},
 };
 use crossterm::event::KeyCode;
 use std::collections::BTreeMap;
@@ -76,6 +76,24 @@ impl<O> Form<O> {
 
     pub fn all_typed(&self) -> &BTreeMap<Field, String> {
         self.entries.typed()
+    }
+
+    /// The `proposed` values, under those that the user has typed.
+    pub fn entered(&self, proposed: &Typed) -> Typed {
+        let mut entered = proposed.clone();
+
+        for (&field, text) in self.all_typed() {
+            entered.set(field, text);
+        }
+        entered
+    }
+
+    /// `present` in the queue that is typed, whose limits hold whatever the other fields say.
+    pub fn in_typed_queue(&self, present: &JobRequest) -> JobRequest {
+        let queue = self.typed(Field::Queue).unwrap_or_default();
+        let typed = Typed::default().with(Field::Queue, queue);
+
+        present.with(&typed.change(present).unwrap_or_default())
     }
 
     pub fn is_ready(&self) -> bool {

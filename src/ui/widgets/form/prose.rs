@@ -87,7 +87,7 @@ fn objection_lines<O>(
 ) -> Vec<Spans> {
     let (text, is_settled) = match objection.field {
         Some(field) => (
-            format!("{}: {}", rows::label(field), objection.reason),
+            format!("{}: {}", field.label(), objection.reason),
             rows::is_at_fault(form, field),
         ),
         None => (objection.reason.clone(), true),

@@ -4,7 +4,7 @@ use super::visible;
 use crate::{
     app::form::{Form, Row, Stage},
     config::Role,
-    model::{Field, text},
+    model::Field,
     ui::{
         area::{left, right_of},
         canvas::{Canvas, Spans, width},
@@ -23,19 +23,17 @@ const VALUE_CELLS: usize = 16;
 /// Between a value and its remarks. The first holds the cursor, or the arrow of a choice.
 const GAP: usize = 3;
 
-pub fn label(field: Field) -> String {
-    match field {
-        Field::Cpus => "CPUs".to_owned(),
-        Field::Gpus => "GPUs".to_owned(),
-        _ => text::capitalized(field.into()),
-    }
-}
-
 /// Whether the field holds something else than the job has.
 pub fn is_changed<O>(form: &Form<O>, row: &Row) -> bool {
     let text = form.entries.text(row);
+    let present = row.present.as_deref().unwrap_or(&row.value);
+    let meaning = if text.is_empty() {
+        &row.placeholder
+    } else {
+        text
+    };
 
-    text != row.present.as_deref().unwrap_or(&row.value)
+    text != present && meaning != present
 }
 
 pub fn line<O>(canvas: &Canvas, form: &Form<O>, row: &Row, cells: usize) -> Spans {
@@ -112,7 +110,7 @@ fn name<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
     };
     let cells = NAME_CELLS - 2;
 
-    canvas.text(format!("{mark} {:cells$}", label(row.field)), role)
+    canvas.text(format!("{mark} {:cells$}", row.field.label()), role)
 }
 
 fn value<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
