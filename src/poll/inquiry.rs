@@ -16,7 +16,10 @@ pub use seen::{DatedDetails, DetailsSeen};
 use super::{Demand, Launch, Session, Store, Ticket, Update, session::CurrentSession};
 use crate::{
     config::QuotaPath,
-    model::{Document, Job, JobState, PortSearch, Repointed, Repointing, Scan, SubmitReport, Text},
+    model::{
+        Document, Job, JobState, PortSearch, Repointed, Repointing, RerunFacts, Scan, Submission,
+        SubmitReport, Text,
+    },
     source,
     transport::Program,
 };
@@ -69,6 +72,9 @@ pub enum Inquiry {
     },
     /// Answered with a launch if it is for the terminal, and otherwise with its output as it grows.
     Command(Box<Invocation>),
+    /// What is needed to submit the job again. It is answered with the submission, then with all the
+    /// facts, and then with those again once the queues' limits are fresh.
+    Rerun(Arc<Job>),
     /// Which jobs could wait for the new job in place of the old, and by which commands.
     Repointing(Arc<SubmitReport>),
 }
@@ -88,6 +94,8 @@ pub enum Answer {
     Scan(Scan),
     Launch(Box<Launch>),
     Output(CommandOutput),
+    Submission(Box<Submission>),
+    Rerun(Box<RerunFacts>),
     /// Why a submission's answer was lost. [`Self::Submitted`] follows the search for its job.
     LookingForJob(String),
     Submitted(Arc<SubmitReport>),
@@ -175,6 +183,10 @@ async fn inquire(
             Ok(Answer::Launch(Box::new(launch.await?)))
         }
         Inquiry::Command(invocation) => command::answer(store, current, &invocation, say).await,
+        Inquiry::Rerun(job) => {
+            let facts = current.get()?.rerun_facts(&job, say).await?;
+            Ok(Answer::Rerun(Box::new(facts)))
+        }
         Inquiry::Repointing(report) => {
             let repointings = current.get()?.repointings(&report).await?;
             Ok(Answer::Repointings(repointings))

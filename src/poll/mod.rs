@@ -45,7 +45,7 @@ pub use measure::Measurement;
 pub use notice::{Notice, NoticeKind};
 pub use pace::{Demand, Need};
 pub use places::Purpose;
-pub use rerun::resubmit;
+pub use rerun::{FoundRerun, resubmit};
 pub use session::{CurrentSession, Session};
 pub use snapshot::{Link, Lookup, PastUse, Reading, Snapshot, SourceName, Storage};
 pub use store::{Context, Store};

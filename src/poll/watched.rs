@@ -39,17 +39,21 @@ pub struct WatchedJob {
 impl WatchedJob {
     /// Looks in the queue of the host of `visit`, and then among the finished jobs.
     pub async fn find(visit: Visit, target: &Target, owner: Owner) -> Result<Self, NotFound> {
-        let session = watch::Sender::new(visit.first_session());
-        let connected = CurrentSession(session.subscribe()).get();
+        let (_, session) = watch::channel(visit.first_session());
+        let connected = CurrentSession(session).get();
 
         let connected = connected.map_err(NotFound::NoQueue)?;
         let (job, whose) = find::one_job(&connected, target, owner).await?;
-        Ok(Self {
+        Ok(Self::of(visit, job, whose))
+    }
+
+    pub(super) fn of(visit: Visit, job: Arc<Job>, whose: Whose) -> Self {
+        Self {
+            session: watch::Sender::new(visit.first_session()),
             visit: Mutex::new(visit),
             whose,
             job: watch::Sender::new(job),
-            session,
-        })
+        }
     }
 
     /// As it was last seen. It may be in any state, and another user's.

@@ -1,7 +1,7 @@
 //! Remembers how my jobs ended, from the queue and from accounting.
 
 use super::{Key, Recent, key};
-use crate::model::{ArrayProgress, Causes, Job, JobState, Time};
+use crate::model::{ArrayProgress, Causes, Job, JobState, Target, Time};
 use foldhash::HashMap;
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
@@ -41,6 +41,18 @@ impl Endings {
                 self.count += 1;
             }
         }
+    }
+
+    /// All that it remembers of the job or array that `target` is about.
+    pub fn entries_of(&self, target: &Target) -> Vec<Arc<Job>> {
+        let jobs = self.jobs.iter();
+        let numbered = jobs.filter(|((number, _), _)| *number == target.number);
+        let entries = numbered.flat_map(|(_, entries)| entries.values());
+
+        entries
+            .filter(|job| target.is_on_server_of(job))
+            .cloned()
+            .collect()
     }
 
     /// Joins the endings with the jobs that are `listed`, and forgets those that no longer matter.

@@ -1,9 +1,12 @@
 //! Submits a job again: gathers its facts, sends once, and points its dependents at the new job.
 
+mod facts;
+mod records;
 mod repoint;
 mod search;
 mod send;
 
+pub use facts::FoundRerun;
 pub(super) use search::Search;
 pub use send::resubmit;
 

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Job, Resubmission, SubmitCommand, TaskSet, Text, Time},
-    poll::{CurrentSession, Session, Whose, pace::seconds},
+    poll::{CurrentSession, Link, Session, Whose, pace::seconds},
     source::{self, Error, HistoryQuery, scheduler::submit},
 };
 use foldhash::HashSet;
@@ -91,7 +91,9 @@ impl Search {
 
             match finding {
                 Ok(finding) if is_last || !finding.alike.is_empty() => return Ok(finding),
-                Err(error) if began.elapsed() >= PATIENCE => return Err(error),
+                Err(error) if began.elapsed() >= PATIENCE || stays_down(sender) => {
+                    return Err(error);
+                }
                 _ => {}
             }
 
@@ -187,6 +189,12 @@ impl Search {
 
         has_the_tasks && job.given_name() == self.name
     }
+}
+
+/// Whether only the user can have the host connected again.
+fn stays_down(session: &Session) -> bool {
+    let link = &session.store.snapshot().link;
+    matches!(link, Link::Stopped(_) | Link::Resting(_))
 }
 
 impl Finding {

@@ -1,0 +1,190 @@
+//! Gathers all that a rerun is worked out from.
+
+use super::records::Records;
+use crate::{
+    model::{Awaited, Dependency, Job, Limits, PastRun, RerunFacts, Submission, Target},
+    poll::{Answer, NotFound, Session, WatchedJob, Whose, once::Visit},
+    source::{self, HistoryQuery},
+};
+use std::sync::Arc;
+
+/// For how many seconds a reading of the queues or the nodes is good enough to give the limits.
+const LIMITS_LAST: u64 = 300;
+
+/// Accounting is asked about at most so many of a job's dependencies.
+const MAX_DEPENDENCIES_ASKED: usize = 5;
+
+/// A job that a subcommand has found, and is to submit again.
+pub struct FoundRerun {
+    pub watched: WatchedJob,
+    target: Target,
+    records: Records,
+}
+
+impl FoundRerun {
+    /// `target` may name a whole array. The job may be another user's.
+    pub async fn find(visit: Visit, target: &Target) -> Result<Self, NotFound> {
+        let session = visit.first_session().ok_or(NotFound::Unknown)?;
+        let (job, records) = session.find_records(target).await?;
+
+        Ok(Self {
+            target: target.by_own_number(&job).unwrap_or(target.clone()),
+            watched: WatchedJob::of(visit, job, Whose::Mine),
+            records,
+        })
+    }
+
+    pub async fn facts(&self) -> source::Result<RerunFacts> {
+        let session = self.watched.session()?;
+        let job = self.watched.job();
+        session.check_owner(&job)?;
+
+        let reading = session.scheduler()?.submission(&job);
+        let (submission, ()) = tokio::join!(reading, session.refresh_limits());
+
+        let facts = session.join_facts(&job, submission?, &self.records).await?;
+        Ok(RerunFacts {
+            named: self.target.tasks.clone(),
+            ..facts
+        })
+    }
+}
+
+impl Session {
+    /// Gives the facts with fresh limits. Whatever is known sooner goes to `say`.
+    pub(in crate::poll) async fn rerun_facts(
+        &self,
+        job: &Job,
+        say: impl Fn(Answer) + Sync,
+    ) -> source::Result<RerunFacts> {
+        self.check_owner(job)?;
+
+        let submission = async {
+            let submission = self.scheduler()?.submission(job).await?;
+            say(Answer::Submission(Box::new(submission.clone())));
+            Ok(submission)
+        };
+        let facts = async {
+            let (submission, records) = tokio::try_join!(submission, self.read_records_of(job))?;
+            let facts = self.join_facts(job, submission, &records).await?;
+            say(Answer::Rerun(Box::new(facts.clone())));
+            source::Result::Ok(facts)
+        };
+        let limits = async {
+            self.refresh_limits().await;
+            Ok(())
+        };
+
+        let (facts, ()) = tokio::try_join!(facts, limits)?;
+        Ok(RerunFacts {
+            limits: self.limits(),
+            ..facts
+        })
+    }
+
+    async fn join_facts(
+        &self,
+        job: &Job,
+        mut submission: Submission,
+        records: &Records,
+    ) -> source::Result<RerunFacts> {
+        let entries = records.own(job)?;
+        let is_complete = records.is_complete(&entries);
+        let has_started = entries.iter().any(|entry| entry.started.is_some());
+
+        let causes = self.store.snapshot().causes.clone();
+        let past = PastRun::of(entries, submission.tasks.as_ref(), is_complete, &causes);
+        submission.caveats.extend(records.caveat());
+
+        let dependencies = &submission.dependencies;
+        Ok(RerunFacts {
+            awaited: self.awaited(job, dependencies, has_started).await?,
+            submission,
+            past,
+            named: None,
+            limits: self.limits(),
+        })
+    }
+
+    /// A job that has started waits for nothing more, so only my listing is looked at for it.
+    async fn awaited(
+        &self,
+        job: &Job,
+        dependencies: &[Dependency],
+        has_started: bool,
+    ) -> source::Result<Vec<Awaited>> {
+        let scheduler = self.scheduler()?;
+        let target_of = |dependency: &Dependency| scheduler.target(&dependency.id);
+        let targets: Vec<_> = dependencies.iter().filter_map(target_of).collect();
+
+        let mut known = self.store.tracker().finished(Whose::Mine);
+        known.extend(self.store.tracker().listed().iter().cloned());
+        known.retain(|entry| targets.iter().any(|target| target.covers(entry)));
+        if !has_started {
+            self.add_unlisted(&targets, &mut known).await?;
+        }
+
+        let awaited = dependencies.iter().map(|dependency| {
+            let target = target_of(dependency);
+            let is_named = |entry: &&Job| target.as_ref().is_some_and(|it| it.covers(entry));
+            let entries = known.iter().map(Arc::as_ref).filter(is_named);
+
+            Awaited::of(dependency.clone(), job, entries)
+        });
+        Ok(awaited.collect())
+    }
+
+    /// A job that I do not list may be another user's, and still going. Or it may have failed.
+    async fn add_unlisted(
+        &self,
+        targets: &[Target],
+        known: &mut Vec<Arc<Job>>,
+    ) -> source::Result<()> {
+        let is_among = |jobs: &[Arc<Job>], target: &Target| jobs.iter().any(|it| target.covers(it));
+
+        let mut unlisted: Vec<_> = targets.iter().filter(|it| !is_among(known, it)).collect();
+        if unlisted.is_empty() {
+            return Ok(());
+        }
+
+        let everyones = self.read_jobs(Whose::Everyone).await?;
+        let is_wanted = |entry: &&Arc<Job>| unlisted.iter().any(|target| target.covers(entry));
+        known.extend(everyones.iter().filter(is_wanted).cloned());
+        unlisted.retain(|target| !is_among(known, target));
+
+        // These are over whatever accounting says, so its failure only costs a warning.
+        for target in unlisted.into_iter().take(MAX_DEPENDENCIES_ASKED) {
+            let Ok(records) = self.scheduler()?.history(HistoryQuery::Job(target)).await else {
+                break;
+            };
+            known.extend(records.value.into_iter().map(Arc::new));
+        }
+        Ok(())
+    }
+
+    /// Reads the queues and the nodes, unless that was done lately.
+    async fn refresh_limits(&self) {
+        let snapshot = self.store.snapshot();
+        let now = self.store.now();
+        let is_old = |age: Option<u64>| age.is_none_or(|age| age > LIMITS_LAST);
+
+        let queues = async {
+            if is_old(snapshot.queues.age(now)) {
+                self.read_queues().await;
+            }
+        };
+        let nodes = async {
+            if is_old(snapshot.nodes.age(now)) {
+                self.read_nodes().await;
+            }
+        };
+        tokio::join!(queues, nodes);
+    }
+
+    fn limits(&self) -> Limits {
+        let snapshot = self.store.snapshot();
+        let nodes = snapshot.nodes.value.clone().unwrap_or_default();
+
+        Limits::new(snapshot.queues.value.as_deref(), &nodes)
+    }
+}
