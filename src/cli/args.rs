@@ -1,6 +1,7 @@
 //! The command line.
 
 use super::request::{RequestArgs, value_of};
+use super::resubmit::Resubmit;
 use crate::{
     config,
     model::{Field, PortChoice},
@@ -107,6 +108,8 @@ pub enum Command {
     Hold(Act),
     /// Release held jobs
     Release(Act),
+    /// Submit a job of yours again, with changes, and print the new id
+    Resubmit(Box<Resubmit>),
     /// Change what waiting jobs ask for, and keep their place in the queue
     Modify(Modify),
     /// Wait for jobs to end; exit with 0 only if all completed
@@ -258,7 +261,7 @@ pub struct Log {
 }
 
 /// The host's scheduler checks the rest. This much tells an id from one more host.
-fn job_id(text: &str) -> Result<String, String> {
+pub fn job_id(text: &str) -> Result<String, String> {
     let starts_with_number = text.starts_with(|c: char| c.is_ascii_digit());
 
     if !starts_with_number || text.parse::<IpAddr>().is_ok() {

@@ -10,7 +10,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind}
 use std::ffi::OsString;
 
 /// The subcommands that the first release did not have.
-const LATER_SUBCOMMANDS: [&str; 4] = ["shell", "forward", "log", "modify"];
+const LATER_SUBCOMMANDS: [&str; 5] = ["shell", "forward", "log", "modify", "resubmit"];
 
 /// The line was read with a subcommand's name as a host's, which is right only if the user has that
 /// host.

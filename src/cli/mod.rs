@@ -22,6 +22,7 @@ mod one_job;
 mod options;
 mod prompt;
 mod request;
+mod resubmit;
 mod setup;
 mod shell;
 mod signals;
@@ -167,6 +168,7 @@ async fn run_subcommand(setup: &Setup, command: Command) -> Result<Status> {
         Command::Hold(arguments) => act::run(setup, Action::Hold, &arguments).await,
         Command::Release(arguments) => act::run(setup, Action::Release, &arguments).await,
         Command::Modify(arguments) => modify::run(setup, &arguments).await,
+        Command::Resubmit(arguments) => resubmit::run(setup, &arguments).await,
         Command::Forward(arguments) => forward::run(setup, &arguments).await,
         Command::Wait { jobs, timeout } => wait::run(setup, &jobs, timeout).await,
         Command::Doctor(hosts) => doctor::run(setup, &hosts.names).await,

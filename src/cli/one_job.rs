@@ -18,7 +18,7 @@ pub async fn find(setup: &Setup, named: &JobId) -> Result<WatchedJob> {
 
     let watched = WatchedJob::find(visit, target, wait::owner(setup))
         .await
-        .map_err(|why| explain(why, named))?;
+        .map_err(|why| explain(why, host, id))?;
 
     // The array's other tasks may have left the queue, and the user may have meant one of those.
     let job = watched.job();
@@ -28,7 +28,7 @@ pub async fn find(setup: &Setup, named: &JobId) -> Result<WatchedJob> {
     Ok(watched)
 }
 
-fn explain(why: NotFound, JobId { host, id }: &JobId) -> Report {
+pub fn explain(why: NotFound, host: &str, id: &str) -> Report {
     let advice = match &why {
         NotFound::SeveralTasks(ids) => Some(format!("Name one, such as {}", ids.join(" or "))),
         NotFound::Unknown | NotFound::OfAnotherUser(_) => Some(format!(

@@ -1,0 +1,207 @@
+//! `resubmit`.
+
+mod args;
+mod repoint;
+
+pub use args::Resubmit;
+
+use super::{
+    Setup, act,
+    exit::{Status, Suggest, output_error, usage_error},
+    one_job, prompt, say,
+};
+use crate::{
+    model::{
+        CommandLine, Draft, Field, Job, Objection, RerunFacts, RerunPlan, Resubmission,
+        SubmitReport, text, values,
+    },
+    poll::{self, FoundRerun, WatchedJob},
+};
+use color_eyre::eyre::{Report, Result, WrapErr, bail, eyre};
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::Arc,
+};
+
+pub async fn run(setup: &Setup, arguments: &Resubmit) -> Result<Status> {
+    check_allowed(setup, arguments)?;
+
+    let Resubmit { host, id, .. } = arguments;
+    let subject = format!("{host} {id}");
+    let found = find(setup, arguments).await?;
+    let facts = found.facts().await;
+    let facts = facts.wrap_err_with(|| format!("{subject}: not submitted"))?;
+
+    let plan = settle(&facts, arguments, &subject)?;
+    let lines = plan.commands.iter().map(|command| &command.line);
+    if arguments.dry_run {
+        print_commands(&mut io::stdout(), lines).map_err(output_error)?;
+        return Ok(Status::Success);
+    }
+
+    _ = print_commands(&mut io::stderr(), lines);
+    let old = found.watched.job();
+    if !arguments.yes && !prompt::agrees(&question(&old, &plan, host)) {
+        bail!("nothing was submitted");
+    }
+
+    let order = order(old, &facts, plan);
+    let report = submit(&found.watched, &order, &subject).await;
+    print_report(&report, &subject).map_err(output_error)?;
+
+    let has_repointed = repoint::offer(&found.watched, &report, arguments).await;
+    Ok(Status::success_if(
+        report.failure.is_none() && has_repointed,
+    ))
+}
+
+/// What rules it out before any host is contacted.
+fn check_allowed(setup: &Setup, arguments: &Resubmit) -> Result<()> {
+    if setup.config.read_only {
+        let error = usage_error("cannot resubmit in read-only mode");
+        return Err(error.suggestion("Drop --read-only, or `read_only` in the config"));
+    }
+
+    let can_ask = || io::stdin().is_terminal() && prompt::has_terminal();
+    if !arguments.yes && !arguments.dry_run && !can_ask() {
+        let error = usage_error("there is no terminal to ask on");
+        return Err(error.suggestion("Add --yes, or --dry-run to see the command"));
+    }
+    Ok(())
+}
+
+async fn find(setup: &Setup, Resubmit { host, id, .. }: &Resubmit) -> Result<FoundRerun> {
+    let (visit, targets) = act::open(setup, host, std::slice::from_ref(id)).await?;
+    let Some(target) = targets.first() else {
+        bail!("{host}: no job was named");
+    };
+
+    let found = FoundRerun::find(visit, target).await;
+    found.map_err(|why| one_job::explain(why, host, id))
+}
+
+/// Tells the user all that they should know of the rerun, and gives it unless it is refused.
+fn settle(facts: &RerunFacts, arguments: &Resubmit, subject: &str) -> Result<RerunPlan> {
+    let Draft {
+        notes,
+        doubts,
+        plan,
+    } = facts.draft(&arguments.typed());
+    let refusal = |report: Report| report.wrap_err(format!("{subject}: not submitted"));
+
+    let plan = plan.map_err(|objection| refusal(explain(&objection)))?;
+    for note in &notes {
+        let mark = if note.is_warning() { "warning: " } else { "" };
+        say(format!("{mark}{}", note.text()));
+    }
+
+    // Somebody will read the command before it runs, unless it is sent unasked.
+    let is_unread = arguments.yes && !arguments.dry_run;
+    let mut doubts = doubts.iter().map(|doubt| describe_doubt(doubt, &plan));
+    if is_unread && let Some(doubt) = doubts.next_back() {
+        doubts.for_each(say);
+        return Err(refusal(eyre!(doubt)));
+    }
+
+    doubts.for_each(|doubt| say(format!("warning: {doubt}")));
+    Ok(plan)
+}
+
+fn explain(objection: &Objection) -> Report {
+    let report = eyre!("{objection}");
+
+    // A flag of the same name mends the other fields, which goes without saying.
+    match objection.field {
+        Some(field @ (Field::Script | Field::Directory | Field::Arguments | Field::Options)) => {
+            report.suggestion(format!("Give {}", args::flag_of(field)))
+        }
+        _ => report,
+    }
+}
+
+/// It ends with the likeliest words, in the form in which the user can give them.
+fn describe_doubt(doubt: &Objection, plan: &RerunPlan) -> String {
+    let (field, example) = match doubt.field {
+        Some(Field::Options) => {
+            let options = values::join_words(&plan.rerun.options);
+            let quoted = values::join_words(&[options]);
+            (Field::Options, format!("--options {quoted}"))
+        }
+        _ => {
+            let arguments = values::join_words(&plan.rerun.arguments);
+            (Field::Arguments, format!("-- {arguments}"))
+        }
+    };
+
+    let doubt = doubt.to_string();
+    format!(
+        "{}. Give {}, as in: {}",
+        doubt.trim_end_matches('.'),
+        args::flag_of(field),
+        example.trim_end()
+    )
+}
+
+/// Newlines and tabs stay, so that what is printed can be run.
+fn print_commands<'a>(
+    out: &mut impl Write,
+    lines: impl IntoIterator<Item = &'a CommandLine>,
+) -> io::Result<()> {
+    let is_withheld = |c: char| text::is_unsafe(c) && !matches!(c, '\n' | '\t');
+
+    for line in lines {
+        writeln!(out, "{}", line.as_str().replace(is_withheld, "\u{fffd}"))?;
+    }
+    Ok(())
+}
+
+fn question(old: &Job, plan: &RerunPlan, host: &str) -> String {
+    let name = text::clean(old.given_name());
+
+    match &plan.rerun.tasks {
+        Some(tasks) => {
+            let tasks = text::count(tasks.count(), "task");
+            format!("Submit {tasks} of {name} again on {host}?")
+        }
+        None => format!("Submit {name} again on {host}?"),
+    }
+}
+
+fn order(old: Arc<Job>, facts: &RerunFacts, plan: RerunPlan) -> Resubmission {
+    let new_name = plan.rerun.change.name;
+
+    Resubmission {
+        old,
+        name: new_name.unwrap_or_else(|| facts.submission.request.name.clone()),
+        commands: plan.commands,
+    }
+}
+
+/// The host is connected again if the link drops, so that the job can be looked for.
+async fn submit(watched: &WatchedJob, order: &Resubmission, subject: &str) -> SubmitReport {
+    let on_lost_answer = |why: &str| {
+        say(format!(
+            "{subject}: outcome unknown: {why}. Looking for the job"
+        ));
+    };
+    let reconnecting = async {
+        watched.stay_connected().await;
+        std::future::pending().await
+    };
+
+    let current = watched.current_session();
+    tokio::select! {
+        report = poll::resubmit(&current, order, on_lost_answer) => report,
+        never = reconnecting => never,
+    }
+}
+
+/// Only the new ids go to stdout. Stderr comes first, so that they are told even if stdout fails.
+fn print_report(report: &SubmitReport, subject: &str) -> io::Result<()> {
+    say(format!("{subject}: {}", report.describe()));
+
+    for id in report.new_ids() {
+        writeln!(io::stdout(), "{}", text::clean(&id))?;
+    }
+    Ok(())
+}
