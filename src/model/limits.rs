@@ -262,3 +262,6 @@ fn queue_names(list: &str) -> impl Iterator<Item = &str> {
 fn is_pattern(name: &str) -> bool {
     name.is_empty() || name.contains(['*', '?', '['])
 }
+
+#[cfg(test)]
+pub(super) mod tests;

@@ -96,8 +96,9 @@ fn if_other<T: PartialEq>(new: T, old: &Option<T>) -> Option<T> {
 fn read_word(text: &str) -> Result<Text, String> {
     let word = text.trim();
     let is_out_of_place = |c: char| c.is_whitespace() || text::is_unsafe(c);
+    let has_empty_name = word.split(',').any(str::is_empty);
 
-    if word.starts_with('-') || word.contains(is_out_of_place) {
+    if word.starts_with('-') || word.contains(is_out_of_place) || has_empty_name {
         return Err("write one name, with no spaces and no - at its start".to_owned());
     }
     Ok(word.into())

@@ -171,3 +171,6 @@ fn parse_thousandths(text: &str) -> Option<u64> {
     let number = units::parse_decimal(text)?;
     Some((number * 1000.0).round() as u64)
 }
+
+#[cfg(test)]
+mod tests;

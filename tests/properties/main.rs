@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod parsers;
+mod requests;
 
 use hpctop::model::{TaskMask, TaskSet};
 use proptest::{
