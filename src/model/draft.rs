@@ -214,3 +214,6 @@ fn read_words(typed: &Typed, field: Field, recorded: &Words) -> Result<Vec<Strin
         None => Ok(recorded.words.clone()),
     }
 }
+
+#[cfg(test)]
+mod tests;
