@@ -10,6 +10,8 @@ pub enum Action {
     Hold,
     Release,
     Requeue,
+    /// Puts a job back into the queue that has ended, and that the scheduler still has.
+    RequeueEnded,
     Signal(Signal),
     /// In seconds.
     TimeLimit(u64),
@@ -44,7 +46,7 @@ impl Action {
             Self::Cancel => "cancel".to_owned(),
             Self::Hold => "hold".to_owned(),
             Self::Release => "release".to_owned(),
-            Self::Requeue => "requeue".to_owned(),
+            Self::Requeue | Self::RequeueEnded => "requeue".to_owned(),
             Self::Signal(signal) => format!("send {signal} to"),
             Self::TimeLimit(seconds) => format!("set a time limit of {} on", units::limit(seconds)),
             Self::ClearError => "clear the error of".to_owned(),
@@ -58,7 +60,7 @@ impl Action {
             Self::Cancel => "cancelled".to_owned(),
             Self::Hold => "held".to_owned(),
             Self::Release => "released".to_owned(),
-            Self::Requeue => "requeued".to_owned(),
+            Self::Requeue | Self::RequeueEnded => "requeued".to_owned(),
             Self::Signal(signal) => format!("sent {signal}"),
             Self::TimeLimit(seconds) => format!("limited to {}", units::limit(seconds)),
             Self::ClearError => "cleared".to_owned(),
@@ -66,9 +68,19 @@ impl Action {
         }
     }
 
+    /// Whether it is for jobs that have ended. All others are for those that have not.
+    pub fn is_for_ended_jobs(self) -> bool {
+        self == Self::RequeueEnded
+    }
+
+    /// What its key does where it reaches no job.
+    pub fn fallback(self) -> Option<Self> {
+        (self == Self::Requeue).then_some(Self::RequeueEnded)
+    }
+
     /// Whether it could change `job`. Schedulers accept a hold on a running job and let it run on.
     pub fn applies_to(self, job: &Job) -> bool {
-        if job.is_over() {
+        if job.is_over() != self.is_for_ended_jobs() {
             return false;
         }
 
@@ -77,6 +89,8 @@ impl Action {
             Self::Hold => job.state == JobState::Pending,
             Self::Release => job.has_hold(),
             Self::Requeue | Self::Signal(_) => job.state == JobState::Running,
+            // Tasks that never started share a record. Slurm requeues them all if asked for one.
+            Self::RequeueEnded => !job.vanished && !job.moved && job.tasks() == 1,
             Self::ClearError => job.state == JobState::Error,
             Self::Modify => job.state.is_waiting(),
         }
@@ -92,7 +106,7 @@ impl Action {
             | Self::TimeLimit(_)
             | Self::ClearError
             | Self::Modify => true,
-            Self::Requeue | Self::Signal(_) => false,
+            Self::Requeue | Self::RequeueEnded | Self::Signal(_) => false,
         }
     }
 
@@ -102,6 +116,7 @@ impl Action {
             Self::Cancel | Self::Requeue => true,
             Self::Hold
             | Self::Release
+            | Self::RequeueEnded
             | Self::Signal(_)
             | Self::TimeLimit(_)
             | Self::ClearError
@@ -116,6 +131,7 @@ impl Action {
             | Self::Hold
             | Self::Release
             | Self::Requeue
+            | Self::RequeueEnded
             | Self::TimeLimit(_)
             | Self::ClearError => true,
             Self::Signal(_) | Self::Modify => false,
@@ -129,6 +145,7 @@ impl Action {
             Self::Hold => "pending",
             Self::Release => "held",
             Self::Requeue | Self::Signal(_) => "running",
+            Self::RequeueEnded => "finished",
             Self::ClearError => "stuck",
             Self::Modify => "waiting",
         }
@@ -165,6 +182,7 @@ impl Action {
                     |job: &Job| job.state != JobState::Running || job.started >= Some(sent);
                 is_live && live().all(|job| has_left_its_run(job))
             }
+            Self::RequeueEnded => is_live || jobs.iter().any(|job| job.started > Some(sent)),
             // They leave no trace to wait for.
             Self::Signal(_) | Self::Modify => true,
             Self::TimeLimit(seconds) => {

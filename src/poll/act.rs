@@ -46,7 +46,7 @@ impl JobAction<'_> {
         if !jobs.iter().any(|job| self.selected.key.names(job)) {
             return Some("it was submitted anew, and may be another job".to_owned());
         }
-        if jobs.iter().all(|job| job.is_over()) {
+        if jobs.iter().all(|job| job.is_over()) && !action.is_for_ended_jobs() {
             return Some("it has already ended".to_owned());
         }
         if !jobs.iter().any(|job| action.applies_to(job)) {

@@ -43,6 +43,7 @@ impl Parameter {
             | Action::Hold
             | Action::Release
             | Action::Requeue
+            | Action::RequeueEnded
             | Action::ClearError
             | Action::Modify => None,
         }

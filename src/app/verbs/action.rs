@@ -31,7 +31,13 @@ pub fn propose(app: &mut App, verb: Verb) {
         return;
     };
 
-    let proposal = resolve(app, action, &selection);
+    let mut proposal = resolve(app, action, &selection);
+    if proposal.jobs.is_empty()
+        && let Some(fallback) = action.fallback()
+    {
+        proposal = resolve(app, fallback, &selection);
+    }
+
     if let Some(why) = objection(app, verb, &selection, &proposal) {
         app.shared
             .say(Role::Waiting, format!("nothing to do: {why}"));
@@ -67,7 +73,10 @@ fn resolve(app: &App, action: Action, selection: &Selection) -> Proposal {
 
 /// Why there is no point in asking.
 fn objection(app: &App, verb: Verb, selection: &Selection, proposal: &Proposal) -> Option<String> {
-    let needed_state = proposal.action.needs();
+    let (needed_state, deed) = match proposal.action {
+        Action::RequeueEnded => ("running or just ended", "requeue a job that has ended"),
+        action => (action.needs(), verb.help()),
+    };
 
     let Some(first) = proposal.jobs.first() else {
         let marks = &app.views.jobs.marks;
@@ -91,10 +100,9 @@ fn objection(app: &App, verb: Verb, selection: &Selection, proposal: &Proposal) 
     let host = &hosts[first.key.host];
 
     Some(format!(
-        "{} on {} cannot {}",
+        "{} on {} cannot {deed}",
         host.scheduler()?.name,
-        host.name(),
-        verb.help()
+        host.name()
     ))
 }
 

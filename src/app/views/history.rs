@@ -11,6 +11,7 @@ use crate::{
         table::AnyTable,
     },
     config::{Column, Role, Verb},
+    model::Selection,
     poll::{Demand, Need},
 };
 
@@ -93,6 +94,17 @@ impl View for HistoryView {
 
     fn subject(&self) -> Option<Subject> {
         self.table.subject()
+    }
+
+    /// An array's row has only its tasks that have ended, so it never stands for the whole array.
+    fn selection(&self) -> Option<Selection> {
+        let row = self.table.selected().filter(|row| !row.is_group())?;
+
+        let mut selection = Selection::default();
+        for (host, job) in row.entries() {
+            selection.add(host, job);
+        }
+        Some(selection)
     }
 
     fn settle(&mut self, shared: &mut Shared) {

@@ -41,13 +41,21 @@ impl Selection {
             .collect();
         let still_listed = still_listed(&candidates);
 
+        let reached: Vec<_> = candidates
+            .iter()
+            .filter_map(|candidate| Some((candidate, candidate.reach(action, &still_listed)?)))
+            .collect();
+
+        // Whoever requeues an array wants its failed tasks back, and the others' results kept.
+        let spares_completed = reached.iter().any(|(candidate, _)| {
+            action.applies_to(candidate.job) && !candidate.job.has_completed()
+        });
+
         let mut resolved = Resolved::default();
         let mut places = HashMap::<Text, usize>::default();
-        for candidate in &candidates {
-            let Some(Reach { id, tasks }) = candidate.reach(action, &still_listed) else {
-                continue;
-            };
-            if !action.applies_to(candidate.job) {
+        for (candidate, Reach { id, tasks }) in reached {
+            let is_spared = spares_completed && candidate.job.has_completed();
+            if is_spared || !action.applies_to(candidate.job) {
                 resolved.skipped += u64::from(tasks);
                 continue;
             }
@@ -112,7 +120,7 @@ impl<'a> Candidate<'a> {
 
     fn reach(&self, action: Action, still_listed: &HashSet<NumberOnServer<'a>>) -> Option<Reach> {
         let job = self.job;
-        if job.is_over() {
+        if job.is_over() && !action.is_for_ended_jobs() {
             return None;
         }
 

@@ -147,6 +147,10 @@ fn share_sentence(shares: &[Share], named: usize) -> String {
 fn caution_lines(canvas: &Canvas, proposal: &Proposal) -> Vec<Spans> {
     let mut lines = Vec::new();
 
+    for &(consequence, role) in consequences(proposal.action) {
+        lines.push(canvas.text(consequence, role));
+    }
+
     let hidden = proposal.jobs.iter().filter(|job| job.hidden);
     let hidden: u64 = hidden.map(|job| job.tasks).sum();
     if hidden > 0 {
@@ -166,10 +170,31 @@ fn caution_lines(canvas: &Canvas, proposal: &Proposal) -> Vec<Spans> {
 
     if proposal.skipped > 0 {
         let jobs = text::count(proposal.skipped, "job");
-        let caution = format!("Left alone, as not {}: {jobs}.", proposal.action.needs());
+        let caution = match proposal.action {
+            Action::RequeueEnded => format!("Left alone, as completed or never started: {jobs}."),
+            action => format!("Left alone, as not {}: {jobs}.", action.needs()),
+        };
         lines.push(canvas.text(caution, Role::Muted));
     }
     lines
+}
+
+/// What the action does besides what its name says. Each fits on one line.
+fn consequences(action: Action) -> &'static [(&'static str, Role)] {
+    match action {
+        Action::Requeue => &[(
+            "A job starts from the beginning, and may overwrite its log.",
+            Role::Warning,
+        )],
+        Action::RequeueEnded => &[
+            (
+                "A job keeps its id, arguments, environment and limits.",
+                Role::Text,
+            ),
+            ("Its new run overwrites the log of the last.", Role::Warning),
+        ],
+        _ => &[],
+    }
 }
 
 /// Whether `job` belongs to someone other than the user who is logged in.

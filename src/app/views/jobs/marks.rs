@@ -6,19 +6,32 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// The entries of a row that an action could still change.
+/// The entries of a row that can be marked.
 fn live_entries(row: &Row) -> impl Iterator<Item = (HostId, &Arc<Job>)> {
     row.entries().filter(|(_, job)| !job.is_over())
 }
 
-/// An array is chosen whole only if the filter hides none of it.
-pub(super) fn add_row(selection: &mut Selection, row: &Row) {
+/// All of a row, with its entries that have ended, since those can still be requeued.
+pub(super) fn selection_of(row: &Row) -> Selection {
+    let mut selection = Selection::default();
+    for (host, job) in row.entries() {
+        add_entry(&mut selection, row, host, job);
+    }
+    selection
+}
+
+fn add_row(selection: &mut Selection, row: &Row) {
     for (host, job) in live_entries(row) {
-        if row.is_whole_array() {
-            selection.add_array(host, job);
-        } else {
-            selection.add(host, job);
-        }
+        add_entry(selection, row, host, job);
+    }
+}
+
+/// An array is chosen whole only if the filter hides none of it.
+fn add_entry(selection: &mut Selection, row: &Row, host: HostId, job: &Job) {
+    if row.is_whole_array() {
+        selection.add_array(host, job);
+    } else {
+        selection.add(host, job);
     }
 }
 

@@ -245,10 +245,7 @@ impl View for JobsView {
             return Some(self.marks.selection().clone());
         }
 
-        let mut selection = Selection::default();
-        marks::add_row(&mut selection, self.table.selected()?);
-
-        Some(selection)
+        self.table.selected().map(marks::selection_of)
     }
 
     fn on_action_sent(&mut self) {

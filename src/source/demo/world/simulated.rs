@@ -107,11 +107,13 @@ impl Simulated {
                 set_state(job, JobState::Pending);
                 set_wait(job, Some(WaitReason::Priority));
             }
-            Action::Requeue => {
+            Action::Requeue | Action::RequeueEnded => {
                 set_state(job, JobState::Pending);
                 set_wait(job, Some(WaitReason::Priority));
                 job.started = None;
                 job.ended = None;
+                job.exit_code = None;
+                job.usage = None;
                 job.nodes = Text::default();
                 job.placements = Box::default();
             }

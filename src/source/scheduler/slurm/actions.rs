@@ -16,6 +16,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
         ActionKind::Hold,
         ActionKind::Release,
         ActionKind::Requeue,
+        ActionKind::RequeueEnded,
         ActionKind::Signal,
         ActionKind::TimeLimit,
     ],
@@ -36,7 +37,7 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
         Action::Cancel => format!("scancel{cluster} -v {id}"),
         Action::Hold => format!("scontrol{cluster} hold {id}"),
         Action::Release => format!("scontrol{cluster} release {id}"),
-        Action::Requeue => format!("scontrol{cluster} requeue {id}"),
+        Action::Requeue | Action::RequeueEnded => format!("scontrol{cluster} requeue {id}"),
         // Without --full, the batch script itself gets no signal.
         Action::Signal(signal) => format!("scancel{cluster} -v --full --signal={signal} {id}"),
         Action::TimeLimit(seconds) => {
@@ -72,6 +73,20 @@ pub fn refusal(output: &Output) -> Option<String> {
 
     let reason = last_error.rsplit(": ").next()?;
     Some(reason.trim().to_owned())
+}
+
+/// As [`refusal`], in words that say why.
+pub fn refusal_to_requeue(output: &Output) -> Option<String> {
+    let reason = refusal(output)?;
+
+    let plainer = if reason.contains("presently disabled") {
+        "it was submitted with --no-requeue, or the site allows no requeue"
+    } else if reason.contains("Invalid job id") {
+        "Slurm no longer has it, so it can only be submitted again"
+    } else {
+        return Some(reason);
+    };
+    Some(plainer.to_owned())
 }
 
 impl Slurm {

@@ -239,7 +239,12 @@ impl Scheduler for Slurm {
             Ok(self.script(&command))
         });
 
-        super::actions::send(&self.shell, scripts.collect(), actions::refusal).await
+        let refusal = match action {
+            Action::RequeueEnded => actions::refusal_to_requeue,
+            _ => actions::refusal,
+        };
+
+        super::actions::send(&self.shell, scripts.collect(), refusal).await
     }
 
     async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {

@@ -68,7 +68,10 @@ fn applies(canvas: &Canvas, scene: &Scene, verb: Verb) -> bool {
     }
 
     match verb.action() {
-        Some(action) => could_change(canvas, scene, action),
+        Some(action) => [Some(action), action.fallback()]
+            .into_iter()
+            .flatten()
+            .any(|action| could_change(canvas, scene, action)),
         None if verb == Verb::Log => !scene.job.state.is_waiting(),
         None if matches!(verb, Verb::EnterJob | Verb::Forward) => {
             !scene.around.is_array && canvas.shared.can_enter(scene.around.host, scene.job)
