@@ -61,7 +61,7 @@ pub use shell::{Piece, Running, Shell, WeakShell, announce_suspension};
 pub use ssh_config::check_destination;
 pub use start::octal;
 pub use tunnel::{Endpoint, Knock, LocalPort, Tunnel, knock};
-pub use visit::{JobSetting, Outcome, Program, Streams, Visit};
+pub use visit::{JobSetting, Outcome, Overseer, Program, Streams, Visit};
 
 /// Why a command gave no answer.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -1,5 +1,6 @@
 //! Hands hpctop's stdin to a program, and stops without taking a byte that is meant for another.
 
+use super::Overseer;
 use rustix::{
     event::{PollFd, PollFlags, poll},
     io::retry_on_intr,
@@ -10,13 +11,16 @@ use tokio::{io::AsyncWriteExt, net::unix::pipe, sync::mpsc};
 const CHUNK: usize = 64 << 10;
 
 /// Ends with stdin, or when the program takes no more. Either way `program` is closed.
-pub async fn forward(mut program: pipe::Sender) -> io::Result<()> {
+pub async fn forward(mut program: pipe::Sender, overseer: Option<&dyn Overseer>) -> io::Result<()> {
     // Dropping the future closes this pipe, which wakes the thread.
     let (stopped, _stop) = io::pipe()?;
     let (sender, mut chunks) = mpsc::channel(1);
     std::thread::Builder::new().spawn(move || read_stdin(&stopped, &sender))?;
 
     while let Some(chunk) = chunks.recv().await {
+        if overseer.is_some_and(|overseer| !overseer.lets_through(&chunk)) {
+            continue;
+        }
         if program.write_all(&chunk).await.is_err() {
             break;
         }

@@ -12,7 +12,7 @@ mod terminal;
 
 use super::{Command, Entrance, Error, Piece, Route, Running, Shell, random_token};
 use marks::{Filter, Heard};
-use std::{io, path::PathBuf, time::Duration};
+use std::{fmt::Debug, io, path::PathBuf, sync::Arc, time::Duration};
 use tokio::{
     sync::mpsc,
     time::{Instant, sleep_until},
@@ -39,10 +39,34 @@ pub enum Program {
 pub enum Streams {
     /// hpctop's terminal, which nothing else may use meanwhile.
     Terminal,
+    /// The same, past an overseer.
+    Overseen(Arc<dyn Overseer>),
     /// hpctop's stdin, stdout and stderr, as pipes.
     Inherited,
     /// It reads nothing, and its stdout and stderr are sent here.
     Captured(mpsc::Sender<Vec<u8>>),
+}
+
+impl Streams {
+    fn is_terminal(&self) -> bool {
+        matches!(self, Self::Terminal | Self::Overseen(_))
+    }
+
+    fn overseer(&self) -> Option<&dyn Overseer> {
+        match self {
+            Self::Overseen(overseer) => Some(overseer.as_ref()),
+            _ => None,
+        }
+    }
+}
+
+/// Sees what passes between the terminal and a program.
+pub trait Overseer: Debug + Send + Sync {
+    /// Takes what the program prints, just before the terminal does.
+    fn hear(&self, output: &[u8]);
+
+    /// Whether the program is to get these keys.
+    fn lets_through(&self, keys: &[u8]) -> bool;
 }
 
 /// A program, and everything about where it runs but the entrance.

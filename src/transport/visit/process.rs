@@ -1,7 +1,7 @@
 //! The process on this machine that runs a visit's script, and the streams to and from it.
 
 use super::{
-    ENTRY_PATIENCE, Streams, input,
+    ENTRY_PATIENCE, Overseer, Streams, input,
     marks::{Filter, Heard},
     terminal::{Pty, RawMode},
 };
@@ -12,6 +12,7 @@ use std::{
     io::{self, PipeWriter, Write},
     os::fd::OwnedFd,
     process::Stdio,
+    sync::Arc,
     time::Duration,
 };
 use tokio::{
@@ -41,12 +42,13 @@ struct Ends {
 
 enum Sink {
     Stdout,
+    Overseen(Arc<dyn Overseer>),
     Stderr,
     Channel(mpsc::Sender<Vec<u8>>),
 }
 
 pub async fn run(route: &Route, script: &str, streams: &Streams, token: &str) -> io::Result<Heard> {
-    let mut command = command(route, script, matches!(streams, Streams::Terminal));
+    let mut command = command(route, script, streams.is_terminal());
     let ends = connect(detach(&mut command), streams)?;
 
     let mut child = command.spawn()?;
@@ -85,7 +87,7 @@ pub async fn run(route: &Route, script: &str, streams: &Streams, token: &str) ->
             heard.has_entered |= on_stdout.has_entered;
             Ok(heard)
         }
-        Err(error) = attend(ends.input, ends.pty.is_some(), entered) => Err(error),
+        Err(error) = attend(ends.input, streams, entered) => Err(error),
         Some(Err(error)) = OptionFuture::from(ends.pty.as_ref().map(Pty::follow_resizes)) => Err(error),
     }
 }
@@ -111,11 +113,16 @@ fn command(route: &Route, script: &str, has_terminal: bool) -> Command {
 
 fn connect(command: &mut Command, streams: &Streams) -> io::Result<Ends> {
     match streams {
-        Streams::Terminal => {
+        Streams::Terminal | Streams::Overseen(_) => {
             let pty = Pty::for_command(command)?;
+            let sink = match streams {
+                Streams::Overseen(overseer) => Sink::Overseen(overseer.clone()),
+                _ => Sink::Stdout,
+            };
+
             Ok(Ends {
                 input: Some(sender(pty.master.try_clone()?)?),
-                marked: (receiver(pty.master.try_clone()?)?, Sink::Stdout),
+                marked: (receiver(pty.master.try_clone()?)?, sink),
                 stdout: None,
                 pty: Some(pty),
             })
@@ -165,15 +172,15 @@ fn receiver(descriptor: OwnedFd) -> io::Result<pipe::Receiver> {
 /// It ends only with an error, such as that the program does not start in time.
 async fn attend(
     input: Option<pipe::Sender>,
-    has_terminal: bool,
+    streams: &Streams,
     mut entered: watch::Receiver<bool>,
 ) -> io::Result<()> {
     let entry = async { _ = entered.wait_for(|&has_entered| has_entered).await };
     tokio::time::timeout(ENTRY_PATIENCE, entry).await?;
 
-    let _raw_mode = has_terminal.then(RawMode::enter).transpose()?;
+    let _raw_mode = streams.is_terminal().then(RawMode::enter).transpose()?;
     if let Some(input) = input {
-        input::forward(input).await?;
+        input::forward(input, streams.overseer()).await?;
     }
     pending().await
 }
@@ -226,6 +233,10 @@ impl Sink {
     async fn write(&self, bytes: Vec<u8>) -> io::Result<()> {
         let mut stream: Box<dyn Write + Send> = match self {
             Self::Stdout => Box::new(io::stdout()),
+            Self::Overseen(overseer) => {
+                overseer.hear(&bytes);
+                Box::new(io::stdout())
+            }
             Self::Stderr => Box::new(io::stderr()),
             Self::Channel(channel) => {
                 let sent = channel.send(bytes).await;

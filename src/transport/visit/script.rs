@@ -20,7 +20,7 @@ const NOT_A_COMMAND: &str = "hpctop: no program has that name, and no shell read
                              For a pipe or a *, write: -- sh -c 'COMMAND'";
 
 pub fn for_host(visit: &Visit, entrance: &Entrance, streams: &Streams, token: &str) -> String {
-    let has_terminal = matches!(streams, Streams::Terminal);
+    let has_terminal = streams.is_terminal();
     let start = start(has_terminal, token);
 
     let mut lines = Vec::new();
