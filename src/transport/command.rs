@@ -91,6 +91,18 @@ impl Command {
         }
     }
 
+    /// A command that only waits. When it is ended, for whatever reason, the host runs `script` for
+    /// half a minute at most. That holds when hpctop is killed or the link is lost, too.
+    pub fn at_end(script: &str) -> Self {
+        // timeout takes the reader out of the process group that is killed.
+        let reader = format!("read -r line; exec timeout -k 1 30 sh -c {}", quote(script));
+
+        Self::feed(format!(
+            "while sleep 3600; do :; done | timeout 0 sh -c {} >/dev/null 2>&1",
+            quote(&reader)
+        ))
+    }
+
     /// Has a remote host gzip the reply, unless it is a feed.
     pub fn large(self) -> Self {
         Self {
