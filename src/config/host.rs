@@ -318,7 +318,7 @@ fn resource_name(text: &str) -> Result<String, String> {
 }
 
 fn template(text: &str) -> Result<String, String> {
-    const FIELDS: [&str; 8] = [
+    const FIELDS: [&str; 10] = [
         "queue",
         "model",
         "gpus",
@@ -327,7 +327,14 @@ fn template(text: &str) -> Result<String, String> {
         "node",
         "reservation",
         "time",
+        "memory",
+        "options",
     ];
+
+    let is_misplaced = |word: &str| word.contains("{options}") && word != "{options}";
+    if text.split_whitespace().any(is_misplaced) {
+        return Err("{options} must be a word of its own in the template".to_owned());
+    }
 
     for (brace, _) in text.match_indices('{') {
         // `${NAME}` is a variable of the shell's, and no field.

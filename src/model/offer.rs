@@ -19,7 +19,7 @@ pub struct GpuRequest<'a> {
 }
 
 /// The values for a request's template. An empty one is unknown, or not needed.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Offer<'a> {
     pub queue: &'a str,
     pub account: &'a str,
@@ -29,9 +29,13 @@ pub struct Offer<'a> {
     pub gpus: Vec<GpuRequest<'a>>,
     /// The site's name for the resource that holds the model.
     pub model_resource: &'a str,
-    pub cores: u32,
+    pub cores: Option<u32>,
+    /// In bytes.
+    pub memory: Option<u64>,
     /// The time limit, in seconds.
     pub time: Option<u64>,
+    /// More words of the user's own, which are quoted already.
+    pub options: &'a str,
 }
 
 impl Offer<'_> {
@@ -70,6 +74,13 @@ impl Offer<'_> {
         let mut words: Vec<String> = Vec::new();
 
         for word in template.split_whitespace() {
+            if word == "{options}" {
+                if !self.options.is_empty() {
+                    words.push(self.options.to_owned());
+                }
+                continue;
+            }
+
             let filled = self.fill_word(word);
 
             if !filled.is_empty() {
@@ -124,7 +135,8 @@ impl Offer<'_> {
     /// `None` if `part` needs a value that is unknown or unsafe.
     fn fill_part(&self, part: &str, gpus: GpuRequest) -> Option<String> {
         let count = gpus.count.to_string();
-        let cores = self.cores.to_string();
+        let cores = self.cores.map(|cores| cores.to_string());
+        let memory = self.memory.map(size);
         let time = self.time.map(units::clock);
 
         let plain = |value| Self::is_plain_word(value).then_some(value);
@@ -138,7 +150,8 @@ impl Offer<'_> {
             ("{node_or_1}", plain(self.node).or(Some("1"))),
             ("{reservation}", plain(self.reservation)),
             ("{gpus}", Some(count.as_str())),
-            ("{cores}", Some(cores.as_str())),
+            ("{cores}", cores.as_deref()),
+            ("{memory}", memory.as_deref()),
             ("{time}", time.as_deref()),
         ];
 
@@ -149,6 +162,16 @@ impl Offer<'_> {
             }
         }
         Some(filled)
+    }
+}
+
+/// In the units that every scheduler takes: `32G` or `1500M`.
+fn size(bytes: u64) -> String {
+    let mebibytes = bytes.div_ceil(1 << 20);
+
+    match mebibytes % 1024 {
+        0 => format!("{}G", mebibytes / 1024),
+        _ => format!("{mebibytes}M"),
     }
 }
 
@@ -181,6 +204,22 @@ mod tests {
         assert_eq!(
             offer.fill(template),
             "srun -A lab -p gpu --gres=gpu:v100:2 -t 1:01:00 --pty bash"
+        );
+    }
+
+    #[test]
+    fn the_users_own_options_stay_as_they_are() {
+        let template = "srun --mem={memory} --x11 {options} --pty bash";
+        assert_eq!(Offer::default().fill(template), "srun --x11 --pty bash");
+
+        let offer = Offer {
+            memory: Some(32 << 30),
+            options: "-J 'a:  {queue}'",
+            ..Offer::default()
+        };
+        assert_eq!(
+            offer.fill(template),
+            "srun --mem=32G --x11 -J 'a:  {queue}' --pty bash"
         );
     }
 

@@ -48,35 +48,57 @@ impl Snapshot {
             _ => return selection_line(gpus),
         };
 
-        let node = &first.node;
-        let queue_name = queue.or_else(|| self.best_queue(node, gpus.len()));
+        let offer = self.offer(precedents, gpus, queue, now);
+        offer.fill(self.template(&first.node, scheduler))
+    }
+
+    /// The values of the line that gets `gpus` from the scheduler. With no `gpus`, they are those of
+    /// any job in `queue`.
+    pub fn offer<'a>(
+        &'a self,
+        precedents: &'a [Arc<Job>],
+        gpus: &[&'a Gpu],
+        queue: Option<&'a str>,
+        now: Time,
+    ) -> Offer<'a> {
+        let node = gpus.first().map(|gpu| &*gpu.node);
+        let queue_name = queue.or_else(|| self.best_queue(node?, gpus.len()));
         let queue_name = queue_name.unwrap_or_default();
         let queue = self.queue(queue_name);
 
         let are_free = Gpu::are_all_free(gpus);
         let now = self.clock(now);
-        let (reservation, seconds_left) = match &self.queues.value {
-            Some(queues) if are_free => (
+        let (reservation, seconds_left) = match (&self.queues.value, node) {
+            (Some(queues), Some(node)) if are_free => (
                 queues.my_reservation_on(&node.name, now),
                 queues.seconds_left_on(&node.name, now),
             ),
             _ => (None, None),
         };
 
-        // A template of the user's that names the node may make no sense without it.
-        let names_node = are_free || self.host.gpu_template.is_some();
-
-        let offer = Offer {
+        let anywhere = Offer {
             queue: queue.map_or(queue_name, Queue::entrance),
             account: self.likeliest_account(precedents, queue_name, reservation),
-            node: if names_node { &node.name } else { "" },
             reservation: reservation.map_or("", |reservation| &reservation.name),
+            time: Offer::time_limit(queue, seconds_left),
+            ..Offer::default()
+        };
+        let Some(node) = node else {
+            return anywhere;
+        };
+
+        // A template of the user's that names the node may make no sense without it.
+        let has_own_template = self.host.gpu_template.is_some();
+        let names_node = are_free || has_own_template;
+        let asks_for_cores = has_own_template || !node.gpus.is_empty();
+
+        Offer {
+            node: if names_node { &node.name } else { "" },
             gpus: requests(gpus, node),
             model_resource: &node.gpu_model_resource,
-            cores: self.cores(gpus, node, are_free),
-            time: Offer::time_limit(queue, seconds_left),
-        };
-        offer.fill(self.template(node, scheduler))
+            cores: asks_for_cores.then(|| self.cores(gpus, node, are_free)),
+            ..anywhere
+        }
     }
 
     fn queue(&self, name: &str) -> Option<&Queue> {
@@ -84,7 +106,7 @@ impl Snapshot {
     }
 
     /// Prefers a queue that takes such a job of mine, and then one that does not preempt it.
-    fn best_queue<'a>(&self, node: &'a Node, gpus: usize) -> Option<&'a str> {
+    pub fn best_queue<'a>(&self, node: &'a Node, gpus: usize) -> Option<&'a str> {
         let drawbacks = |name: &&Text| {
             let queue = self.queue(name)?;
             let is_barred = !queue.reaches_gpus_of(node);
