@@ -373,6 +373,18 @@ fn plain_text(bytes: &[u8]) {
         shlex::split(&transport::quote(&text)),
         Some(vec![text.replace('\0', "")])
     );
+
+    let tools = [
+        slurm::templates::TOOLS,
+        pbs::templates::TOOLS,
+        sge::interactive::TOOLS,
+    ];
+    for tools in tools {
+        let id = tools.queued_job(&text).unwrap_or_default();
+        assert!(!id.contains(char::is_whitespace));
+        _ = (tools.tells_of_start(&text, id), tools.is_batch(&text));
+    }
+
     let mut log = LogText::default();
     bytes.chunks(7).for_each(|chunk| log.push(chunk));
 

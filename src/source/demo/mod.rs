@@ -20,7 +20,7 @@ mod storage;
 mod usage;
 mod world;
 
-pub use shell::shell;
+pub use shell::{new_shell, shell};
 
 use super::{HostInfo, Scheduler, SchedulerInfo, Site};
 use crate::{

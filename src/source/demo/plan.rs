@@ -6,7 +6,7 @@ use crate::{
     model::{Balance, Queue, Queues, Reservation, Text, Time},
     source::{
         Capabilities, SchedulerInfo,
-        scheduler::{pbs, slurm},
+        scheduler::{InteractiveJobs, pbs, sge, slurm},
     },
 };
 use std::time::Duration;
@@ -126,7 +126,16 @@ impl SitePlan {
             capabilities: scheduler.capabilities,
             gpu_template: scheduler.gpu_template.to_owned(),
             plain_template: String::new(),
+            interactive: self.interactive_jobs(),
             accounting_lag: 0,
+        }
+    }
+
+    fn interactive_jobs(&self) -> InteractiveJobs {
+        match self.scheduler.kind {
+            pbs::TORQUE_NAME => pbs::templates::interactive(pbs::Flavour::Torque, ""),
+            sge::NAME => sge::interactive::interactive("gpu"),
+            _ => slurm::templates::interactive(""),
         }
     }
 

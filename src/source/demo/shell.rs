@@ -1,7 +1,7 @@
 //! A shell on a simulated machine.
 
 use crate::{
-    model::{Job, text},
+    model::{Job, Placement, text},
     transport::Program,
 };
 use std::path::Path;
@@ -46,6 +46,21 @@ pub fn shell(
             .map(|(name, value)| (name.into(), value))
             .collect(),
     }
+}
+
+/// What stands in for the shell of a new interactive job, which has the first `gpus` of `node`.
+pub fn new_shell(node: &str, gpus: u32) -> Program {
+    let placement = Placement {
+        node: node.into(),
+        devices: (0..gpus).collect(),
+        ..Placement::default()
+    };
+    let job = Job {
+        placements: Box::new([placement]),
+        ..Job::default()
+    };
+
+    shell(node, None, Some(&job), &Program::Shell)
 }
 
 /// For one of the user's own commands. It only shows the `script`.

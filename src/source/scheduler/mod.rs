@@ -4,6 +4,7 @@
 //! asked. [`KINDS`] is the one list of them.
 
 mod actions;
+mod interactive;
 mod kind;
 pub mod pbs;
 pub mod recorded;
@@ -14,6 +15,7 @@ pub mod submit;
 pub(super) mod version;
 pub mod words;
 
+pub use interactive::{InteractiveJobs, SubmitTools};
 pub use kind::{Found, SchedulerKind, VersionAnswer};
 
 use super::{Error, Partial, Result, processes::JobMarks};
@@ -57,6 +59,7 @@ pub struct SchedulerInfo {
     pub gpu_template: String,
     /// The same for a node whose GPUs the scheduler does not count.
     pub plain_template: String,
+    pub interactive: InteractiveJobs,
     /// How many seconds may pass between a job leaving the queue and accounting knowing of it.
     pub accounting_lag: u64,
 }
@@ -194,6 +197,12 @@ pub trait Scheduler: Send + Sync {
 
     /// One outcome for each target. `Done` here means only that the scheduler did not object.
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
+
+    /// A script that cancels an interactive job if it still waits, and otherwise does nothing. The
+    /// host runs it when hpctop may be gone, so nobody reads its answer.
+    fn withdrawal(&self, _target: &Target) -> Option<String> {
+        None
+    }
 
     /// Finished jobs, from accounting. [`Error::Unsupported`] where the site has none.
     async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>>;

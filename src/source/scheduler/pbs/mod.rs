@@ -14,6 +14,7 @@ pub mod queues;
 pub mod record;
 mod resources;
 pub mod routing;
+pub mod templates;
 pub mod usage;
 
 use crate::{
@@ -161,20 +162,7 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
         Flavour::Torque => "TORQUE",
         Flavour::OpenPbs => "PBS",
     };
-    let qsub = "qsub -I -A {account} -q {queue} -l walltime={time}";
-    let (gpu_request, plain_request) = match flavour {
-        Flavour::Torque => (
-            "nodes={node_or_1}:ppn={cores}:gpus={gpus}:{model}".to_owned(),
-            "nodes={node}",
-        ),
-        Flavour::OpenPbs => {
-            let gpus = format!("{gpu_resource}={{gpus}}:{{model_resource}}={{model}}");
-            (
-                format!("select=1:ncpus={{cores}}:{gpus}:host={{node}}"),
-                "select=1:host={node}",
-            )
-        }
-    };
+    let interactive = templates::interactive(flavour, gpu_resource);
 
     SchedulerInfo {
         name,
@@ -190,8 +178,9 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
             Flavour::Torque => actions::TORQUE_CAPABILITIES,
             Flavour::OpenPbs => actions::CAPABILITIES,
         },
-        gpu_template: format!("{qsub} -l {gpu_request}"),
-        plain_template: format!("{qsub} -l {plain_request}"),
+        gpu_template: interactive.gpu_template.clone(),
+        plain_template: interactive.plain_template.clone(),
+        interactive,
         accounting_lag: 0,
     }
 }
@@ -303,6 +292,10 @@ impl Scheduler for Pbs {
             .collect();
 
         super::actions::send(&self.shell, commands, actions::refusal).await
+    }
+
+    fn withdrawal(&self, target: &Target) -> Option<String> {
+        Some(templates::cancel_if_waiting(target))
     }
 
     async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {

@@ -7,6 +7,7 @@ pub mod details;
 pub(super) mod detect;
 pub mod history;
 pub mod hosts;
+pub mod interactive;
 pub mod jobs;
 mod limits;
 mod qconf;
@@ -82,6 +83,7 @@ impl GridEngine {
             capabilities: actions::CAPABILITIES,
             gpu_template: format!("{QSUB} -l {resource}={{gpus}} job.sh"),
             plain_template: format!("{QSUB} job.sh"),
+            interactive: interactive::interactive(resource),
             accounting_lag: ACCOUNTING_LAG_SECONDS,
         };
 
@@ -215,6 +217,10 @@ impl Scheduler for GridEngine {
         }
 
         super::actions::send(&self.shell, commands, actions::refusal).await
+    }
+
+    fn withdrawal(&self, target: &Target) -> Option<String> {
+        Some(interactive::cancel_if_waiting(target))
     }
 
     async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {

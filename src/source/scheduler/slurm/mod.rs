@@ -18,7 +18,7 @@ pub mod queues;
 mod record;
 mod release;
 mod step;
-mod templates;
+pub mod templates;
 pub mod usage;
 mod wrapper;
 
@@ -148,6 +148,8 @@ fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
         )
     });
 
+    let interactive = templates::interactive(&cluster.name);
+
     SchedulerInfo {
         name: "Slurm",
         kind: NAME,
@@ -156,8 +158,9 @@ fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
         caveat,
         pace: PACE,
         capabilities: actions::CAPABILITIES,
-        gpu_template: templates::gpu(cluster),
-        plain_template: templates::plain(cluster),
+        gpu_template: interactive.gpu_template.clone(),
+        plain_template: interactive.plain_template.clone(),
+        interactive,
         accounting_lag: 0,
     }
 }
@@ -253,6 +256,10 @@ impl Scheduler for Slurm {
 
     async fn send_changes(&self, lines: &[CommandLine]) -> Vec<Outcome> {
         self.send_updates(lines).await
+    }
+
+    fn withdrawal(&self, target: &Target) -> Option<String> {
+        Some(self.cancel_if_waiting(target))
     }
 
     async fn history(&self, query: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
