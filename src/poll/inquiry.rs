@@ -13,7 +13,7 @@ pub use inspection::{Inspection, LogChoice};
 pub use log::{LogPiece, LogStream, LogView, WholeLog};
 pub use seen::{DatedDetails, DetailsSeen};
 
-use super::{Demand, Launch, Session, Store, Ticket, Update, session::CurrentSession};
+use super::{Demand, Launch, Session, Start, Store, Ticket, Update, session::CurrentSession};
 use crate::{
     config::QuotaPath,
     model::{
@@ -70,6 +70,8 @@ pub enum Inquiry {
         job: Arc<Job>,
         node: Option<Text>,
     },
+    /// Answered with a launch for the terminal. Nothing is submitted until that runs.
+    Start(Start),
     /// Answered with a launch if it is for the terminal, and otherwise with its output as it grows.
     Command(Box<Invocation>),
     /// What is needed to submit the job again. It is answered with the submission, then with all the
@@ -182,6 +184,7 @@ async fn inquire(
             let launch = session.launch_in_job(&job, node.as_deref(), Program::Shell);
             Ok(Answer::Launch(Box::new(launch.await?)))
         }
+        Inquiry::Start(start) => Ok(Answer::Launch(Box::new(start.launch(current)?))),
         Inquiry::Command(invocation) => command::answer(store, current, &invocation, say).await,
         Inquiry::Rerun(job) => {
             let facts = current.get()?.rerun_facts(&job, say).await?;

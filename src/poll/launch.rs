@@ -1,15 +1,22 @@
 //! A shell or a command of the user's, ready to run: in a job, on a host, or on this machine.
 
+mod new_job;
+mod progress;
+mod waiting;
 mod way_in;
+
+pub use new_job::Start;
 
 use super::{Session, Whose};
 use crate::{
+    model::Text,
     source::{HostInfo, demo},
     transport::{
         Entrance, Outcome, Program, Route, Shell, Streams, Visit, WeakShell, visit::ENTRY_PATIENCE,
     },
 };
 use futures_util::FutureExt;
+use new_job::NewJob;
 use std::{
     fmt, io,
     path::{Path, PathBuf},
@@ -39,6 +46,8 @@ pub struct Launch {
     shell: Option<WeakShell>,
     /// `None` outside a job.
     way_in: Option<WayIn>,
+    /// `None` unless the program submits an interactive job. Such a one always has the terminal.
+    new_job: Option<NewJob>,
 }
 
 /// Why there is no status of the program's own.
@@ -49,6 +58,9 @@ pub enum LaunchError {
     NoWayIn(String),
     #[error("{0}")]
     JobEnded(String),
+    /// The new job was taken out of the queue before it started.
+    #[error("job {0} was withdrawn")]
+    Withdrawn(Text),
     /// It may have run.
     #[error("{0}")]
     Lost(String),
@@ -100,6 +112,7 @@ impl Launch {
             visit: Arc::new(visit),
             shell: None,
             way_in: None,
+            new_job: None,
         }
     }
 
@@ -117,6 +130,9 @@ impl Launch {
         streams: Streams,
         news: impl Future<Output = ()>,
     ) -> Result<u8, LaunchError> {
+        if let Some(new_job) = &self.new_job {
+            return new_job.run(self).await;
+        }
         let Some(way_in) = &self.way_in else {
             return status_of(self.attempt(&Entrance::Here, &streams).await);
         };

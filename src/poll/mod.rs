@@ -40,7 +40,7 @@ pub use inquiry::{
     Answer, CommandEnd, CommandJob, CommandOutput, DatedDetails, Inquiry, Inspection, Invocation,
     JobInfo, LogChoice, LogPiece, LogStream, LogView, QueuePlace, WholeLog,
 };
-pub use launch::{Launch, LaunchError};
+pub use launch::{Launch, LaunchError, Start};
 pub use measure::Measurement;
 pub use notice::{Notice, NoticeKind};
 pub use pace::{Demand, Need};

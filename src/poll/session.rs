@@ -14,6 +14,7 @@ const NO_SCHEDULER: &str =
     "no scheduler was found there. If it needs `module load`, give the host a `setup` line";
 
 /// Follows a host's connection as it is lost and made again.
+#[derive(Clone)]
 pub struct CurrentSession(pub watch::Receiver<Option<Arc<Session>>>);
 
 impl CurrentSession {

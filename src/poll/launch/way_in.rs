@@ -165,6 +165,7 @@ impl Session {
             visit: Arc::new(visit),
             shell: Some(shell.downgrade()),
             way_in: Some(way_in),
+            new_job: None,
         })
     }
 

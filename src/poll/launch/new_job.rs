@@ -1,0 +1,201 @@
+//! A launch that submits an interactive job. While that waits, it says why, and it never leaves
+//! the job in the queue.
+
+use super::{
+    Launch, LaunchError,
+    progress::{Phase, Progress},
+    status_of, waiting,
+};
+use crate::{
+    model::{Action, CommandLine, Job, Outcome, Target, Text},
+    poll::{CurrentSession, Session},
+    source::{self, demo, scheduler::SubmitTools},
+    transport::{Command, Entrance, Program, Running, Streams},
+};
+use std::{future::pending, sync::Arc, time::Duration};
+
+/// The pauses before the listings that look for a withdrawn job, in milliseconds.
+const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
+
+/// How long a withdrawal may take in all.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// A command that leads to a shell with what the user has asked for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Start {
+    pub line: CommandLine,
+    /// Otherwise it is a shell on the host itself, and no job.
+    pub is_scheduled: bool,
+    /// Where it is expected to run, and with how many GPUs. Only a simulation goes by these.
+    pub node: Text,
+    pub gpus: u32,
+}
+
+#[derive(Clone)]
+pub struct NewJob {
+    current: CurrentSession,
+    tools: &'static SubmitTools,
+}
+
+impl Start {
+    pub fn launch(&self, current: &CurrentSession) -> source::Result<Launch> {
+        let session = current.get()?;
+        if session.site.about.is_simulated {
+            return Ok(Launch::local(demo::new_shell(&self.node, self.gpus)));
+        }
+
+        let program = Program::Script {
+            text: self.line.as_str().to_owned(),
+            variables: Vec::new(),
+        };
+        let mut launch = session.launch_on_host(None, program);
+
+        if self.is_scheduled {
+            launch.new_job = Some(NewJob {
+                current: current.clone(),
+                tools: session.scheduler()?.info().interactive.tools,
+            });
+        }
+        Ok(launch)
+    }
+}
+
+impl NewJob {
+    pub async fn run(&self, launch: &Launch) -> Result<u8, LaunchError> {
+        let progress = Arc::new(Progress::new(self.tools));
+        let streams = Streams::Overseen(progress.clone());
+
+        // It outlives the tool, so that it also serves if the withdrawal below is cut off.
+        let mut guard = None;
+        let end = tokio::select! {
+            outcome = launch.attempt(&Entrance::Here, &streams) => Some(status_of(outcome)),
+            () = self.attend(&progress, &mut guard) => None,
+        };
+
+        match (progress.phase(), end) {
+            (Phase::Waiting(id), Some(Ok(_))) => {
+                self.withdraw(&id, &progress).await?;
+                let words = progress.quotation();
+                Err(LaunchError::NoWayIn(format!(
+                    "job {id} never started: {words}"
+                )))
+            }
+            (Phase::Waiting(id), Some(Err(error))) => {
+                let outcome = match self.withdraw(&id, &progress).await {
+                    Ok(()) => LaunchError::Withdrawn(id),
+                    Err(failure) => failure,
+                };
+                Err(LaunchError::Lost(format!("{error}, and {outcome}")))
+            }
+            (Phase::Waiting(id) | Phase::Unwanted(id), _) => {
+                self.withdraw(&id, &progress).await?;
+                Err(LaunchError::Withdrawn(id))
+            }
+            (Phase::Submitting, Some(Ok(status @ 1..))) => {
+                Err(LaunchError::NoWayIn(refusal(&progress, status)))
+            }
+            (Phase::Submitting, Some(Err(LaunchError::Lost(why)))) => {
+                Err(LaunchError::Lost(format!(
+                    "{why}, so the outcome is unknown. Look among your jobs before you start another"
+                )))
+            }
+            (Phase::Submitting | Phase::Running, end) => end.unwrap_or(Ok(0)),
+        }
+    }
+
+    /// Ends only if the user withdraws the job.
+    async fn attend(&self, progress: &Progress, guard: &mut Option<Running>) {
+        let named = progress.reaches(|phase| *phase != Phase::Submitting).await;
+
+        if let Phase::Waiting(id) | Phase::Unwanted(id) = &named {
+            *guard = self.guard(id);
+
+            tokio::select! {
+                biased;
+                _ = progress.reaches(|phase| !matches!(phase, Phase::Waiting(_))) => {}
+                () = waiting::explain(&self.current, id, progress) => progress.note_start(),
+            }
+        }
+
+        if !matches!(progress.phase(), Phase::Unwanted(_)) {
+            *guard = None;
+            pending().await
+        }
+    }
+
+    /// Has the host cancel the job, if that still waits, once the result is dropped or hpctop is
+    /// gone.
+    fn guard(&self, id: &str) -> Option<Running> {
+        let session = self.current.get().ok()?;
+        let scheduler = session.scheduler().ok()?;
+        let script = scheduler.withdrawal(&scheduler.target(id)?)?;
+
+        session.site.shell()?.start(Command::at_end(&script)).ok()
+    }
+
+    /// Succeeds only if a listing shows that the job waits no more.
+    async fn withdraw(&self, id: &str, progress: &Progress) -> Result<(), LaunchError> {
+        waiting::say(progress, &format!("withdrawing job {id}")).await;
+
+        let withdrawal = async { self.current.get()?.withdraw(id).await };
+        let why = match tokio::time::timeout(PATIENCE, withdrawal).await {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => format!("no answer within {} s", PATIENCE.as_secs()),
+        };
+
+        Err(LaunchError::Lost(format!(
+            "job {id} may still be in the queue ({why}). The host was told to cancel it by itself. \
+             Look among your jobs, and cancel it if it is there"
+        )))
+    }
+}
+
+fn refusal(progress: &Progress, status: u8) -> String {
+    let words = progress.quotation();
+
+    if words.is_empty() {
+        format!("it printed nothing, and ended with exit status {status}")
+    } else {
+        words
+    }
+}
+
+impl Session {
+    async fn withdraw(&self, id: &str) -> source::Result<()> {
+        let scheduler = self.scheduler()?;
+        let unusable = || source::Error::Unparsable("that is not a job id there".to_owned());
+        let target = scheduler.target(id).ok_or_else(unusable)?;
+
+        let now = self.host_time();
+        self.store
+            .tracker()
+            .expected
+            .add(Action::Cancel, &target, now);
+
+        // The tool may have cancelled it first, so a refusal matters only if the job stays.
+        let mut answers = scheduler
+            .act(Action::Cancel, std::slice::from_ref(&target))
+            .await;
+
+        for pause in CHECK_PAUSES {
+            tokio::time::sleep(Duration::from_millis(pause)).await;
+            if !self.still_waits(&target).await? {
+                return Ok(());
+            }
+        }
+
+        Err(source::Error::Refused(match answers.pop() {
+            Some(Outcome::Refused(why) | Outcome::Unknown(why)) => why,
+            _ => "it was cancelled, but is still listed".to_owned(),
+        }))
+    }
+
+    /// It asks for the jobs of the login, since the screen may show another user's.
+    async fn still_waits(&self, target: &Target) -> source::Result<bool> {
+        let listing = self.scheduler()?.jobs(Some(&self.site.about.user)).await?;
+        let is_it = |job: &Arc<Job>| target.covers(job) && job.state.is_waiting();
+
+        Ok(listing.value.iter().any(is_it))
+    }
+}
