@@ -6,7 +6,7 @@ use super::{
     route::needs_a_row, shared::Command, typed_filter::TypedFilter,
 };
 use crate::{
-    config::{Key, Section},
+    config::{Key, Section, Verb},
     model::Time,
 };
 use crossterm::event::KeyCode;
@@ -87,6 +87,7 @@ impl App {
     fn must_wait(&self, key: Key) -> bool {
         let goes_to_view = self.input_line.is_none() && self.dialogs.is_empty();
         let picks_a_row = match self.shared.config.keys.verb(key) {
+            Some(Verb::Start) => true,
             Some(verb) => needs_a_row(verb) || verb.section() == Section::Moving,
             None => self.shared.config.command_on(key).is_some(),
         };

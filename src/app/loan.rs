@@ -2,7 +2,7 @@
 
 use super::{
     App, Effect,
-    dialogs::setback::Setback,
+    dialogs::{AnyDialog, setback::Setback},
     shared::{Asked, Shared},
 };
 use crate::{
@@ -18,6 +18,10 @@ pub enum Borrower {
     JobShell(Arc<Job>, Option<Text>),
     /// One of the user's, by its name.
     Command(String),
+    /// The form of a new interactive job, or of a shell on some GPUs. It stays open meanwhile.
+    Start {
+        is_job: bool,
+    },
 }
 
 pub struct Loan {
@@ -32,8 +36,12 @@ pub struct Loan {
 #[derive(Debug, Clone, PartialEq)]
 pub enum LoanEnd {
     Exited(u8),
-    /// It never began, or was cut off.
+    /// It never began.
+    Refused(String),
+    /// It was cut off, or nothing says how it went.
     Failed(String),
+    /// The job with this id was taken out of the queue before it started.
+    Withdrawn(Text),
     /// The user has stopped waiting for it.
     Interrupted,
 }
@@ -98,7 +106,7 @@ impl App {
                     pauses_at_end,
                 });
             }
-            Answer::Failed(why) => self.end_loan(LoanEnd::Failed(why)),
+            Answer::Failed(why) => self.end_loan(LoanEnd::Refused(why)),
             _ => {}
         }
     }
@@ -113,6 +121,16 @@ impl App {
         }
         self.shared.effects.push(Effect::Reclaim);
         self.keyboard.last_used = self.shared.now;
+
+        if matches!(loan.borrower, Borrower::Start { .. }) {
+            self.shared.request(loan.host, Request::Refresh);
+
+            if let LoanEnd::Refused(why) = &end {
+                return self.return_to_start_form(why);
+            }
+            self.dialogs
+                .retain(|dialog| !matches!(dialog, AnyDialog::Start(_)));
+        }
 
         let news = news_since(loan.recorded_before, &self.shared);
         let title = loan.title(&self.shared);
@@ -133,16 +151,34 @@ impl App {
                 let (role, words) = loan.farewell(status, &self.shared);
                 self.shared.say(role, words + &news);
             }
+            LoanEnd::Interrupted if matches!(loan.borrower, Borrower::Start { is_job: true }) => {
+                let words = format!("{title}: given up. Check that it is not among your jobs");
+                self.shared.record(Role::Warning, words + &news);
+            }
             LoanEnd::Interrupted => {
                 self.shared
                     .say(Role::Text, format!("{title}: given up{news}"));
             }
-            LoanEnd::Failed(why) => {
+            LoanEnd::Withdrawn(id) => {
+                let host = self.shared.hosts[loan.host].name();
+                self.shared
+                    .record(Role::Text, format!("{host}: withdrew job {id}{news}"));
+            }
+            LoanEnd::Refused(why) | LoanEnd::Failed(why) => {
                 self.shared.record(Role::Bad, format!("{title}: {why}"));
                 self.shared.say(Role::Bad, format!("{title}: ended{news}"));
                 self.open_dialog(Setback { title, why });
             }
         }
+    }
+
+    fn return_to_start_form(&mut self, refusal: &str) {
+        for dialog in &mut self.dialogs {
+            if let AnyDialog::Start(dialog) = dialog {
+                dialog.show_refusal(refusal);
+            }
+        }
+        self.settle();
     }
 }
 
@@ -151,7 +187,8 @@ impl Loan {
         let host = shared.hosts[self.host].name();
 
         match &self.borrower {
-            Borrower::HostShell => format!("Shell on {host}"),
+            Borrower::HostShell | Borrower::Start { is_job: false } => format!("Shell on {host}"),
+            Borrower::Start { is_job: true } => format!("Interactive job on {host}"),
             Borrower::JobShell(job, _) => format!("Shell in job {} on {host}", job.id),
             Borrower::Command(name) => name.clone(),
         }
@@ -167,7 +204,10 @@ impl Loan {
         };
 
         match &self.borrower {
-            Borrower::HostShell => left(format!("the shell on {host}")),
+            Borrower::HostShell | Borrower::Start { is_job: false } => {
+                left(format!("the shell on {host}"))
+            }
+            Borrower::Start { is_job: true } => left(format!("the interactive job on {host}")),
             Borrower::JobShell(job, node) => {
                 let place = node.as_deref().unwrap_or(host);
                 left(format!("job {} on {place}", job.id))

@@ -2,7 +2,7 @@
 
 use super::{
     App,
-    dialogs::{AnyDialog, Dialog},
+    dialogs::{AnyDialog, Dialog, start},
     handler::Hint,
     movement::Movement,
     shared::READ_ONLY,
@@ -104,6 +104,7 @@ impl App {
         let why = match verb {
             Verb::Sort | Verb::Reverse => "only the job tables can be sorted",
             Verb::Take | Verb::Watch | Verb::MoreGpus | Verb::FewerGpus => GpusView::NONE_SELECTED,
+            Verb::Start => start::NONE_SELECTED,
             Verb::Scan => "select a path in the Quotas view first",
             _ if verb.action().is_some() => verbs::action::NOTHING_SELECTED,
             _ if needs_a_row(verb) && self.subject().is_none() => verbs::job::NONE_SELECTED,

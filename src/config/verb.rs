@@ -125,6 +125,7 @@ verbs! {
     }
     Resources {
         Take ["o"] "the line that gets this GPU",
+        Start ["O"] "start an interactive job",
         Watch ["W"] "tell me when one is free",
         MoreGpus ["+"] "ask for one GPU more",
         FewerGpus ["-"] "ask for one GPU fewer",
@@ -166,6 +167,9 @@ impl Verb {
     /// Read-only mode removes these.
     pub fn changes_things(self) -> bool {
         self.section() == Section::Actions
-            || matches!(self, Self::Shell | Self::EnterJob | Self::Forward)
+            || matches!(
+                self,
+                Self::Shell | Self::EnterJob | Self::Forward | Self::Start
+            )
     }
 }

@@ -18,6 +18,7 @@ mod page;
 pub mod palette;
 pub mod parameter;
 pub mod setback;
+pub mod start;
 pub mod take;
 pub mod text;
 
@@ -83,6 +84,7 @@ dialogs! {
     Palette(palette::Palette),
     Parameter(parameter::ParameterDialog),
     Setback(setback::Setback),
+    Start(start::StartDialog),
     Take(take::TakePage),
     Text(text::TextPage),
 }

@@ -30,6 +30,9 @@ pub trait FormDialog {
 
     fn form(&mut self) -> &mut Form<Self::Order>;
 
+    /// Takes in facts that are too slow to work out anew for each [`Self::content`].
+    fn catch_up(&mut self, _shared: &Shared) {}
+
     /// It is called after every event, so it must not walk all jobs.
     fn content(&self, shared: &Shared) -> Content<Self::Order>;
 
@@ -249,6 +252,7 @@ impl<D: FormDialog> Modal for D {
             return;
         }
 
+        self.catch_up(shared);
         let content = self.content(shared);
         let form = self.form();
         form.entries.follow(&content.rows);

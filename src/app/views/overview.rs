@@ -67,6 +67,12 @@ impl OverviewView {
         };
     }
 
+    /// The summary has no cursor. That of the GPUs view begins on a pool with a free one.
+    fn start_on_a_gpu(&mut self, shared: &mut Shared) {
+        shared.command(Command::Show(ViewId::Gpus));
+        shared.command(Command::Perform(Verb::Start));
+    }
+
     fn filter_main(&mut self, shared: &mut Shared) {
         self.focus = Self::MAIN;
 
@@ -80,6 +86,7 @@ impl TakesVerbs for OverviewView {
             Verb::NextPane => Some(Self::focus_next),
             Verb::Zoom | Verb::Details => Some(Self::show_in_full),
             Verb::Filter => Some(Self::filter_main),
+            Verb::Start if self.focus == Self::GPUS => Some(Self::start_on_a_gpu),
             _ => None,
         }
     }
@@ -99,6 +106,7 @@ impl View for OverviewView {
     fn hints(&self, _shared: &Shared) -> Vec<Hint> {
         vec![
             hint(Verb::Zoom, "zoom"),
+            hint(Verb::Start, "start a job"),
             hint(Verb::NextPane, "next pane"),
             hint(Verb::Quit, "quit"),
         ]

@@ -4,6 +4,7 @@ use super::{View, ViewId};
 use crate::{
     app::{
         RowId,
+        dialogs::start::StartDialog,
         handler::{Handler, Hint, TakesVerbs, hint},
         shared::{Command, Shared},
         table::{AnyTable, HostRow, Rows, Table, same_list},
@@ -111,12 +112,19 @@ impl QueuesView {
 
         shared.command(Command::DrillDown { filter });
     }
+
+    fn start(&mut self, shared: &mut Shared) {
+        if let Some(row) = self.table.selected() {
+            StartDialog::open_on_queue(row.host, row.queue.name.clone(), shared);
+        }
+    }
 }
 
 impl TakesVerbs for QueuesView {
     fn handler(&self, verb: Verb) -> Option<Handler<Self>> {
         match verb {
             Verb::Details => Some(Self::list_jobs),
+            Verb::Start if self.table.selected().is_some() => Some(Self::start),
             _ => None,
         }
     }
@@ -136,6 +144,7 @@ impl View for QueuesView {
     fn hints(&self, _shared: &Shared) -> Vec<Hint> {
         vec![
             hint(Verb::Details, "its jobs"),
+            hint(Verb::Start, "start a job"),
             hint(Verb::Filter, "filter"),
             hint(Verb::Refresh, "refresh"),
             hint(Verb::Zoom, "zoom"),

@@ -4,7 +4,7 @@ use super::Dashboard;
 use crate::{
     app::LoanEnd,
     cli::{exit::output_error, say, terminal},
-    poll::Launch,
+    poll::{Launch, LaunchError},
     transport::{Program, Streams},
 };
 use color_eyre::eyre::Result;
@@ -78,6 +78,8 @@ impl Dashboard {
 async fn run(launch: Launch, pauses_at_end: bool) -> LoanEnd {
     let end = match launch.run(Streams::Terminal).await {
         Ok(status) => LoanEnd::Exited(status),
+        Err(LaunchError::NoWayIn(why)) => LoanEnd::Refused(why),
+        Err(LaunchError::Withdrawn(id)) => LoanEnd::Withdrawn(id),
         Err(error) => LoanEnd::Failed(error.to_string()),
     };
 

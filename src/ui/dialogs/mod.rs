@@ -52,6 +52,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         AnyDialog::Palette(dialog) => palette::draw(canvas, area, dialog),
         AnyDialog::Parameter(dialog) => parameter::draw(canvas, area, dialog),
         AnyDialog::Setback(dialog) => setback::draw(canvas, area, dialog),
+        AnyDialog::Start(dialog) => super::widgets::form::draw(canvas, area, &dialog.form),
         AnyDialog::Take(dialog) => text::draw(canvas, area, &dialog.page),
         AnyDialog::Text(dialog) => text::draw(canvas, area, dialog),
     }

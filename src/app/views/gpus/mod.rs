@@ -14,7 +14,7 @@ use super::View;
 use crate::{
     app::{
         GpuId,
-        dialogs::{gpu::GpuPage, take::TakePage},
+        dialogs::{gpu::GpuPage, start::StartDialog, take::TakePage},
         drawn::Pane,
         handler::{Handler, Hint, TakesVerbs, hint},
         movement::Movement,
@@ -25,7 +25,7 @@ use crate::{
         verbs,
     },
     config::{Role, Verb},
-    model::HostId,
+    model::{GpuStatus, HostId},
     poll::{Demand, Need},
 };
 
@@ -96,6 +96,12 @@ impl GpusView {
         match self.chosen() {
             Some(chosen) => TakePage::open(chosen, shared),
             None => shared.say(Role::Waiting, Self::NONE_SELECTED),
+        }
+    }
+
+    fn start(&mut self, shared: &mut Shared) {
+        if let Some(chosen) = self.chosen() {
+            StartDialog::open_on_gpu(chosen, shared);
         }
     }
 
@@ -196,6 +202,7 @@ impl TakesVerbs for GpusView {
             }
             Verb::Details => Some(Self::open_page),
             Verb::Take if self.chosen().is_some() => Some(Self::take),
+            Verb::Start if self.chosen().is_some() => Some(Self::start),
             Verb::Watch if self.chosen().is_some() => Some(Self::toggle_watch),
             Verb::MoreGpus if self.chosen().is_some() => Some(Self::ask_for_more),
             Verb::FewerGpus => Some(|_, shared| shared.ask_for_fewer_gpus()),
@@ -230,6 +237,7 @@ impl View for GpusView {
 
             return vec![
                 hint(Verb::Take, take),
+                hint(Verb::Start, "start"),
                 hint(Verb::Watch, "watch"),
                 recount,
                 hint(Verb::Layout, "idle only"),
@@ -247,6 +255,12 @@ impl View for GpusView {
         };
 
         hints.push(hint(Verb::Take, "take"));
+        if self
+            .selected_devices()
+            .is_some_and(|row| row.count(GpuStatus::Free) > 0)
+        {
+            hints.push(hint(Verb::Start, "start"));
+        }
         if let Some(Subject { host, job, .. }) = self.subject() {
             hints.push(hint(Verb::Cancel, "cancel its job"));
             if shared.can_enter(host, &job) {

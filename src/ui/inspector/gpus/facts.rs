@@ -76,6 +76,18 @@ fn lines(canvas: &Canvas, inspected: &Inspected, cells: usize) -> Vec<Spans> {
         sheet
             .lines
             .extend(canvas.wrapped(&offer.line, cells, Role::Good));
+
+        if canvas.shared.offers(Verb::Start) {
+            let what = if inspected.best.scheduled {
+                " starts an interactive job"
+            } else {
+                " opens a shell with it"
+            };
+            sheet.lines.push(vec![
+                canvas.span(canvas.key(Verb::Start), Role::Accent),
+                canvas.span(what, Role::Muted),
+            ]);
+        }
     }
 
     sheet.gap();
