@@ -29,5 +29,6 @@ mod queues;
 mod quotas;
 mod shell;
 mod slurm;
+mod start;
 mod terminal;
 mod user_commands;

@@ -11,6 +11,7 @@ mod picker;
 mod queues;
 mod quotas;
 mod stage;
+mod start;
 mod table;
 mod usage;
 mod views;
