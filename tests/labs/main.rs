@@ -25,5 +25,6 @@ mod queues;
 mod recipes;
 mod shell;
 mod slurm;
+mod start;
 mod storage;
 mod usage;

@@ -14,4 +14,5 @@ mod listings;
 mod queues;
 mod screen;
 mod shell;
+mod start;
 mod usage;
