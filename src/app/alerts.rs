@@ -60,7 +60,7 @@ impl IdleGpu<'_> {
             return Holder::Process(self.host, self.gpu.node.name.clone(), pid);
         };
 
-        let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+        let id = job.whole_id();
         Holder::Job(self.host, id.clone())
     }
 

@@ -50,7 +50,9 @@ impl Shared {
     /// It is answered with [`Answer::Submitted`], and first with [`Answer::LookingForJob`] if the
     /// scheduler's answer is lost.
     pub fn submit(&mut self, host: HostId, order: Resubmission) -> Asked {
-        let what = format!("submit {} again", whole_id(&self.hosts[host], &order.old));
+        let id = self.hosts[host].short_id(order.old.whole_id());
+        let what = format!("submit {id} again");
+
         self.send(host, what, |ticket| {
             Request::Submit(ticket, Box::new(order))
         })
@@ -83,13 +85,9 @@ impl Shared {
     }
 }
 
-/// That of its array, if it is a part of one.
-fn whole_id<'a>(host: &Snapshot, job: &'a Job) -> &'a str {
-    host.short_id(job.array.as_ref().map_or(&job.id, |array| &array.id))
-}
-
 fn line(host: &Snapshot, job: &Job, outcome: &str) -> String {
-    format!("{} {}: {outcome}", host.name(), whole_id(host, job))
+    let id = host.short_id(job.whole_id());
+    format!("{} {id}: {outcome}", host.name())
 }
 
 fn submitted(host: &Snapshot, report: &SubmitReport) -> ActionReport {

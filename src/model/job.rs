@@ -224,6 +224,11 @@ impl Job {
         }
     }
 
+    /// The id of its array if it is a part of one, and otherwise its own.
+    pub fn whole_id(&self) -> &Text {
+        self.array.as_ref().map_or(&self.id, |array| &array.id)
+    }
+
     /// Its id, in a form that the scheduler's own commands take for no other job.
     pub fn id_to_paste(&self) -> String {
         let listed = self.array.as_ref().filter(|array| array.has_open_list());

@@ -38,7 +38,7 @@ pub struct NamedJob {
 impl Notice {
     /// A notice about a task names its array.
     pub fn about(job: &Job, kind: NoticeKind, what: &str) -> Self {
-        let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+        let id = job.whole_id();
 
         Self {
             kind,

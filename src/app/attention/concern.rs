@@ -123,7 +123,7 @@ impl Concern {
 
 /// `4817 sweep`. A task goes by its array. The name tells jobs apart, so the id needs no server.
 pub(super) fn job_subject(job: &Job) -> String {
-    let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+    let id = job.whole_id();
     let short_id = without_server(id, &job.server);
 
     format!("{short_id} {}", job.given_name())

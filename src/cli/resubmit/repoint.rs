@@ -3,7 +3,7 @@
 use super::{Resubmit, print_commands};
 use crate::{
     cli::{prompt, say},
-    model::{Job, Outcome, Repointing, SubmitReport, text},
+    model::{Outcome, Repointing, SubmitReport, text},
     poll::WatchedJob,
     source,
 };
@@ -50,7 +50,7 @@ async fn try_offer(
     for result in &results {
         say(format!(
             "{host} {}: {}",
-            id_of(&result.dependent),
+            result.dependent.whole_id(),
             result.describe()
         ));
     }
@@ -68,7 +68,7 @@ fn describe(host: &str, repointing: &Repointing) {
     let job = &repointing.dependent;
     let waits = format!(
         "{host} {}: {} waits for the old job",
-        id_of(job),
+        job.whole_id(),
         job.given_name()
     );
 
@@ -95,8 +95,4 @@ fn is_wanted(count: usize, arguments: &Resubmit) -> bool {
         say(format!("{jobs} left unchanged, as --repoint was not given"));
     }
     arguments.repoint
-}
-
-fn id_of(job: &Job) -> &str {
-    job.array.as_ref().map_or(&job.id, |array| &array.id)
 }

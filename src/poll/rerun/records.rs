@@ -32,7 +32,7 @@ enum Accounting {
 
 impl Session {
     pub(super) async fn read_records_of(&self, job: &Job) -> source::Result<Records> {
-        let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+        let id = job.whole_id();
         let Some(target) = self.scheduler()?.target(id) else {
             return Err(Error::Refused("that is not a job id there".to_owned()));
         };

@@ -161,7 +161,7 @@ impl Search {
                 continue;
             }
 
-            let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+            let id = job.whole_id();
             if self.is_alike(job) {
                 finding.alike.push(id.clone());
             } else {

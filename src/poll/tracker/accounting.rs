@@ -45,7 +45,7 @@ impl Tracker {
             job.parsed_id.number == first.parsed_id.number && job.server == first.server
         };
         if self.unresolved.iter().all(is_same_job) {
-            let id = first.array.as_ref().map_or(&first.id, |array| &array.id);
+            let id = first.whole_id();
             return Some(Lookback::Job(id.clone()));
         }
 
