@@ -19,7 +19,7 @@ use foldhash::HashSet;
 use std::io::{self, IsTerminal, Write};
 
 pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Result<Status> {
-    check_allowed(setup, action, !arguments.yes)?;
+    check_allowed(setup, &action.verb(), !arguments.yes)?;
 
     let host = &arguments.jobs.host;
     let (visit, targets) = open(setup, host, &arguments.jobs.ids).await?;
@@ -46,9 +46,9 @@ pub async fn run(setup: &Setup, action: Action, arguments: &Act) -> Result<Statu
 }
 
 /// What rules the action out before any host is contacted. `asks` is whether the user must agree.
-pub fn check_allowed(setup: &Setup, action: Action, asks: bool) -> Result<()> {
+pub fn check_allowed(setup: &Setup, verb: &str, asks: bool) -> Result<()> {
     if setup.config.read_only {
-        let error = usage_error(format!("cannot {} in read-only mode", action.verb()));
+        let error = usage_error(format!("cannot {verb} in read-only mode"));
         return Err(error.suggestion("Drop --read-only, or `read_only` in the config"));
     }
 

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 pub async fn run(setup: &Setup, arguments: &Modify) -> Result<Status> {
     let typed = typed(arguments)?;
     let asks = !arguments.yes && !arguments.dry_run;
-    act::check_allowed(setup, Action::Modify, asks)?;
+    act::check_allowed(setup, "modify", asks)?;
 
     let host = &arguments.jobs.host;
     let (visit, targets) = act::open(setup, host, &arguments.jobs.ids).await?;

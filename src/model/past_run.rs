@@ -74,6 +74,11 @@ impl PastRun {
         past
     }
 
+    /// Whether a task may have failed without that being known.
+    pub fn may_hide_failures(&self) -> bool {
+        self.may_lack_tasks || !self.unknown.is_empty()
+    }
+
     fn add_unrecorded(&mut self, submitted: &TaskMask, is_complete: bool) {
         let unrecorded = submitted.without(&self.all);
         self.all = self.all.with(submitted);

@@ -20,7 +20,7 @@ pub struct Resubmit {
     pub id: String,
     /// Only what did not complete
     #[arg(long)]
-    failed: bool,
+    pub failed: bool,
     /// Only these tasks of an array, such as 3,7-9
     #[arg(long, value_name = "LIST", conflicts_with = "failed", value_parser = NonEmptyStringValueParser::new())]
     tasks: Option<String>,

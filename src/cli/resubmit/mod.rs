@@ -7,7 +7,7 @@ pub use args::Resubmit;
 
 use super::{
     Setup, act,
-    exit::{Status, Suggest, output_error, usage_error},
+    exit::{Status, Suggest, output_error},
     one_job, prompt, say,
 };
 use crate::{
@@ -19,17 +19,18 @@ use crate::{
 };
 use color_eyre::eyre::{Report, Result, WrapErr, bail, eyre};
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     sync::Arc,
 };
 
 pub async fn run(setup: &Setup, arguments: &Resubmit) -> Result<Status> {
-    check_allowed(setup, arguments)?;
+    let asks = !arguments.yes && !arguments.dry_run;
+    act::check_allowed(setup, "resubmit", asks)?;
 
     let Resubmit { host, id, .. } = arguments;
     let subject = format!("{host} {id}");
     let found = find(setup, arguments).await?;
-    let facts = found.facts().await;
+    let facts = read_facts(&found, arguments).await;
     let facts = facts.wrap_err_with(|| format!("{subject}: not submitted"))?;
 
     let plan = settle(&facts, arguments, &subject)?;
@@ -41,7 +42,7 @@ pub async fn run(setup: &Setup, arguments: &Resubmit) -> Result<Status> {
 
     _ = print_commands(&mut io::stderr(), lines);
     let old = found.watched.job();
-    if !arguments.yes && !prompt::agrees(&question(&old, &plan, host)) {
+    if asks && !prompt::agrees(&question(&old, &plan, host)) {
         bail!("nothing was submitted");
     }
 
@@ -55,21 +56,6 @@ pub async fn run(setup: &Setup, arguments: &Resubmit) -> Result<Status> {
     ))
 }
 
-/// What rules it out before any host is contacted.
-fn check_allowed(setup: &Setup, arguments: &Resubmit) -> Result<()> {
-    if setup.config.read_only {
-        let error = usage_error("cannot resubmit in read-only mode");
-        return Err(error.suggestion("Drop --read-only, or `read_only` in the config"));
-    }
-
-    let can_ask = || io::stdin().is_terminal() && prompt::has_terminal();
-    if !arguments.yes && !arguments.dry_run && !can_ask() {
-        let error = usage_error("there is no terminal to ask on");
-        return Err(error.suggestion("Add --yes, or --dry-run to see the command"));
-    }
-    Ok(())
-}
-
 async fn find(setup: &Setup, Resubmit { host, id, .. }: &Resubmit) -> Result<FoundRerun> {
     let (visit, targets) = act::open(setup, host, std::slice::from_ref(id)).await?;
     let Some(target) = targets.first() else {
@@ -78,6 +64,30 @@ async fn find(setup: &Setup, Resubmit { host, id, .. }: &Resubmit) -> Result<Fou
 
     let found = FoundRerun::find(visit, target).await;
     found.map_err(|why| one_job::explain(why, host, id))
+}
+
+async fn read_facts(found: &FoundRerun, arguments: &Resubmit) -> Result<RerunFacts> {
+    let facts = found.facts().await?;
+
+    // A script would take some of the failed tasks for all of them.
+    if arguments.failed
+        && facts.past.may_hide_failures()
+        && let Some(fault) = found.accounting_fault()
+    {
+        let error = eyre!("accounting cannot tell which tasks failed: {fault}");
+        return Err(error.suggestion("Try again later, or give --tasks"));
+    }
+
+    if let Some(doubt) = found
+        .watched
+        .session()?
+        .store
+        .snapshot()
+        .doubt_about_limits()
+    {
+        say(format!("{}: {doubt}", arguments.host));
+    }
+    Ok(facts)
 }
 
 /// Tells the user all that they should know of the rerun, and gives it unless it is refused.

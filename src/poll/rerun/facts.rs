@@ -2,7 +2,7 @@
 
 use super::records::Records;
 use crate::{
-    model::{Awaited, Dependency, Job, Limits, PastRun, RerunFacts, Submission, Target},
+    model::{Awaited, Dependency, Job, PastRun, RerunFacts, Submission, Target},
     poll::{Answer, NotFound, Session, WatchedJob, Whose, once::Visit},
     source::{self, HistoryQuery},
 };
@@ -42,11 +42,14 @@ impl FoundRerun {
         let reading = session.scheduler()?.submission(&job);
         let (submission, ()) = tokio::join!(reading, session.refresh_limits());
 
-        let facts = session.join_facts(&job, submission?, &self.records).await?;
-        Ok(RerunFacts {
-            named: self.target.tasks.clone(),
-            ..facts
-        })
+        let mut facts = session.join_facts(&job, submission?, &self.records).await?;
+        facts.named = self.target.tasks.clone();
+        Ok(facts)
+    }
+
+    /// Why accounting did not answer in full, where there is one.
+    pub fn accounting_fault(&self) -> Option<&source::Error> {
+        self.records.fault()
     }
 }
 
@@ -77,7 +80,7 @@ impl Session {
 
         let (facts, ()) = tokio::try_join!(facts, limits)?;
         Ok(RerunFacts {
-            limits: self.limits(),
+            limits: self.store.snapshot().limits(),
             ..facts
         })
     }
@@ -94,7 +97,12 @@ impl Session {
 
         let causes = self.store.snapshot().causes.clone();
         let past = PastRun::of(entries, submission.tasks.as_ref(), is_complete, &causes);
-        submission.caveats.extend(records.caveat());
+
+        if let Some(fault) = records.fault() {
+            submission
+                .caveats
+                .push(format!("Accounting cannot be read: {fault}."));
+        }
 
         let dependencies = &submission.dependencies;
         Ok(RerunFacts {
@@ -102,7 +110,7 @@ impl Session {
             submission,
             past,
             named: None,
-            limits: self.limits(),
+            limits: self.store.snapshot().limits(),
         })
     }
 
@@ -179,12 +187,5 @@ impl Session {
             }
         };
         tokio::join!(queues, nodes);
-    }
-
-    fn limits(&self) -> Limits {
-        let snapshot = self.store.snapshot();
-        let nodes = snapshot.nodes.value.clone().unwrap_or_default();
-
-        Limits::new(snapshot.queues.value.as_deref(), &nodes)
     }
 }

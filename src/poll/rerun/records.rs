@@ -22,9 +22,9 @@ pub struct Records {
 
 #[derive(Default)]
 enum Accounting {
-    /// The queue has all that is needed.
+    /// It was not asked, or has no record at all, which proves nothing of any task.
     #[default]
-    NotAsked,
+    Nothing,
     /// It has all that ended before this time, by the host's clock.
     CompleteUntil(Time),
     Failed(Error),
@@ -104,6 +104,7 @@ impl Session {
                 recorded = value;
                 match gaps.failure() {
                     Some(gap) => Accounting::Failed(Error::Unparsable(gap)),
+                    None if recorded.is_empty() => Accounting::Nothing,
                     None => Accounting::CompleteUntil(complete_until),
                 }
             }
@@ -159,8 +160,8 @@ impl Records {
 
     /// Those of `job` or its array. It fails if the scheduler would now take its id for another's.
     pub(super) fn own(&self, job: &Job) -> source::Result<Vec<&Arc<Job>>> {
-        let mut listed = self.listed.iter().filter(|entry| entry.is_sibling_of(job));
-        let has_passed_on = listed.clone().next().is_some() && !listed.any(|it| is_own(it, job));
+        let is_listed = self.listed.iter().any(|entry| entry.is_sibling_of(job));
+        let has_passed_on = is_listed && !self.listed.iter().any(|entry| is_own(entry, job));
 
         if has_passed_on || job.is_earlier_run {
             let why = "a later job or run has its id. Choose that one".to_owned();
@@ -180,12 +181,12 @@ impl Records {
         time == Time::MAX || own.iter().all(is_old)
     }
 
-    /// A sentence for the user, if accounting should have answered and did not.
-    pub(super) fn caveat(&self) -> Option<String> {
+    /// `None` too where the site has no accounting.
+    pub(super) fn fault(&self) -> Option<&Error> {
         match &self.accounting {
             Accounting::Failed(Error::Unsupported(_)) => None,
-            Accounting::Failed(error) => Some(format!("Accounting cannot be read: {error}.")),
-            Accounting::NotAsked | Accounting::CompleteUntil(_) => None,
+            Accounting::Failed(error) => Some(error),
+            Accounting::Nothing | Accounting::CompleteUntil(_) => None,
         }
     }
 }

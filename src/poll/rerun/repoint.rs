@@ -42,18 +42,21 @@ fn is_run_again(target: &Target, report: &SubmitReport) -> bool {
     names_part_of(target, &report.old) && new_tasks.any(has_an_awaited_task)
 }
 
-/// The new job holds only some tasks, so the old one's others must not be lost sight of.
+/// What a dependent would no longer wait for, although the new job does not take its place.
 fn caveat(old: &Job, listing: &[Arc<Job>]) -> Option<String> {
+    const ONLY_NEW_TASKS: &str = "it will wait only for the tasks that were submitted again";
+
     let live = listing.iter();
     let live = live.filter(|job| job.is_sibling_of(old) && !job.is_over());
     let tasks: u64 = live.map(|job| u64::from(job.tasks())).sum();
 
     match (tasks, &old.array) {
-        (0, _) => None,
+        (0, None) => None,
         (_, None) => Some("it will no longer wait for the old job, which has not ended".to_owned()),
+        (0, Some(_)) => Some(ONLY_NEW_TASKS.to_owned()),
         (_, Some(_)) => Some(format!(
-            "it will no longer wait for the old array, which has {} left",
-            text::count(tasks, "task")
+            "{ONLY_NEW_TASKS}, and not for the {} still in the queue",
+            text::count(tasks, "old task")
         )),
     }
 }
