@@ -7,6 +7,7 @@ mod forwards;
 mod gpus;
 mod requeue;
 mod routing;
+mod sending;
 mod tables;
 
 use super::{

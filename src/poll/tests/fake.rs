@@ -1,11 +1,11 @@
 //! A cluster in memory, whose every answer a test decides.
 
-use super::load::Load;
+use super::{load::Load, rerun::FakeSubmit};
 use crate::{
     config::QuotaPath,
     model::{
-        Action, Details, Document, Job, JobState, Logs, Node, OfferedPort, Outcome, Queues, Quota,
-        Scan, Target, Telemetry, UsageReading, log::Tail,
+        Action, CommandLine, Details, Document, Job, JobState, Logs, Node, OfferedPort, Outcome,
+        Queues, Quota, Scan, Submission, Submitted, Target, Telemetry, UsageReading, log::Tail,
     },
     poll::Context,
     source::{
@@ -51,6 +51,8 @@ pub struct State {
     /// The ids in each call for jobs' use, and when it began.
     pub measured: Vec<(Vec<String>, Instant)>,
     pub measuring_takes: Duration,
+    /// What each submit command does, in turn.
+    pub submits: Vec<FakeSubmit>,
     links: HashMap<String, watch::Sender<()>>,
 }
 
@@ -275,6 +277,21 @@ impl Scheduler for Login {
 
     async fn document(&self, _: &Job, _: Document) -> Result<String> {
         lacking()
+    }
+
+    async fn submission(&self, _: &Job) -> Result<Submission> {
+        Ok(super::rerun::submission())
+    }
+
+    async fn submit(&self, _: &CommandLine) -> Submitted {
+        let mut state = self.call("submit");
+        let submit = state.submits.remove(0);
+
+        state.queue.extend(submit.makes);
+        if submit.cuts_link {
+            state.links.remove(&self.host);
+        }
+        submit.answer
     }
 }
 

@@ -9,6 +9,7 @@ mod hub;
 mod inspection;
 mod load;
 mod pace;
+mod rerun;
 mod source;
 mod usage;
 mod wait;
