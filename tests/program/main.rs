@@ -27,6 +27,7 @@ mod pbs;
 mod probe;
 mod queues;
 mod quotas;
+mod resubmit_command;
 mod shell;
 mod slurm;
 mod start;

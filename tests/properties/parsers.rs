@@ -4,6 +4,9 @@
 #[path = "usage.rs"]
 mod usage;
 
+#[path = "submitting.rs"]
+mod submitting;
+
 use hpctop::{
     config::{Config, Key},
     model::{
@@ -27,7 +30,7 @@ use std::sync::Arc;
 /// A name, which is also how the names of its samples start, and a parser.
 pub type Parser = (&'static str, fn(&[u8]));
 
-pub const ALL: [Parser; 11] = [
+pub const ALL: [Parser; 12] = [
     ("slurm", slurm),
     ("torque", |bytes| pbs(bytes, Flavour::Torque)),
     ("openpbs", |bytes| pbs(bytes, Flavour::OpenPbs)),
@@ -39,6 +42,7 @@ pub const ALL: [Parser; 11] = [
     ("text", plain_text),
     ("frames", frames),
     ("ports", ports),
+    ("recorded", submitting::check),
 ];
 
 /// The separator in the captures of Slurm.
