@@ -210,6 +210,6 @@ fn costing(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = parsing, indexing, costing, replay::arrays, drawing::views, drawing::measured_cards, drawing::an_array, drawing::inspecting
+    targets = parsing, indexing, costing, replay::arrays, replay::rerun::failed_tasks, drawing::views, drawing::measured_cards, drawing::an_array, drawing::inspecting
 }
 criterion_main!(benches);

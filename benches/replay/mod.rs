@@ -1,10 +1,12 @@
 //! The poller on listings that are made beforehand.
 
+pub mod rerun;
+
 use async_trait::async_trait;
 use criterion::Criterion;
 use hpctop::{
     config::Host,
-    model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Target},
+    model::{Action, Details, Document, Job, JobState, Node, Outcome, Queues, Submission, Target},
     poll::{
         self, Context, Owner, Progress, Whose,
         once::{Topic, Visit},
@@ -27,6 +29,8 @@ use std::{
 struct Replay {
     info: SchedulerInfo,
     listings: Vec<Vec<Arc<Job>>>,
+    /// What accounting prints.
+    sacct: String,
     calls: AtomicUsize,
 }
 
@@ -68,7 +72,11 @@ impl Scheduler for Replay {
     }
 
     async fn history(&self, _: HistoryQuery<'_>) -> Result<Partial<Vec<Job>>> {
-        lacking()
+        slurm::history::parse(self.sacct.as_bytes(), "~").map_or_else(lacking, Ok)
+    }
+
+    async fn submission(&self, _: &Job) -> Result<Submission> {
+        Ok(rerun::submission())
     }
 
     async fn details(&self, _: &Job) -> Result<Details> {
@@ -89,7 +97,7 @@ fn tasks(numbers: Range<u32>, state: JobState) -> Vec<Arc<Job>> {
     numbers.map(task).map(Arc::new).collect()
 }
 
-async fn visit(listings: Vec<Vec<Arc<Job>>>) -> Visit {
+async fn visit(listings: Vec<Vec<Arc<Job>>>, sacct: String) -> Visit {
     let mut context = Context::new(Connector::new(None, None));
     context.simulation = Some(Box::new(move |name, clock| {
         let mut site = demo::connect(name, clock)?;
@@ -97,6 +105,7 @@ async fn visit(listings: Vec<Vec<Arc<Job>>>) -> Visit {
         site.scheduler = Some(Box::new(Replay {
             info,
             listings: listings.clone(),
+            sacct: sacct.clone(),
             calls: AtomicUsize::new(0),
         }));
         Ok(site)
@@ -111,12 +120,13 @@ pub fn arrays(criterion: &mut Criterion) {
         .unwrap();
 
     let halves = [0..40_000, 40_000..80_000].map(|numbers| tasks(numbers, JobState::Running));
-    let changing = runtime.block_on(visit(halves.into()));
+    let changing = runtime.block_on(visit(halves.into(), String::new()));
     criterion.bench_function("poll/40k tasks, all replaced", |bench| {
         bench.iter(|| runtime.block_on(changing.read(Topic::Jobs(Whose::Mine))))
     });
 
-    let mut ended = runtime.block_on(visit(vec![tasks(0..40_000, JobState::Completed)]));
+    let completed = vec![tasks(0..40_000, JobState::Completed)];
+    let mut ended = runtime.block_on(visit(completed, String::new()));
     criterion.bench_function("wait/40k tasks, one round", |bench| {
         bench.iter(|| {
             let mut jobs = [Progress::new(slurm::id::target("7").unwrap())];
