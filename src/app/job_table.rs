@@ -11,7 +11,8 @@ use super::{
     typed_filter::TypedFilter,
 };
 use crate::{
-    config::{Column, Verb},
+    config::{Column, Role, Verb},
+    model::{HostId, Job},
     poll::Snapshot,
 };
 use std::sync::Arc;
@@ -31,6 +32,18 @@ impl Rows for JobRows {
 
     fn id(&self, row: usize) -> Option<RowId> {
         self.rows.get(row).map(Row::id)
+    }
+
+    /// An array has no row of its own while it is one entry, or within a group.
+    fn is_sought(&self, row: usize, sought: &RowId) -> bool {
+        let row = &self.rows[row];
+        let (host, job) = row.lead();
+
+        let is_of_that_array = match (sought, &job.array) {
+            (RowId::Named(its_host, id), Some(array)) => *its_host == host && *id == array.id,
+            _ => false,
+        };
+        row.id() == *sought || (is_of_that_array && !row.is_group())
     }
 
     fn has_same_input(old: &Snapshot, new: &Snapshot, query: &JobQuery) -> bool {
@@ -112,6 +125,41 @@ impl JobTable {
             column,
             reversed: sort == Sort::by(column),
         });
+    }
+
+    /// Takes away the filter and opens the fold that hide `job`, and puts the cursor on it.
+    pub fn reveal(&mut self, host: HostId, job: &Job, shared: &mut Shared) {
+        if self.unhide(host, job, shared) {
+            shared.say(Role::Text, "cleared the filter, which hid that job");
+        }
+
+        if let (None, Some(array)) = (shared.folding.grouping, &job.array) {
+            let fold = RowId::Named(host, array.id.clone());
+            shared.folding.open.insert(fold);
+        }
+
+        self.seek(RowId::Named(host, job.id.clone()));
+    }
+
+    /// As [`Self::reveal`], but goes to the array that `job` is a part of, and says nothing.
+    pub fn reveal_whole(&mut self, host: HostId, job: &Job, shared: &mut Shared) {
+        let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
+
+        self.unhide(host, job, shared);
+        self.seek(RowId::Named(host, id.clone()));
+    }
+
+    /// Opens the group of `job`, and clears a filter that hides it. Says whether there was one.
+    fn unhide(&mut self, host: HostId, job: &Job, shared: &mut Shared) -> bool {
+        if let Some(grouping) = shared.folding.grouping {
+            shared.folding.open.insert(grouping.group_of(host, job));
+        }
+
+        let is_hidden = !self.filter().accepts(shared.hosts[host].name(), job);
+        if is_hidden {
+            self.set_filter(TypedFilter::default());
+        }
+        is_hidden
     }
 
     pub fn follow_folding(&mut self, shared: &Shared) {

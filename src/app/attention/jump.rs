@@ -5,8 +5,6 @@ use crate::{
     app::{
         App, GpuId, RowId,
         dialogs::hosts::HostsDialog,
-        job_table::JobTable,
-        shared::Shared,
         table::AnyTable,
         typed_filter::TypedFilter,
         views::{
@@ -49,10 +47,10 @@ impl App {
             self.show(ViewId::Jobs);
             // Everyone's listing may be older than mine, and lack the job.
             self.shared.everyone = false;
-            reveal(&mut self.views.jobs.table, host, job, &mut self.shared);
+            self.views.jobs.table.reveal(host, job, &mut self.shared);
         } else {
             self.show(ViewId::History);
-            reveal(&mut self.views.history.table, host, job, &mut self.shared);
+            self.views.history.table.reveal(host, job, &mut self.shared);
         }
     }
 
@@ -73,21 +71,4 @@ impl App {
         table.set_filter(TypedFilter::default());
         table.seek(RowId::Named(host, path));
     }
-}
-
-/// Takes away the filter and opens the fold that hide `job`, and puts the cursor on it.
-fn reveal(table: &mut JobTable, host: HostId, job: &Job, shared: &mut Shared) {
-    if !table.filter().accepts(shared.hosts[host].name(), job) {
-        table.set_filter(TypedFilter::default());
-        shared.say(Role::Text, "cleared the filter, which hid that job");
-    }
-
-    let array = job.array.as_ref();
-    let fold = match shared.folding.grouping {
-        Some(grouping) => Some(grouping.group_of(host, job)),
-        None => array.map(|array| RowId::Named(host, array.id.clone())),
-    };
-    shared.folding.open.extend(fold);
-
-    table.seek(RowId::Named(host, job.id.clone()));
 }

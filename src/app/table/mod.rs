@@ -90,7 +90,7 @@ impl<R: Rows> Table<R> {
         };
 
         let rows = self.rows();
-        let is_sought = |&row: &usize| rows.id(row).is_some_and(|id| sought.is_same(&id));
+        let is_sought = |&row: &usize| rows.is_sought(row, sought);
         if let Some(row) = (0..rows.count()).find(is_sought) {
             self.place_cursor(row);
         }

@@ -26,6 +26,11 @@ pub trait Rows: Default + Send + Sync + 'static {
     /// What a row is, whatever its position.
     fn id(&self, row: usize) -> Option<RowId>;
 
+    /// Whether the cursor may stop on `row` when it looks for `sought`.
+    fn is_sought(&self, row: usize, sought: &RowId) -> bool {
+        self.id(row).is_some_and(|id| sought.is_same(&id))
+    }
+
     /// Whether two snapshots of a host give the same rows. Large tables say so cheaply, with
     /// [`same_list`], and are then not built again.
     fn has_same_input(_old: &Snapshot, _new: &Snapshot, _query: &Self::Query) -> bool {
