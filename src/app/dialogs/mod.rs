@@ -17,6 +17,7 @@ pub mod output;
 mod page;
 pub mod palette;
 pub mod parameter;
+pub mod repoint;
 pub mod setback;
 pub mod start;
 pub mod take;
@@ -83,6 +84,7 @@ dialogs! {
     Output(output::OutputPage),
     Palette(palette::Palette),
     Parameter(parameter::ParameterDialog),
+    Repoint(repoint::RepointDialog),
     Setback(setback::Setback),
     Start(start::StartDialog),
     Take(take::TakePage),

@@ -16,6 +16,7 @@ mod notices;
 mod output;
 mod palette;
 mod parameter;
+mod repoint;
 mod setback;
 mod text;
 
@@ -51,6 +52,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         AnyDialog::Output(dialog) => output::draw(canvas, area, dialog),
         AnyDialog::Palette(dialog) => palette::draw(canvas, area, dialog),
         AnyDialog::Parameter(dialog) => parameter::draw(canvas, area, dialog),
+        AnyDialog::Repoint(dialog) => repoint::draw(canvas, area, dialog),
         AnyDialog::Setback(dialog) => setback::draw(canvas, area, dialog),
         AnyDialog::Start(dialog) => super::widgets::form::draw(canvas, area, &dialog.form),
         AnyDialog::Take(dialog) => text::draw(canvas, area, &dialog.page),

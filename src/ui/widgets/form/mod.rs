@@ -1,9 +1,11 @@
 //! The form in which a job's request is edited and confirmed.
 
 mod editing;
-mod prose;
+pub mod prose;
 mod review;
 mod rows;
+
+pub use review::question;
 
 use super::popup;
 use crate::{

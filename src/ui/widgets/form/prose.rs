@@ -32,7 +32,7 @@ pub fn notes(canvas: &Canvas, notes: &[Remark], cells: usize) -> Vec<Spans> {
 }
 
 /// The rule above the commands.
-pub fn heading<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
+pub(super) fn heading<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
     let commands = match &form.content.plan {
         Plan::Ready { commands, .. } => commands.as_slice(),
         Plan::Waiting(_) | Plan::Objection(_) => &[],
@@ -52,18 +52,21 @@ pub fn heading<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
     spans
 }
 
-pub fn plan<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Vec<Spans> {
+pub(super) fn plan<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Vec<Spans> {
     match &form.content.plan {
         Plan::Waiting(what) => {
             let wrapped = wrapped(canvas, what, cells, Role::Waiting);
             marked(canvas, " ", Role::Text, wrapped)
         }
         Plan::Objection(objection) => objection_lines(canvas, form, objection, cells),
-        Plan::Ready { commands, .. } => {
-            let lines = |command| command_lines(canvas, command, cells);
-            commands.iter().flat_map(lines).collect()
-        }
+        Plan::Ready { commands: all, .. } => commands(canvas, all, cells),
     }
+}
+
+pub fn commands(canvas: &Canvas, commands: &[CommandLine], cells: usize) -> Vec<Spans> {
+    let lines = |command| command_lines(canvas, command, cells);
+
+    commands.iter().flat_map(lines).collect()
 }
 
 fn command_lines(canvas: &Canvas, command: &CommandLine, cells: usize) -> Vec<Spans> {

@@ -61,17 +61,26 @@ fn lines<O>(canvas: &Canvas, form: &Form<O>, cells: usize, room: usize) -> Vec<S
 
 fn last_line<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
     match (&form.stage, &form.content.plan) {
-        (Stage::Asking, Plan::Ready { question, .. }) => {
-            let yes = popup::choice(canvas, "y", "yes");
-            let no = popup::choice(canvas, "n", "edit");
-            before_choices(canvas, question, Role::Warning, [yes, no].concat(), cells)
-        }
+        (
+            Stage::Asking,
+            Plan::Ready {
+                question: words, ..
+            },
+        ) => question(canvas, words, "edit", cells),
         (Stage::Sending(progress), _) => {
             let leave = popup::choice(canvas, "esc", "hide");
             before_choices(canvas, progress, Role::Waiting, leave, cells)
         }
         _ => popup::choice(canvas, "enter", "close"),
     }
+}
+
+/// A question and its keys. `no` says what `n` does.
+pub fn question(canvas: &Canvas, words: &str, no: &str, cells: usize) -> Spans {
+    let yes = popup::choice(canvas, "y", "yes");
+    let no = popup::choice(canvas, "n", no);
+
+    before_choices(canvas, words, Role::Warning, [yes, no].concat(), cells)
 }
 
 /// On a narrow screen it is `words` that are cut, and not the `choices`.
