@@ -129,6 +129,7 @@ impl Shared {
 
         match verb.action() {
             Some(action) => self.hosts.iter().any(|host| may_do(host, action)),
+            None if verb == Verb::Resubmit => self.hosts.iter().any(|host| may_resubmit(host)),
             None => true,
         }
     }
@@ -246,6 +247,13 @@ impl Shared {
     pub(super) fn new_ticket(&mut self) -> Ticket {
         self.last_ticket += 1;
         self.last_ticket
+    }
+}
+
+pub fn may_resubmit(host: &Snapshot) -> bool {
+    match host.scheduler() {
+        Some(scheduler) => scheduler.capabilities.can_resubmit,
+        None => host.may_be_scheduled(),
     }
 }
 

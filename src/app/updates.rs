@@ -213,6 +213,9 @@ impl App {
 
     fn on_answer(&mut self, asked: Asked, answer: Answer) {
         self.shared.see_answer(asked, &answer);
+        if let Answer::Submitted(report) = &answer {
+            self.follow_rerun(asked, report);
+        }
 
         let loan = self.shared.loan.as_ref();
         if loan.is_some_and(|loan| loan.awaits == Some(asked)) {

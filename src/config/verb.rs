@@ -108,6 +108,7 @@ verbs! {
         Hold ["H"] "hold" => Action::Hold,
         Release ["R"] "release" => Action::Release,
         Requeue ["Q"] "requeue" => Action::Requeue,
+        Resubmit ["A"] "submit it again, with changes",
         Signal ["K"] "send a signal" => Action::Signal(Signal::Usr1),
         TimeLimit ["T"] "change the time limit" => Action::TimeLimit(0),
         ClearError ["E"] "clear an error state" => Action::ClearError,

@@ -42,8 +42,13 @@ pub struct RerunPlan {
 impl RerunFacts {
     /// Those that this job has, in the order to show them.
     pub fn fields(&self) -> Vec<Field> {
+        Self::fields_of(self.is_array())
+    }
+
+    /// As [`Self::fields`], before the facts are in.
+    pub fn fields_of(is_array: bool) -> Vec<Field> {
         let mut fields = Vec::new();
-        if self.is_array() {
+        if is_array {
             fields.extend([Field::Tasks, Field::Throttle]);
         }
 

@@ -47,6 +47,7 @@ impl Dialog for JobPage {
         let mut hints = vec![
             hint(Verb::Back, "back"),
             hint(Verb::Log, "log"),
+            hint(Verb::Resubmit, "run again"),
             hint(Verb::Record, "record"),
             hint(Verb::Script, "script"),
             hint(Verb::Cancel, "cancel"),
@@ -65,6 +66,9 @@ impl Dialog for JobPage {
             Some(action) => may_be_live && may_do(&shared.hosts[self.host], action),
             None if matches!(hint.verb, Verb::EnterJob | Verb::Forward) => {
                 shared.can_enter(self.host, &job)
+            }
+            None if hint.verb == Verb::Resubmit => {
+                shared.suggests_rerun(self.host, &job, self.is_array)
             }
             None => true,
         });

@@ -18,6 +18,7 @@ mod page;
 pub mod palette;
 pub mod parameter;
 pub mod repoint;
+pub mod resubmit;
 pub mod setback;
 pub mod start;
 pub mod take;
@@ -85,6 +86,7 @@ dialogs! {
     Palette(palette::Palette),
     Parameter(parameter::ParameterDialog),
     Repoint(repoint::RepointDialog),
+    Resubmit(resubmit::ResubmitDialog),
     Setback(setback::Setback),
     Start(start::StartDialog),
     Take(take::TakePage),

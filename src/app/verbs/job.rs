@@ -1,6 +1,6 @@
 //! The verbs on one job. They work in every view and page that is about jobs.
 
-use super::{AppVerb, action, enter};
+use super::{AppVerb, action, enter, resubmit};
 use crate::{
     app::{
         App,
@@ -26,6 +26,7 @@ pub fn handler(verb: Verb) -> Option<AppVerb> {
         Verb::CopyPath => |app, _| with_subject(app, copy_log_path),
         Verb::Shell => |app, _| with_subject(app, open_shell),
         Verb::EnterJob => |app, _| with_subject(app, enter_job),
+        Verb::Resubmit => |app, _| with_subject(app, resubmit::open),
         _ if verb.action().is_some() => action::propose,
         _ => return None,
     };

@@ -7,6 +7,7 @@ pub(super) mod enter;
 pub(super) mod everywhere;
 mod forward;
 pub(super) mod job;
+mod resubmit;
 
 use super::{App, shared::Shared, views::View};
 use crate::config::Verb;

@@ -68,6 +68,7 @@ impl View for HistoryView {
         vec![
             hint(Verb::Details, "details"),
             hint(Verb::Log, "log"),
+            hint(Verb::Resubmit, "run again"),
             hint(Verb::Filter, "filter"),
             hint(Verb::Sort, "sort"),
             hint(Verb::Group, "group"),

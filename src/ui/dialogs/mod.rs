@@ -20,7 +20,7 @@ mod repoint;
 mod setback;
 mod text;
 
-use super::canvas::Canvas;
+use super::{canvas::Canvas, widgets::form};
 use crate::app::dialogs::AnyDialog;
 use ratatui::layout::Rect;
 
@@ -53,6 +53,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         AnyDialog::Palette(dialog) => palette::draw(canvas, area, dialog),
         AnyDialog::Parameter(dialog) => parameter::draw(canvas, area, dialog),
         AnyDialog::Repoint(dialog) => repoint::draw(canvas, area, dialog),
+        AnyDialog::Resubmit(dialog) => form::draw(canvas, area, &dialog.form),
         AnyDialog::Setback(dialog) => setback::draw(canvas, area, dialog),
         AnyDialog::Start(dialog) => super::widgets::form::draw(canvas, area, &dialog.form),
         AnyDialog::Take(dialog) => text::draw(canvas, area, &dialog.page),

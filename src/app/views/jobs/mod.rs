@@ -197,6 +197,7 @@ impl View for JobsView {
             hint(Verb::Details, "details"),
             hint(Verb::Log, "log"),
             hint(Verb::EnterJob, "shell"),
+            hint(Verb::Resubmit, "run again"),
             hint(Verb::Cancel, "cancel"),
             hint(Verb::Hold, "hold"),
             hint(Verb::Release, "release"),
@@ -212,10 +213,15 @@ impl View for JobsView {
             hint(Verb::Quit, "quit"),
         ];
 
-        let can_enter = |subject: Subject| shared.can_enter(subject.host, &subject.job);
-        if !self.subject().is_some_and(can_enter) {
-            hints.retain(|hint| hint.verb != Verb::EnterJob);
-        }
+        let subject = self.subject();
+        hints.retain(|hint| match (hint.verb, &subject) {
+            (Verb::EnterJob | Verb::Resubmit, None) => false,
+            (Verb::EnterJob, Some(subject)) => shared.can_enter(subject.host, &subject.job),
+            (Verb::Resubmit, Some(subject)) => {
+                shared.suggests_rerun(subject.host, &subject.job, subject.is_fold())
+            }
+            _ => true,
+        });
         hints
     }
 

@@ -17,7 +17,8 @@ use crate::{
 use ratatui::layout::Rect;
 
 /// The most useful first. Each action is named only for a job that it could change.
-const HINTS: [Hint; 13] = [
+const HINTS: [Hint; 14] = [
+    hint(Verb::Resubmit, "run again"),
     hint(Verb::EnterJob, "shell"),
     hint(Verb::Forward, "forward"),
     hint(Verb::Log, "log"),
@@ -75,6 +76,12 @@ fn applies(canvas: &Canvas, scene: &Scene, verb: Verb) -> bool {
         None if verb == Verb::Log => !scene.job.state.is_waiting(),
         None if matches!(verb, Verb::EnterJob | Verb::Forward) => {
             !scene.around.is_array && canvas.shared.can_enter(scene.around.host, scene.job)
+        }
+        None if verb == Verb::Resubmit => {
+            let around = scene.around;
+            canvas
+                .shared
+                .suggests_rerun(around.host, scene.job, around.is_array)
         }
         None => true,
     }
