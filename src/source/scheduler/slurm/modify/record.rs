@@ -3,7 +3,7 @@
 //! They have no quoting, so a name or a path could forge a line. They are read only for the user's
 //! own jobs, and an id in a command is never taken from them as text.
 
-use super::shape::{Memory, Shape};
+use super::shape::{MemoryPer, Shape};
 use crate::{
     model::{TaskSet, Text, units},
     source::scheduler::{
@@ -126,14 +126,14 @@ fn shape(body: &str) -> Option<Shape> {
     })
 }
 
-fn memory(body: &str) -> Option<Memory> {
+fn memory(body: &str) -> Option<MemoryPer> {
     if line(body, "MemPerTres").is_some() {
-        return Some(Memory::PerGpu);
+        return Some(MemoryPer::Gpu);
     }
 
     match word(body, "MinMemoryCPU") {
-        Some(size) => units::parse_bytes(size, MIB).map(Memory::PerCpu),
-        None => units::parse_bytes(word(body, "MinMemoryNode")?, MIB).map(Memory::PerNode),
+        Some(size) => units::parse_bytes(size, MIB).map(MemoryPer::Cpu),
+        None => units::parse_bytes(word(body, "MinMemoryNode")?, MIB).map(MemoryPer::Node),
     }
 }
 

@@ -11,11 +11,11 @@ use crate::{
 
 /// In bytes.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Memory {
+pub(super) enum MemoryPer {
     /// 0 asks for all that a node has.
-    PerNode(u64),
-    PerCpu(u64),
-    PerGpu,
+    Node(u64),
+    Cpu(u64),
+    Gpu,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -33,7 +33,7 @@ pub(super) struct Shape {
     /// The fewest that each of its nodes must give it.
     pub cpus_per_node: u32,
     pub has_cpus_per_gpu: bool,
-    pub memory: Memory,
+    pub memory: MemoryPer,
     /// Lists such as `gres/gpu:v100:2`, as this release spells them.
     pub per_node: Text,
     pub per_job: Text,
@@ -57,9 +57,9 @@ impl Shape {
     /// `None` if that depends on the nodes that it gets.
     pub fn memory_per_node(&self) -> Option<u64> {
         let bytes = match self.memory {
-            Memory::PerNode(bytes) => bytes,
-            Memory::PerCpu(_) => self.memory_with(self.cpus)?,
-            Memory::PerGpu => return None,
+            MemoryPer::Node(bytes) => bytes,
+            MemoryPer::Cpu(_) => self.memory_with(self.cpus)?,
+            MemoryPer::Gpu => return None,
         };
 
         (bytes > 0).then_some(bytes)
@@ -68,8 +68,8 @@ impl Shape {
     /// On each node. `None` unless its memory follows from its `cpus`.
     pub fn memory_with(&self, cpus: u32) -> Option<u64> {
         match self.memory {
-            Memory::PerCpu(bytes) => Some(bytes.saturating_mul(self.cpus_on_a_node(cpus)?)),
-            Memory::PerNode(_) | Memory::PerGpu => None,
+            MemoryPer::Cpu(bytes) => Some(bytes.saturating_mul(self.cpus_on_a_node(cpus)?)),
+            MemoryPer::Node(_) | MemoryPer::Gpu => None,
         }
     }
 
@@ -91,7 +91,7 @@ impl Shape {
     pub fn fixed(&self) -> Vec<Objection> {
         let mut fixed = Vec::new();
 
-        if self.memory == Memory::PerGpu {
+        if self.memory == MemoryPer::Gpu {
             let why = "the job asks for memory for each GPU, so its memory follows its GPUs";
             fixed.push(Objection::to(Field::Memory, why));
         }
@@ -185,12 +185,12 @@ impl Shape {
         let cpus_on_a_node = self.cpus_on_a_node(wanted.cpus.unwrap_or(self.cpus));
 
         match (self.memory, wanted.memory, cpus_on_a_node) {
-            (Memory::PerCpu(_), Some(bytes), Some(cpus)) => {
+            (MemoryPer::Cpu(_), Some(bytes), Some(cpus)) => {
                 Some(format!("MinMemoryCPU={}", bytes.div_ceil(cpus * MIB)))
             }
             (_, Some(bytes), _) => Some(format!("MinMemoryNode={}", bytes.div_ceil(MIB))),
             // Unless it is told again, Slurm goes on showing the total for the old CPUs.
-            (Memory::PerCpu(bytes), None, _) if wanted.cpus.is_some() => {
+            (MemoryPer::Cpu(bytes), None, _) if wanted.cpus.is_some() => {
                 Some(format!("MinMemoryCPU={}", bytes.div_ceil(MIB)))
             }
             (_, None, _) => None,
