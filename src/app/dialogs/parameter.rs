@@ -10,35 +10,33 @@ use crate::{
         input_field,
         shared::{Command, Shared},
     },
-    config::{self, Key},
-    model::{Action, Signal, one_of, units},
+    config::Key,
+    model::{Action, Signal, one_of, units, values},
 };
 use crossterm::event::KeyCode;
 use strum::VariantArray;
 use tui_input::Input;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Parameter {
-    pub title: &'static str,
-    pub help: &'static str,
-    /// The action with the typed value in it, or what is wrong with the text.
-    read: fn(&str) -> Result<Action, String>,
+pub enum Parameter {
+    Signal,
+    TimeLimit(PresentLimit),
+}
+
+/// The time limit of the jobs that an action reaches, from which `+1h` and `2x` count.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum PresentLimit {
+    /// In seconds. `None` if they have none.
+    Common(Option<u64>),
+    Various,
 }
 
 impl Parameter {
     /// `None` if the action needs no value.
-    pub fn of(action: Action) -> Option<Self> {
+    pub fn of(action: Action, present_limit: impl FnOnce() -> PresentLimit) -> Option<Self> {
         match action {
-            Action::Signal(_) => Some(Self {
-                title: "Signal",
-                help: "USR1, USR2, TERM, INT, HUP or QUIT",
-                read: read_signal,
-            }),
-            Action::TimeLimit(_) => Some(Self {
-                title: "New time limit",
-                help: "The whole limit, such as 90m, 12h or 2d. Most sites allow only a lower one.",
-                read: read_time_limit,
-            }),
+            Action::Signal(_) => Some(Self::Signal),
+            Action::TimeLimit(_) => Some(Self::TimeLimit(present_limit())),
             Action::Cancel
             | Action::Hold
             | Action::Release
@@ -46,6 +44,34 @@ impl Parameter {
             | Action::RequeueEnded
             | Action::ClearError
             | Action::Modify => None,
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Signal => "Signal",
+            Self::TimeLimit(_) => "New time limit",
+        }
+    }
+
+    pub fn help(self) -> String {
+        const ONLY_LOWER: &str = "Most sites let a running job's limit only fall.";
+
+        match self {
+            Self::Signal => "USR1, USR2, TERM, INT, HUP or QUIT".to_owned(),
+            Self::TimeLimit(PresentLimit::Common(Some(seconds))) => format!(
+                "It is {} now. Write 90m, 2d, +1h or 2x. {ONLY_LOWER}",
+                values::time(seconds)
+            ),
+            Self::TimeLimit(_) => format!("The whole limit, such as 90m, 12h or 2d. {ONLY_LOWER}"),
+        }
+    }
+
+    /// The action with the typed value in it, or what is wrong with the text.
+    fn read(self, text: &str) -> Result<Action, String> {
+        match self {
+            Self::Signal => read_signal(text),
+            Self::TimeLimit(present) => read_time_limit(text, present),
         }
     }
 }
@@ -58,38 +84,20 @@ fn read_signal(text: &str) -> Result<Action, String> {
     Ok(Action::Signal(*signal))
 }
 
-/// A bare number or `10:00` is refused: it means one thing to Slurm and another to PBS.
-fn read_time_limit(text: &str) -> Result<Action, String> {
-    // Schedulers keep a limit in a signed 32-bit number.
-    const POSSIBLE_SECONDS: std::ops::Range<u64> = 1..1 << 31;
+fn read_time_limit(text: &str, present: PresentLimit) -> Result<Action, String> {
+    let is_relative = || values::read_time(text, Some(units::HOUR)).is_ok();
 
-    let seconds = read_clock(text).or_else(|| read_with_unit(text));
+    let seconds = match present {
+        PresentLimit::Common(limit) => values::read_time(text, limit)?,
+        PresentLimit::Various => match values::read_time(text, None) {
+            Err(_) if is_relative() => {
+                return Err("their limits differ, so give the whole limit".to_owned());
+            }
+            reading => reading?,
+        },
+    };
 
-    match seconds {
-        Some(seconds) if POSSIBLE_SECONDS.contains(&seconds) => {
-            let whole_minutes = seconds.next_multiple_of(60);
-            Ok(Action::TimeLimit(whole_minutes))
-        }
-        _ => Err("write it like 90m, 12h, 2d or 12:00:00".to_owned()),
-    }
-}
-
-fn read_clock(text: &str) -> Option<u64> {
-    if text.matches(':').count() != 2 {
-        return None;
-    }
-
-    units::parse_seconds(text.trim())
-}
-
-fn read_with_unit(text: &str) -> Option<u64> {
-    if !text.contains(char::is_alphabetic) {
-        return None;
-    }
-
-    let limit = config::parse_duration(text).ok()?;
-
-    Some(limit.as_secs())
+    Ok(Action::TimeLimit(seconds.next_multiple_of(units::MINUTE)))
 }
 
 pub struct ParameterDialog {
@@ -111,7 +119,7 @@ impl ParameterDialog {
     }
 
     fn submit(&mut self, shared: &mut Shared) {
-        match (self.parameter.read)(self.input.value()) {
+        match self.parameter.read(self.input.value()) {
             Ok(action) => {
                 let proposal = Proposal {
                     action,

@@ -5,7 +5,7 @@ use crate::{
         App, Underway,
         dialogs::{
             confirm::{ConfirmDialog, Proposal},
-            parameter::{Parameter, ParameterDialog},
+            parameter::{Parameter, ParameterDialog, PresentLimit},
         },
         shared::may_do,
     },
@@ -13,6 +13,7 @@ use crate::{
     model::{Action, HostId, Job, SelectedJob, Selection},
     poll::Request,
 };
+use std::sync::Arc;
 
 pub const NOTHING_SELECTED: &str = "nothing to do: no job is selected";
 
@@ -44,9 +45,26 @@ pub fn propose(app: &mut App, verb: Verb) {
         return;
     }
 
-    match Parameter::of(action) {
+    match Parameter::of(action, || present_limit(app, &selection)) {
         Some(parameter) => app.open_dialog(ParameterDialog::new(parameter, proposal)),
         None => app.open_dialog(ConfirmDialog::new(proposal)),
+    }
+}
+
+fn present_limit(app: &App, selection: &Selection) -> PresentLimit {
+    let mut limits = HostId::each(&app.shared.hosts).flat_map(|(host, snapshot)| {
+        let is_reached = move |job: &&Arc<Job>| !job.is_over() && selection.holds(host, job);
+        snapshot
+            .known_jobs()
+            .filter(is_reached)
+            .map(|job| job.time_limit)
+    });
+
+    let first = limits.next().flatten();
+    if limits.all(|limit| limit == first) {
+        PresentLimit::Common(first)
+    } else {
+        PresentLimit::Various
     }
 }
 
