@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     config::Role,
-    model::{HostId, Job, Outcome, Repointed, Repointing, Resubmission, SubmitReport, text},
+    model::{
+        HostId, Job, Modification, Modified, Outcome, Repointed, Repointing, Resubmission,
+        SubmitReport, text,
+    },
     poll::{Answer, Request, Snapshot, Ticket},
 };
 use std::sync::Arc;
@@ -66,12 +69,19 @@ impl Shared {
         })
     }
 
-    /// Reports the end of a submission or a repointing.
+    /// It is answered with [`Answer::Modified`].
+    pub fn modify(&mut self, host: HostId, modifications: Vec<Modification>) -> Asked {
+        let what = format!("modify {}", text::count(modifications.len(), "job"));
+        self.send(host, what, |ticket| Request::Modify(ticket, modifications))
+    }
+
+    /// Reports the end of a submission, a repointing or a modification.
     pub(super) fn see_answer(&mut self, asked: Asked, answer: &Answer) {
         let host = self.hosts[asked.host].clone();
 
         match answer {
             Answer::Submitted(report) => self.finish_sending(asked, submitted(&host, report)),
+            Answer::Modified(results) => self.finish_sending(asked, modified(&host, results)),
             Answer::Repointed(results) => {
                 let report = repointed(&host, results);
                 if !report.succeeded && report.lines.len() > 1 {
@@ -97,6 +107,29 @@ fn submitted(host: &Snapshot, report: &SubmitReport) -> ActionReport {
         succeeded: report.failure.is_none(),
         lines: vec![summary.clone()],
         summary,
+    }
+}
+
+pub(super) fn modified(host: &Snapshot, results: &[Modified]) -> ActionReport {
+    let is_done = |result: &&Modified| result.outcome == Outcome::Done;
+    let (done, failed): (Vec<_>, Vec<_>) = results.iter().partition(is_done);
+
+    let describe =
+        |result: &&Modified| format!("{} {}: {}", host.name(), result.job.id, result.describe());
+    let lines: Vec<_> = failed.iter().chain(&done).map(describe).collect();
+
+    let tasks = |results: &[&Modified]| results.iter().map(|result| result.job.tasks).sum::<u64>();
+    let summary = match lines.as_slice() {
+        [only] => only.clone(),
+        _ => {
+            let jobs = text::count(tasks(&done) + tasks(&failed), "job");
+            format!("{} of {jobs} changed as asked", tasks(&done))
+        }
+    };
+    ActionReport {
+        succeeded: failed.is_empty(),
+        summary,
+        lines,
     }
 }
 

@@ -1,9 +1,10 @@
 //! Who gets news: from the clock, the hosts, the worker that builds rows, and the screen.
 
 use super::{
-    App, Effect, alerts, attention,
+    ActionReport, App, Effect, alerts, attention,
     dialogs::{AnyDialog, text::TextPage},
     drawn::Drawn,
+    sending,
     shared::Asked,
     table::{AnyTable, Build, Discarded},
 };
@@ -58,6 +59,7 @@ impl App {
             Update::Answer(ticket, answer) => self.on_answer(Asked { host, ticket }, answer),
         }
 
+        self.run_commands();
         self.settle_modal();
     }
 
@@ -202,13 +204,18 @@ impl App {
         };
         self.shared.record(role, report.summary.clone());
 
+        self.list_failures(&report);
+
+        self.shared.effects.push(Effect::Report(report));
+    }
+
+    /// Opens a page for them, unless the summary says it all.
+    fn list_failures(&mut self, report: &ActionReport) {
         if !report.succeeded && report.lines.len() > 1 {
             // It goes beneath any dialog that is open, which keeps the keys.
             let page = TextPage::new(report.summary.clone(), report.lines.join("\n"));
             self.dialogs.insert(0, page.into());
         }
-
-        self.shared.effects.push(Effect::Report(report));
     }
 
     fn on_answer(&mut self, asked: Asked, answer: Answer) {
@@ -225,6 +232,15 @@ impl App {
         let mut unshown = self.shared.unshown.iter();
         if let Some(place) = unshown.position(|command| command.asked == asked) {
             return self.shared.on_unshown_answer(place, answer);
+        }
+
+        // The form that would have listed the failures may be closed.
+        let awaits_it = |dialog: &AnyDialog| dialog.get().awaits() == Some(asked);
+        if let Answer::Modified(results) = &answer
+            && !self.dialogs.iter().any(awaits_it)
+        {
+            let report = sending::modified(&self.shared.hosts[asked.host], results);
+            return self.list_failures(&report);
         }
 
         let mut dialogs = self.dialogs.iter_mut().map(|dialog| dialog.get_mut());

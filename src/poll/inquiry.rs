@@ -17,8 +17,8 @@ use super::{Demand, Launch, Session, Start, Store, Ticket, Update, session::Curr
 use crate::{
     config::QuotaPath,
     model::{
-        Document, Job, JobState, PortSearch, Repointed, Repointing, RerunFacts, Scan, Submission,
-        SubmitReport, Text,
+        Document, Job, JobState, Limits, Modified, PortSearch, Repointed, Repointing, RerunFacts,
+        Scan, SelectedJob, Submission, SubmitReport, Text, WaitingJob,
     },
     source,
     transport::Program,
@@ -79,6 +79,8 @@ pub enum Inquiry {
     Rerun(Arc<Job>),
     /// Which jobs could wait for the new job in place of the old, and by which commands.
     Repointing(Arc<SubmitReport>),
+    /// Answered with the jobs' requests, and then with the limits.
+    Waiting(Vec<SelectedJob>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -103,6 +105,10 @@ pub enum Answer {
     Submitted(Arc<SubmitReport>),
     Repointings(Vec<Repointing>),
     Repointed(Vec<Repointed>),
+    /// For each job, its request or why it cannot be changed.
+    Waiting(Vec<Result<WaitingJob, String>>),
+    Limits(Box<Limits>),
+    Modified(Vec<Modified>),
     Failed(String),
 }
 
@@ -189,6 +195,13 @@ async fn inquire(
         Inquiry::Rerun(job) => {
             let facts = current.get()?.rerun_facts(&job, say).await?;
             Ok(Answer::Rerun(Box::new(facts)))
+        }
+        Inquiry::Waiting(jobs) => {
+            let session = current.get()?;
+            let requests = async { say(Answer::Waiting(session.read_waiting(&jobs).await)) };
+
+            let ((), limits) = tokio::join!(requests, session.read_limits());
+            Ok(Answer::Limits(Box::new(limits)))
         }
         Inquiry::Repointing(report) => {
             let repointings = current.get()?.repointings(&report).await?;

@@ -56,8 +56,8 @@ pub use watched::{NotFound, WatchedJob};
 use crate::{
     config::{Connect, Host},
     model::{
-        Action, ForwardKey, ForwardRequest, HostId, Job, Outcome, Repointing, Resubmission,
-        SelectedJob,
+        Action, ForwardKey, ForwardRequest, HostId, Job, Modification, Outcome, Repointing,
+        Resubmission, SelectedJob,
     },
 };
 use std::sync::Arc;
@@ -95,6 +95,8 @@ pub enum Request {
     Submit(Ticket, Box<Resubmission>),
     /// Likewise. The job is the old one, for which they wait now.
     Repoint(Ticket, Arc<Job>, Vec<Repointing>),
+    /// It is answered with [`Answer::Modified`].
+    Modify(Ticket, Vec<Modification>),
     Ask(Ticket, Inquiry),
     /// Nobody wants that answer any more.
     Drop(Ticket),

@@ -8,10 +8,14 @@ use crate::{
     },
     source::{self, Scheduler},
 };
+use futures_util::future::OptionFuture;
 use std::sync::Arc;
 
 /// How many jobs are checked, changed and read back together.
 const BATCH: usize = 50;
+
+/// In seconds. What a queue allows and what a node has change seldom.
+const LIMITS_KEEP_FOR: u64 = 5 * 60;
 
 impl Session {
     /// The present request of each job, or why it cannot be changed.
@@ -34,9 +38,14 @@ impl Session {
         read_each(scheduler, targets.collect()).await
     }
 
-    /// The limits of the queues and the nodes, read afresh.
+    /// The limits of the queues and the nodes. They are read unless a view has just read them.
     pub async fn read_limits(&self) -> Limits {
-        tokio::join!(self.read_queues(), self.read_nodes());
+        let (snapshot, now) = (self.store.snapshot(), self.store.now());
+        let is_old = |age: Option<u64>| age.is_none_or(|age| age > LIMITS_KEEP_FOR);
+
+        let queues = is_old(snapshot.queues.age(now)).then(|| self.read_queues());
+        let nodes = is_old(snapshot.nodes.age(now)).then(|| self.read_nodes());
+        tokio::join!(OptionFuture::from(queues), OptionFuture::from(nodes));
 
         self.store.snapshot().limits()
     }

@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     config::Connect,
-    model::{Action, Job, Outcome, Repointed, Repointing, Resubmission, SelectedJob},
+    model::{
+        Action, Job, Modification, Modified, Outcome, Repointed, Repointing, Resubmission,
+        SelectedJob,
+    },
 };
 use foldhash::HashMap;
 use futures_util::future::OptionFuture;
@@ -78,6 +81,12 @@ pub async fn serve(
                 tasks
                     .running
                     .spawn(repoint(store.clone(), current, ticket, old, repointings));
+            }
+            Request::Modify(ticket, modifications) => {
+                let current = CurrentSession(current.subscribe());
+                tasks
+                    .running
+                    .spawn(modify(store.clone(), current, ticket, modifications));
             }
             Request::Ask(ticket, inquiry) => {
                 let current = CurrentSession(current.subscribe());
@@ -164,6 +173,24 @@ async fn repoint(
     };
 
     store.tell(Update::Answer(ticket, Answer::Repointed(results)));
+}
+
+async fn modify(
+    store: Arc<Store>,
+    current: CurrentSession,
+    ticket: Ticket,
+    modifications: Vec<Modification>,
+) {
+    let results = match current.get() {
+        Ok(session) => session.modify(&modifications).await,
+        Err(error) => {
+            let refusal = Outcome::Refused(error.to_string());
+            let refuse = |each: &Modification| Modified::unchanged(&each.job, refusal.clone());
+            modifications.iter().map(refuse).collect()
+        }
+    };
+
+    store.tell(Update::Answer(ticket, Answer::Modified(results)));
 }
 
 /// An action is never kept until the host is back: by then the user may want something else.
