@@ -201,6 +201,9 @@ impl App {
                 Command::Perform(verb) => self.perform(verb),
                 Command::Run(command) => verbs::command::begin(self, command),
                 Command::Act(action, jobs) => verbs::action::send(self, action, &jobs),
+                // A form that was opened on a page has not used the view's marks.
+                Command::UseUpMarks if self.dialogs.len() > 1 => {}
+                Command::UseUpMarks => self.focused_view_mut().on_action_sent(),
             }
         }
     }

@@ -43,6 +43,8 @@ pub enum Command {
     Run(UserCommand),
     /// Sends an action that the user has confirmed.
     Act(Action, Vec<SelectedJob>),
+    /// The open form has sent a change to the marked jobs, if any were marked.
+    UseUpMarks,
 }
 
 /// An inquiry whose answer is awaited.

@@ -110,6 +110,7 @@ verbs! {
         Requeue ["Q"] "requeue" => Action::Requeue,
         Resubmit ["A"] "submit it again, with changes",
         Signal ["K"] "send a signal" => Action::Signal(Signal::Usr1),
+        Modify ["M"] "change a waiting job" => Action::Modify,
         TimeLimit ["T"] "change the time limit" => Action::TimeLimit(0),
         ClearError ["E"] "clear an error state" => Action::ClearError,
     }

@@ -12,6 +12,7 @@ pub mod job;
 pub mod log;
 pub mod log_path;
 pub mod login;
+pub mod modify;
 pub mod notices;
 pub mod output;
 mod page;
@@ -42,6 +43,7 @@ use tui_input::Input;
 
 macro_rules! dialogs {
     ($($name:ident($dialog:ty),)*) => {
+        #[allow(clippy::large_enum_variant, reason = "only a few are ever open")]
         pub enum AnyDialog {
             $($name($dialog),)*
         }
@@ -81,6 +83,7 @@ dialogs! {
     Job(job::JobPage),
     Log(log::Log),
     LogPath(log_path::LogPathDialog),
+    Modify(modify::ModifyDialog),
     Notices(notices::NoticesPage),
     Output(output::OutputPage),
     Palette(palette::Palette),

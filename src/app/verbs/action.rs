@@ -5,6 +5,7 @@ use crate::{
         App, Underway,
         dialogs::{
             confirm::{ConfirmDialog, Proposal},
+            modify::ModifyDialog,
             parameter::{Parameter, ParameterDialog, PresentLimit},
         },
         shared::may_do,
@@ -42,6 +43,14 @@ pub fn propose(app: &mut App, verb: Verb) {
     if let Some(why) = objection(app, verb, &selection, &proposal) {
         app.shared
             .say(Role::Waiting, format!("nothing to do: {why}"));
+        return;
+    }
+
+    if action == Action::Modify {
+        match ModifyDialog::start(proposal, &mut app.shared) {
+            Ok(dialog) => app.open_dialog(dialog),
+            Err(why) => app.shared.say(Role::Waiting, why),
+        }
         return;
     }
 

@@ -79,7 +79,10 @@ pub struct Capabilities {
 
 impl Capabilities {
     pub fn can(&self, action: ActionKind) -> bool {
-        self.actions.contains(&action)
+        match action {
+            ActionKind::Modify => self.can_modify,
+            _ => self.actions.contains(&action),
+        }
     }
 }
 

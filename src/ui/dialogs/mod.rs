@@ -48,6 +48,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         AnyDialog::Job(dialog) => job::draw(canvas, area, dialog),
         AnyDialog::Log(dialog) => log::draw(canvas, area, dialog),
         AnyDialog::LogPath(dialog) => log_path::draw(canvas, area, dialog),
+        AnyDialog::Modify(dialog) => form::draw(canvas, area, &dialog.form),
         AnyDialog::Notices(dialog) => notices::draw(canvas, area, dialog),
         AnyDialog::Output(dialog) => output::draw(canvas, area, dialog),
         AnyDialog::Palette(dialog) => palette::draw(canvas, area, dialog),
