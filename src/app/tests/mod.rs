@@ -5,6 +5,7 @@ mod attention;
 mod entering;
 mod forwards;
 mod gpus;
+mod modify;
 mod requeue;
 mod routing;
 mod sending;
