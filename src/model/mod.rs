@@ -57,7 +57,7 @@ pub use array_progress::{ArrayProgress, FailureGroup, TaskCounts, TaskSpan};
 pub use availability::Availability;
 pub use cause::{Cause, Causes, LogFinding};
 pub use choice::one_of;
-pub use command_line::CommandLine;
+pub use command_line::{CommandLine, Variables};
 pub use details::{Dependency, Details, Document, Logs};
 pub use draft::{Draft, RerunFacts, RerunPlan};
 pub use efficiency::Efficiency;

@@ -96,7 +96,7 @@ impl Calls {
         let form = self.assign_form(id, command.form);
         let is_gzipped = self.gzip.applies_to(&command);
 
-        tracing::debug!(id, script = command.script, "run");
+        tracing::debug!(id, script = command.script_to_log(), "run");
         self.send(run_line(id, &command, form, is_gzipped));
 
         let (listener, frames) = mpsc::unbounded_channel();

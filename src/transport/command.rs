@@ -33,6 +33,8 @@ pub(super) enum Form {
 #[derive(Debug, Clone)]
 pub struct Command {
     pub(super) script: String,
+    /// How many bytes at the script's start stay out of the debug log.
+    secret_bytes: usize,
     pub(super) timeout: Option<Duration>,
     /// The most bytes that it may print on stdout.
     pub(super) cap: usize,
@@ -56,6 +58,7 @@ impl Command {
     pub fn new(script: impl Into<String>) -> Self {
         Self {
             script: script.into(),
+            secret_bytes: 0,
             timeout: Some(DEFAULT_TIMEOUT),
             cap: DEFAULT_CAP,
             landmark: None,
@@ -109,6 +112,19 @@ impl Command {
             may_be_large: self.form != Form::Lines,
             ..self
         }
+    }
+
+    /// Puts `lines` before the script, and keeps them out of the debug log.
+    pub fn after_secret(self, lines: &str) -> Self {
+        Self {
+            script: format!("{lines}{}", self.script),
+            secret_bytes: lines.len() + self.secret_bytes,
+            ..self
+        }
+    }
+
+    pub(super) fn script_to_log(&self) -> &str {
+        &self.script[self.secret_bytes..]
     }
 
     pub fn cap(self, bytes: usize) -> Self {
