@@ -1,11 +1,11 @@
 //! The commands that change a Grid Engine job, and their refusals.
 
+use super::{record::Record, resources};
 use crate::{
     model::{Action, ActionKind, Target, TaskSet},
     source::{
         Capabilities,
         scheduler::actions::{ActionCommand, digits, unsupported},
-        xml::{Element, Elements},
     },
     transport::{Output, quote},
 };
@@ -79,62 +79,13 @@ fn arguments(id: &str) -> String {
 /// `qalter -l` replaces the whole list of requests, so the others are given again. `record` is
 /// from `qstat -xml -j`.
 pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> ActionCommand {
-    let mut requests = hard_requests(number, record).ok_or(UNREADABLE_REQUESTS)?;
-    requests.retain(|request| !request.starts_with("h_rt="));
-    requests.push(format!("h_rt={seconds}"));
+    let requests = Record::find(record, number).and_then(|record| record.hard_requests());
+    let mut requests = requests.ok_or(UNREADABLE_REQUESTS)?;
+    requests.retain(|(name, _)| name != "h_rt");
+    requests.push(("h_rt".to_owned(), seconds.to_string()));
 
-    Ok(format!("qalter -l {} {number}", quote(&requests.join(","))))
-}
-
-/// The job's hard requests, each as `name=value`. `None` unless every request in the record is
-/// accounted for, and can be given again.
-fn hard_requests(number: u64, record: &str) -> Option<Vec<String>> {
-    let elements = Elements::parse(record);
-
-    let is_this_job = elements.text("JB_job_number") == number.to_string();
-    // The parser stops at XML that is broken, which would hide the requests after it.
-    let has_all = elements.named("CE_name").count() == record.matches("<CE_name>").count();
-    // Open Cluster Scheduler can have a list for each of a job's scopes, but `-l` sets only one.
-    let has_one_scope = elements.named("JRS_scope").all(|scope| scope.text() == "0");
-    if !(is_this_job && has_all && has_one_scope) {
-        return None;
-    }
-
-    let mut requests = Vec::new();
-    let mut enclosing_list = "";
-
-    for (index, element) in elements.0.iter().enumerate() {
-        if element.name.starts_with("JB_") || element.name.starts_with("JRS_") {
-            enclosing_list = element.name;
-        }
-        if element.name != "CE_name" {
-            continue;
-        }
-
-        if enclosing_list.ends_with("_hard_resource_list") {
-            requests.push(request(element, &elements.0[index + 1..])?);
-        } else if !enclosing_list.ends_with("_soft_resource_list") {
-            return None;
-        }
-    }
-
-    Some(requests)
-}
-
-/// Joins the `name` of a request to its value, which is among the elements that follow it. `None`
-/// if the value cannot be written in the list of `-l`.
-fn request(name: &Element, following: &[Element]) -> Option<String> {
-    let value = following
-        .iter()
-        .take_while(|element| element.name != "CE_name")
-        .find(|element| element.name == "CE_stringval")?
-        .text();
-
-    if value.is_empty() || value.contains([',', ' ']) {
-        return None;
-    }
-
-    Some(format!("{}={value}", name.text()))
+    let list = resources::list(&requests)?;
+    Ok(format!("qalter -l {} {number}", quote(&list)))
 }
 
 /// Why a command changed nothing, if it did not. The exit status is not enough to tell, as `qmod`

@@ -14,6 +14,7 @@ mod qconf;
 mod qstat;
 pub mod queue_gpus;
 mod queues;
+pub mod record;
 mod resources;
 mod settings;
 pub mod usage;

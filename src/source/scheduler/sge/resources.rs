@@ -57,3 +57,35 @@ pub fn bytes(text: &str) -> Option<u64> {
     }
     units::parse_bytes(text, 1)
 }
+
+/// As [`bytes`] reads it, rounded up to a mebibyte. Older releases know no unit above `G`.
+pub fn size(bytes: u64) -> String {
+    let mebibytes = bytes.div_ceil(1 << 20);
+
+    if mebibytes.is_multiple_of(1024) {
+        format!("{}G", mebibytes / 1024)
+    } else {
+        format!("{mebibytes}M")
+    }
+}
+
+/// The GPUs that a request comes to if it counts so many `times`. It can be a fraction, and can
+/// name devices as in `2(0 1)`.
+pub fn gpus(request: &str, times: u32) -> Option<u32> {
+    let requested: f64 = request.split('(').next()?.parse().ok()?;
+    Some((requested * f64::from(times)).ceil() as u32)
+}
+
+/// Names and values as the list of `-l`, or why they cannot be written so.
+pub fn list(requests: &[(String, String)]) -> Result<String, String> {
+    let mut pairs = Vec::new();
+
+    for (name, value) in requests {
+        if value.is_empty() || value.contains([',', ' ']) {
+            return Err(format!("its request for {name} cannot be given again"));
+        }
+        pairs.push(format!("{name}={value}"));
+    }
+
+    Ok(pairs.join(","))
+}
