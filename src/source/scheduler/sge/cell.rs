@@ -2,6 +2,7 @@
 
 use super::{
     access::{Access, Membership},
+    counting::{Counting, Environment},
     queues::{QueueConfig, Summary},
     resources::{self, Consumable, GPU_NAMES, MEMORY_NAMES},
     settings::{Settings, items},
@@ -22,6 +23,8 @@ pub struct Cell {
     gpus_per_slot: bool,
     /// The memory resources of which a request counts once, however many slots the job has.
     memory_per_job: Vec<&'static str>,
+    /// The first memory resource that jobs use up, if any is.
+    consumed_memory: Option<&'static str>,
     pub(super) queues: Vec<QueueConfig>,
     /// Who may use the cell at all.
     access: Access,
@@ -57,6 +60,7 @@ impl Cell {
             gpu_resource: gpu_name.to_owned(),
             gpus_per_slot: gpu.is_none_or(|gpu| gpu.is_per_slot),
             memory_per_job,
+            consumed_memory: MEMORY_NAMES.into_iter().find(|&name| find(name).is_some()),
             queues: QueueConfig::parse_all(queues, gpu_name),
             access: Access::of(&global),
             counts_all_groups: counts_all_groups(&global),
@@ -79,17 +83,15 @@ impl Cell {
         }
     }
 
-    /// The GPUs of a job with so many `slots`. Its `request` can be a fraction, and can name
-    /// devices as in `2(0 1)`.
+    /// The GPUs of a job with so many `slots`.
     pub fn gpus(&self, request: &str, slots: Option<u32>) -> Option<u32> {
-        let requested: f64 = request.split('(').next()?.parse().ok()?;
         let times = if self.gpus_per_slot {
             slots.unwrap_or(1)
         } else {
             1
         };
 
-        Some((requested * f64::from(times)).ceil() as u32)
+        resources::gpus(request, times)
     }
 
     /// The memory of a job with so many `slots`. `request` gives what it asks for of a resource.
@@ -106,6 +108,26 @@ impl Cell {
             Some(bytes)
         } else {
             bytes.checked_mul(slots?.into())
+        }
+    }
+
+    pub fn counting(&self, environments: Vec<Environment>) -> Counting {
+        let mut per_job: Vec<_> = self
+            .memory_per_job
+            .iter()
+            .map(|&name| name.to_owned())
+            .collect();
+        if !self.gpus_per_slot {
+            per_job.push(self.gpu_resource.clone());
+        }
+        let offer = |queue: &QueueConfig| (queue.name.clone(), queue.environments.clone());
+
+        Counting {
+            gpu_resource: self.gpu_resource.clone(),
+            usual_memory: self.consumed_memory.unwrap_or(MEMORY_NAMES[0]),
+            per_job,
+            offers: self.queues.iter().map(offer).collect(),
+            environments,
         }
     }
 

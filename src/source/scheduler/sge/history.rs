@@ -52,6 +52,8 @@ impl GridEngine {
             parse(&text, &cell.value).ok_or_else(|| Error::unreadable("qacct", &self.info))?;
         jobs.gaps.add(&cell.gaps);
 
+        self.accounting_notes.lock().await.learn(&text, &self.user);
+
         let mut log_memory = self.log_memory.lock().await;
         for directory in directories(&text) {
             log_memory.note_directory(directory);
@@ -93,14 +95,18 @@ fn check_answer(output: &Output) -> Result<()> {
 
 /// The jobs in order of their ids. A job that ran twice has two records, and the last one counts.
 pub fn parse(text: &str, cell: &Cell) -> Option<Partial<Vec<Job>>> {
-    let newest_first = text
-        .rsplit("\n=====")
-        .filter(|record| record.contains("\njobnumber"));
-    let mut jobs = Partial::collect(newest_first.map(|text| job(Record(text), cell)))?;
+    let mut jobs = Partial::collect(records(text).map(|record| job(record, cell)))?;
 
     jobs.value.sort_by_key(|job| job.parsed_id);
     jobs.value.dedup_by_key(|job| job.parsed_id);
     Some(jobs)
+}
+
+/// The newest first.
+pub(super) fn records(text: &str) -> impl Iterator<Item = Record<'_>> {
+    text.rsplit("\n=====")
+        .filter(|record| record.contains("\njobnumber"))
+        .map(Record)
 }
 
 /// Where the jobs ran, which Univa's and Altair's records tell.
@@ -112,11 +118,11 @@ fn directories(text: &str) -> impl Iterator<Item = &str> {
 
 /// The `key value` lines of one run of a job.
 #[derive(Clone, Copy)]
-struct Record<'a>(&'a str);
+pub(super) struct Record<'a>(&'a str);
 
 impl<'a> Record<'a> {
     /// The value of `key`, or the empty string.
-    fn get(self, key: &str) -> &'a str {
+    pub fn get(self, key: &str) -> &'a str {
         self.0
             .lines()
             .find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
@@ -125,7 +131,7 @@ impl<'a> Record<'a> {
     }
 
     /// As [`Self::get`], for a name that reads `NONE` if there is none.
-    fn name(self, key: &str) -> &'a str {
+    pub fn name(self, key: &str) -> &'a str {
         match self.get(key) {
             "NONE" => "",
             name => name,
@@ -144,7 +150,7 @@ impl<'a> Record<'a> {
             .find_map(|pair| pair.strip_prefix(resource)?.strip_prefix('='))
     }
 
-    fn time(self, key: &str) -> Option<Time> {
+    pub fn time(self, key: &str) -> Option<Time> {
         let text = self.get(key);
         let time = TIME_FORMATS
             .iter()

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod actions;
 pub mod cell;
+pub mod counting;
 pub mod details;
 pub(super) mod detect;
 pub mod history;
@@ -10,12 +11,16 @@ pub mod hosts;
 pub mod interactive;
 pub mod jobs;
 mod limits;
+pub mod modify;
 mod qconf;
 mod qstat;
 pub mod queue_gpus;
 mod queues;
+mod range;
 pub mod record;
+mod request;
 mod resources;
+pub mod resubmit;
 mod settings;
 pub mod usage;
 
@@ -24,7 +29,10 @@ pub use cell::Cell;
 use super::actions::ActionCommand;
 use crate::{
     config::Host,
-    model::{Action, Details, Document, Job, Node, Outcome, Queues, Target, Text, UsageReading},
+    model::{
+        Action, CommandLine, Details, Document, Job, Node, Outcome, Queues, Submission, Submitted,
+        Target, Text, UsageReading, WaitingJob,
+    },
     source::{
         ClusterId, Error, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo, UsageQuality,
         processes::JobMarks, succeeded,
@@ -33,9 +41,11 @@ use crate::{
 };
 use access::Membership;
 use async_trait::async_trait;
+use counting::Environment;
 use details::LogMemory;
 use qconf::GpuCapacities;
 use qstat::ParallelHosts;
+use resubmit::{AccountingNotes, SavedJobs};
 use std::{sync::Arc, time::Duration};
 use tokio::sync::{Mutex, OnceCell};
 
@@ -61,18 +71,23 @@ const IDENTITY_SCRIPT: &str = concat!(
 pub struct GridEngine {
     shell: Shell,
     info: SchedulerInfo,
+    /// Who is logged in.
+    user: Text,
     /// The name in the config file, if any. [`Cell`] has the one that is used.
     configured_gpu_resource: Option<String>,
     cell: OnceCell<Partial<Cell>>,
     /// That of the one user for whom a connection lists queues.
     membership: OnceCell<Partial<Membership>>,
+    environments: OnceCell<Vec<Environment>>,
     gpu_capacities: Mutex<GpuCapacities>,
     log_memory: Mutex<LogMemory>,
+    saved_jobs: Mutex<SavedJobs>,
+    accounting_notes: Mutex<AccountingNotes>,
     parallel_hosts: ParallelHosts,
 }
 
 impl GridEngine {
-    pub fn new(shell: Shell, version: Text, host: &Host) -> Self {
+    pub fn new(shell: Shell, version: Text, host: &Host, user: &str) -> Self {
         let resource = host.gpu_resource.as_deref().unwrap_or("gpu");
         let info = SchedulerInfo {
             name: "Grid Engine",
@@ -91,11 +106,15 @@ impl GridEngine {
         Self {
             shell,
             info,
+            user: user.into(),
             configured_gpu_resource: host.gpu_resource.clone(),
             cell: OnceCell::new(),
             membership: OnceCell::new(),
+            environments: OnceCell::new(),
             gpu_capacities: Mutex::default(),
             log_memory: Mutex::default(),
+            saved_jobs: Mutex::default(),
+            accounting_notes: Mutex::default(),
             parallel_hosts: ParallelHosts::default(),
         }
     }
@@ -242,6 +261,32 @@ impl Scheduler for GridEngine {
 
     async fn document(&self, job: &Job, which: Document) -> Result<String> {
         self.read_document(job, which).await
+    }
+
+    async fn submission(&self, job: &Job) -> Result<Submission> {
+        self.read_submission(job).await
+    }
+
+    async fn submit(&self, line: &CommandLine) -> Submitted {
+        self.run_qsub(line).await
+    }
+
+    async fn repointing(
+        &self,
+        dependent: &Job,
+        old: &Job,
+        new: &[Text],
+    ) -> Result<Vec<CommandLine>> {
+        self.read_repointing(dependent, old, new).await
+    }
+
+    async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {
+        self.read_waiting_jobs(targets).await
+    }
+
+    async fn send_changes(&self, lines: &[CommandLine]) -> Vec<Outcome> {
+        let commands = lines.iter().map(|line| Ok(line.as_str().to_owned()));
+        super::actions::send(&self.shell, commands.collect(), actions::refusal).await
     }
 }
 

@@ -4,7 +4,7 @@ use super::{
     access::{Access, Membership},
     limits::Limits,
     resources,
-    settings::Settings,
+    settings::{Settings, items},
 };
 use crate::{
     model::{Queue, Text, units},
@@ -22,6 +22,8 @@ pub struct QueueConfig {
     pub name: Text,
     pub time_limit: Option<u64>,
     pub limits: Limits,
+    /// The parallel environments that it offers on any host.
+    pub environments: Vec<String>,
     /// Another queue suspends its jobs.
     is_subordinate: bool,
     terms: TermsByHost,
@@ -80,6 +82,11 @@ impl QueueConfig {
             name: queue.get("qname").into(),
             time_limit: time_limit(queue),
             limits: Limits::of(queue),
+            environments: queue
+                .values("pe_list")
+                .flat_map(items)
+                .map(str::to_owned)
+                .collect(),
             is_subordinate: subordinates.contains(queue.get("qname")),
             terms: TermsByHost::of(queue, gpu_resource),
         };

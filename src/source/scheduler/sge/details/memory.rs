@@ -5,9 +5,10 @@ use crate::{
     model::{Job, Text},
     source::{Result, xml::Elements},
 };
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, fast::FixedState};
 use std::{
     collections::{BTreeMap, VecDeque},
+    hash::BuildHasher,
     sync::Arc,
 };
 
@@ -37,10 +38,13 @@ struct Remembered {
     user: Text,
     /// `None` if the job ended before it was asked about.
     layout: Option<Layout>,
+    /// The [`outline`] that it had when it was asked about.
+    outline: Option<u64>,
 }
 
 impl GridEngine {
-    /// Asks once about each job, and about all the new ones in one call.
+    /// Asks about all the new jobs in one call, and about a job again only if it is changed as it
+    /// waits. How the user's own were submitted is saved from the same answer.
     pub(in super::super) async fn read_layouts(&self, jobs: &[Arc<Job>]) -> Result<()> {
         let new = self.log_memory.lock().await.unknown(jobs);
         if new.is_empty() {
@@ -49,6 +53,9 @@ impl GridEngine {
 
         let numbers: Vec<_> = new.iter().map(|job| job.number).collect();
         let records = self.records(&numbers).await?.unwrap_or_default();
+
+        self.save_originals(&records).await;
+        self.saved_jobs.lock().await.make_room(jobs);
 
         let mut memory = self.log_memory.lock().await;
         memory.learn(&new, &records);
@@ -67,10 +74,19 @@ impl LogMemory {
         started
             .take(MAX_STARTED)
             .chain(waiting.take(MAX_WAITING))
-            .filter(|job| !self.jobs.contains_key(&job.number) && numbers.insert(job.number))
+            .filter(|job| numbers.insert(job.number) && !self.knows(job))
             .take(JOBS_PER_CALL)
             .map(Arc::as_ref)
             .collect()
+    }
+
+    fn knows(&self, job: &Job) -> bool {
+        let Some(remembered) = self.jobs.get(&job.number) else {
+            return false;
+        };
+
+        let outlines = remembered.outline.zip(outline(job));
+        outlines.is_none_or(|(then, now)| then == now)
     }
 
     /// `records` is what `qstat -xml -j` has said of the jobs that it was `asked` about.
@@ -82,9 +98,11 @@ impl LogMemory {
             .collect();
 
         for job in asked {
+            let earlier = self.layout_of(job).cloned();
             let remembered = Remembered {
                 user: job.user.clone(),
-                layout: layouts.remove(&job.number),
+                layout: layouts.remove(&job.number).or(earlier),
+                outline: outline(job),
             };
             self.jobs.insert(job.number, remembered);
         }
@@ -129,6 +147,16 @@ impl Remembered {
     fn layout_if_of(&self, user: &str) -> Option<&Layout> {
         self.layout.as_ref().filter(|_| self.user == user)
     }
+}
+
+/// A hash of the request that the listing shows of a waiting job. Once a job has started, the listing
+/// shows what it was given instead.
+fn outline(job: &Job) -> Option<u64> {
+    let names = (&job.name, &job.queue, &job.account);
+    let amounts = (job.time_limit, job.memory, job.cpus, job.gpus);
+    let hash = FixedState::default().hash_one((names, amounts));
+
+    job.state.is_waiting().then_some(hash)
 }
 
 /// `record` is what follows [`RECORD_START`].
