@@ -47,3 +47,16 @@ fn each_job_is_asked_about_once_and_an_array_as_one_job() {
     memory.learn(&asked, &text("qstat-j-array.xml"));
     assert!(memory.unknown(&jobs).is_empty());
 }
+
+#[test]
+fn a_job_that_is_changed_as_it_waits_is_asked_about_again() {
+    let waiting = find(&jobs_in("qstat-jobs.xml"), "9").clone();
+    let mut memory = LogMemory::default();
+    memory.learn(&[&waiting], "");
+
+    let changed = Job {
+        time_limit: Some(1),
+        ..waiting
+    };
+    assert_eq!(memory.unknown(&[Arc::new(changed)]).len(), 1);
+}
