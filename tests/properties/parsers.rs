@@ -1,6 +1,8 @@
 //! Every parser, as a function of any bytes. The property tests and the fuzzer share these.
 //! What parses goes on through the model's rules, where a wild number would overflow.
 
+#[path = "sge_requests.rs"]
+mod sge_requests;
 #[path = "usage.rs"]
 mod usage;
 
@@ -259,6 +261,7 @@ fn grid_engine(bytes: &[u8]) {
     judge(jobs, nodes, &queues.value);
     sge::details::LogMemory::default().learn(&[&Job::default()], &text);
     _ = sge::actions::time_limit_command(7, 60, &text);
+    sge_requests::check(&text, &cell);
     sge::details::parse(
         &text,
         &Job {

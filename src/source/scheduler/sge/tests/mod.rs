@@ -6,10 +6,16 @@ mod details;
 mod history;
 mod hosts;
 mod jobs;
+mod modify;
 mod queue_gpus;
+mod resubmit;
 mod usage;
 
-use super::{Cell, jobs::Listing};
+use super::{
+    Cell,
+    counting::{Counting, Environment},
+    jobs::Listing,
+};
 use crate::{model::Job, source::sample};
 
 fn text(name: &str) -> String {
@@ -22,9 +28,18 @@ fn lab_cell() -> Cell {
         h_rt 1:00:00\n\
         qname gpu.q\n\
         h_rt INFINITY\n\
+        pe_list smp mpi\n\
         subordinate_list short.q=1";
 
     Cell::parse(&text("qconf-sc.txt"), queues, "max_u_jobs 20", None)
+}
+
+fn lab_counting() -> Counting {
+    let environments = "pe_name smp\nallocation_rule $pe_slots\n\
+        pe_name mpi\nallocation_rule $round_robin\n\
+        pe_name fours\nallocation_rule 4";
+
+    lab_cell().counting(Environment::parse_all(environments))
 }
 
 /// Parses a listing in chunks that end in the middle of records.
