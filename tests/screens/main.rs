@@ -10,6 +10,7 @@ mod nodes;
 mod picker;
 mod queues;
 mod quotas;
+mod resubmit;
 mod stage;
 mod start;
 mod table;
