@@ -41,10 +41,9 @@ impl Efficiency {
 
     /// What to ask for next time.
     pub fn hint(&self, job: &Job, now: Time) -> Option<String> {
-        match job.reason.as_str() {
-            "timeout" => Some("ask for more time, or save checkpoints".to_owned()),
-            "out of memory" => Some("ask for more memory".to_owned()),
-            _ => self.smaller_request(job, now),
+        match job.shortage_advice() {
+            Some(advice) => Some(advice.words(None)),
+            None => self.smaller_request(job, now),
         }
     }
 

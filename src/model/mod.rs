@@ -1,6 +1,7 @@
 //! What hpctop knows about a cluster, and the rules on it. Depends on no other module.
 
 mod action;
+mod advice;
 mod array_progress;
 mod availability;
 mod cause;
@@ -53,6 +54,7 @@ pub mod values;
 mod wait;
 
 pub use action::{Action, ActionKind, Outcome, Signal};
+pub use advice::{Advice, Remedy};
 pub use array_progress::{ArrayProgress, FailureGroup, TaskCounts, TaskSpan};
 pub use availability::Availability;
 pub use cause::{Cause, Causes, LogFinding};

@@ -1,5 +1,6 @@
 //! Screens as snapshots. `INSTA_UPDATE=always cargo test --test screens` accepts a change.
 
+mod advice;
 mod attention;
 mod commands;
 mod empty;

@@ -104,11 +104,12 @@ fn objection(app: &App, verb: Verb, selection: &Selection, proposal: &Proposal) 
         Action::RequeueEnded => ("running or just ended", "requeue a job that has ended"),
         action => (action.needs(), verb.help()),
     };
+    let alternative = alternative_to(app, proposal.action);
 
     let Some(first) = proposal.jobs.first() else {
         let marks = &app.views.jobs.marks;
         if marks.is_empty() || selection != marks.selection() {
-            return Some(format!("that is for a {needed_state} job"));
+            return Some(format!("that is for a {needed_state} job{alternative}"));
         }
 
         let back = app.shared.config.keys.label(Verb::Back);
@@ -127,10 +128,20 @@ fn objection(app: &App, verb: Verb, selection: &Selection, proposal: &Proposal) 
     let host = &hosts[first.key.host];
 
     Some(format!(
-        "{} on {} cannot {deed}",
+        "{} on {} cannot {deed}{alternative}",
         host.scheduler()?.name,
         host.name()
     ))
+}
+
+/// A sentence to append to an objection, or nothing.
+fn alternative_to(app: &App, action: Action) -> String {
+    if action != Action::RequeueEnded || !app.shared.offers(Verb::Resubmit) {
+        return String::new();
+    }
+
+    let key = app.shared.config.keys.label(Verb::Resubmit);
+    format!(". {key} submits it again")
 }
 
 /// Sends an action that the user has confirmed, as one request to each host.

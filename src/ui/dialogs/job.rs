@@ -9,6 +9,7 @@ use crate::{
         canvas::{Canvas, Spans},
         states,
         widgets::{
+            advice,
             job_use::{self, JobUse},
             page::{self, Page},
             sheet::{Sheet, listed},
@@ -59,7 +60,8 @@ fn lines(
 
     add_state(&mut sheet, job);
     if job.state.is_waiting() {
-        add_wait(&mut sheet, job, info, now);
+        add_why(canvas, &mut sheet, host, job, info);
+        add_outlook(&mut sheet, job, info, now);
     }
     add_relatives(&mut sheet, info);
     sheet.gap();
@@ -69,7 +71,7 @@ fn lines(
     add_times(&mut sheet, job, now);
     match JobUse::of(host, job, our_now) {
         Some(used) => add_live_use(&mut sheet, &used),
-        None => add_usage(&mut sheet, job, now),
+        None => add_usage(canvas, &mut sheet, host, job, now),
     }
     if let Some(why) = job_use::why_unread(host, job) {
         sheet.fact("Use not read", why, Role::Muted);
@@ -103,18 +105,20 @@ fn add_state(sheet: &mut Sheet, job: &Job) {
     sheet.fact("State", &listed(parts), states::job_role(job.state));
 }
 
-fn add_wait(sheet: &mut Sheet, job: &Job, info: &JobInfo, now: Time) {
-    let advice = match info.details.wait.or(job.wait) {
-        Some(wait) => wait.advice(),
+fn add_why(canvas: &Canvas, sheet: &mut Sheet, host: &Snapshot, job: &Job, info: &JobInfo) {
+    let why = match info.details.wait.or(job.wait) {
+        Some(wait) => &advice::words(canvas, host, job, wait.advice()),
         None if job.reason.is_empty() && info.details.remarks.is_empty() => NO_REASON,
         None => "",
     };
-    sheet.fact("Why it waits", advice, Role::Title);
+    sheet.fact("Why it waits", why, Role::Title);
     sheet.plain("Reason given", &job.reason);
     for remark in &info.details.remarks {
         sheet.fact("", remark, Role::Muted);
     }
+}
 
+fn add_outlook(sheet: &mut Sheet, job: &Job, info: &JobInfo, now: Time) {
     if let Some(place) = info.place {
         let text = format!(
             "{} of {} that wait for their turn in its queue",
@@ -209,7 +213,7 @@ fn add_live_use(sheet: &mut Sheet, used: &JobUse) {
 }
 
 /// What the listing or accounting has of the whole run.
-fn add_usage(sheet: &mut Sheet, job: &Job, now: Time) {
+fn add_usage(canvas: &Canvas, sheet: &mut Sheet, host: &Snapshot, job: &Job, now: Time) {
     let usage = job.usage.as_deref();
     let efficiency = Efficiency::of(job, usage, now);
 
@@ -219,7 +223,7 @@ fn add_usage(sheet: &mut Sheet, job: &Job, now: Time) {
     let memory = usage.and_then(|usage| peak_memory(usage, efficiency.memory));
     sheet.plain("Used", &listed([cpus, memory]));
 
-    if let Some(hint) = efficiency.hint(job, now) {
+    if let Some(hint) = advice::next_time(canvas, host, job, efficiency, now) {
         sheet.fact("Next time", &hint, Role::Waiting);
     }
 }

@@ -1,5 +1,6 @@
 //! The parts that views and dialogs are made of. A widget imports no view and no dialog.
 
+pub mod advice;
 pub mod chart;
 pub mod field;
 pub mod folder;

@@ -4,11 +4,11 @@ use super::{facts, job_list::JobList, scene::Scene, sheet::Facts, usage, waiting
 use crate::{
     app::inspector::{ArraySummary, Failure},
     config::Role,
-    model::{text, units},
+    model::{Remedy, text, units},
     ui::{
         canvas::{Canvas, Spans},
         inspector::Panel,
-        widgets::sheet::listed,
+        widgets::{advice, sheet::listed},
     },
 };
 
@@ -41,6 +41,12 @@ pub fn add_facts(canvas: &Canvas, facts: &mut Facts, scene: &Scene) {
     }
 
     facts.add("Failed", array.failure_summary.as_str(), Role::Bad);
+    if array.counts.failed > 0
+        && let Some(key) = advice::key(canvas, scene.host, scene.job, Remedy::Resubmit)
+    {
+        facts.add("", format!("{key} runs those again"), Role::Muted);
+    }
+
     facts.plain("Ends", end(scene, array).unwrap_or_default());
     if let Some(usual) = array.usual_run_time {
         facts.plain("A task", format!("took about {}", units::duration(usual)));

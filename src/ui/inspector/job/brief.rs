@@ -90,7 +90,10 @@ fn of_waiting(canvas: &Canvas, scene: &Scene) -> [Spans; 2] {
     });
     let mut news = joined(canvas, parts);
     if news.is_empty() {
-        news = canvas.text(waiting::advice(scene).unwrap_or_default(), Role::Text);
+        news = canvas.text(
+            waiting::advice(canvas, scene).unwrap_or_default(),
+            Role::Text,
+        );
     }
 
     [canvas.text(facts::resources(scene.job), Role::Muted), news]

@@ -68,7 +68,7 @@ fn of_listing(canvas: &Canvas, scene: &Scene) -> Facts {
     } else if job.is_over() {
         add_cause(&mut facts, scene);
         if job.started.is_some() || job.usage.is_some() {
-            usage::add_past(&mut facts, scene);
+            usage::add_past(canvas, &mut facts, scene);
         }
         add_resources(&mut facts, "Given", job);
         facts.plain("Nodes", job.nodes.as_str());

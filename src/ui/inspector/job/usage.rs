@@ -7,6 +7,7 @@ use crate::{
     ui::{
         canvas::Canvas,
         widgets::{
+            advice,
             gpu_chart::{Cards, Metric},
             job_use::{self, JobUse},
         },
@@ -64,11 +65,12 @@ pub fn add_present(canvas: &Canvas, facts: &mut Facts, scene: &Scene) {
 }
 
 /// For a job that has ended.
-pub fn add_past(facts: &mut Facts, scene: &Scene) {
+pub fn add_past(canvas: &Canvas, facts: &mut Facts, scene: &Scene) {
     add_time(facts, scene);
     add_recorded_meters(facts, scene);
 
-    if let Some(hint) = efficiency(scene).hint(scene.job, scene.now) {
+    let hint = advice::next_time(canvas, scene.host, scene.job, efficiency(scene), scene.now);
+    if let Some(hint) = hint {
         facts.add("Next time", hint, Role::Waiting);
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     config::{Role, Verb},
     model::{Job, JobState, Time, WaitReason, units},
     poll::DatedDetails,
-    ui::{canvas::Canvas, states},
+    ui::{canvas::Canvas, states, widgets::advice},
 };
 
 pub fn headline(scene: &Scene) -> (String, Role) {
@@ -59,7 +59,7 @@ pub fn add_outlook(canvas: &Canvas, facts: &mut Facts, scene: &Scene) {
 }
 
 pub fn add_advice(canvas: &Canvas, facts: &mut Facts, scene: &Scene) {
-    facts.plain("Why", advice(scene).unwrap_or_default());
+    facts.plain("Why", advice(canvas, scene).unwrap_or_default());
     facts.add("Reason", scene.job.reason.as_str(), Role::Muted);
 
     let Some(DatedDetails { details, at }) = scene.reading.and_then(JobReading::dated_details)
@@ -80,8 +80,10 @@ pub fn add_advice(canvas: &Canvas, facts: &mut Facts, scene: &Scene) {
     }
 }
 
-pub fn advice(scene: &Scene) -> Option<&'static str> {
-    reason(scene).map(WaitReason::advice)
+pub fn advice(canvas: &Canvas, scene: &Scene) -> Option<String> {
+    let advice = reason(scene)?.advice();
+
+    Some(advice::words(canvas, scene.host, scene.job, advice))
 }
 
 fn describe(scene: &Scene, awaited: &Awaited) -> (String, Role) {
