@@ -23,6 +23,7 @@ mod logins;
 mod logs;
 mod queues;
 mod recipes;
+mod requeue;
 mod shell;
 mod slurm;
 mod start;
