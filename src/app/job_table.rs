@@ -143,10 +143,8 @@ impl JobTable {
 
     /// As [`Self::reveal`], but goes to the array that `job` is a part of, and says nothing.
     pub fn reveal_whole(&mut self, host: HostId, job: &Job, shared: &mut Shared) {
-        let id = job.array.as_ref().map_or(&job.id, |array| &array.id);
-
         self.unhide(host, job, shared);
-        self.seek(RowId::Named(host, id.clone()));
+        self.seek(RowId::Named(host, job.whole_id().clone()));
     }
 
     /// Opens the group of `job`, and clears a filter that hides it. Says whether there was one.

@@ -6,7 +6,7 @@ use crate::{
         messages::Remark,
     },
     config::Role,
-    model::{Job, Repointing, text},
+    model::{Repointing, text},
     poll::Snapshot,
     ui::{
         area::{line, top},
@@ -28,7 +28,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &RepointDialog) {
     let host = &canvas.shared.hosts[dialog.asked.host];
     let cells = popup::cells_within(area, CELLS);
 
-    let old = whole_id(host, &dialog.report.old);
+    let old = host.short_id(dialog.report.old.whole_id());
     let new_ids = dialog.report.made.iter().map(|job| host.short_id(&job.id));
     let new = new_ids.collect::<Vec<_>>().join(", ");
 
@@ -62,11 +62,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &RepointDialog) {
     canvas.drawn.confirm_shown = possible > 0 && height > 0;
 }
 
-/// That of its array, if it is a part of one.
-fn whole_id<'a>(host: &Snapshot, job: &'a Job) -> &'a str {
-    host.short_id(job.array.as_ref().map_or(&job.id, |array| &array.id))
-}
-
 fn offer_lines(canvas: &Canvas, host: &Snapshot, all: &[Repointing], cells: usize) -> Vec<Spans> {
     if all.is_empty() {
         return vec![canvas.text("None of them is waiting any longer.", Role::Muted)];
@@ -76,7 +71,7 @@ fn offer_lines(canvas: &Canvas, host: &Snapshot, all: &[Repointing], cells: usiz
     for repointing in all {
         let job = &repointing.dependent;
         lines.push(vec![
-            canvas.span(format!("{} ", whole_id(host, job)), Role::Accent),
+            canvas.span(format!("{} ", host.short_id(job.whole_id())), Role::Accent),
             canvas.span(job.given_name(), Role::Text),
         ]);
 

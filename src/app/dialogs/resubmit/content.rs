@@ -58,7 +58,7 @@ pub fn of(dialog: &ResubmitDialog, host: &Snapshot) -> Content<Resubmission> {
 
     Content {
         title: title(dialog, host),
-        subtitles: subtitles(dialog),
+        subtitles: subtitles(dialog, host),
         rows,
         notes,
         plan,
@@ -67,16 +67,16 @@ pub fn of(dialog: &ResubmitDialog, host: &Snapshot) -> Content<Resubmission> {
 
 fn title(dialog: &ResubmitDialog, host: &Snapshot) -> String {
     let job = &dialog.job;
-    let id = match &job.array {
-        Some(array) if dialog.named.is_none() => &array.id,
-        _ => &job.id,
+    let id = match dialog.named {
+        Some(_) => &job.id,
+        None => job.whole_id(),
     };
 
     format!("Run {} again on {}", host.short_id(id), host.name())
 }
 
 /// Its name, and how it ended.
-fn subtitles(dialog: &ResubmitDialog) -> Vec<Remark> {
+fn subtitles(dialog: &ResubmitDialog, host: &Snapshot) -> Vec<Remark> {
     let job = &dialog.job;
     let mut subtitles = vec![Remark::plain(job.given_name())];
 
@@ -86,7 +86,7 @@ fn subtitles(dialog: &ResubmitDialog) -> Vec<Remark> {
     }
 
     subtitles.push(match job.state {
-        JobState::Failed => Remark::bad(job.verdict().unwrap_or(job.state.name())),
+        JobState::Failed => Remark::bad(host.cause_of(job).unwrap_or(job.state.name())),
         _ if job.vanished => Remark::plain("ended"),
         state => Remark::plain(state.name()),
     });
