@@ -197,7 +197,7 @@ fn a_changed_file_is_pointed_out_and_can_be_chosen() {
 fn doubtful_words_are_marked_until_they_are_corrected() {
     let mut app = on_old_job("4804");
     let screen = shown(&mut app, LARGE, "A rest pagedown up up");
-    assert_has_line(&screen, &["› Arguments", "▲ check these words"]);
+    assert_has_line(&screen, &["› Arguments", "check these words"]);
 
     shown(&mut app, LARGE, "ctrl-u");
     app.on_paste("'two\rlines' '$(x)\x1b'\n");
@@ -421,6 +421,16 @@ fn the_key_is_named_where_a_rerun_would_help() {
     ] {
         let screen = shown(&mut on_listed_job(filter), LARGE, "");
         let count = screen.matches("A run again").count();
+
+        assert_eq!(count, if is_named { 2 } else { 0 }, "{screen}");
+    }
+}
+
+#[test]
+fn the_key_that_modifies_is_named_on_what_waits() {
+    for (filter, is_named) in [("tokenize", true), ("lr-sweep", true), ("notebook", false)] {
+        let screen = shown(&mut on_listed_job(filter), LARGE, "");
+        let count = screen.matches("M modify").count();
 
         assert_eq!(count, if is_named { 2 } else { 0 }, "{screen}");
     }

@@ -4,19 +4,21 @@ use super::{Frame, prose, rows};
 use crate::{
     app::{drawn::Viewport, form::Form},
     config::Role,
+    model::text,
     ui::{
-        area::{below, line, right_of, scroll},
+        area::{below, line, scroll},
         canvas::{Canvas, Spans},
     },
 };
-use ratatui::style::Style;
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
 
 /// The fields scroll before the notes or the commands get fewer lines than this.
 const LEAST_LINES: usize = 2;
 /// The same for a refusal, or for what is wrong with a field. Nothing else shows those in full.
 const LEAST_LINES_OF_A_FAULT: usize = 5;
 const LEAST_ROWS: usize = 3;
-/// The help for the focused field, and the rule above the commands.
+/// The rules under the fields and above the commands.
 const FIXED_LINES: usize = 2;
 
 /// How many lines each part gets.
@@ -60,38 +62,52 @@ pub fn draw<O>(canvas: &mut Canvas, frame: &Frame, form: &Form<O>) {
     let notes = prose::notes(canvas, &form.content.notes, cells);
     let plan = prose::plan(canvas, form, cells);
 
+    // The box keeps its height while a value is half typed, if it has the room.
+    let others = all_rows.len() + outcome.len() + notes.len();
+    let room = frame.most_lines().saturating_sub(FIXED_LINES);
+    let steady_plan = LEAST_LINES.min(room.saturating_sub(others));
+
     let wanted = Shares {
         rows: all_rows.len(),
         outcome: outcome.len(),
         notes: notes.len(),
-        // The box keeps its height while a value is half typed.
-        plan: plan.len().max(LEAST_LINES),
+        plan: plan.len().max(steady_plan),
     };
     let least_plan = match form.objection() {
         Some(_) => LEAST_LINES_OF_A_FAULT,
         None => LEAST_LINES,
     };
-    let room = frame.most_lines().saturating_sub(FIXED_LINES);
     let shares = wanted.fit(room, least_plan);
 
     let has_prose = shares.outcome + shares.notes > 0;
     let has_gaps = has_prose && shares.total() + 2 <= room;
     let gap = vec![Spans::new(); usize::from(has_gaps)];
 
-    let mut under = vec![help(canvas, form)];
-    under.extend(gap.clone());
-    under.extend(cut(canvas, outcome, shares.outcome, false));
-    under.extend(cut(canvas, notes, shares.notes, form.is_ready()));
-    under.extend(gap);
-    under.push(prose::heading(canvas, form, cells));
-    under.extend(cut(canvas, plan, shares.plan, form.is_ready()));
-
-    let inner = frame.open(canvas, form, shares.rows + under.len());
-    canvas.lines(below(inner, shares.rows), &under);
-
     let focus = form.focused_place().unwrap_or(0);
     let height = shares.rows;
     let first = scroll(canvas.drawn.dialog.first, focus, height, all_rows.len());
+    let hidden_rows = out_of_sight(first, all_rows.len().saturating_sub(first + height));
+
+    let is_cut = notes.len() > shares.notes || plan.len() > shares.plan;
+    let hidden_prose = if is_cut && form.is_ready() {
+        " enter shows all"
+    } else {
+        ""
+    };
+
+    let help = help(canvas, form, cells.saturating_sub(hidden_rows.width() + 1));
+    let heading = prose::heading(canvas, form);
+
+    let mut under = vec![prose::rule(canvas, help, &hidden_rows, cells)];
+    under.extend(gap.clone());
+    under.extend(cut(canvas, outcome, shares.outcome));
+    under.extend(cut(canvas, notes, shares.notes));
+    under.extend(gap);
+    under.push(prose::rule(canvas, heading, hidden_prose, cells));
+    under.extend(cut(canvas, plan, shares.plan));
+
+    let inner = frame.open(canvas, form, height + under.len());
+    canvas.lines(below(inner, height), &under);
     canvas.drawn.dialog = Viewport { first, height };
 
     for (place, row) in all_rows.iter().enumerate().skip(first).take(height) {
@@ -103,40 +119,33 @@ pub fn draw<O>(canvas: &mut Canvas, frame: &Frame, form: &Form<O>) {
         }
     }
 
-    let hidden = out_of_sight(first, all_rows.len().saturating_sub(first + height));
-    let beside_help = right_of(line(inner, height), rows::NAME_CELLS);
-    canvas.put_right(beside_help, &canvas.text(hidden, Role::Waiting));
-
     frame.put_keys(canvas, inner, &keys(form));
 }
 
-fn help<O>(canvas: &Canvas, form: &Form<O>) -> Spans {
+/// What stands in the rule under the fields, in at most `cells`.
+fn help<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
+    const START: &str = "─ ";
+
     let Some(row) = form.focused_row() else {
         return Spans::new();
     };
-    let help = row.fixed.as_ref().unwrap_or(&row.help);
+    let help = text::capitalized(row.fixed.as_ref().unwrap_or(&row.help));
+    let (help, _) = help.unicode_truncate(cells.saturating_sub(START.width() + 1));
 
     vec![
-        canvas.span("  ", Role::Text),
-        canvas
-            .span(help, Role::Muted)
-            .patch_style(Style::new().italic()),
+        canvas.span(START, Role::Border),
+        canvas.span(format!("{help} "), Role::Muted),
     ]
 }
 
-/// Exactly `count` lines. If some are left out, the last says so.
-fn cut(canvas: &Canvas, mut lines: Vec<Spans>, count: usize, is_ready: bool) -> Vec<Spans> {
-    if lines.len() > count && count > 0 {
-        lines.truncate(count - 1);
-        let more = if is_ready {
-            "  … enter shows the rest"
-        } else {
-            "  …"
-        };
-        lines.push(canvas.text(more, Role::Muted));
-    }
-
+/// Exactly `count` lines. If some are left out, the last ends in an ellipsis.
+fn cut(canvas: &Canvas, mut lines: Vec<Spans>, count: usize) -> Vec<Spans> {
+    let is_cut = lines.len() > count;
     lines.resize(count, Spans::new());
+
+    if is_cut && let Some(last) = lines.last_mut() {
+        last.push(canvas.span(" …", Role::Muted));
+    }
     lines
 }
 

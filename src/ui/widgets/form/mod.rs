@@ -17,9 +17,9 @@ use crate::{
         canvas::{Canvas, Spans},
     },
 };
-use ratatui::layout::Rect;
+use ratatui::{layout::Rect, style::Style};
 
-const MOST_CELLS: usize = 104;
+const MOST_CELLS: usize = 110;
 /// What a box usually needs under its fields. It goes by this to find its place.
 const USUAL_LINES_UNDER: usize = 12;
 const BORDER_LINES: usize = 2;
@@ -31,10 +31,21 @@ pub fn draw<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>) {
         cells: popup::cells_within(area, MOST_CELLS),
     };
 
+    fade(canvas, area);
+
     match form.stage {
         Stage::Editing => editing::draw(canvas, &frame, form),
         Stage::Asking | Stage::Sending(_) | Stage::Finished => review::draw(canvas, &frame, form),
     }
+}
+
+/// A form leaves only scraps of the view in sight, which would compete with its fields.
+fn fade(canvas: &mut Canvas, area: Rect) {
+    let faded = Style::reset()
+        .patch(canvas.look.style(Role::Text))
+        .patch(canvas.look.style(Role::Border));
+
+    canvas.buffer.set_style(area, faded);
 }
 
 /// The box of a form.
@@ -54,7 +65,14 @@ impl Frame {
     /// that the fields stay in their places as notes arrive.
     fn open<O>(&self, canvas: &mut Canvas, form: &Form<O>, lines: usize) -> Rect {
         let content = &form.content;
-        let lines = lines.min(self.most_lines());
+
+        // One spare line would show only a stray border.
+        let is_nearly_full = lines + 1 >= self.most_lines();
+        let lines = if is_nearly_full {
+            self.most_lines()
+        } else {
+            lines
+        };
 
         let usual_lines = content.rows.len() + USUAL_LINES_UNDER;
         let usual_top = self.most_lines().saturating_sub(usual_lines) / 2;

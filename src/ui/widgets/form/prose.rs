@@ -31,8 +31,20 @@ pub fn notes(canvas: &Canvas, notes: &[Remark], cells: usize) -> Vec<Spans> {
     lines
 }
 
-/// The rule above the commands.
-pub(super) fn heading<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
+/// A line across the form, with `words` at its start and a `remark` at its end if that fits.
+pub(super) fn rule(canvas: &Canvas, mut words: Spans, remark: &str, cells: usize) -> Spans {
+    let remark = canvas.text(remark, Role::Waiting);
+    let has_room = width(&words) + width(&remark) < cells;
+    let remark = if has_room { remark } else { Spans::new() };
+
+    let rest = cells.saturating_sub(width(&words) + width(&remark));
+    words.push(canvas.span("─".repeat(rest), Role::Border));
+    words.extend(remark);
+    words
+}
+
+/// What stands in the rule above the commands.
+pub(super) fn heading<O>(canvas: &Canvas, form: &Form<O>) -> Spans {
     let commands = match &form.content.plan {
         Plan::Ready { commands, .. } => commands.as_slice(),
         Plan::Waiting(_) | Plan::Objection(_) => &[],
@@ -46,9 +58,6 @@ pub(super) fn heading<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans
         let legend = format!("· {LINE_BREAK} is a line break ");
         spans.push(canvas.span(legend, Role::Muted));
     }
-
-    let rest = cells.saturating_sub(width(&spans));
-    spans.push(canvas.span("─".repeat(rest), Role::Border));
     spans
 }
 

@@ -35,7 +35,7 @@ fn lines<O>(canvas: &Canvas, form: &Form<O>, cells: usize, room: usize) -> Vec<S
         notes.extend(prose::notes(canvas, &form.content.notes, cells));
     }
 
-    let mut commands = vec![prose::heading(canvas, form, cells)];
+    let mut commands = vec![prose::rule(canvas, prose::heading(canvas, form), "", cells)];
     commands.extend(prose::plan(canvas, form, cells));
 
     const GAPS: usize = 2;
@@ -43,7 +43,7 @@ fn lines<O>(canvas: &Canvas, form: &Form<O>, cells: usize, room: usize) -> Vec<S
     let has_room = all_rows.len() + notes.len() + commands.len() + GAPS <= room;
     let shown = all_rows
         .iter()
-        .filter(|row| has_room || rows::is_changed(form, row));
+        .filter(|row| has_room || rows::is_changed(form, row) || rows::has_warning(row));
     let fields: Vec<_> = shown
         .map(|row| rows::line(canvas, form, row, cells))
         .collect();

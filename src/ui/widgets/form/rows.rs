@@ -17,10 +17,12 @@ use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 /// The mark, the longest name, and the spaces after each.
-pub const NAME_CELLS: usize = 13;
-/// A longer value pushes its own remarks along.
-const VALUE_CELLS: usize = 16;
-/// Between a value and its remarks. The first holds the cursor, or the arrow of a choice.
+const NAME_CELLS: usize = 13;
+/// The column of values is at least so wide. A value longer than the most pushes its own remarks
+/// along.
+const LEAST_VALUE_CELLS: usize = 14;
+const MOST_VALUE_CELLS: usize = 20;
+/// Between a value and its remarks. It holds the cursor, and the arrow of a choice.
 const GAP: usize = 3;
 
 /// Whether the field holds something else than the job has.
@@ -36,11 +38,25 @@ pub fn is_changed<O>(form: &Form<O>, row: &Row) -> bool {
     text != present && meaning != present
 }
 
+pub fn has_warning(row: &Row) -> bool {
+    let role = row.remark.as_ref().map(|remark| remark.role);
+
+    role == Some(Role::Warning)
+}
+
+/// It goes by the values that were proposed, so that typing moves no other field's remarks.
+fn value_cells<O>(form: &Form<O>) -> usize {
+    let widths = form.content.rows.iter().map(|row| row.value.width());
+    let usual = widths.filter(|&cells| cells <= MOST_VALUE_CELLS);
+
+    usual.fold(LEAST_VALUE_CELLS, usize::max)
+}
+
 pub fn line<O>(canvas: &Canvas, form: &Form<O>, row: &Row, cells: usize) -> Spans {
     let mut spans = name(canvas, form, row);
 
     let value = value(canvas, form, row);
-    let padding = VALUE_CELLS.saturating_sub(width(&value)) + GAP;
+    let padding = value_cells(form).saturating_sub(width(&value)) + GAP;
     spans.extend(value);
 
     // A remark that is cut to a few letters says nothing.
@@ -63,11 +79,12 @@ pub fn draw_focus<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>, row: &Row)
     }
 
     let text = entries.text(row);
-    let value_cells = width(&value(canvas, form, row)).max(VALUE_CELLS);
+    let value_cells = width(&value(canvas, form, row)).max(value_cells(form));
     let place = left(right_of(area, NAME_CELLS), value_cells + 1);
 
     if entries.is_selected(row) && !text.is_empty() {
-        canvas.highlight(place, Role::Cursor);
+        let padded = left(right_of(area, NAME_CELLS - 1), value_cells + 2);
+        canvas.highlight(padded, Role::Cursor);
     } else {
         let input = entries.input(row);
         let shown = Input::new(visible(text)).with_cursor(input.cursor());
@@ -80,7 +97,7 @@ pub fn draw_focus<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>, row: &Row)
     }
 
     if entries.is_choosing(row) {
-        let before = left(right_of(area, NAME_CELLS - 1), 1);
+        let before = left(right_of(area, NAME_CELLS - 2), 1);
         let after = left(right_of(area, NAME_CELLS + value_cells + 1), 1);
 
         canvas.put(before, &canvas.text("←", Role::Accent));
@@ -105,6 +122,8 @@ fn name<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
         ("✗", Role::Bad)
     } else if has_focus(form, row) {
         ("›", Role::Accent)
+    } else if has_warning(row) {
+        ("▲", Role::Warning)
     } else {
         (" ", Role::Muted)
     };
@@ -143,11 +162,7 @@ fn remarks<O>(canvas: &Canvas, form: &Form<O>, row: &Row) -> Spans {
     if row.fixed.is_some() {
         remarks.push(canvas.span("cannot be set", Role::Muted));
     } else if let Some(remark) = &row.remark {
-        let text = match remark.role {
-            Role::Warning => format!("▲ {}", remark.text),
-            _ => remark.text.clone(),
-        };
-        remarks.push(canvas.span(text, remark.role));
+        remarks.push(canvas.span(&remark.text, remark.role));
     }
 
     let mut spans = Vec::new();
