@@ -154,6 +154,17 @@ impl Shared {
         job.check_entry(self.hosts[host].login()).is_ok()
     }
 
+    /// Whether `job`, or the array that it speaks for, is the user's own and could be modified.
+    pub fn suggests_modifying(&self, host: HostId, job: &Job, is_whole_array: bool) -> bool {
+        let host = &self.hosts[host];
+        let array = host.array_of(job).filter(|_| is_whole_array);
+        let has_waiting_tasks = array.is_some_and(|array| array.counts.waiting > 0);
+
+        (Action::Modify.applies_to(job) || has_waiting_tasks)
+            && job.user == host.login()
+            && may_do(host, Action::Modify)
+    }
+
     /// The newest record of `job`, if it is still going.
     pub fn newest_record(&self, host: HostId, job: &Arc<Job>) -> Arc<Job> {
         if job.is_over() {

@@ -9,7 +9,7 @@ use crate::{
         subject::Subject,
     },
     config::Verb,
-    model::{HostId, Job, Selection},
+    model::{Action, HostId, Job, Selection},
     poll::{Answer, Inquiry, JobInfo},
 };
 use std::sync::Arc;
@@ -48,6 +48,7 @@ impl Dialog for JobPage {
             hint(Verb::Back, "back"),
             hint(Verb::Log, "log"),
             hint(Verb::Resubmit, "run again"),
+            hint(Verb::Modify, "modify"),
             hint(Verb::Record, "record"),
             hint(Verb::Script, "script"),
             hint(Verb::Cancel, "cancel"),
@@ -63,6 +64,7 @@ impl Dialog for JobPage {
         let may_be_live = !job.is_over() || job.array.is_some();
 
         hints.retain(|hint| match hint.verb.action() {
+            Some(Action::Modify) => shared.suggests_modifying(self.host, &job, self.is_array),
             Some(action) => may_be_live && may_do(&shared.hosts[self.host], action),
             None if matches!(hint.verb, Verb::EnterJob | Verb::Forward) => {
                 shared.can_enter(self.host, &job)

@@ -199,6 +199,7 @@ impl View for JobsView {
             hint(Verb::EnterJob, "shell"),
             hint(Verb::Resubmit, "run again"),
             hint(Verb::Cancel, "cancel"),
+            hint(Verb::Modify, "modify"),
             hint(Verb::Hold, "hold"),
             hint(Verb::Release, "release"),
             hint(Verb::Filter, "filter"),
@@ -215,7 +216,11 @@ impl View for JobsView {
 
         let subject = self.subject();
         hints.retain(|hint| match (hint.verb, &subject) {
-            (Verb::EnterJob | Verb::Resubmit, None) => false,
+            (Verb::Modify, _) if !self.marks.is_empty() => true,
+            (Verb::EnterJob | Verb::Resubmit | Verb::Modify, None) => false,
+            (Verb::Modify, Some(subject)) => {
+                shared.suggests_modifying(subject.host, &subject.job, subject.is_fold())
+            }
             (Verb::EnterJob, Some(subject)) => shared.can_enter(subject.host, &subject.job),
             (Verb::Resubmit, Some(subject)) => {
                 shared.suggests_rerun(subject.host, &subject.job, subject.is_fold())

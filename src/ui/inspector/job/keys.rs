@@ -17,7 +17,7 @@ use crate::{
 use ratatui::layout::Rect;
 
 /// The most useful first. Each action is named only for a job that it could change.
-const HINTS: [Hint; 14] = [
+const HINTS: [Hint; 15] = [
     hint(Verb::Resubmit, "run again"),
     hint(Verb::EnterJob, "shell"),
     hint(Verb::Forward, "forward"),
@@ -25,6 +25,7 @@ const HINTS: [Hint; 14] = [
     hint(Verb::Release, "release"),
     hint(Verb::ClearError, "clear error"),
     hint(Verb::Cancel, "cancel"),
+    hint(Verb::Modify, "modify"),
     hint(Verb::Hold, "hold"),
     hint(Verb::TimeLimit, "time limit"),
     hint(Verb::Shell, "shell on host"),
