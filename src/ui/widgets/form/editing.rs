@@ -4,7 +4,6 @@ use super::{Frame, prose, rows};
 use crate::{
     app::{drawn::Viewport, form::Form},
     config::Role,
-    model::text,
     ui::{
         area::{below, line, scroll},
         canvas::{Canvas, Spans},
@@ -129,7 +128,7 @@ fn help<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
     let Some(row) = form.focused_row() else {
         return Spans::new();
     };
-    let help = text::capitalized(row.fixed.as_ref().unwrap_or(&row.help));
+    let help = row.fixed.as_ref().unwrap_or(&row.help);
     let (help, _) = help.unicode_truncate(cells.saturating_sub(START.width() + 1));
 
     vec![

@@ -51,12 +51,14 @@ fn lines<O>(canvas: &Canvas, form: &Form<O>, cells: usize, room: usize) -> Vec<S
     let mut parts = vec![fields, notes, commands];
     parts.retain(|part| !part.is_empty());
 
+    // Spare lines set the parts apart, the commands first.
     let filled: usize = parts.iter().map(Vec::len).sum();
-    if filled + parts.len() - 1 <= room {
-        parts.join(&Spans::new())
-    } else {
-        parts.concat()
+    let before_the_last = parts.iter_mut().rev().skip(1);
+    for part in before_the_last.take(room.saturating_sub(filled)) {
+        part.push(Spans::new());
     }
+
+    parts.concat()
 }
 
 fn last_line<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {

@@ -46,7 +46,8 @@ pub fn has_warning(row: &Row) -> bool {
 
 /// It goes by the values that were proposed, so that typing moves no other field's remarks.
 fn value_cells<O>(form: &Form<O>) -> usize {
-    let widths = form.content.rows.iter().map(|row| row.value.width());
+    let rows = form.content.rows.iter();
+    let widths = rows.flat_map(|row| [row.value.width(), row.placeholder.width()]);
     let usual = widths.filter(|&cells| cells <= MOST_VALUE_CELLS);
 
     usual.fold(LEAST_VALUE_CELLS, usize::max)
