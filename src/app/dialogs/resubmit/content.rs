@@ -197,6 +197,16 @@ fn notes(draft: &Draft, host: &Snapshot) -> Vec<Remark> {
     if let Some(doubt) = host.doubt_about_limits() {
         notes.push(Remark::plain(sentence(&doubt)));
     }
+
+    // Only a note names a directory that is gone, and a small screen shows just the first few.
+    let at_fault = draft
+        .plan
+        .as_ref()
+        .err()
+        .and_then(|objection| objection.field);
+    if at_fault == Some(Field::Directory) {
+        notes.sort_by_key(|note| !note.text.contains(Field::Directory.name()));
+    }
     notes
 }
 
