@@ -15,6 +15,12 @@ pub trait ModifyCommands: Debug + Send + Sync {
     /// The commands that make `change` and keep all else, in the order to send them.
     fn commands(&self, change: &Change) -> Result<Vec<CommandLine>, Objection>;
 
+    /// What `change` would leave as it was, although the user may expect otherwise. Each is a
+    /// sentence.
+    fn caveats(&self, _change: &Change) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The memory on each node that follows from `cpus`, if the job asks for memory by the CPU.
     fn memory_with(&self, _cpus: u32) -> Option<u64> {
         None

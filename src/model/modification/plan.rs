@@ -43,6 +43,13 @@ impl Modification {
             }
         }
         notes.extend(limits.warnings(before, &change));
+        notes.extend(
+            waiting
+                .writer
+                .caveats(&change)
+                .into_iter()
+                .map(Note::Warning),
+        );
 
         Ok(Some(Self {
             job: job.clone(),

@@ -216,7 +216,7 @@ fn roll(jobs: &[SelectedJob]) -> Option<Remark> {
     if jobs.len() > MOST_NAMED {
         parts.push(format!("and {} more", jobs.len() - MOST_NAMED));
     }
-    Some(Remark::plain(parts.join(", ")))
+    Some(Remark::plain(format!("Chosen: {}.", parts.join(", "))))
 }
 
 fn first_few(mut remarks: Vec<Remark>) -> Vec<Remark> {

@@ -158,6 +158,24 @@ impl Shape {
         Ok(settings)
     }
 
+    /// `sbatch` leaves these options in the job's environment, which no update reaches, and `srun`
+    /// obeys them. It leaves no `--gres`, but the record does not tell that from `--gpus-per-node`.
+    pub fn caveat_on_steps(&self, gpus: u32) -> Option<String> {
+        let is_fewer = gpus < self.gpus()?.count;
+
+        let (condition, option) = match self.gpus_per()? {
+            GpusPer::Job => ("An", "--gpus"),
+            GpusPer::Task => ("An", "--gpus-per-task"),
+            GpusPer::Node if is_fewer => ("Unless it asked with --gres, an", "--gpus-per-node"),
+            GpusPer::Node => return None,
+        };
+        let effect = if is_fewer { "fail" } else { "use no more" };
+
+        Some(format!(
+            "{condition} srun in its script will still ask for the old {option}, and so {effect}."
+        ))
+    }
+
     /// How many of `cpus` lie on its fullest node, if the request settles that.
     fn cpus_on_a_node(&self, cpus: u32) -> Option<u64> {
         let on_a_node = match self.tasks_per_node {

@@ -129,6 +129,21 @@ fn gpus_keep_their_model_their_manner_and_their_neighbours() {
 }
 
 #[test]
+fn steps_that_would_ask_for_the_old_gpus_are_warned_of() {
+    let caveats = |line: &str, gpus: u32| {
+        let mut change = Change::default();
+        change.resources.gpus = Some(gpus);
+
+        let job = job("7", &record(&[("Power=", line)]));
+        job.writer.caveats(&change).concat()
+    };
+
+    assert!(caveats("TresPerJob=gpu:2", 1).ends_with("--gpus, and so fail."));
+    assert!(caveats("TresPerJob=gpu:2", 3).ends_with("use no more."));
+    assert_eq!(caveats("TresPerNode=gpu:2", 3), "");
+}
+
+#[test]
 fn what_slurm_would_only_pretend_to_do_is_refused() {
     let with_gpu = job("7", &record(&[("Power=", "TresPerNode=gpu:1")]));
     let refusal = setting(&with_gpu, |wanted| wanted.gpus = Some(0));

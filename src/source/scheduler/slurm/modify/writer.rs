@@ -191,6 +191,12 @@ impl ModifyCommands for Writer {
         Ok(commands)
     }
 
+    fn caveats(&self, change: &Change) -> Vec<String> {
+        let gpus = change.resources.gpus;
+
+        Vec::from_iter(gpus.and_then(|gpus| self.shape.caveat_on_steps(gpus)))
+    }
+
     fn memory_with(&self, cpus: u32) -> Option<u64> {
         self.shape.memory_with(cpus)
     }
