@@ -21,6 +21,7 @@ mod links;
 mod listings;
 mod logins;
 mod logs;
+mod modify;
 mod queues;
 mod recipes;
 mod requeue;
