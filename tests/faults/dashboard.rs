@@ -73,6 +73,7 @@ impl Tour {
             Self::Job(Verb::Hold, "waiter", ": held"),
             Self::Job(Verb::Release, "parked", ": released"),
             Self::Job(Verb::TimeLimit, "trainer", "limited to 2h"),
+            Self::Job(Verb::Modify, "waiter", "changed: time 1h"),
             Self::Job(Verb::Signal, "trainer", "sent USR1"),
             Self::Job(Verb::Requeue, "trainer", ": requeued"),
             Self::Job(Verb::ClearError, "broken", ": cleared"),
@@ -86,6 +87,7 @@ impl Tour {
             _ if site == Site::Server => false,
             // The simulated PBS sites do not say where a job runs.
             Self::UserCommand | Self::Ports => !matches!(site, Site::Torque | Site::OpenPbs),
+            Self::Job(Verb::Modify, ..) => matches!(site, Site::Slurm(_)),
             Self::Job(Verb::Signal, ..) => site != Site::GridEngine,
             Self::Job(Verb::Requeue, ..) => !matches!(site, Site::Torque | Site::OpenPbs),
             Self::Job(Verb::ClearError, ..) => site == Site::GridEngine,
@@ -283,9 +285,18 @@ impl Visitor {
         let value = match verb {
             Verb::TimeLimit => "2h\r",
             Verb::Signal => "usr1\r",
+            Verb::Modify => "1h",
             _ => "",
         };
         self.press(verb).press(value);
+
+        // Its form asks only once it has the command.
+        if verb == Verb::Modify {
+            if !self.finds("│ $ ")? {
+                return Ok(());
+            }
+            self.screen.press("\r");
+        }
         if verb.section() == Section::Actions {
             self.screen.shows("1 job on local").confirm();
         }

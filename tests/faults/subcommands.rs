@@ -3,7 +3,7 @@
 use crate::common::{Home, Run, Site};
 use std::io::{BufRead, BufReader};
 
-pub const RUNS: [&str; 21] = [
+pub const RUNS: [&str; 22] = [
     "jobs --format json",
     "cancel local 7 --yes",
     "jobs --all --format json",
@@ -18,6 +18,7 @@ pub const RUNS: [&str; 21] = [
     "history --all --format json",
     "hold local 7 --yes",
     "release local 8 --yes",
+    "modify local 7 --time 1h --yes",
     "wait local 5",
     "wait local 6",
     "log local 9",
@@ -36,6 +37,10 @@ pub fn applies(arguments: &str, site: Site) -> bool {
     let enters_job = arguments.starts_with("shell") || arguments.starts_with("forward");
     if enters_job && matches!(site, Site::Torque | Site::OpenPbs) {
         return false;
+    }
+
+    if arguments.starts_with("modify") {
+        return matches!(site, Site::Slurm(_));
     }
 
     site != Site::Server

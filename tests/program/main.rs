@@ -23,6 +23,7 @@ mod limits;
 mod log_command;
 mod logs;
 mod manual;
+mod modify;
 mod pbs;
 mod probe;
 mod queues;

@@ -120,6 +120,7 @@ fn check_id(target: Option<model::Target>) {
 }
 
 fn slurm(bytes: &[u8]) {
+    _ = slurm::modify::records(&String::from_utf8_lossy(bytes));
     usage::check(bytes);
     let text = String::from_utf8_lossy(bytes);
     let listed = |size: usize| {

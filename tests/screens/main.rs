@@ -7,6 +7,7 @@ mod empty;
 mod forward;
 mod gpus;
 mod inspector;
+mod modify;
 mod nodes;
 mod picker;
 mod queues;
