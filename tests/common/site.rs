@@ -25,7 +25,7 @@ impl Site {
         match self {
             Self::Slurm(_) => (
                 "slurm",
-                "squeue sinfo scontrol scancel sacct sacctmgr sprio sshare sstat srun",
+                "squeue sinfo scontrol scancel sacct sacctmgr sprio sshare sstat srun sbatch",
             ),
             Self::GridEngine => (
                 "grid-engine",
