@@ -1,6 +1,9 @@
 //! Reads the `qsub` line that Univa's and Altair's accounting keeps, without its quoting.
 
-use super::original::{Original, Program};
+use super::{
+    original::{Original, Program},
+    tasks,
+};
 use crate::source::{
     Result, resolve,
     scheduler::{
@@ -99,7 +102,7 @@ impl Original {
 
         if let Some(range) = recorded.value("-t").and_then(TaskRange::parse) {
             // A rerun of some tasks has deleted the others.
-            let is_partial = line.contains(super::tasks::MARK);
+            let is_partial = line.contains(tasks::MARK);
             self.range = Some(range);
             self.tasks = (!is_partial).then(|| range.tasks());
         }

@@ -15,7 +15,7 @@ pub use original::Original;
 pub use saved::SavedJobs;
 pub use writer::Qsub;
 
-use super::{GridEngine, counting::Spread};
+use super::{GridEngine, counting::Spread, range::TaskRange};
 use crate::{
     model::{CommandLine, Job, Submission, Submitted, Text, Variables},
     source::{
@@ -36,6 +36,9 @@ const SIZE_VARIABLES: [&str; 2] = ["SGE_TASK_FIRST", "SGE_TASK_LAST"];
 
 /// The products whose every option hpctop can read from a record.
 const KNOWN_PRODUCTS: [&str; 3] = ["SGE ", "GE ", "OGS/GE "];
+
+/// Explains the `qdel` that the command may have.
+const ONE_RANGE: &str = "qsub takes one range, so any unwanted tasks in it are held and deleted.";
 
 /// What is left of a refusal in which nothing said a word.
 const SILENT_FAILURE: &str = "exit status";
@@ -74,6 +77,7 @@ impl GridEngine {
                 "It may spread over any number of nodes, so its memory is that of one CPU.";
             caveats.push(caveat.to_owned());
         }
+        caveats.extend(original.range.map(|_| ONE_RANGE.to_owned()));
         caveats.extend(self.product_caveat());
 
         // A record holds a command whole, as it holds no script. The writer keeps the array's size.
@@ -169,7 +173,7 @@ fn qsub_with(variables: &Variables) -> String {
 pub fn new_id(line: &str) -> Option<Text> {
     let number = match line.split_once('.') {
         Some((number, range)) if range.contains(':') => {
-            super::range::TaskRange::parse(range)?;
+            TaskRange::parse(range)?;
             number
         }
         _ => line,
