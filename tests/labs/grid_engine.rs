@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// Runs `script` as the cell's manager, and `undo` when the result is dropped.
-fn configure(script: &str, undo: &str) -> Undo {
+pub fn configure(script: &str, undo: &str) -> Undo {
     let undo = format!("module load sge; {undo}");
     let undo = Undo(format!(
         "runuser -l root -s /bin/bash -c {}",
@@ -161,7 +161,7 @@ fn a_job_that_asks_for_more_time_than_its_queue_allows_can_never_start() {
 }
 
 /// Whether the first command with these `words` in a debug log has ended.
-fn has_answered(log: &str, words: &str) -> bool {
+pub fn has_answered(log: &str, words: &str) -> bool {
     let sent = log.lines().find(|line| line.contains(words));
     let id = sent.and_then(|line| line.split(' ').find(|word| word.starts_with("id=")));
 

@@ -13,6 +13,7 @@ mod faults;
 mod forwards;
 mod gpus;
 mod grid_engine;
+mod grid_engine_requests;
 mod inspector;
 mod jupyter;
 mod lab;
