@@ -29,7 +29,7 @@ impl Site {
             ),
             Self::GridEngine => (
                 "grid-engine",
-                "qstat qhost qconf qacct qdel qhold qrls qmod qalter getent",
+                "qstat qhost qconf qacct qdel qhold qrls qmod qalter qsub getent",
             ),
             Self::Torque => (
                 "pbs",
