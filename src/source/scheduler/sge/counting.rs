@@ -6,9 +6,12 @@ use crate::{
     source::{Result, scheduler::actions::digits},
 };
 
-/// `qconf -sp` takes one name. The final `:` succeeds even if the last is refused.
-const ENVIRONMENTS_SCRIPT: &str =
-    r#"for pe in $(qconf -spl | head -c 1024); do qconf -sp "$pe"; done; :"#;
+/// `qconf -sp` takes one name, which must not be a message or an option. The final `:` succeeds even
+/// if the last is refused.
+const ENVIRONMENTS_SCRIPT: &str = concat!(
+    "for pe in $(qconf -spl | head -c 1024 | grep -x '[[:alnum:]_][-[:alnum:]_.]*'); ",
+    r#"do qconf -sp "$pe"; done; :"#,
+);
 
 /// What most sites call the parallel environment for several CPUs of one host.
 const USUAL_ENVIRONMENT: &str = "smp";
