@@ -17,6 +17,7 @@ pub mod other_clusters;
 pub mod queues;
 mod record;
 mod release;
+pub mod resubmit;
 mod step;
 pub mod templates;
 pub mod usage;
