@@ -4,5 +4,7 @@
 //! job soon after its end. Accounting has the command line without its quoting, and at some sites
 //! the script. The script's `#SBATCH` lines have the rest.
 
+mod gpus;
 pub mod options;
+pub mod request;
 mod table;
