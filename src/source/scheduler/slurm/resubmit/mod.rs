@@ -4,7 +4,23 @@
 //! job soon after its end. Accounting has the command line without its quoting, and at some sites
 //! the script. The script's `#SBATCH` lines have the rest.
 
+pub mod controller;
 mod gpus;
 pub mod options;
+mod rebuilt;
 pub mod request;
 mod table;
+
+use crate::model::Job;
+
+/// The ids under which to look for a job's record, in turn.
+///
+/// The id of a whole array brings a record for each task, so it comes last. It still answers for
+/// tasks that never started, and for one that is forgotten while others run.
+fn addresses(job: &Job) -> Vec<String> {
+    let number = job.parsed_id.number;
+
+    let task = job.array.as_ref().map(|array| array.tasks.first());
+    let task = task.map(|task| format!("{number}_{task}"));
+    task.into_iter().chain([number.to_string()]).collect()
+}
