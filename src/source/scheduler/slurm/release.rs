@@ -40,6 +40,9 @@ impl Release {
     /// A partition's lists of accounts cover their subaccounts, and need enforced associations.
     pub const ACCOUNT_LISTS_COVER_SUBACCOUNTS: Self = Self::new(23, 2);
 
+    /// A job's `Command` is its script's path alone. Before, the script's arguments follow it.
+    pub const COMMAND_LACKS_ARGUMENTS: Self = Self::new(23, 2);
+
     /// Accounting keeps the paths of a job's logs.
     pub const KEEPS_LOG_PATHS: Self = Self::new(24, 5);
 

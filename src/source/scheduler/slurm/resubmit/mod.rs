@@ -4,11 +4,13 @@
 //! job soon after its end. Accounting has the command line without its quoting, and at some sites
 //! the script. The script's `#SBATCH` lines have the rest.
 
+pub mod accounting;
 pub mod controller;
 mod gpus;
 pub mod options;
 mod rebuilt;
 pub mod request;
+mod stored;
 mod table;
 
 use crate::model::Job;
