@@ -7,11 +7,13 @@
 pub mod accounting;
 pub mod controller;
 mod gpus;
+pub mod invocation;
 pub mod options;
 mod rebuilt;
 pub mod request;
 mod stored;
 mod table;
+mod wrap;
 
 use crate::model::Job;
 
