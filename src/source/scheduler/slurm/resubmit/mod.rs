@@ -6,6 +6,7 @@
 
 pub mod accounting;
 pub mod controller;
+pub mod dependencies;
 mod gpus;
 pub mod invocation;
 pub mod options;
@@ -14,6 +15,7 @@ pub mod request;
 mod stored;
 mod table;
 mod wrap;
+mod writer;
 
 use crate::model::Job;
 
