@@ -248,6 +248,11 @@ impl TaskMask {
         TaskSet(ranges)
     }
 
+    /// Each of its tasks, in order.
+    pub fn tasks(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().cloned().flatten()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

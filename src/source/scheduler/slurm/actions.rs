@@ -54,7 +54,7 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
 /// `None` if the target's tasks are too many to list.
 ///
 /// It is never the raw id of a task, as that of the last one to start names the whole array.
-fn id_to_act_on(target: &Target) -> Option<String> {
+pub(super) fn id_to_act_on(target: &Target) -> Option<String> {
     match &target.tasks {
         // Slurm prints a throttle and steps in a range of tasks, and reads neither.
         Some(tasks) if target.id.contains('[') => {

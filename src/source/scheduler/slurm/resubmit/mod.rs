@@ -11,6 +11,7 @@ mod gpus;
 pub mod invocation;
 pub mod options;
 mod rebuilt;
+pub mod repoint;
 pub mod request;
 mod stored;
 mod table;
