@@ -65,7 +65,8 @@ impl Session {
     pub async fn repointings(&self, report: &SubmitReport) -> source::Result<Vec<Repointing>> {
         let scheduler = self.scheduler()?;
         let listing = self.store.tracker().listed();
-        let caveat = caveat(&report.old, &listing);
+        let loses_none = report.old.array.is_some() && scheduler.repointing_keeps_live_tasks();
+        let caveat = caveat(&report.old, &listing).filter(|_| !loses_none);
         let new_ids = report.new_ids();
 
         let mut repointings = Vec::new();

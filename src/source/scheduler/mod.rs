@@ -249,6 +249,12 @@ pub trait Scheduler: Send + Sync {
         Err(self.cannot("change a job's dependencies"))
     }
 
+    /// Whether a job that is repointed goes on waiting for the old array's tasks that have yet to end
+    /// and were not submitted again.
+    fn repointing_keeps_live_tasks(&self) -> bool {
+        false
+    }
+
     /// The present request of each target, read afresh.
     async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {
         vec![Err(self.cannot("change a waiting job")); targets.len()]

@@ -25,8 +25,8 @@ mod wrapper;
 
 use crate::{
     model::{
-        Action, CommandLine, Details, Document, Job, Node, Outcome, Placement, Queues, Target,
-        Text, Time, UsageReading, WaitingJob,
+        Action, CommandLine, Details, Document, Job, Node, Outcome, Placement, Queues, Submission,
+        Submitted, Target, Text, Time, UsageReading, WaitingJob,
     },
     source::{
         ClusterId, HistoryQuery, OtherClusters, Partial, Result, Scheduler, SchedulerInfo,
@@ -281,6 +281,27 @@ impl Scheduler for Slurm {
 
     async fn document(&self, job: &Job, which: Document) -> Result<String> {
         self.read_document(job, which).await
+    }
+
+    async fn submission(&self, job: &Job) -> Result<Submission> {
+        self.read_submission(job).await
+    }
+
+    async fn submit(&self, line: &CommandLine) -> Submitted {
+        self.send_submission(line).await
+    }
+
+    async fn repointing(
+        &self,
+        dependent: &Job,
+        old: &Job,
+        new: &[Text],
+    ) -> Result<Vec<CommandLine>> {
+        self.read_repointing(dependent, old, new).await
+    }
+
+    fn repointing_keeps_live_tasks(&self) -> bool {
+        true
     }
 }
 
