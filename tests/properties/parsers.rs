@@ -119,6 +119,42 @@ fn check_id(target: Option<model::Target>) {
     }
 }
 
+fn slurm_submission(bytes: &[u8], text: &str) {
+    use slurm::resubmit::{
+        accounting, controller, invocation::Evidence, options::Options, repoint, request::Request,
+    };
+
+    let mut remembered = controller::Remembered::default();
+    remembered.add_record(text, "a b=c");
+    remembered.command = text.to_owned();
+    controller::first_row(bytes);
+
+    let evidence = Evidence {
+        line: Some(text),
+        remembered: Some(&remembered),
+        command_has_arguments: true,
+        name: "é`",
+        directory: "/w",
+        stored: Some(text),
+    };
+    evidence.submit_directory();
+
+    let given = evidence.read(&[]).options.unwrap_or_default();
+    let options = Options::of_script(text).under(&given);
+    let options = options.under(&remembered.resource_options(&options));
+    let request = Request::new(options.under(&remembered.other_options(true)), Some(3));
+    _ = request
+        .clone()
+        .options_for(&request.describe().resources, "--mem");
+
+    for record in accounting::parse(bytes, TOKEN).unwrap_or_default() {
+        request.clone().options_to_match(&record.resources());
+    }
+    _ = repoint::updates(&repoint::parse(text), 9, 5, &[20]);
+    text.lines()
+        .for_each(|line| drop(slurm::resubmit::new_id(line)));
+}
+
 fn slurm(bytes: &[u8]) {
     _ = slurm::modify::records(&String::from_utf8_lossy(bytes));
     usage::check(bytes);
@@ -173,6 +209,7 @@ fn slurm(bytes: &[u8]) {
         ),
     );
     slurm::chains::prerequisites(&text);
+    slurm_submission(bytes, &text);
     slurm::chains::mark_stuck(&mut rows(listed(usize::MAX)));
     let job = Job {
         nodes: "k80-01".into(),

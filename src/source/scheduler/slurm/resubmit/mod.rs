@@ -226,3 +226,6 @@ pub fn new_id(line: &str) -> Option<Text> {
 
     digits::<u32>(id).map(|_| id.into())
 }
+
+#[cfg(test)]
+mod tests;
