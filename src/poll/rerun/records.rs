@@ -5,6 +5,7 @@ use crate::{
     poll::{NotFound, Session, Whose, history::mark_cancels},
     source::{self, Error, HistoryQuery, Partial},
 };
+use foldhash::HashSet;
 use std::sync::Arc;
 
 /// Slurm gives a requeued task a new time of submission. The array's other tasks may have ended so
@@ -126,6 +127,8 @@ impl Session {
 
         let remembered = self.store.tracker().endings.entries_of(target);
         records.ended.extend(remembered);
+
+        records.drop_unnumbered_tasks();
         Ok(())
     }
 }
@@ -136,6 +139,17 @@ fn has_number(job: &Job, target: &Target) -> bool {
 }
 
 impl Records {
+    /// For some seconds, Slurm's accounting can show an array's last task as a plain job. It would
+    /// pass for a task 0.
+    fn drop_unnumbered_tasks(&mut self) {
+        let tasks = self.all().filter(|job| job.array.is_some());
+        let submissions: HashSet<_> = tasks.filter_map(|task| task.submitted).collect();
+
+        let is_of_array = |job: &Job| job.submitted.is_some_and(|it| submissions.contains(&it));
+        self.ended
+            .retain(|job| job.array.is_some() || !is_of_array(job));
+    }
+
     fn all(&self) -> impl Iterator<Item = &Arc<Job>> {
         self.listed.iter().chain(&self.ended)
     }
