@@ -28,6 +28,7 @@ mod recipes;
 mod requeue;
 mod shell;
 mod slurm;
+mod slurm_reruns;
 mod start;
 mod storage;
 mod usage;
