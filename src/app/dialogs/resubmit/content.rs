@@ -164,15 +164,13 @@ fn row(
 
     if row.placeholder.is_empty() {
         row.placeholder = "lost".to_owned();
+    } else {
+        row.present = Some(present);
     }
     if draft.doubts.iter().any(|doubt| doubt.field == Some(field)) {
         row.remark = Some(Remark::warning("check these words"));
     }
-
-    Row {
-        present: Some(present),
-        ..row
-    }
+    row
 }
 
 /// The notes give the whole path.
