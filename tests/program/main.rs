@@ -29,6 +29,7 @@ mod probe;
 mod queues;
 mod quotas;
 mod resubmit_command;
+mod resubmit_form;
 mod shell;
 mod slurm;
 mod start;
