@@ -4,7 +4,7 @@ use crate::common::{Home, Site, Terminal, eventually};
 use hpctop::config::{Section, Verb};
 
 /// How the screen says that something has gone wrong.
-const SIGNS_OF_TROUBLE: [&str; 11] = [
+const SIGNS_OF_TROUBLE: [&str; 12] = [
     "✕ ",
     "▲ local:",
     "◐ local",
@@ -15,6 +15,7 @@ const SIGNS_OF_TROUBLE: [&str; 11] = [
     "it printed nothing",
     "cannot ",
     "outcome unknown",
+    "not changed: ",
     "unmeasured",
 ];
 
