@@ -164,8 +164,13 @@ impl Findings<'_> {
             &job.queue
         };
 
+        // The default limit of one partition would rule out those with a lower one.
+        let awaits_default = job.queue.contains(',') && !asked.has("--time");
+        let limit = job.time_limit;
+        let limit = limit.filter(|_| !awaits_default || self.invocation.options.is_none());
+
         // Slurm lowers the limit of a job that has a least time.
-        let time = match job.time_limit {
+        let time = match limit {
             Some(_) if asked.has("--time-min") && asked.has("--time") => given("--time").to_owned(),
             Some(seconds) => units::clock(seconds),
             None => given("--time").to_owned(),
