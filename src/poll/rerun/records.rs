@@ -225,3 +225,27 @@ fn is_own(entry: &Job, job: &Job) -> bool {
         && entry.given_name() == job.given_name()
         && !ended_before(since.map(|time| time.saturating_sub(LONGEST_ARRAY)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::scheduler::slurm::id::identity;
+
+    #[test]
+    fn an_arrays_unnumbered_record_is_dropped_and_an_earlier_jobs_is_not() {
+        let job = |id, submitted| {
+            Arc::new(Job {
+                submitted: Some(submitted),
+                ..identity(id).unwrap()
+            })
+        };
+        let mut records = Records {
+            listed: vec![job("7_4", 20)],
+            ended: vec![job("7", 10), job("7", 20), job("7_1", 20)],
+            ..Records::default()
+        };
+
+        records.drop_unnumbered_tasks();
+        assert_eq!(records.ended, [job("7", 10), job("7_1", 20)]);
+    }
+}
