@@ -75,6 +75,7 @@ impl Tour {
             Self::Job(Verb::Release, "parked", ": released"),
             Self::Job(Verb::TimeLimit, "trainer", "limited to 2h"),
             Self::Job(Verb::Modify, "waiter", "changed: time 1h"),
+            Self::Job(Verb::Resubmit, "trainer", "submitted again as 80"),
             Self::Job(Verb::Signal, "trainer", "sent USR1"),
             Self::Job(Verb::Requeue, "trainer", ": requeued"),
             Self::Job(Verb::ClearError, "broken", ": cleared"),
@@ -88,7 +89,7 @@ impl Tour {
             _ if site == Site::Server => false,
             // The simulated PBS sites do not say where a job runs.
             Self::UserCommand | Self::Ports => !matches!(site, Site::Torque | Site::OpenPbs),
-            Self::Job(Verb::Modify, ..) => matches!(site, Site::Slurm(_)),
+            Self::Job(Verb::Modify | Verb::Resubmit, ..) => matches!(site, Site::Slurm(_)),
             Self::Job(Verb::Signal, ..) => site != Site::GridEngine,
             Self::Job(Verb::Requeue, ..) => !matches!(site, Site::Torque | Site::OpenPbs),
             Self::Job(Verb::ClearError, ..) => site == Site::GridEngine,
@@ -129,6 +130,7 @@ impl Tour {
                 home.write("job.log", "at http://localhost:6006/\n");
                 visitor.find_ports("trainer", ":6006")?;
             }
+            Self::Job(Verb::Resubmit, job, result) => visitor.resubmit(job, result)?,
             Self::Job(verb, job, result) => visitor.use_on_job(verb, job, result)?,
         }
         visitor.screen.press("\x03").status();
@@ -272,6 +274,46 @@ impl Visitor {
             Ok(_) => Ok(()),
             Err(text) => Err(format!(
                 "it shows neither {result:?} nor why not:\n{}",
+                squeezed(&text)
+            )),
+        }
+    }
+
+    /// Whatever goes wrong, before the question or after it, must show in the form.
+    fn resubmit(&mut self, job: &str, result: &str) -> Result<(), String> {
+        self.press(Verb::Jobs).filter(job);
+        if !self.finds(&format!(" {job}  "))? {
+            return Ok(());
+        }
+
+        self.press(Verb::Resubmit);
+        if !self.form_comes_to("enter review")? {
+            return Ok(());
+        }
+
+        self.screen.press("\r");
+        if !self.form_comes_to("y yes")? {
+            return Ok(());
+        }
+
+        self.screen.confirm();
+        self.form_comes_to(result).map(drop)
+    }
+
+    /// As [`Self::finds`], but only the form itself can tell of trouble.
+    fn form_comes_to(&mut self, words: &str) -> Result<bool, String> {
+        const EXCUSES: [&str; 2] = ["│ ✗ ", "Outcome unknown"];
+
+        let may_fail = self.may_fail;
+        let has_outcome = |text: &str| {
+            let has_excuse = EXCUSES.iter().any(|excuse| text.contains(excuse));
+            text.contains(words) || (may_fail && has_excuse)
+        };
+
+        match self.screen.look_for(has_outcome) {
+            Ok(text) => Ok(text.contains(words)),
+            Err(text) => Err(format!(
+                "it shows neither {words:?} nor why not:\n{}",
                 squeezed(&text)
             )),
         }
