@@ -1,9 +1,9 @@
 //! What the subcommands must say while a command misbehaves.
 
-use crate::common::{Home, Run, Site};
+use crate::common::{Home, Run, SLURM, Site};
 use std::io::{BufRead, BufReader};
 
-pub const RUNS: [&str; 22] = [
+pub const RUNS: [&str; 23] = [
     "jobs --format json",
     "cancel local 7 --yes",
     "jobs --all --format json",
@@ -19,6 +19,7 @@ pub const RUNS: [&str; 22] = [
     "hold local 7 --yes",
     "release local 8 --yes",
     "modify local 7 --time 1h --yes",
+    "resubmit local 6 --time 1h --yes",
     "wait local 5",
     "wait local 6",
     "log local 9",
@@ -41,6 +42,11 @@ pub fn applies(arguments: &str, site: Site) -> bool {
 
     if arguments.starts_with("modify") {
         return matches!(site, Site::Slurm(_));
+    }
+
+    // Of the simulated sites, only this Slurm's accounting has a finished job's command line.
+    if arguments.starts_with("resubmit") {
+        return site == SLURM;
     }
 
     site != Site::Server
