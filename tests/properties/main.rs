@@ -44,7 +44,7 @@ const AWKWARD: [&str; 26] = [
 ];
 
 /// For parsers of which there is no capture.
-const WRITTEN: [(&str, &str); 7] = [
+const WRITTEN: [(&str, &str); 9] = [
     ("config", include_str!("../../config.example.toml")),
     (
         "text",
@@ -73,6 +73,11 @@ const WRITTEN: [(&str, &str); 7] = [
         "moosefs",
         "m:HEADER:quotaType:blockUsage:blockQuota:blockInDoubt:filesUsage\nm:0:USR:60:50:7:3\nuserused@u\t5\nceph.dir.rbytes=\"3\"",
     ),
+    (
+        "recorded",
+        "-ac2 --name a b --site=x -d my log --no 3 -- job.sh one  two",
+    ),
+    ("recorded", "5 1798216300\nhello --wrap=echo $(id) --hold"),
 ];
 
 fn samples(name: &str) -> Vec<Vec<u8>> {
