@@ -35,6 +35,11 @@ pub fn for_host(visit: &Visit, entrance: &Entrance, streams: &Streams, token: &s
         lines.push(format!("hpctop_lifeline={pid}"));
     }
 
+    // A scheduler's tool may outlast a hangup, as `qrsh` does while its job waits.
+    if streams.overseer().is_some() {
+        lines.push("hpctop_insists=1".to_owned());
+    }
+
     // The host's shell has set this for hpctop's own commands, and left the user's as it was.
     if let Some(pid) = visit.login_pid {
         lines.push(
@@ -63,7 +68,7 @@ fn start(has_terminal: bool, token: &str) -> String {
     let terminal = if has_terminal { "1" } else { "" };
 
     format!(
-        "hpctop_token={token} hpctop_terminal={terminal} hpctop_lifeline=\n{}",
+        "hpctop_token={token} hpctop_terminal={terminal} hpctop_lifeline= hpctop_insists=\n{}",
         code.join("\n")
     )
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2317
 # What surrounds a shell or a command of the user's, on the host and on the node.
-# hpctop sets hpctop_token, hpctop_terminal and hpctop_lifeline, and takes the marks that are printed here out of the output.
+# hpctop sets hpctop_token, hpctop_terminal, hpctop_lifeline and hpctop_insists, and takes the marks that are printed here out of the output.
 exec 3>&2
 
 hpctop_mark() { printf '\036%s:%s\n' "$hpctop_token" "$1"; }
@@ -45,7 +45,9 @@ END
 hpctop_hang_up() {
   if [ -n "$hpctop_terminal" ]; then
     pkill -HUP -s 0 || kill -HUP 0
-    return
+    [ -n "$hpctop_insists" ] || return
+    sleep 5 3>&-
+    kill -KILL 0
   fi
 
   for hpctop_signal in HUP TERM; do
