@@ -20,6 +20,25 @@ fn clean_up(cluster: Cluster) -> Undo {
     Undo(format!("runuser -l labuser1 -s /bin/bash -c '{cancel}'"))
 }
 
+fn await_end(cluster: Cluster) {
+    let list = cluster.pick("squeue -h -o %j", "qstat");
+
+    until("its end", || !cluster.run("labuser1", list).contains(NAME));
+}
+
+fn open_form(home: &Home, queue: &str) -> Terminal {
+    let mut screen = home.open("");
+    screen
+        .shows("1 Overview")
+        .press("6")
+        .shows("╭ Queues")
+        .filter(queue)
+        .shows(&format!("{queue}…open"))
+        .press("O")
+        .shows("╭ Interactive job on lab");
+    screen
+}
+
 fn add_options(screen: &mut Terminal, cluster: Cluster, options: &str) {
     let name = cluster.pick("-J", "-N");
 
@@ -31,19 +50,10 @@ fn add_options(screen: &mut Terminal, cluster: Cluster, options: &str) {
 
 /// Starts a job that cannot run, and gives its id once hpctop has said why.
 fn start_waiting(home: &Home, cluster: Cluster) -> (Terminal, String) {
-    let queue = cluster.pick("cpu-preempt", "all.q");
     let obstacle = cluster.pick("--begin=now+1day", "-l hostname=node03");
     let reason = cluster.pick("BeginTime", "node0");
 
-    let mut screen = home.open("");
-    screen
-        .shows("1 Overview")
-        .press("6")
-        .shows("╭ Queues")
-        .filter(queue)
-        .shows(&format!("{queue}…open"))
-        .press("O")
-        .shows("╭ Interactive job on lab");
+    let mut screen = open_form(home, cluster.pick("cpu-preempt", "all.q"));
     add_options(&mut screen, cluster, obstacle);
 
     let text = screen
@@ -58,6 +68,23 @@ fn start_waiting(home: &Home, cluster: Cluster) -> (Terminal, String) {
 
     assert_ne!(cluster.state(&id), "", "{text}");
     (screen, id)
+}
+
+#[test]
+fn a_running_job_ends_with_hpctop() {
+    let _turn = lab::turn();
+
+    for cluster in [SLURM, Cluster::GridEngine] {
+        let _cancel = clean_up(cluster);
+        let home = lab::user(&cluster.host("lab", "behind"));
+
+        let mut screen = open_form(&home, cluster.pick("cpu-preempt", "all.q"));
+        add_options(&mut screen, cluster, "");
+        screen.shows("labuser1@").signal(Signal::KILL).status();
+
+        await_end(cluster);
+        until("a clean end", || lab::remote_processes("behind").is_empty());
+    }
 }
 
 #[test]
@@ -98,9 +125,7 @@ fn a_shell_gets_the_gpu_that_was_shown_and_the_time_that_was_typed() {
             .shows("left the interactive job on lab (exit status 3)")
             .hides("╭ Interactive job")
             .quit();
-
-        let list = cluster.pick("squeue -h -o %j", "qstat");
-        until("its end", || !cluster.run("labuser1", list).contains(NAME));
+        await_end(cluster);
     }
 }
 
@@ -140,7 +165,7 @@ fn a_job_that_waits_leaves_the_queue_with_hpctop_and_with_the_link() {
         sh(&format!("kill -KILL {} || true", lab::sessions("behind")));
         screen
             .shows("╭ Interactive job on lab")
-            .shows("the connection was lost");
+            .shows("connection was lost");
         until("its withdrawal", || cluster.state(&id).is_empty());
         screen.quit();
     }
@@ -152,19 +177,12 @@ fn the_schedulers_refusal_shows_in_the_form_with_what_was_typed() {
     let _cancel = clean_up(SLURM);
 
     let home = SLURM.user();
-    let mut screen = home.open("");
-    screen
-        .shows("1 Overview")
-        .press("6")
-        .shows("cpu-preempt…open")
-        .filter("cpu-preempt")
-        .press("O")
-        .shows("╭ Interactive job on lab")
-        .press("7m");
+    let mut screen = open_form(&home, "cpu-preempt");
+    screen.press("7m");
     add_options(&mut screen, SLURM, "-C nosuchfeature");
 
     screen
-        .shows("Not started: srun: error:…feature")
+        .shows("exit status 1: srun: error:…feature")
         .shows("Time…7m")
         .shows("Options…-C nosuchfeature")
         .quit();

@@ -45,7 +45,7 @@ fn start_waiting(user: &User, server: Server) -> (Terminal, String) {
 }
 
 #[test]
-fn a_shell_gets_the_gpu_that_was_shown_and_what_was_typed() {
+fn a_shell_gets_what_was_shown_and_typed_and_ends_with_hpctop() {
     for server in SERVERS {
         let user = server.user();
         let _cancel = clean_up(&user);
@@ -75,11 +75,9 @@ fn a_shell_gets_the_gpu_that_was_shown_and_what_was_typed() {
             assert!(record.contains(part), "no {part} in {record}");
         }
 
-        screen
-            .press("exit\r")
-            .shows("╭ Free now")
-            .hides("╭ Interactive job")
-            .quit();
+        screen.press("echo in-$((6 * 7))\r").shows("in-42");
+
+        screen.signal(Signal::KILL).status();
         until("its end", || {
             // Each call to OpenPBS takes one of a few hundred reserved ports for a minute.
             std::thread::sleep(std::time::Duration::from_millis(500));

@@ -49,7 +49,7 @@ fn options_arrive_as_they_were_typed_and_a_refusal_keeps_them() {
     let mut screen = open_form(&home);
     screen.press(&format!("90m{PAGE_DOWN}{options}"));
     send(&mut screen)
-        .shows("Not started: srun: error: no such QOS")
+        .shows("exit status 1: srun: error: no such QOS")
         .shows(&format!("Options…{options}"))
         .quit();
 
@@ -95,13 +95,25 @@ fn the_host_withdraws_a_waiting_job_when_the_terminal_or_hpctop_goes() {
 }
 
 #[test]
+fn a_job_that_is_cancelled_elsewhere_brings_the_form_back() {
+    let home = user(WAITING_SRUN);
+    let mut screen = start_waiting(&home);
+
+    home.write("queue", "7 running precious\n8 cancelled bash\n");
+    screen
+        .shows("╭ Interactive job on here")
+        .shows("Job 8 left the queue before it started")
+        .quit();
+}
+
+#[test]
 fn a_withdrawal_that_fails_names_the_job_that_stays() {
     let home = user(WAITING_SRUN);
     home.before("scancel", "echo 'scancel: error: Denied' >&2; exit 1");
 
     start_waiting(&home)
         .press("\x03")
-        .shows("job 8 may still be in the queue (Denied)")
+        .shows("Job 8 may still be in the queue (Denied)")
         .quit();
 }
 

@@ -68,6 +68,7 @@ fn what_makes_no_sense_or_could_never_start_names_its_field() {
         ("down down down down x", "queue: "),
         ("up up a ; b", "account: "),
         ("up '", "options: "),
+        ("up l s", "options: "),
     ] {
         let objection = plan(&mut stage::app(), &format!("4 O {keys}"));
         assert!(objection.starts_with(field), "{keys}: {objection}");

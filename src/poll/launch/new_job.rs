@@ -73,12 +73,9 @@ impl NewJob {
         };
 
         match (progress.phase(), end) {
-            (Phase::Waiting(id), Some(Ok(_))) => {
+            (Phase::Unwanted(id), _) => {
                 self.withdraw(&id, &progress).await?;
-                let words = progress.quotation();
-                Err(LaunchError::NoWayIn(format!(
-                    "job {id} never started: {words}"
-                )))
+                Err(LaunchError::Withdrawn(id))
             }
             (Phase::Waiting(id), Some(Err(error))) => {
                 let outcome = match self.withdraw(&id, &progress).await {
@@ -87,23 +84,27 @@ impl NewJob {
                 };
                 Err(LaunchError::Lost(format!("{error}, and {outcome}")))
             }
-            (Phase::Waiting(id) | Phase::Unwanted(id), _) => {
+            (Phase::Waiting(id), _) => {
                 self.withdraw(&id, &progress).await?;
-                Err(LaunchError::Withdrawn(id))
+
+                let words = progress.quotation();
+                let why = format!("job {id} left the queue before it started: {words}");
+                Err(LaunchError::NoWayIn(why))
             }
-            (Phase::Submitting, Some(Ok(status @ 1..))) => {
-                Err(LaunchError::NoWayIn(refusal(&progress, status)))
+            (_, Some(Ok(status @ 1..))) if !progress.is_answered() => {
+                Err(LaunchError::NoWayIn(failure(&progress, status)))
             }
-            (Phase::Submitting, Some(Err(LaunchError::Lost(why)))) => {
+            (Phase::Submitting, Some(Err(LaunchError::Lost(why)))) if !progress.is_answered() => {
+                let advice = "Look among your jobs before you start another";
                 Err(LaunchError::Lost(format!(
-                    "{why}, so the outcome is unknown. Look among your jobs before you start another"
+                    "outcome unknown: {why}. {advice}"
                 )))
             }
             (Phase::Submitting | Phase::Running, end) => end.unwrap_or(Ok(0)),
         }
     }
 
-    /// Ends only if the user withdraws the job.
+    /// Ends only if the job is not to start: the user has withdrawn it, or it has left the queue.
     async fn attend(&self, progress: &Progress, guard: &mut Option<Running>) {
         let named = progress.reaches(|phase| *phase != Phase::Submitting).await;
 
@@ -113,11 +114,11 @@ impl NewJob {
             tokio::select! {
                 biased;
                 _ = progress.reaches(|phase| !matches!(phase, Phase::Waiting(_))) => {}
-                () = waiting::explain(&self.current, id, progress) => progress.note_start(),
+                () = waiting::explain(&self.current, id, progress) => {}
             }
         }
 
-        if !matches!(progress.phase(), Phase::Unwanted(_)) {
+        if progress.phase() == Phase::Running {
             *guard = None;
             pending().await
         }
@@ -145,19 +146,20 @@ impl NewJob {
         };
 
         Err(LaunchError::Lost(format!(
-            "job {id} may still be in the queue ({why}). The host was told to cancel it by itself. \
+            "job {id} may still be in the queue ({why}). The host tries to cancel it by itself. \
              Look among your jobs, and cancel it if it is there"
         )))
     }
 }
 
-fn refusal(progress: &Progress, status: u8) -> String {
+/// The dashboard would cover what the tool has said.
+fn failure(progress: &Progress, status: u8) -> String {
     let words = progress.quotation();
 
     if words.is_empty() {
-        format!("it printed nothing, and ended with exit status {status}")
+        format!("it ended with exit status {status}, and printed nothing")
     } else {
-        words
+        format!("it ended with exit status {status}: {words}")
     }
 }
 

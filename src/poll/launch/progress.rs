@@ -25,15 +25,17 @@ pub enum Phase {
     Waiting(Text),
     /// The user has pressed Ctrl-C while it waited.
     Unwanted(Text),
-    /// The terminal is the job's, so nothing more is read from it.
+    /// The terminal is the job's, so no id is read from it.
     Running,
 }
 
 #[derive(Debug, Default)]
 struct Heard {
     phase: Phase,
-    /// The tool's output in this phase.
+    /// The end of what was printed before the user's first answer.
     said: Vec<u8>,
+    /// The user has pressed a key at what may be the job's shell.
+    is_answered: bool,
     is_in_mid_line: bool,
 }
 
@@ -79,7 +81,11 @@ impl Progress {
         is_open
     }
 
-    /// What the tool has said in this phase, as one line without escapes.
+    pub fn is_answered(&self) -> bool {
+        self.heard.borrow().is_answered
+    }
+
+    /// What the tool has said, as one line without escapes.
     pub fn quotation(&self) -> String {
         let heard = self.heard.borrow();
         let lines = heard.said.split(|&byte| matches!(byte, b'\r' | b'\n'));
@@ -126,7 +132,7 @@ impl Progress {
 impl Overseer for Progress {
     fn hear(&self, output: &[u8]) {
         self.advance(|heard| {
-            if heard.phase == Phase::Running {
+            if heard.phase == Phase::Running && heard.is_answered {
                 return None;
             }
 
@@ -141,13 +147,18 @@ impl Overseer for Progress {
     }
 
     fn lets_through(&self, keys: &[u8]) -> bool {
-        self.advance(|heard| match &heard.phase {
-            Phase::Waiting(id) if keys.contains(&CTRL_C) => Some(Phase::Unwanted(id.clone())),
-            // The user answers a prompt. What a shell prints must never name a job to withdraw.
-            Phase::Submitting if keys.contains(&b'\r') && !heard.said.trim_ascii().is_empty() => {
-                Some(Phase::Running)
+        self.advance(|heard| {
+            if let Phase::Waiting(id) | Phase::Unwanted(id) = &heard.phase {
+                return keys.contains(&CTRL_C).then(|| Phase::Unwanted(id.clone()));
             }
-            _ => None,
+            if heard.said.trim_ascii().is_empty() {
+                return None;
+            }
+            heard.is_answered = true;
+
+            // What a shell prints from here on must never name a job to withdraw.
+            let enters_a_line = heard.phase == Phase::Submitting && keys.contains(&b'\r');
+            enters_a_line.then_some(Phase::Running)
         });
 
         !matches!(self.phase(), Phase::Unwanted(_))

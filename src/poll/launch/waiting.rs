@@ -3,7 +3,7 @@
 use super::progress::Progress;
 use crate::{
     model::{Details, Job, Target, Time, text, units},
-    poll::{CurrentSession, Session, Whose},
+    poll::{CurrentSession, Store, Whose},
 };
 use std::{
     future::pending,
@@ -11,14 +11,14 @@ use std::{
     sync::Arc,
     time::Duration,
 };
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 /// A job that starts within this time gets no remark at all.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Where the listing gives no reason, the details are asked for at gaps that double from the first
 /// of these to the second.
-const FIRST_GAP: Duration = Duration::from_secs(4);
+const FIRST_GAP: Duration = Duration::from_secs(2);
 const LONGEST_GAP: Duration = Duration::from_secs(300);
 
 const MOST_REMARKS: usize = 3;
@@ -76,53 +76,62 @@ impl Reason {
     }
 }
 
-/// Says each new reason. It ends when a listing shows that the job has started.
+/// Says each new reason. It ends when a listing shows that the job has started, or is over.
 pub async fn explain(current: &CurrentSession, id: &str, progress: &Progress) {
     sleep(GRACE).await;
     say(progress, &format!("job {id} waits. Ctrl-C withdraws it")).await;
 
-    let Ok(session) = current.get() else {
+    let Some((store, target)) = look_up(current, id).await else {
         return pending().await;
     };
-    let Some(target) = session.scheduler().ok().and_then(|it| it.target(id)) else {
-        return pending().await;
-    };
-    _ = session.read_jobs(Whose::Mine).await;
-
-    let mut snapshots = session.store.subscribe();
+    let mut snapshots = store.subscribe();
     let mut inquirer = Inquirer::new();
     let mut told = Reason::default();
+    let mut was_listed = false;
 
     loop {
-        snapshots.mark_unchanged();
+        let snapshot = snapshots.borrow_and_update().clone();
 
-        match session.listed(&target) {
-            Some(job) if job.state.is_started() => return,
+        // A host that leaves its cluster to a twin has no listing, which says nothing of the job.
+        let listing = &snapshot.jobs(snapshot.user != snapshot.login()).value;
+        let mut jobs = listing.iter().flat_map(|jobs| jobs.iter());
+        let listed = jobs.find(|job| target.covers(job));
+
+        let is_over = match listed {
+            Some(job) => job.is_over() && !job.moved,
+            None => was_listed && listing.is_some(),
+        };
+        was_listed = listed.is_some_and(|job| !job.moved);
+
+        match listed {
+            Some(job) if job.state.is_started() => return progress.note_start(),
+            // `qsub -I` takes half a minute to notice. Other tools get a moment to say why.
+            _ if is_over => return sleep(GRACE).await,
             Some(job) if job.state.is_waiting() => {
-                inquirer.ask_if_due(&session, &job).await;
+                inquirer.ask_if_due(current, job).await;
 
-                let reason = Reason::of(&job, &inquirer.details);
+                let reason = Reason::of(job, &inquirer.details);
                 if reason.is_news_after(&told) {
-                    say(progress, &reason.sentence(id, session.host_time())).await;
+                    let now = snapshot.clock(store.now());
+                    say(progress, &reason.sentence(id, now)).await;
                     told = reason;
                 }
             }
             _ => {}
         }
 
-        // The session holds the store, so its snapshots never end.
-        _ = snapshots.changed().await;
+        drop(snapshot);
+        _ = timeout(FIRST_GAP, snapshots.changed()).await;
     }
 }
 
-impl Session {
-    fn listed(&self, target: &Target) -> Option<Arc<Job>> {
-        let snapshot = self.store.snapshot();
-        let listing = snapshot.jobs(snapshot.user != snapshot.login());
-        let mut jobs = listing.value.as_ref()?.iter();
+/// Lists my jobs at once, as the next poll may be far away.
+async fn look_up(current: &CurrentSession, id: &str) -> Option<(Arc<Store>, Target)> {
+    let session = current.get().ok()?;
+    let target = session.scheduler().ok()?.target(id)?;
+    _ = session.read_jobs(Whose::Mine).await;
 
-        jobs.find(|job| target.covers(job)).cloned()
-    }
+    Some((session.store.clone(), target))
 }
 
 /// Asks for a job's details, ever more rarely.
@@ -142,11 +151,14 @@ impl Inquirer {
         }
     }
 
-    async fn ask_if_due(&mut self, session: &Session, job: &Job) {
+    async fn ask_if_due(&mut self, current: &CurrentSession, job: &Job) {
         if job.wait.is_some() || self.due.is_none_or(|due| due > Instant::now()) {
             return;
         }
 
+        let Ok(session) = current.get() else {
+            return;
+        };
         if let Ok(details) = session.details(job).await {
             self.details = details;
         }

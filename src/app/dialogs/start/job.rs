@@ -233,8 +233,7 @@ impl Sheet<'_> {
         let (typed, change) = self.read(form, rows)?;
         let wanted = &change.resources;
 
-        let options = values::split_words(typed.get(Field::Options).unwrap_or_default());
-        let options = words::join(options.map_err(|why| Objection::to(Field::Options, why))?);
+        let options = read_options(typed.get(Field::Options).unwrap_or_default())?;
 
         let warnings = self.draft.limits.warnings(&self.blank_request(), &change);
         self.notes.extend(warnings.into_iter().map(Remark::from));
@@ -262,6 +261,20 @@ impl Sheet<'_> {
     }
 }
 
+/// Gives them quoted for the shell.
+fn read_options(text: &str) -> Result<String, Objection> {
+    let objection = |why| Objection::to(Field::Options, why);
+    let options = values::split_words(text).map_err(objection)?;
+
+    // The tool would take any other word for the program to run.
+    if options.first().is_some_and(|first| !first.starts_with('-')) {
+        return Err(objection(
+            "begin with an option, such as --qos=short".to_owned(),
+        ));
+    }
+    Ok(words::join(options))
+}
+
 /// The line would go without a name that needs quotes, and so ask for something else.
 fn check_word(field: Field, name: &str) -> Result<(), Objection> {
     if name.is_empty() || Offer::is_plain_word(name) {
@@ -275,7 +288,7 @@ fn check_word(field: Field, name: &str) -> Result<(), Objection> {
 fn placeholder(field: Field) -> &'static str {
     match field {
         Field::Gpus | Field::Options => "none",
-        _ => "the site's default",
+        _ => "site's default",
     }
 }
 

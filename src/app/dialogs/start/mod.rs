@@ -14,7 +14,7 @@ use crate::{
         views::gpus::ChosenGpu,
     },
     config::Role,
-    model::{Field, Gpu, GpuStatus, HostId, JobRequest, Objection, Text, Typed},
+    model::{Field, Gpu, GpuStatus, HostId, JobRequest, Objection, Text, Typed, text},
     poll::{Inquiry, Link, Snapshot, Start},
 };
 use job::JobDraft;
@@ -67,7 +67,7 @@ impl StartDialog {
     }
 
     pub fn show_refusal(&mut self, why: &str) {
-        let remark = Remark::bad(format!("Not started: {why}"));
+        let remark = Remark::bad(text::capitalized(why));
 
         self.form.reopen(vec![remark]);
     }
