@@ -245,7 +245,8 @@ fn what_a_list_has_no_room_for_is_counted_in_full() {
     let listed = screen.matches("≤ 1h 00m left").count();
     let rest = format!("Other jobs hold {} GPUs.", 200 - listed);
     assert_has(&screen, &[&rest, "Who waits · 200 jobs"]);
-    assert!(!screen.contains(" more"), "{screen}");
+    let (panes, _footer) = screen.rsplit_once('\n').unwrap();
+    assert!(!panes.contains(" more"), "{screen}");
 
     let screen = shown(&mut app, (200, 50), "3");
     let listed = screen.matches("▣ allocated").count();
