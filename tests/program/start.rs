@@ -11,7 +11,7 @@ const WAITING_SRUN: &str = r#"
 echo '8 pending bash' >>~/queue
 echo 'srun: job 8 queued and waiting for resources'
 until [ -e ~/go ]; do sleep 0.1; done
-echo '8 running bash' >~/queue
+echo '8 running bash' >~/started && mv ~/started ~/queue
 PS1='inside> ' exec bash --norc -i"#;
 
 fn user(srun: &str) -> Home {
