@@ -129,6 +129,17 @@ impl Pbs {
         }
     }
 
+    /// Lists an array's own record, without those of its tasks. Given an array's id, TORQUE then
+    /// lists every job, so it is asked for no more than those of `user`.
+    pub(super) fn array_script(&self, id: &Text, user: &str, history: History) -> String {
+        let which = match self.flavour {
+            Flavour::Torque => Which::Queued { user: Some(user) },
+            Flavour::OpenPbs => Which::Ids(std::slice::from_ref(id), history),
+        };
+
+        self.listing_script(which).replacen(" -t", "", 1)
+    }
+
     /// After a usage error this tries the next form, which later calls then start with.
     pub(super) async fn list(&self, which: Which<'_>) -> Result<Partial<Vec<Job>>> {
         loop {

@@ -15,11 +15,12 @@ const FOLD: &[u8] = b"\n\t";
 const USUAL_ATTRIBUTES: usize = 48;
 
 /// The job's environment can hold secrets, and so can the arguments that `qsub` was given.
-const SECRET_KEYS: [&str; 4] = [
+const SECRET_KEYS: [&str; 5] = [
     "Variable_List",
     "submit_args",
     "Submit_arguments",
     "argument_list",
+    "job_arguments",
 ];
 
 /// In a path, OpenPBS's placeholder for the index of an array's element.
@@ -83,6 +84,14 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// Text must have been through [`unfold`].
+    pub fn parse(text: &'a str, format: Format) -> Self {
+        match format {
+            Format::Text => Self::from_text(text),
+            Format::Xml => Self::from_xml(text),
+        }
+    }
+
     /// Reads one record of text that has been through [`unfold`].
     pub fn from_text(text: &'a str) -> Self {
         // The heading is the last line before the attributes. Lines above it come from a site's

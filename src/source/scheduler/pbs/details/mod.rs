@@ -1,7 +1,7 @@
 //! What `qstat -f` says about one job.
 
 mod log_paths;
-mod submission;
+pub(super) mod submission;
 
 use super::{
     Flavour, Pbs, actions, jobs, moab,
@@ -31,10 +31,8 @@ impl Pbs {
         let ids: Vec<_> = jobs.iter().map(|job| job.id.clone()).collect();
 
         // A server without history still lists the finished tasks of a live array.
-        let listing = match self.fetch_records(&ids, History::Included).await {
-            Err(Error::Unsupported(_)) => self.fetch_records(&ids, History::Excluded).await?,
-            result => result?,
-        };
+        let script = |history| self.listing_script(Which::Ids(&ids, history));
+        let listing = self.fetch_with_any_history(script).await?;
 
         let mut paths = vec![None; jobs.len()];
         jobs::each_record(&listing, self.qstat_form().format, |record| {
@@ -55,8 +53,45 @@ impl Pbs {
 
     /// The records of those jobs that the server still has.
     pub(super) async fn fetch_records(&self, ids: &[Text], history: History) -> Result<Vec<u8>> {
-        let script = self.listing_script(Which::Ids(ids, history));
-        let output = self.shell.run(Self::command(&script)).await;
+        self.fetch(&self.listing_script(Which::Ids(ids, history)))
+            .await
+    }
+
+    /// The text of one job's or task's record, for [`Record::parse`].
+    pub(super) async fn record_of(&self, id: &Text) -> Result<String> {
+        let script = |history| self.listing_script(Which::Ids(std::slice::from_ref(id), history));
+        self.find_record(id, script).await
+    }
+
+    /// As [`Self::record_of`], but for a task it is its array's.
+    pub(super) async fn record_of_whole(&self, job: &Job) -> Result<String> {
+        let Some(array) = &job.array else {
+            return self.record_of(&job.id).await;
+        };
+
+        let script = |history| self.array_script(&array.id, &job.user, history);
+        self.find_record(&array.id, script).await
+    }
+
+    async fn find_record(&self, id: &str, script: impl Fn(History) -> String) -> Result<String> {
+        let listing = self.fetch_with_any_history(script).await?;
+
+        jobs::record_text(&listing, self.qstat_form().format, id)
+            .ok_or_else(|| Error::Refused(format!("qstat has no record of {id} any more")))
+    }
+
+    /// Looks among the finished jobs too, if the server keeps them.
+    async fn fetch_with_any_history(&self, script: impl Fn(History) -> String) -> Result<Vec<u8>> {
+        let [with, without] = [History::Included, History::Excluded].map(script);
+
+        match self.fetch(&with).await {
+            Err(Error::Unsupported(_)) => self.fetch(&without).await,
+            result => result,
+        }
+    }
+
+    async fn fetch(&self, script: &str) -> Result<Vec<u8>> {
+        let output = self.shell.run(Self::command(script)).await;
         let output = output.map_err(|error| Error::unanswered("qstat", error))?;
 
         qstat::check_answer(&output)?;

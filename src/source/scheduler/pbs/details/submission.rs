@@ -10,11 +10,29 @@ const FLAGS: [&str; 9] = ["-E", "-f", "-h", "-I", "-n", "-V", "-X", "-x", "-z"];
 
 /// The value of a variable in the job's environment.
 pub fn variable(record: &Record, name: &str) -> Option<String> {
-    // A comma in a value is written `\,`. A NUL stands in for it while the list is split.
-    let list = record.get("Variable_List").replace("\\,", "\0");
-    let value = list.split(',').find_map(|pair| value_of(pair, name))?;
+    let list = unescape(record.get("Variable_List"));
+    let value = list.split('\0').find_map(|pair| value_of(pair, name))?;
 
-    Some(value.replace('\0', ","))
+    Some(value.to_owned())
+}
+
+/// Takes the backslashes off what a value must escape, and puts a NUL for each comma between two
+/// variables.
+fn unescape(list: &str) -> String {
+    let mut plain = String::with_capacity(list.len());
+    let mut characters = list.chars().peekable();
+
+    while let Some(c) = characters.next() {
+        let is_escaped = |next: &char| c == '\\' && ",'\"\\n".contains(*next);
+
+        plain.push(match characters.next_if(is_escaped) {
+            Some('n') => '\n',
+            Some(escaped) => escaped,
+            None if c == ',' => '\0',
+            None => c,
+        });
+    }
+    plain
 }
 
 pub fn directory(record: &Record) -> Option<String> {
@@ -47,8 +65,19 @@ pub enum ScriptPath {
     Guessed(String),
 }
 
+impl ScriptPath {
+    pub fn path(&self) -> &str {
+        let (Self::Known(path) | Self::Guessed(path)) = self;
+        path
+    }
+}
+
 pub fn script_path(record: &Record) -> Option<ScriptPath> {
-    let script = script(record)?;
+    path_of(record, script(record)?)
+}
+
+/// `script` is as `qsub` was given it.
+pub fn path_of(record: &Record, script: &str) -> Option<ScriptPath> {
     if script.starts_with('/') {
         return Some(ScriptPath::Known(script.to_owned()));
     }
@@ -61,7 +90,7 @@ pub fn script_path(record: &Record) -> Option<ScriptPath> {
 
 /// The folder in which `qsub` ran. With TORQUE's `-d` or `-w`, the record has the folder that was
 /// asked for in its place.
-fn directory_of_qsub(record: &Record) -> Option<String> {
+pub fn directory_of_qsub(record: &Record) -> Option<String> {
     let Some(initial) = variable(record, "PBS_O_INITDIR") else {
         return match torque_option(record, "-w") {
             Some(_) => None,

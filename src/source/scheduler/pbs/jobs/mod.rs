@@ -5,6 +5,8 @@ mod fields;
 mod parent;
 mod state;
 
+pub use fields::job;
+
 use super::{
     Flavour,
     record::{self, Format, Record},
@@ -15,6 +17,7 @@ use crate::{
 };
 use bstr::ByteSlice;
 use parent::Parent;
+use std::borrow::Cow;
 
 /// The blank line tells a real record from a line that a job's environment forges.
 const TEXT_BOUNDARY: &str = "\n\nJob Id: ";
@@ -80,15 +83,35 @@ fn records(format: Format) -> Records {
 
 /// Lends `read` each record of a listing.
 pub fn each_record(listing: &[u8], format: Format, mut read: impl FnMut(&Record)) {
+    each_part(listing, format, |bytes| {
+        with_record(bytes, format, &mut read)
+    });
+}
+
+/// The decoded text of the record that has this id.
+pub fn record_text(listing: &[u8], format: Format, id: &str) -> Option<String> {
+    let mut found = None;
+
+    each_part(listing, format, |bytes| {
+        let text = decode(bytes, format);
+        if found.is_none() && Record::parse(&text, format).name == id {
+            found = Some(text.into_owned());
+        }
+    });
+    found
+}
+
+/// Lends `read` the bytes of each record.
+fn each_part(listing: &[u8], format: Format, mut read: impl FnMut(&[u8])) {
     let mut records = records(format);
     records.push(listing, |bytes| {
-        with_record(bytes, format, &mut read);
+        read(bytes);
         true
     });
 
     // In text, no boundary follows the last record.
     if format == Format::Text && records.rest().ends_with(b"\n") {
-        with_record(records.rest(), format, read);
+        read(records.rest());
     }
 }
 
@@ -138,8 +161,12 @@ impl Collector<'_> {
 
 /// Decodes one job's record and lends it to `read`, as a record borrows from the decoded text.
 pub fn with_record<T>(bytes: &[u8], format: Format, read: impl FnOnce(&Record) -> T) -> T {
+    read(&Record::parse(&decode(bytes, format), format))
+}
+
+fn decode(bytes: &[u8], format: Format) -> Cow<'_, str> {
     match format {
-        Format::Xml => read(&Record::from_xml(&bytes.to_str_lossy())),
-        Format::Text => read(&Record::from_text(&record::unfold(bytes))),
+        Format::Xml => bytes.to_str_lossy(),
+        Format::Text => record::unfold(bytes),
     }
 }
