@@ -79,6 +79,8 @@ fn without_id(output: &Output) -> Submitted {
 
 fn reason(output: &Output) -> String {
     let lines = output.stderr.lines().map(str::trim);
+    // PBS's qsub follows its complaint with a long synopsis.
+    let lines = lines.take_while(|line| !line.starts_with("usage: qsub"));
     let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
     if lines.is_empty() {
         return output.complaint();

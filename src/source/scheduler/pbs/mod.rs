@@ -8,11 +8,14 @@ pub(super) mod detect;
 pub mod forgotten;
 pub mod jobs;
 pub mod moab;
+pub mod modify;
 pub mod nodes;
 mod qstat;
 pub mod queues;
 pub mod record;
+pub mod request;
 mod resources;
+pub mod resubmit;
 pub mod routing;
 pub mod templates;
 pub mod usage;
@@ -20,8 +23,8 @@ pub mod usage;
 use crate::{
     config::Host,
     model::{
-        Action, Details, Document, Job, Node, Outcome, Placement, Queues, Target, Text,
-        UsageReading,
+        Action, CommandLine, Details, Document, Job, Node, Outcome, Placement, Queues, Submission,
+        Submitted, Target, Text, UsageReading, WaitingJob,
     },
     source::{
         ClusterId, Error, Gaps, HistoryQuery, Partial, Result, Scheduler, SchedulerInfo,
@@ -89,6 +92,13 @@ impl Pbs {
             routing: Routing::new(),
             memory: Cached::default(),
             placements_by_job: Mutex::default(),
+        }
+    }
+
+    fn site(&self) -> request::Site<'_> {
+        request::Site {
+            flavour: self.flavour,
+            gpu_resource: &self.gpu_resource,
         }
     }
 
@@ -333,6 +343,32 @@ impl Scheduler for Pbs {
 
     async fn document(&self, job: &Job, which: Document) -> Result<String> {
         self.read_document(job, which).await
+    }
+
+    async fn submission(&self, job: &Job) -> Result<Submission> {
+        self.read_submission(job).await
+    }
+
+    async fn submit(&self, line: &CommandLine) -> Submitted {
+        super::submit::once(&self.shell, line.as_str(), resubmit::new_id).await
+    }
+
+    async fn repointing(
+        &self,
+        dependent: &Job,
+        old: &Job,
+        new: &[Text],
+    ) -> Result<Vec<CommandLine>> {
+        self.read_repointing(dependent, old, new).await
+    }
+
+    async fn waiting_jobs(&self, targets: &[Target]) -> Vec<Result<WaitingJob>> {
+        self.read_waiting_jobs(targets).await
+    }
+
+    async fn send_changes(&self, lines: &[CommandLine]) -> Vec<Outcome> {
+        let commands = lines.iter().map(|line| Ok(line.as_str().to_owned()));
+        super::actions::send(&self.shell, commands.collect(), actions::refusal).await
     }
 }
 

@@ -8,6 +8,8 @@ mod server;
 pub use read::Cache;
 pub use server::Server;
 
+pub(super) use routes::MOST_HOPS;
+
 use super::{
     Flavour,
     record::{self, Record, value_of},

@@ -2,7 +2,7 @@
 
 use super::{
     cached::CachedCommand,
-    queues::{is_true, job_limit},
+    queues::{MOST_HOPS, is_true, job_limit},
     record::{self, Record},
 };
 use crate::{
@@ -37,6 +37,31 @@ impl Routing {
             mark(&queues, jobs);
         }
     }
+
+    /// Whether jobs that are submitted to `entrance` can end up in `queue`. False if that is unknown.
+    pub(super) async fn leads(&self, shell: &Shell, entrance: &str, queue: &str) -> bool {
+        let listing = self.0.ask(shell).await.unwrap_or_default();
+        let text = record::unfold(listing.as_bytes());
+        let queues: Vec<_> = record::all(&text).collect();
+
+        let mut reached = vec![entrance];
+        for _ in 0..MOST_HOPS {
+            let routers = queues
+                .iter()
+                .filter(|router| reached.contains(&&*router.name));
+            reached = routers.flat_map(destinations).collect();
+
+            if reached.contains(&queue) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+fn destinations<'a>(router: &'a Record) -> impl Iterator<Item = &'a str> {
+    let lists = router.every("route_destinations");
+    lists.flat_map(|names| names.split(',')).map(str::trim)
 }
 
 fn is_unrouted(job: &Job) -> bool {
@@ -102,10 +127,8 @@ impl<'a> Site<'a> {
         }
 
         // The job is still here, so each queue that would suit it has refused it.
-        router
-            .every("route_destinations")
-            .flat_map(|names| names.split(','))
-            .filter_map(|name| self.queue(name.trim()))
+        destinations(router)
+            .filter_map(|name| self.queue(name))
             .filter(|queue| suits_time_limit(queue, job))
             .find_map(|queue| self.refusal(queue, job))
     }

@@ -3,7 +3,7 @@
 use crate::model::Queue;
 
 /// Ends the search where routing queues form a loop.
-const MOST_HOPS: usize = 4;
+pub const MOST_HOPS: usize = 4;
 
 const MINUTE: u64 = 60;
 
