@@ -1,6 +1,8 @@
 //! Every parser, as a function of any bytes. The property tests and the fuzzer share these.
 //! What parses goes on through the model's rules, where a wild number would overflow.
 
+#[path = "pbs_requests.rs"]
+mod pbs_requests;
 #[path = "sge_requests.rs"]
 mod sge_requests;
 #[path = "usage.rs"]
@@ -267,6 +269,7 @@ fn pbs(bytes: &[u8], flavour: Flavour) {
                 ..Queues::default()
             },
         );
+        pbs_requests::check(bytes, format, flavour);
         pbs::jobs::with_record(&pbs::record::undo_carets(bytes), format, |record| {
             pbs::details::parse(record, &Job::default(), flavour)
         });

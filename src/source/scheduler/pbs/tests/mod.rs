@@ -7,6 +7,7 @@ mod jobs;
 mod moab;
 mod nodes;
 mod queues;
+mod requests;
 mod routing;
 mod usage;
 
