@@ -3,7 +3,7 @@
 use crate::common::{Home, Run, SLURM, Site};
 use std::io::{BufRead, BufReader};
 
-pub const RUNS: [&str; 23] = [
+pub const RUNS: [&str; 24] = [
     "jobs --format json",
     "cancel local 7 --yes",
     "jobs --all --format json",
@@ -20,6 +20,7 @@ pub const RUNS: [&str; 23] = [
     "release local 8 --yes",
     "modify local 7 --time 1h --yes",
     "resubmit local 6 --time 1h --yes",
+    "resubmit local 7 --time 1h --yes",
     "wait local 5",
     "wait local 6",
     "log local 9",
@@ -41,7 +42,12 @@ pub fn applies(arguments: &str, site: Site) -> bool {
     }
 
     if arguments.starts_with("modify") {
-        return matches!(site, Site::Slurm(_));
+        return matches!(site, Site::Slurm(_) | Site::GridEngine);
+    }
+
+    // Grid Engine has all of a job only while that is in the queue.
+    if arguments.starts_with("resubmit local 7") {
+        return site == Site::GridEngine;
     }
 
     // Of the simulated sites, only this Slurm's accounting has a finished job's command line.
