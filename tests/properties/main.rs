@@ -44,7 +44,16 @@ const AWKWARD: [&str; 26] = [
 ];
 
 /// For parsers of which there is no capture.
-const WRITTEN: [(&str, &str); 9] = [
+const WRITTEN: [(&str, &str); 11] = [
+    (
+        "slurm",
+        "-J é\" -D w -N 2-4 -n 8 -c 2 --ntasks-per-node=4 --mem-per-cpu=2G --gres=gpu:t4:1 -t 1-2 \
+         --wrap x -n 3 --nice=1",
+    ),
+    (
+        "slurm",
+        "9_[1-4%2] PENDING aftercorr:5_*(failed),after:5_2+10\n5_3 RUNNING x\n20_[1,2] PENDING x\n",
+    ),
     ("config", include_str!("../../config.example.toml")),
     (
         "text",
