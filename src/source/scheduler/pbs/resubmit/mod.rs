@@ -37,9 +37,15 @@ impl Pbs {
             return Err(Error::Refused(INTERACTIVE.to_owned()));
         }
 
-        // A task on TORQUE may have been given another request than its array's.
+        // A task on TORQUE may have been given another request than its array's. Its record
+        // may also be gone before the array's is.
         let task_text = match (self.flavour, &job.array) {
-            (Flavour::Torque, Some(array)) if array.id != job.id => self.record_of(&job.id).await?,
+            (Flavour::Torque, Some(array)) if array.id != job.id => {
+                match self.record_of(&job.id).await {
+                    Err(Error::Refused(_)) => whole_text.clone(),
+                    text => text?,
+                }
+            }
             _ => whole_text.clone(),
         };
         let requested = Record::parse(&task_text, format);
