@@ -160,13 +160,42 @@ impl User {
         let qsub = self.server.pick("qsub", "qsub -f");
         let id = self.sh(&format!("{qsub} -j oe -N {name} {options} {name}.sh"));
 
+        self.adopt(&id)
+    }
+
+    /// Makes a job the test's own, however it was submitted.
+    pub fn adopt(&self, id: &str) -> Job {
         // Without force, OpenPBS keeps a running job until it has tried to deliver its log.
         let qdel = self.server.pick("qdel", "qdel -W force");
 
         Job {
             _cancel: self.undo(&format!("{qdel} '{id}'")),
-            id,
+            id: id.to_owned(),
         }
+    }
+
+    /// The server's whole record of a job or task, with an attribute on each line.
+    #[track_caller]
+    pub fn record(&self, id: &str) -> String {
+        let qstat = self.server.pick("qstat -f -1", "qstat -f -w -x");
+        let listing = self.sh(&format!("{qstat} '{id}' | cat -v"));
+
+        // Given an array's id, TORQUE lists every job.
+        let heading = format!("Job Id: {id}\n");
+        let mut records = listing.split("\n\n");
+        records
+            .find(|record| record.starts_with(&heading))
+            .unwrap()
+            .to_owned()
+    }
+
+    #[track_caller]
+    pub fn attribute(&self, id: &str, key: &str) -> String {
+        let record = self.record(id);
+        let start = format!("    {key} = ");
+
+        let value = record.lines().find_map(|line| line.strip_prefix(&start));
+        value.unwrap_or_default().to_owned()
     }
 
     /// Submits a job that runs until it is cancelled, and waits until it or its first task does.
