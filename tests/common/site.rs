@@ -33,11 +33,11 @@ impl Site {
             ),
             Self::Torque => (
                 "pbs",
-                "qstat pbsnodes qdel qhold qrls qsig qalter showq checkjob gbalance",
+                "qstat pbsnodes qdel qhold qrls qsig qalter qsub showq checkjob gbalance",
             ),
             Self::OpenPbs => (
                 "pbs",
-                "qstat qselect pbsnodes pbs_rstat qdel qhold qrls qsig qalter",
+                "qstat qselect pbsnodes pbs_rstat qdel qhold qrls qsig qalter qsub",
             ),
             Self::Server => ("machine", ""),
         }

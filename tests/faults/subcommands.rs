@@ -41,13 +41,9 @@ pub fn applies(arguments: &str, site: Site) -> bool {
         return false;
     }
 
-    if arguments.starts_with("modify") {
-        return matches!(site, Site::Slurm(_) | Site::GridEngine);
-    }
-
-    // Grid Engine has all of a job only while that is in the queue.
+    // Grid Engine and the simulated PBS have all of a job only while that is in the queue.
     if arguments.starts_with("resubmit local 7") {
-        return site == Site::GridEngine;
+        return matches!(site, Site::GridEngine | Site::Torque | Site::OpenPbs);
     }
 
     // Of the simulated sites, only this Slurm's accounting has a finished job's command line.
