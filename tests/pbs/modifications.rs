@@ -53,7 +53,7 @@ fn each_field_changes_alone_on_torque() {
         ("--cpus 6", "nodes = 2:ppn=3:gpus=1:p100"),
         ("--gpus 4", "nodes = 2:ppn=3:gpus=2:p100"),
         ("--gpus 0", "nodes = 2:ppn=3:p100"),
-        ("--account 'my $(lab)'", "Account_Name = my $(lab)"),
+        ("--account '$(lab)'", "Account_Name = $(lab)"),
         ("--name 'a\"$(b)'", "Job_Name = a\"$(b)"),
         ("--queue q24h", "queue = q24h"),
     ] {
