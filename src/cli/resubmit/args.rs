@@ -89,11 +89,3 @@ impl Resubmit {
 fn quoted_words(text: &str) -> Result<String, String> {
     values::split_words(text).map(|_| text.to_owned())
 }
-
-/// How the user gives `field` on the command line.
-pub fn flag_of(field: Field) -> String {
-    match field {
-        Field::Arguments => "the arguments after --".to_owned(),
-        _ => format!("--{}", field.name()),
-    }
-}

@@ -122,8 +122,9 @@ fn explain(objection: &Objection) -> Report {
 
     // A flag of the same name mends the other fields, which goes without saying.
     match objection.field {
-        Some(field @ (Field::Script | Field::Directory | Field::Arguments | Field::Options)) => {
-            report.suggestion(format!("Give {}", args::flag_of(field)))
+        Some(Field::Arguments) => report.suggestion("Give the arguments after --"),
+        Some(field @ (Field::Script | Field::Directory | Field::Options)) => {
+            report.suggestion(format!("Give --{}", field.name()))
         }
         _ => report,
     }
@@ -131,25 +132,22 @@ fn explain(objection: &Objection) -> Report {
 
 /// It ends with the likeliest words, in the form in which the user can give them.
 fn describe_doubt(doubt: &Objection, plan: &RerunPlan) -> String {
-    let (field, example) = match doubt.field {
-        Some(Field::Options) => {
-            let options = values::join_words(&plan.rerun.options);
-            let quoted = values::join_words(&[options]);
-            (Field::Options, format!("--options {quoted}"))
-        }
-        _ => {
-            let arguments = values::join_words(&plan.rerun.arguments);
-            (Field::Arguments, format!("-- {arguments}"))
-        }
+    let options = values::join_words(&plan.rerun.options);
+    let arguments = values::join_words(&plan.rerun.arguments);
+
+    let advice = if doubt.field == Some(Field::Options) {
+        format!(
+            "Give --options, as in: --options {}",
+            values::join_words(&[options])
+        )
+    } else if arguments.is_empty() {
+        "Give the arguments after --, or end with a bare -- if there are none".to_owned()
+    } else {
+        format!("Give the arguments after --, as in: -- {arguments}")
     };
 
     let doubt = doubt.to_string();
-    format!(
-        "{}. Give {}, as in: {}",
-        doubt.trim_end_matches('.'),
-        args::flag_of(field),
-        example.trim_end()
-    )
+    format!("{}. {advice}", doubt.trim_end_matches('.'))
 }
 
 /// Newlines and tabs stay, so that what is printed can be run.
