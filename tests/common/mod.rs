@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 pub mod load;
+pub mod lost_answer;
 mod site;
 mod terminal;
 

@@ -164,7 +164,7 @@ impl Cluster {
         }
     }
 
-    fn setup(self) -> String {
+    pub fn setup(self) -> String {
         match self {
             Self::Slurm(_) => format!("PATH={}/bin:$PATH", self.folder().display()),
             Self::GridEngine => "module load sge".to_owned(),
@@ -183,7 +183,7 @@ impl Cluster {
         user(&self.host("lab", "login"))
     }
 
-    fn script(self, user: &str, script: &str) -> String {
+    pub fn script(self, user: &str, script: &str) -> String {
         let work = self
             .folder()
             .join(if self == Self::GridEngine {

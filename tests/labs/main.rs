@@ -22,6 +22,7 @@ mod links;
 mod listings;
 mod logins;
 mod logs;
+mod lost_answers;
 mod modify;
 mod queues;
 mod recipes;

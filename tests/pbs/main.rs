@@ -11,6 +11,7 @@ mod endings;
 mod files;
 mod lab;
 mod listings;
+mod lost_answers;
 mod modifications;
 mod queues;
 mod reruns;
