@@ -1,13 +1,13 @@
 //! Looks for the job that a submit command may have made, after its answer was lost.
 
 use crate::{
-    model::{Job, Resubmission, SubmitCommand, TaskSet, Text, Time},
+    model::{Job, JobState, Resubmission, SubmitCommand, TaskSet, Text, Time},
     poll::{CurrentSession, Link, Session, Whose, pace::seconds},
     source::{self, Error, HistoryQuery, scheduler::submit},
 };
 use foldhash::HashSet;
 use futures_util::FutureExt;
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use tokio::time::Instant;
 
 /// How long a job is given to show up once its command has ended.
@@ -44,9 +44,12 @@ pub struct Search {
 #[derive(Default)]
 pub(super) struct Finding {
     /// Those with the name and the tasks that were asked for.
-    pub alike: Vec<Text>,
+    alike: BTreeSet<Text>,
+    /// One of those is on hold. A command may submit a job so, and release it only once it has
+    /// deleted the tasks that are not wanted.
+    is_held: bool,
     /// A site may rename a job as it takes it.
-    pub others: Vec<Text>,
+    others: BTreeSet<Text>,
 }
 
 impl Search {
@@ -90,7 +93,7 @@ impl Search {
             };
 
             match finding {
-                Ok(finding) if is_last || !finding.alike.is_empty() => return Ok(finding),
+                Ok(finding) if is_last || finding.job().is_some() => return Ok(finding),
                 Err(error) if began.elapsed() >= PATIENCE || stays_down(sender) => {
                     return Err(error);
                 }
@@ -154,18 +157,14 @@ impl Search {
 
     fn among<'a>(&self, jobs: impl Iterator<Item = &'a Job>) -> Finding {
         let mut finding = Finding::default();
-        let mut seen = HashSet::default();
 
         for job in jobs.filter(|job| self.is_new(job)) {
-            if !seen.insert(job.parsed_id.number) {
-                continue;
-            }
-
-            let id = job.whole_id();
+            let id = job.whole_id().clone();
             if self.is_alike(job) {
-                finding.alike.push(id.clone());
+                finding.is_held |= job.state == JobState::Held;
+                finding.alike.insert(id);
             } else {
-                finding.others.push(id.clone());
+                finding.others.insert(id);
             }
         }
         finding
@@ -198,18 +197,34 @@ fn stays_down(session: &Session) -> bool {
 }
 
 impl Finding {
-    /// A sentence without its full stop, for a search that did not find exactly one job.
+    /// The new job, if there is no doubt of it.
+    pub fn job(&self) -> Option<&Text> {
+        let is_settled = self.alike.len() == 1 && !self.is_held;
+        self.alike.first().filter(|_| is_settled)
+    }
+
+    /// The ids of the jobs that it may be. `None` if there is none.
+    pub fn candidates(&self) -> Option<String> {
+        let ids: Vec<_> = self.alike.iter().map(Text::as_str).collect();
+        (!ids.is_empty()).then(|| ids.join(" or "))
+    }
+
+    /// A sentence without its full stop, for a search that has settled nothing.
     pub fn describe(&self, name: &str) -> String {
-        if !self.alike.is_empty() {
-            return format!("It may be {}", self.alike.join(" or "));
-        }
+        let others = self.others.iter().take(MAX_MENTIONED);
+        let others: Vec<_> = others.map(Text::as_str).collect();
 
-        let nothing = format!("No new job named {name} has shown up");
-        if self.others.is_empty() {
-            return nothing;
+        match self.candidates() {
+            Some(ids) if self.is_held => format!(
+                "It may be {ids}, which is on hold. The command may have been cut short, so check \
+                 that job and its tasks before you release it"
+            ),
+            Some(ids) => format!("It may be {ids}"),
+            None if others.is_empty() => format!("No new job named {name} has shown up"),
+            None => format!(
+                "No new job is named {name}, but look at {}",
+                others.join(", ")
+            ),
         }
-
-        let mentioned = &self.others[..self.others.len().min(MAX_MENTIONED)];
-        format!("{nothing}, but look at {}", mentioned.join(", "))
     }
 }

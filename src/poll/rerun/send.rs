@@ -1,6 +1,6 @@
 //! Sends a rerun's commands, each at most once.
 
-use super::{Search, repoint, search::Finding};
+use super::{Search, repoint};
 use crate::{
     model::{
         Job, NewJob, Resubmission, SubmitCommand, SubmitFailure, SubmitReport, Submitted, Text,
@@ -68,13 +68,12 @@ impl Session {
 
         // The user is told once. If they confirm again, they mean it.
         searches.remove(place);
-        if finding.alike.is_empty() {
-            return Ok(());
+        match finding.candidates() {
+            Some(ids) => Err(format!(
+                "the last attempt, whose answer was lost, seems to have made {ids}"
+            )),
+            None => Ok(()),
         }
-        Err(format!(
-            "the last attempt, whose answer was lost, seems to have made {}",
-            finding.alike.join(" or ")
-        ))
     }
 }
 
@@ -132,8 +131,10 @@ impl Sender<'_> {
 
     async fn look_for_job(&mut self, search: Search, reason: &str) -> Result<Text, SubmitFailure> {
         let sequel = match search.run(self.current, self.session).await {
-            Ok(Finding { alike, .. }) if alike.len() == 1 => return Ok(alike[0].clone()),
-            Ok(finding) => finding.describe(&self.order.name),
+            Ok(finding) => match finding.job() {
+                Some(id) => return Ok(id.clone()),
+                None => finding.describe(&self.order.name),
+            },
             Err(error) => {
                 format!("The job cannot be looked for ({error}), so check the queue first")
             }

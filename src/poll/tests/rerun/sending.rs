@@ -104,13 +104,26 @@ async fn a_job_that_has_already_ended_is_found_in_accounting() {
 
 #[tokio::test(start_paused = true)]
 async fn of_two_new_jobs_neither_is_claimed() {
-    let (_cluster, mut dashboard) = dashboard([loses_answer(["9", "10"].map(new_job))]).await;
+    let (_cluster, mut dashboard) = dashboard([loses_answer(["11", "12"].map(new_job))]).await;
     let report = dashboard.submit(order("7", &[""])).await;
 
     assert_eq!(
         report.describe(),
-        "outcome unknown: no answer. It may be 9 or 10"
+        "outcome unknown: no answer. It may be 11 or 12"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_job_that_is_left_on_hold_is_no_success() {
+    let held = Job {
+        state: JobState::Held,
+        ..new_job("9_[1-5]")
+    };
+    let (_cluster, mut dashboard) = dashboard([loses_answer([held])]).await;
+    let report = dashboard.submit(order("7_2", &["2,4"])).await;
+
+    assert!(report.made.is_empty());
+    assert!(report.describe().contains("It may be 9, which is on hold"));
 }
 
 #[tokio::test(start_paused = true)]
