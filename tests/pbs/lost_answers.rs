@@ -32,7 +32,7 @@ fn on_torque_the_job_is_found_and_sent_once() {
     ));
     let new = found_id(run, &user.home.read("answers"));
 
-    for task in [2, 4] {
+    for task in [2, 3] {
         let id = new.replace("[]", &format!("[{task}]"));
         user.await_state(&id, "C");
         assert!(
