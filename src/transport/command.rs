@@ -33,8 +33,8 @@ pub(super) enum Form {
 #[derive(Debug, Clone)]
 pub struct Command {
     pub(super) script: String,
-    /// How many bytes at the script's start stay out of the debug log.
-    secret_bytes: usize,
+    /// What the debug log has in place of a script that can hold secrets.
+    logged_as: Option<&'static str>,
     pub(super) timeout: Option<Duration>,
     /// The most bytes that it may print on stdout.
     pub(super) cap: usize,
@@ -58,7 +58,7 @@ impl Command {
     pub fn new(script: impl Into<String>) -> Self {
         Self {
             script: script.into(),
-            secret_bytes: 0,
+            logged_as: None,
             timeout: Some(DEFAULT_TIMEOUT),
             cap: DEFAULT_CAP,
             landmark: None,
@@ -114,17 +114,16 @@ impl Command {
         }
     }
 
-    /// Puts `lines` before the script, and keeps them out of the debug log.
-    pub fn after_secret(self, lines: &str) -> Self {
+    /// Keeps the script out of the debug log, which gets `description` instead.
+    pub fn secret(self, description: &'static str) -> Self {
         Self {
-            script: format!("{lines}{}", self.script),
-            secret_bytes: lines.len() + self.secret_bytes,
+            logged_as: Some(description),
             ..self
         }
     }
 
     pub(super) fn script_to_log(&self) -> &str {
-        &self.script[self.secret_bytes..]
+        self.logged_as.unwrap_or(&self.script)
     }
 
     pub fn cap(self, bytes: usize) -> Self {

@@ -22,20 +22,13 @@ const USERS_ENVIRONMENT: &str = concat!(
 const MAX_REASON_LINES: usize = 8;
 const MAX_REASON_CHARACTERS: usize = 1000;
 
+/// The debug log does not get `script`, as a job's variables and arguments can hold secrets.
 pub async fn once(shell: &Shell, script: &str, new_id: NewId) -> Submitted {
-    once_after_secret(shell, "", script, new_id).await
-}
-
-/// As [`once`], after whole lines of shell that the debug log must not have.
-pub async fn once_after_secret(
-    shell: &Shell,
-    secret: &str,
-    script: &str,
-    new_id: NewId,
-) -> Submitted {
     // It is a feed, so that an id that came before a hang or a lost link is kept.
     let command = Command::feed(format!("{USERS_ENVIRONMENT}\n{script}"));
-    let command = command.after_secret(secret).timeout(TIMEOUT_SECONDS);
+    let command = command
+        .secret("(a submit command)")
+        .timeout(TIMEOUT_SECONDS);
     let running = match shell.start(command) {
         Ok(running) => running,
         Err(error) => return Submitted::Refused(format!("not sent: {error}")),

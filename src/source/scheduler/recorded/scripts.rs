@@ -38,6 +38,7 @@ pub async fn existing_scripts(shell: &Shell, directory: &str, line: &str) -> Res
     script += &format!(r#"; do [ ! -f "$f" ] || echo "{MARK}$n"; n=$((n + 1)); done"#);
 
     let command = Command::new(script).timeout(TIMEOUT_SECONDS);
+    let command = command.secret("(a test of which words in a recorded command are files)");
     let output = succeeded("the job's files", shell.run(command).await)?;
 
     let found = |line: &str| {

@@ -143,9 +143,9 @@ impl GridEngine {
     }
 
     pub(super) async fn run_qsub(&self, line: &CommandLine) -> Submitted {
-        let secret = qsub_with(line.variables());
+        let script = qsub_with(line.variables()) + line.as_str();
 
-        match submit::once_after_secret(&self.shell, &secret, line.as_str(), new_id).await {
+        match submit::once(&self.shell, &script, new_id).await {
             // `qsub` always says why it refuses. So it was the search for its answer that failed.
             Submitted::Refused(reason) if reason.starts_with(SILENT_FAILURE) => {
                 Submitted::Unknown(format!("its answer names no job: {reason}"))
