@@ -62,26 +62,35 @@ fn without_id(output: &Output) -> Submitted {
         return Submitted::Unknown(format!("its answer names no job: {words}"));
     }
 
-    let reason = reason(output);
-    if is_lost_answer(&reason) {
-        Submitted::Unknown(reason)
+    // A site's wrapper may bury the tool's words among its own, or move them to stdout.
+    let stdout = output.text();
+    let mut said = complaints(&output.stderr).chain(complaints(&stdout));
+
+    if said.any(is_lost_answer) {
+        Submitted::Unknown(reason(output))
     } else {
-        Submitted::Refused(reason)
+        Submitted::Refused(reason(output))
     }
 }
 
-fn reason(output: &Output) -> String {
-    let lines = output.stderr.lines().map(str::trim);
+fn complaints(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+
     // PBS's qsub follows its complaint with a long synopsis.
-    let lines = lines.take_while(|line| !line.starts_with("usage: qsub"));
-    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+    lines.take_while(|line| !line.starts_with("usage: qsub"))
+}
+
+/// The end of what it has said, where the tool's own verdict is.
+fn reason(output: &Output) -> String {
+    let lines: Vec<_> = complaints(&output.stderr).collect();
     if lines.is_empty() {
         return output.complaint();
     }
 
     let last_lines = &lines[lines.len().saturating_sub(MAX_REASON_LINES)..];
     let words = last_lines.join(" ");
-    words.chars().take(MAX_REASON_CHARACTERS).collect()
+    let excess = words.chars().count().saturating_sub(MAX_REASON_CHARACTERS);
+    words.chars().skip(excess).collect()
 }
 
 #[cfg(test)]
@@ -116,6 +125,9 @@ mod tests {
             "printf 4",
             "kill -9 $$",
             "echo Socket timed out on send/recv >&2; exit 1",
+            "printf '%02000d\\nSocket timed out\\n' 0 >&2; exit 1",
+            "(echo Socket timed out; seq -f 'help %g' 20) >&2; exit 1",
+            "echo Socket timed out; echo welcome >&2; exit 1",
         ] {
             let outcome = submitted(script).await;
             assert!(matches!(outcome, Submitted::Unknown(_)), "{script}");
