@@ -2,10 +2,13 @@
 
 use super::{Slurm, id::target};
 use crate::{
-    model::{Action, ActionKind, Job, Target, units},
+    model::{Action, ActionKind, CommandLine, Job, Target, units},
     source::{
         Capabilities, Error, Result,
-        scheduler::actions::{ActionCommand, unsupported},
+        scheduler::{
+            actions::{ActionCommand, unsupported},
+            words,
+        },
     },
     transport::{Output, quote},
 };
@@ -49,6 +52,14 @@ pub fn command(action: Action, target: &Target, cluster: &str) -> ActionCommand 
         _ => return Err(unsupported("Slurm", action)),
     };
     Ok(command)
+}
+
+/// The command that gives the job `id` some `KEY=VALUE` settings. `cluster` is as for [`command`].
+pub(super) fn update(cluster: &str, id: &str, settings: &[String]) -> CommandLine {
+    let job = words::word(&format!("JobId={id}"));
+    let settings = words::join(settings);
+
+    CommandLine::new(format!("scontrol{cluster} update {job} {settings}"))
 }
 
 /// `None` if the target's tasks are too many to list.

@@ -100,6 +100,19 @@ pub fn with_count(request: &str, name: &str, count: u32) -> String {
     items.join(",")
 }
 
+/// `request` as `--gres` takes it, with `count` GPUs of the same model, and its other resources.
+pub fn with_gpus(request: &str, count: u32) -> String {
+    let list = without_prefixes(fields::value(request));
+
+    if gpu_entries(&list) > 0 {
+        with_count(&list, "gpu", count)
+    } else if list.is_empty() {
+        format!("gpu:{count}")
+    } else {
+        format!("{list},gpu:{count}")
+    }
+}
+
 /// `request` as `--gres` takes it.
 pub fn without_prefixes(request: &str) -> String {
     let items: Vec<_> = request.split(',').map(without_gres_prefix).collect();

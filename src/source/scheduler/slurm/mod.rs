@@ -1,6 +1,7 @@
 //! Slurm, from 17.11 on.
 
 pub mod actions;
+mod amounts;
 pub mod chains;
 mod cluster;
 mod complaints;

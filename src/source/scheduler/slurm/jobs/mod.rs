@@ -14,6 +14,7 @@ pub use listing::{Known, Listing};
 pub use old::parse_old;
 pub(super) use row::Row;
 pub(super) use squeue::Cache;
+pub(super) use state::state;
 
 use crate::{model::Job, source::Partial};
 use std::sync::Arc;

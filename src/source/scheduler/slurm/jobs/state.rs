@@ -34,7 +34,7 @@ pub fn set_state(job: &mut Job, native: &str, reason: &str) {
     }
 }
 
-fn state(word: &str) -> JobState {
+pub fn state(word: &str) -> JobState {
     use JobState::*;
 
     match word {

@@ -8,19 +8,12 @@ use crate::{
     model::{TaskSet, Text, units},
     source::scheduler::{
         actions::digits,
-        slurm::fields::{self, MIB},
+        slurm::{
+            fields::{self, MIB},
+            jobs,
+        },
     },
 };
-
-/// The states of a job that has yet to start.
-const WAITING_STATES: [&str; 6] = [
-    "PENDING",
-    "REQUEUED",
-    "REQUEUE_FED",
-    "REQUEUE_HOLD",
-    "RESV_DEL_HOLD",
-    "SPECIAL_EXIT",
-];
 
 /// A job, a component of a heterogeneous job, or those tasks of an array that share a request.
 #[derive(Debug, Clone, PartialEq)]
@@ -64,7 +57,7 @@ fn record(text: &str) -> Option<Record> {
     Some(Record {
         number,
         part,
-        is_waiting: WAITING_STATES.contains(&word(body, "JobState")?),
+        is_waiting: jobs::state(word(body, "JobState")?).is_waiting(),
         name: name.to_owned(),
         time_limit: units::parse_seconds(word(body, "TimeLimit")?),
         partition: word(body, "Partition")?.into(),

@@ -2,8 +2,9 @@
 //! the manner.
 
 use crate::{
-    model::{Field, Objection, Resources, Text, text},
+    model::{Field, Objection, Resources, Text},
     source::scheduler::slurm::{
+        amounts::share,
         fields::MIB,
         gres::{self, JobGpus, Request},
     },
@@ -112,7 +113,8 @@ impl Shape {
         let mut per_task = self.per_task.to_string();
 
         if let Some(cpus) = wanted.cpus {
-            let each = share(Field::Cpus, cpus, self.tasks, "task")?;
+            // The number of tasks stays: before 24.11, the script would still be told the old one.
+            let each = share(Field::Cpus, cpus, (self.tasks, "task"))?;
             settings.push(format!("NumCPUs={cpus}"));
             settings.push(format!("CPUsPerTask={each}"));
             settings.push(format!("MinCPUsNode={}", self.least_per_node(cpus, each)));
@@ -132,15 +134,15 @@ impl Shape {
 
             match self.gpus_per() {
                 Some(GpusPer::Node) => {
-                    let each = share(Field::Gpus, gpus, self.nodes, "node")?;
-                    settings.push(format!("Gres={}", self.gres_with_gpus(each)));
+                    let each = share(Field::Gpus, gpus, (self.nodes, "node"))?;
+                    settings.push(format!("Gres={}", gres::with_gpus(&self.per_node, each)));
                 }
                 Some(GpusPer::Job) => {
                     let list = gres::with_count(&self.per_job, "gpu", gpus);
                     settings.push(format!("TresPerJob={list}"));
                 }
                 Some(GpusPer::Task) => {
-                    let each = share(Field::Gpus, gpus, self.tasks, "task")?;
+                    let each = share(Field::Gpus, gpus, (self.tasks, "task"))?;
                     per_task = gres::with_count(&per_task, "gpu", each);
                 }
                 None => {
@@ -231,30 +233,4 @@ impl Shape {
             _ => None,
         }
     }
-
-    /// `Gres=` replaces the whole list, so the job's other resources are named again.
-    fn gres_with_gpus(&self, count: u32) -> String {
-        let list = gres::without_prefixes(&self.per_node);
-
-        if gres::gpu_entries(&list) > 0 {
-            gres::with_count(&list, "gpu", count)
-        } else if list.is_empty() {
-            format!("gpu:{count}")
-        } else {
-            format!("{list},gpu:{count}")
-        }
-    }
-}
-
-/// What each of the job's `parts` gets of `total`.
-///
-/// The number of tasks is never changed: before 24.11, the script would still be told the old one.
-fn share(field: Field, total: u32, parts: u32, part: &str) -> Result<u32, Objection> {
-    if total > 0 && total.is_multiple_of(parts) {
-        return Ok(total / parts);
-    }
-
-    let has = text::count(parts, part);
-    let why = format!("the job has {has}, so give a multiple of {parts}");
-    Err(Objection::to(field, why))
 }

@@ -9,7 +9,7 @@ use crate::{
         Change, CommandLine, Field, JobRequest, ModifyCommands, Objection, Resources, Target,
         TaskMask, TaskSet, Text, WaitingJob, units,
     },
-    source::{Error, Result, scheduler::words},
+    source::{Error, Result, scheduler::slurm::actions::update},
 };
 use std::sync::Arc;
 
@@ -147,15 +147,6 @@ fn common<T: PartialEq>(records: &[&Record], value: impl Fn(&Record) -> T) -> Op
     values.all(|other| other == first).then_some(first)
 }
 
-impl Writer {
-    fn update(&self, id: &str, settings: &[String]) -> CommandLine {
-        let job = words::word(&format!("JobId={id}"));
-        let settings = words::join(settings);
-
-        CommandLine::new(format!("scontrol{} update {job} {settings}", self.cluster))
-    }
-}
-
 impl ModifyCommands for Writer {
     /// All the settings go in one command, so that the job cannot start between two of them, and so
     /// that Slurm checks a new time limit against the new partition.
@@ -180,13 +171,13 @@ impl ModifyCommands for Writer {
 
         let mut commands = Vec::new();
         if !settings.is_empty() {
-            commands.push(self.update(&self.id, &settings));
+            commands.push(update(&self.cluster, &self.id, &settings));
         }
 
         // Slurm 24.11 takes a throttle only with the array's own id.
         if let Some(throttle) = change.throttle {
             let setting = format!("ArrayTaskThrottle={throttle}");
-            commands.push(self.update(&self.number.to_string(), &[setting]));
+            commands.push(update(&self.cluster, &self.number.to_string(), &[setting]));
         }
         Ok(commands)
     }

@@ -45,25 +45,20 @@ impl Gpus {
 
     /// The value that asks for these. Of `--gres`, it keeps what else `options` ask for.
     pub fn value(&self, options: &Options) -> String {
-        let own = match self.model.as_str() {
-            "" => self.count.to_string(),
-            model => format!("{model}:{}", self.count),
-        };
-        if self.option != "--gres" {
-            return own;
+        if self.option == "--gres" {
+            return gres::with_gpus(options.get("--gres").unwrap_or_default(), self.count);
         }
 
-        let is_other = |item: &&str| !matches!(*item, "" | "none") && gpu_in(item).is_none();
-        let present = options.get("--gres").unwrap_or_default();
-
-        let own = format!("gpu:{own}");
-        let items = present.split(',').filter(is_other).chain([own.as_str()]);
-        items.collect::<Vec<_>>().join(",")
+        match self.model.as_str() {
+            "" => self.count.to_string(),
+            model => format!("{model}:{}", self.count),
+        }
     }
 }
 
 /// The GPUs in a list such as `gpu:v100:2,scratch:5`, as `--gpus` would take them.
 pub fn in_gres(list: &str) -> String {
+    let list = as_gres(list);
     let gpus: Vec<_> = list.split(',').filter_map(gpu_in).collect();
     gpus.join(",")
 }

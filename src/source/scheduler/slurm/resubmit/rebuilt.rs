@@ -59,7 +59,7 @@ impl Remembered {
     }
 
     fn gpus(&self, key: &str) -> String {
-        gpus::in_gres(&gpus::as_gres(self.setting(key)))
+        gpus::in_gres(self.setting(key))
     }
 
     /// The other options that the record shows, for a job whose command line is lost.

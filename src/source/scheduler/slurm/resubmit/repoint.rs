@@ -2,19 +2,17 @@
 
 use super::dependencies::{Clause, Dependencies};
 use crate::{
-    model::{CommandLine, Job, TaskMask, TaskSet, Text},
+    model::{CommandLine, Job, JobState, TaskMask, TaskSet, Text},
     source::{
         Error, Result,
-        scheduler::{
-            slurm::{Slurm, actions::id_to_act_on, complaints, id},
-            words,
+        scheduler::slurm::{
+            Slurm,
+            actions::{id_to_act_on, update},
+            complaints, id, jobs,
         },
     },
     transport::quote,
 };
-
-/// The states in which a task of the old job may yet succeed.
-const LIVE: [&str; 5] = ["PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "REQUEUED"];
 
 /// How many of the old job's tasks one dependency may name.
 const MAX_NAMED_TASKS: u64 = 1000;
@@ -23,8 +21,14 @@ const MAX_NAMED_TASKS: u64 = 1000;
 #[derive(Debug)]
 pub struct Entry {
     job: Job,
-    state: String,
+    state: JobState,
     dependencies: Dependencies,
+}
+
+impl Entry {
+    fn may_yet_succeed(&self) -> bool {
+        self.state.is_waiting() || matches!(self.state, JobState::Running | JobState::Suspended)
+    }
 }
 
 impl Slurm {
@@ -58,11 +62,7 @@ impl Slurm {
 
         let cluster = self.cluster_option();
         let line = |(id, dependencies): (String, Dependencies)| {
-            let settings = [format!("JobId={id}"), format!("Dependency={dependencies}")];
-            CommandLine::new(format!(
-                "scontrol{cluster} update {}",
-                words::join(settings)
-            ))
+            update(&cluster, &id, &[format!("Dependency={dependencies}")])
         };
         Ok(updates.into_iter().map(line).collect())
     }
@@ -74,7 +74,7 @@ pub fn parse(listing: &str) -> Vec<Entry> {
 
         Some(Entry {
             job: id::identity(columns.next()?)?,
-            state: columns.next()?.to_owned(),
+            state: jobs::state(columns.next()?),
             dependencies: Dependencies::parse(columns.next()?),
         })
     };
@@ -92,7 +92,7 @@ pub fn updates(
     let succession = Succession::new(entries, old, new);
     let mut updates = Vec::new();
 
-    for entry in entries_of(entries, waiting).filter(|entry| entry.state == "PENDING") {
+    for entry in entries_of(entries, waiting).filter(|entry| entry.state.is_waiting()) {
         let dependencies = succession.replace_in(&entry.dependencies)?;
         if dependencies == entry.dependencies {
             continue;
@@ -136,7 +136,7 @@ impl Succession {
         let with_tasks = |&number: &u64| (number, tasks_in(entries_of(entries, number)));
         let new: Vec<_> = new.iter().map(with_tasks).collect();
 
-        let live = entries_of(entries, old).filter(|entry| LIVE.contains(&entry.state.as_str()));
+        let live = entries_of(entries, old).filter(|entry| entry.may_yet_succeed());
         let mut going_on = tasks_in(live);
         for (_, tasks) in &new {
             going_on = going_on.without(tasks);

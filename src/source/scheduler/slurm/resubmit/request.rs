@@ -3,7 +3,10 @@
 use super::{gpus::Gpus, options::Options};
 use crate::{
     model::{Field, JobRequest, Objection, Resources, Text, units, values},
-    source::scheduler::{actions::digits, slurm::fields::MIB},
+    source::scheduler::{
+        actions::digits,
+        slurm::{amounts::share, fields::MIB},
+    },
 };
 
 /// With one of these, the number of CPUs follows from another number.
@@ -101,8 +104,8 @@ impl Request {
     fn gpu_shares(&self, option: &str) -> (u32, &'static str) {
         match option {
             "--gpus" => (1, "job"),
-            "--gpus-per-task" => (self.tasks(), "tasks"),
-            _ => (self.nodes(), "nodes"),
+            "--gpus-per-task" => (self.tasks(), "task"),
+            _ => (self.nodes(), "node"),
         }
     }
 
@@ -212,13 +215,13 @@ impl Request {
         let tasks = self.tasks();
         let counts_tasks = self.options.has("--ntasks") || self.options.has("--ntasks-per-node");
         if tasks == 1 || self.cpus_per_task() > 1 || !counts_tasks {
-            let each = share(Field::Cpus, cpus, (tasks, "tasks"))?;
+            let each = share(Field::Cpus, cpus, (tasks, "task"))?;
             self.options.set("--cpus-per-task", each);
             return Ok(());
         }
 
         if self.options.has("--ntasks-per-node") {
-            let each = share(Field::Cpus, cpus, (self.nodes(), "nodes"))?;
+            let each = share(Field::Cpus, cpus, (self.nodes(), "node"))?;
             self.options.set("--ntasks-per-node", each);
         }
         if self.options.has("--ntasks") {
@@ -254,15 +257,6 @@ impl Request {
         self.options.set(option, values::memory(mebibytes * MIB));
         Ok(())
     }
-}
-
-fn share(field: Field, total: u32, (shares, holders): (u32, &str)) -> Result<u32, Objection> {
-    if !total.is_multiple_of(shares) {
-        let reason = format!("its {shares} {holders} get equal shares, so give a multiple of that");
-        return Err(Objection::to(field, reason));
-    }
-
-    Ok(total / shares)
 }
 
 /// Reads a limit of `--time`. A lone number is minutes, and what follows the days begins with hours.

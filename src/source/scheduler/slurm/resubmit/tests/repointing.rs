@@ -25,7 +25,7 @@ fn the_other_dependencies_stay_as_they_are() {
 fn it_goes_on_waiting_for_the_old_tasks_that_were_not_submitted_again() {
     let listing = "9_[1-5:2%2] PENDING afterok:5_*(unfulfilled)
 5_1 FAILED (null)
-5_2 RUNNING (null)
+5_2 STOPPED (null)
 5_[3-4] PENDING (null)
 20_[1,4] PENDING (null)";
 

@@ -63,8 +63,9 @@ fn gpus_keep_their_model_their_option_and_the_other_resources() {
     assert_eq!(asking("-G v100:1 job.sh", 0), "--gpus=v100:0 job.sh");
     assert_eq!(
         asking("-N2 --gres=gpu:t4,disk:5 job.sh", 4),
-        "--gres=disk:5,gpu:t4:2 -N2 job.sh"
+        "--gres=gpu:t4:2,disk:5 -N2 job.sh"
     );
+    assert_eq!(asking("--gres=none job.sh", 1), "--gres=gpu:1 job.sh");
 
     let mixed = submitted("--gres=gpu:t4:1,gpu:v100:1 job.sh", "").submission();
     assert!(mixed.request.why_fixed(Field::Gpus).is_some());
