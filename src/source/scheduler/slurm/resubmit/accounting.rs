@@ -117,13 +117,18 @@ pub fn own_among(records: &[Accounted], job: &Job) -> Option<Accounted> {
 }
 
 impl Accounted {
+    /// The nodes on which its totals are reckoned. It may have run on more.
+    pub fn nodes(&self) -> u32 {
+        let nodes = fields::lookup(&self.requested, ',', "node");
+        nodes.and_then(digits::<u32>).unwrap_or(1).max(1)
+    }
+
     /// Its CPUs, memory and GPUs. Some sites do not account for GPUs.
     pub fn resources(&self) -> Resources {
         let value = |key| fields::lookup(&self.requested, ',', key);
 
-        let nodes: u64 = value("node").and_then(digits).unwrap_or(1);
         let memory = value("mem").and_then(|size| units::parse_bytes(size, MIB));
-        let memory = memory.and_then(|total| total.checked_div(nodes));
+        let memory = memory.map(|total| total / u64::from(self.nodes()));
         let gpus = gres::of_job(&self.requested, &[]).count;
 
         Resources {

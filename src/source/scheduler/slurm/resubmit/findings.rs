@@ -141,7 +141,7 @@ impl Findings<'_> {
 
         let all = self.directives().under(&request).under(others);
         let present = Request::new(all, self.job.node_count);
-        request.under(&present.options_to_match(&accounted.resources()))
+        request.under(&present.options_to_match(&accounted.resources(), accounted.nodes()))
     }
 
     /// The options for what every listing tells of a job.

@@ -19,12 +19,23 @@ const DERIVE_CPUS: [&str; 5] = [
 ];
 const DERIVE_GPUS: [&str; 3] = ["--gpus-per-socket", "--ntasks-per-gpu", "--tres-per-task"];
 
+/// With one of these, accounting's total of CPUs need not be the tasks times the CPUs of each.
+const BLUR_CPUS: [&str; 5] = [
+    "--overcommit",
+    "--mincpus",
+    "--gpus-per-task",
+    "--nodelist",
+    "--nodefile",
+];
+
 /// All the options that a job gets, from its script and its command line.
 #[derive(Debug, Clone)]
 pub struct Request {
     options: Options,
     /// How many nodes the old job had. It counts where the options leave that open.
     past_nodes: u32,
+    /// While it is compared with accounting's totals, the nodes on which those are reckoned.
+    reckoned_nodes: Option<u32>,
 }
 
 impl Request {
@@ -32,6 +43,7 @@ impl Request {
         Self {
             options,
             past_nodes: past_nodes.unwrap_or(1).max(1),
+            reckoned_nodes: None,
         }
     }
 
@@ -72,7 +84,8 @@ impl Request {
     }
 
     fn nodes(&self) -> u32 {
-        self.pinned_nodes().unwrap_or(self.past_nodes)
+        let known = self.reckoned_nodes.or(self.pinned_nodes());
+        known.unwrap_or(self.past_nodes)
     }
 
     fn tasks(&self) -> u32 {
@@ -184,26 +197,45 @@ impl Request {
         Ok(changed)
     }
 
-    /// The options that bring it to a job's recorded `totals`, where it gives others.
-    pub fn options_to_match(mut self, totals: &Resources) -> Options {
+    /// The options that bring it to a job's recorded `totals`, where it gives others. Those are
+    /// reckoned on so many `nodes`.
+    pub fn options_to_match(mut self, totals: &Resources, nodes: u32) -> Options {
         let before = self.options.clone();
+        let has_those_nodes = self.pinned_nodes() == Some(nodes);
+        self.reckoned_nodes = Some(nodes);
 
         // A total that cannot be shared out is passed over, and the job's own options stand.
-        if let Some(cpus) = totals.cpus.filter(|&cpus| Some(cpus) != self.cpus()) {
-            _ = self.set_cpus(cpus);
+        let is_blurred = BLUR_CPUS.iter().any(|option| before.has(option));
+        let cpus = totals.cpus.filter(|&cpus| Some(cpus) != self.cpus());
+        if let Some(cpus) = cpus.filter(|_| !is_blurred && self.fixed(Field::Cpus).is_none()) {
+            _ = self.set_cpus_per_task(cpus);
         }
         if let Some(gpus) = totals.gpus.filter(|&gpus| Some(gpus) != self.gpus()) {
             _ = self.set_gpus(gpus);
         }
 
-        // For `--mem=0`, the record has the size of some node.
+        let option = before.memory_option();
+        let tells_memory = match option {
+            // For `--mem=0`, the record has the size of some node.
+            Some("--mem") => before.get("--mem") != Some("0"),
+            Some("--mem-per-cpu") => self.cpus() == totals.cpus,
+            Some(_) => false,
+            // A site's default for each CPU would pass for that of one node.
+            None => has_those_nodes,
+        };
         let is_other = |bytes: &u64| Some(*bytes) != self.memory();
-        let takes_all = before.get("--mem") == Some("0");
-        if let Some(bytes) = totals.memory.filter(is_other).filter(|_| !takes_all) {
-            _ = self.set_memory(bytes, before.memory_option().unwrap_or("--mem"));
+        if let Some(bytes) = totals.memory.filter(is_other).filter(|_| tells_memory) {
+            _ = self.set_memory(bytes, option.unwrap_or("--mem"));
         }
 
         self.options.beyond(&before)
+    }
+
+    fn set_cpus_per_task(&mut self, cpus: u32) -> Result<(), Objection> {
+        let each = share(Field::Cpus, cpus, (self.tasks(), "task"))?;
+
+        self.options.set("--cpus-per-task", each);
+        Ok(())
     }
 
     /// Tasks of one CPU each, as under MPI, become more or fewer. Any others keep their number.
@@ -215,9 +247,7 @@ impl Request {
         let tasks = self.tasks();
         let counts_tasks = self.options.has("--ntasks") || self.options.has("--ntasks-per-node");
         if tasks == 1 || self.cpus_per_task() > 1 || !counts_tasks {
-            let each = share(Field::Cpus, cpus, (tasks, "task"))?;
-            self.options.set("--cpus-per-task", each);
-            return Ok(());
+            return self.set_cpus_per_task(cpus);
         }
 
         if self.options.has("--ntasks-per-node") {

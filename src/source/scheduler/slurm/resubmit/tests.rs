@@ -15,6 +15,8 @@ const GIB: u64 = 1 << 30;
 struct Case<'a> {
     id: Option<&'a str>,
     name: Option<&'a str>,
+    /// How many it ran on.
+    nodes: Option<u32>,
     line: Option<&'a str>,
     directives: &'a str,
     /// What `scontrol show job` prints, if the controller has the job.
@@ -30,6 +32,7 @@ impl Case<'_> {
         Job {
             name: self.name.unwrap_or("n").into(),
             user: "u".into(),
+            node_count: self.nodes,
             ..identity(self.id.unwrap_or("7")).unwrap()
         }
     }

@@ -63,6 +63,33 @@ fn a_request_that_was_changed_after_submission_counts_as_it_ended() {
     }
 }
 
+/// The totals are as Slurm 22.05 reckons them: on one node, unless `--nodes` asks for more.
+#[test]
+fn a_forgotten_job_that_ran_on_two_nodes_asks_for_what_it_did() {
+    for (options, totals) in [
+        ("--mem-per-cpu=10 -n40", "cpu=40,mem=400M,node=1"),
+        (
+            "--mem-per-cpu=10 -n4 --ntasks-per-node=2",
+            "cpu=4,mem=40M,node=1",
+        ),
+        (
+            "--mem=20 --gres=gpu:2 -n40",
+            "cpu=40,gres/gpu=2,mem=20M,node=1",
+        ),
+        ("--mem=20 -n4 -O", "cpu=1,mem=20M,node=1"),
+        ("--mem=20 -w a,b", "cpu=2,mem=40M,node=2"),
+        ("-n40", "cpu=40,mem=40000M,node=1"),
+    ] {
+        let line = format!("{options} job.sh");
+        let case = Case {
+            nodes: Some(2),
+            totals: Some(totals),
+            ..submitted(&line, "")
+        };
+        assert_eq!(case.command(|_| {}), line);
+    }
+}
+
 #[test]
 fn a_name_gets_back_the_quotes_that_accounting_has_replaced() {
     let case = Case {
