@@ -9,6 +9,7 @@ use crate::{
     source::scheduler::{
         actions::digits,
         slurm::{
+            amounts,
             fields::{self, MIB},
             jobs,
         },
@@ -50,6 +51,12 @@ fn record(text: &str) -> Option<Record> {
     let (ids, rest) = text.split_once(" JobName=")?;
     let (name, body) = rest.split_once("\n   UserId=")?;
     let (number, part) = identity(ids)?;
+
+    // A heterogeneous job's components are listed on a line after the name.
+    let name = match part {
+        Part::Component(_) => name.rsplit_once('\n').map_or(name, |(name, _)| name),
+        Part::Whole | Part::Tasks(_) => name,
+    };
 
     // It is among the last lines, so a record that has it was not cut off.
     word(body, "WorkDir")?;
@@ -120,13 +127,15 @@ fn shape(body: &str) -> Option<Shape> {
 }
 
 fn memory(body: &str) -> Option<MemoryPer> {
-    if line(body, "MemPerTres").is_some() {
+    let per_node = word(body, "MinMemoryNode");
+    let list = |key: &str| line(body, key).unwrap_or_default();
+    if amounts::is_memory_per_gpu(per_node.unwrap_or_default(), list) {
         return Some(MemoryPer::Gpu);
     }
 
     match word(body, "MinMemoryCPU") {
         Some(size) => units::parse_bytes(size, MIB).map(MemoryPer::Cpu),
-        None => units::parse_bytes(word(body, "MinMemoryNode")?, MIB).map(MemoryPer::Node),
+        None => units::parse_bytes(per_node?, MIB).map(MemoryPer::Node),
     }
 }
 

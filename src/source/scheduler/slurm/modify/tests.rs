@@ -157,6 +157,27 @@ fn what_slurm_would_only_pretend_to_do_is_refused() {
 }
 
 #[test]
+fn a_sites_default_for_each_gpu_does_not_fix_memory_that_the_job_asks_for() {
+    let lines = ("Power=", "MemPerTres=gpu:9\n   TresPerNode=gres/gpu:1");
+    let memory = |edits: &[(&str, &str)]| job("7", &record(edits)).request.resources.memory;
+
+    assert_eq!(memory(&[lines]), Some(2 * GIB));
+
+    let unasked = job("7", &record(&[lines, ("CPU=1G", "Node=0")]));
+    assert!(unasked.request.why_fixed(Field::Memory).is_some());
+}
+
+#[test]
+fn a_components_name_ends_before_the_list_of_components() {
+    let heading = "HetJobId=7 HetJobOffset=0 JobName=fit\n   HetJobIdSet=7-8";
+
+    assert_eq!(
+        job("7", &record(&[("JobName=fit", heading)])).request.name,
+        "fit"
+    );
+}
+
+#[test]
 fn only_the_waiting_tasks_of_an_array_are_named() {
     let running = tasks("1", &[("PENDING", "RUNNING")]);
     let text = running + &tasks("2", &[]) + &tasks("4-8:2%2", &[]);

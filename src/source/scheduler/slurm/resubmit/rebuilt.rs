@@ -1,6 +1,7 @@
 //! The options that the controller's record of a job amounts to.
 
 use super::{controller::Remembered, gpus, options::Options};
+use crate::source::scheduler::slurm::amounts;
 
 /// The options whose values the record gives as they are typed, and a value that says nothing.
 const PLAIN_OPTIONS: [(&str, &str, &str); 11] = [
@@ -36,7 +37,8 @@ impl Remembered {
             ("--mem-per-cpu", self.setting("MinMemoryCPU").to_owned()),
             ("--gpus", self.gpus("TresPerJob")),
         ];
-        if asked.memory_option().is_none_or(|it| it == "--mem-per-gpu") {
+        let is_per_gpu = amounts::is_memory_per_gpu(per_node, |key| self.setting(key));
+        if is_per_gpu && asked.memory_option().is_none_or(|it| it == "--mem-per-gpu") {
             requests.push(("--mem-per-gpu", self.gpus("MemPerTres")));
         }
         if !asked.has("--tres-per-task") {
@@ -76,10 +78,13 @@ impl Remembered {
             options.set("--mail-user", self.setting("MailUser"));
         }
 
-        match self.setting("OverSubscribe") {
-            "NO" => options.set_flag("--exclusive"),
-            "YES" => options.set_flag("--oversubscribe"),
-            whose @ ("USER" | "MCS" | "TOPO") => options.set("--exclusive", whose.to_lowercase()),
+        // Before 26.05, `OverSubscribe` tells both.
+        match (self.setting("Exclusive"), self.setting("OverSubscribe")) {
+            ("NODE", _) | ("", "NO") => options.set_flag("--exclusive"),
+            (whose @ ("USER" | "MCS" | "TOPO"), _) | ("", whose @ ("USER" | "MCS" | "TOPO")) => {
+                options.set("--exclusive", whose.to_lowercase());
+            }
+            (_, "YES") => options.set_flag("--oversubscribe"),
             _ => {}
         }
         if self.setting("Requeue") == "0" {

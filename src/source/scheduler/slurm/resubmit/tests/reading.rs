@@ -36,6 +36,18 @@ fn without_a_command_line_the_options_come_from_the_record() {
 }
 
 #[test]
+fn what_a_record_shows_of_every_job_is_no_option() {
+    let record = "JobId=7 MinMemoryNode=8G OverSubscribe=NO Exclusive=NO \
+        MemPerTres=gpu:9 TresPerNode=gres/gpu:1";
+    let case = Case {
+        record: Some(record),
+        ..Case::default()
+    };
+
+    assert_eq!(case.command(|_| {}), "--mem=8G --gres=gpu:1 job.sh");
+}
+
+#[test]
 fn a_name_forges_no_setting_and_the_newest_record_has_the_command_line() {
     let record =
         "JobId=7 JobName=a Nice=9\n   Nice=0\n   SubmitLine=sbatch x Requeue=0\n   WorkDir=/w";
