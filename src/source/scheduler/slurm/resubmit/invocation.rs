@@ -83,7 +83,7 @@ impl Evidence<'_> {
 
         let mut invocation = Invocation {
             options: self.line.map(|_| Options::from(read.options.clone())),
-            doubt: read.doubt.clone(),
+            doubt: self.doubt_of_script(&read),
             path: self.path(&read).filter(|path| path != STDIN),
             arguments: Some(self.arguments(&read, &scripts)),
             is_wrapped: false,
@@ -99,6 +99,17 @@ impl Evidence<'_> {
             self.add_wrapped_command(&mut invocation, &read);
         }
         invocation
+    }
+
+    /// A value that runs on to a file may have swallowed a missing script, whose argument that is.
+    fn doubt_of_script(&self, read: &Recorded) -> Option<String> {
+        let last = read
+            .options
+            .last()
+            .filter(|_| self.bare_command().is_none());
+        let runs_on = last.and_then(|option| option.doubt.clone());
+
+        read.doubt.clone().or(runs_on)
     }
 
     /// The controller's `Command`, if that is the script's path and nothing else.

@@ -1,6 +1,6 @@
 //! Lists of `sbatch`'s options, as a command line or a script gives them.
 
-use super::table::{MEMORY, OPTIONS};
+use super::table::{self, MEMORY, OPTIONS};
 use crate::source::scheduler::{
     actions::digits,
     recorded::{self, Hints, RecordedOption},
@@ -14,7 +14,13 @@ const INNER_SPACE: &str = "\0";
 pub struct Options(Vec<RecordedOption>);
 
 impl From<Vec<RecordedOption>> for Options {
-    fn from(options: Vec<RecordedOption>) -> Self {
+    fn from(mut options: Vec<RecordedOption>) -> Self {
+        // Only the `=` shows later on that the option of a site's plugin has a value.
+        let is_plugins = |name: &str| name.starts_with("--") && table::takes(name).is_none();
+        for option in options.iter_mut().filter(|it| is_plugins(&it.name)) {
+            option.words = vec![option.words.join("=")];
+        }
+
         Self(options)
     }
 }

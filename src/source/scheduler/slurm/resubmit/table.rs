@@ -70,6 +70,7 @@ pub const OPTIONS: &[KnownOption] = &[
     option(&["--constraint", "-C"], Word),
     option(&["--container"], Text),
     option(&["--container-id"], Word),
+    option(&["--container-type"], Word),
     option(&["--context"], Word),
     option(&["--contiguous"], Nothing),
     option(&["--core-spec", "-S"], Word),

@@ -170,6 +170,21 @@ fn an_argument_is_in_doubt_if_it_may_be_the_end_of_a_missing_scripts_path() {
 }
 
 #[test]
+fn an_argument_that_is_a_file_does_not_silently_become_the_script() {
+    let doubt = |line| submitted(line, "").submission().options.doubt;
+
+    assert_eq!(doubt("-D .. job.sh"), None);
+    assert!(doubt("-D .. gone.sh job.sh").is_some());
+}
+
+#[test]
+fn the_options_of_a_sites_plugin_are_passed_on() {
+    let case = submitted("--x11 --image a/b job.sh", "");
+
+    assert_eq!(case.command(|_| {}), "--x11 --image=a/b job.sh");
+}
+
+#[test]
 fn lost_arguments_matter_only_to_a_script_that_may_read_them() {
     let matters = |text| {
         let case = Case {
