@@ -46,7 +46,7 @@ pub fn quoted(words: &[&str]) -> String {
 /// Its jobs are cancelled, and its folder removed, when it is dropped.
 pub struct Bench {
     pub site: Site,
-    home: Home,
+    pub home: Home,
     pub folder: PathBuf,
     cancels: RefCell<Vec<Undo>>,
     _remove: Undo,

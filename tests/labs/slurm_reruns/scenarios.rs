@@ -23,7 +23,8 @@ fn failed_tasks(site: Site) {
     bench.write("job.sh", &script(body));
 
     let options = ["-J", "rerun-array", "-a", "1-4%3", "-o", "log-%A-%a"];
-    let old = bench.submit(&[&options[..], &["job.sh", "data.csv"]].concat());
+    let rest = ["--export", "ALL,TOKEN=sesame", "job.sh", "data.csv"];
+    let old = bench.submit(&[&options[..], &rest].concat());
     bench.await_records(&old);
 
     let mut words = vec!["--failed", "--time", "9m", "--memory", "2x"];
@@ -31,7 +32,11 @@ fn failed_tasks(site: Site) {
         bench.resubmit(&old, &words).expect(1, "no record of them");
         words.extend(["--", "data.csv"]);
     }
+    words.insert(0, "--debug-log=log");
     let new = bench.rerun(&old, &words, "%3 ");
+
+    let log = bench.home.read("log");
+    assert!(log.contains("(a submit command)") && !log.contains("sesame"));
 
     // The job inherits none of the variables that hpctop sets for its own commands.
     let given = ["40", "", "data.csv"];
