@@ -150,7 +150,9 @@ fn slurm_submission(bytes: &[u8], text: &str) {
         .options_for(&request.describe().resources, "--mem");
 
     for record in accounting::parse(bytes, TOKEN).unwrap_or_default() {
-        request.clone().options_to_match(&record.resources());
+        request
+            .clone()
+            .options_to_match(&record.resources(), record.nodes());
     }
     _ = repoint::updates(&repoint::parse(text), 9, 5, &[20]);
     text.lines()
