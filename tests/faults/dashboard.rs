@@ -89,9 +89,6 @@ impl Tour {
             _ if site == Site::Server => false,
             // The simulated PBS sites do not say where a job runs.
             Self::UserCommand | Self::Ports => !matches!(site, Site::Torque | Site::OpenPbs),
-            Self::Job(Verb::Modify | Verb::Resubmit, ..) => {
-                matches!(site, Site::Slurm(_) | Site::GridEngine)
-            }
             Self::Job(Verb::Signal, ..) => site != Site::GridEngine,
             Self::Job(Verb::Requeue, ..) => !matches!(site, Site::Torque | Site::OpenPbs),
             Self::Job(Verb::ClearError, ..) => site == Site::GridEngine,
