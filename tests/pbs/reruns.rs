@@ -246,18 +246,21 @@ fn a_dependent_is_pointed_at_the_new_job_and_keeps_its_other_dependency() {
     for server in SERVERS {
         let user = server.user();
         let parked = server.pick("-q qmaint", "-q maint");
-        let other = user.submit("pbs_other", parked, "true");
 
         let array = server.array("1-2");
         for (tasks, condition) in [
-            ("", "afterok"),
-            (&array, server.pick("afterokarray", "afterok")),
+            ("", "afterany"),
+            (&array, server.pick("afteranyarray", "afterany")),
         ] {
+            let other = user.submit("pbs_other", parked, "true");
             let options = format!("{parked} {tasks} -W depend=afterany:{}", other.id);
             let old = user.submit("pbs_first", &options, "true");
             user.await_state(&old.task(2), "HQ");
 
-            let depend = format!("{condition}:{},afterany:{}", old.id, other.id);
+            let depend = match condition {
+                "afterany" => format!("afterany:{}:{}", old.id, other.id),
+                _ => format!("{condition}:{},afterany:{}", old.id, other.id),
+            };
             let dependent = user.submit(
                 "pbs_next",
                 &format!("{parked} -W 'depend={depend}'"),
@@ -274,6 +277,21 @@ fn a_dependent_is_pointed_at_the_new_job_and_keeps_its_other_dependency() {
             let with_dependencies = server.pick(new[0].task(1), new[0].id.clone());
             user.await_state(&with_dependencies, "H");
             assert!(awaited(&with_dependencies).contains(&other.id));
+
+            // TORQUE brings a cancelled job back when its dependency is met, so the order matters.
+            if server == Torque {
+                let old_task = old.task(2);
+                drop(other);
+                user.await_state(&with_dependencies, "Q");
+                user.await_state(&old_task, "Q");
+
+                drop(old);
+                user.await_state(&old_task, "C");
+                assert_eq!(user.attribute(&dependent.id, "job_state"), "H");
+
+                drop(new);
+                user.await_state(&dependent.id, "Q");
+            }
         }
     }
 }
