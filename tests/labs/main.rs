@@ -27,6 +27,7 @@ mod modify;
 mod queues;
 mod recipes;
 mod requeue;
+mod resubmit_form;
 mod shell;
 mod slurm;
 mod slurm_reruns;
