@@ -43,6 +43,8 @@ pub fn key(canvas: &Canvas, host: &Snapshot, job: &Job, remedy: Remedy) -> Optio
         None => may_resubmit(host),
     };
 
-    let is_offered = is_possible && job.user == host.user && !canvas.shared.forbids(verb);
+    // Under `--user`, the jobs on screen are not the login's.
+    let is_mine = job.user == host.user && job.user == host.login();
+    let is_offered = is_possible && is_mine && !canvas.shared.forbids(verb);
     is_offered.then(|| canvas.key(verb))
 }
