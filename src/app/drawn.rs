@@ -1,7 +1,10 @@
 //! What drawing a frame tells the state: its measures, and what a click would hit.
 
 use super::attention::Topic;
-use crate::config::{Column, Verb};
+use crate::{
+    config::{Column, Verb},
+    model::Field,
+};
 use ratatui::layout::{Position, Rect};
 use std::{
     ops::Range,
@@ -81,6 +84,8 @@ pub enum Zone {
         pane: Pane,
         column: Column,
     },
+    /// The line of one of a form's fields.
+    Field(Field),
 }
 
 /// What the inspector of a job table had room for. Nothing is asked for what it had not.
@@ -98,6 +103,8 @@ pub struct Drawn {
     pub dialog: Viewport,
     /// How many lines the dialog has, in sight or not.
     pub dialog_lines: usize,
+    /// A form had no room for all that stands under its fields.
+    pub form_is_cut: bool,
     /// Every line of the map of nodes, in sight or not.
     pub map: Vec<Strip>,
     /// The columns of the job table that there was room for.

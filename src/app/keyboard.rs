@@ -2,8 +2,14 @@
 //! keymap, which makes a verb of it.
 
 use super::{
-    App, Effect, KeyPress, dialogs::Modal, haste::Haste, input_field, movement::Movement,
-    route::needs_a_row, shared::Command, typed_filter::TypedFilter,
+    App, Effect, KeyPress,
+    dialogs::Modal,
+    haste::Haste,
+    input_field,
+    movement::Movement,
+    route::needs_a_row,
+    shared::{Asked, Command},
+    typed_filter::TypedFilter,
 };
 use crate::{
     config::{Key, Section, Verb},
@@ -16,6 +22,8 @@ pub(super) struct Keyboard {
     /// When the last key or click came.
     pub last_used: Time,
     pub haste: Haste,
+    /// What the dialog awaited that the last key closed. The next key or click clears it.
+    pub just_closed: Option<Asked>,
     /// Keys that were typed ahead of the rows that they are meant for.
     typed_ahead: VecDeque<KeyPress>,
 }
@@ -25,6 +33,7 @@ impl Keyboard {
         Self {
             last_used: now,
             haste: Haste::default(),
+            just_closed: None,
             typed_ahead: VecDeque::new(),
         }
     }
@@ -33,6 +42,7 @@ impl Keyboard {
 impl App {
     pub fn on_key(&mut self, press: KeyPress) {
         self.keyboard.last_used = self.shared.now;
+        self.keyboard.just_closed = None;
 
         if press.key == Key::INTERRUPT {
             self.shared.effects.push(Effect::Quit);
@@ -48,14 +58,14 @@ impl App {
     pub fn on_paste(&mut self, text: &str) {
         if self.logins.is_open() {
             input_field::paste(&mut self.logins.answer, text);
-        } else if let Some(modal) = self.modal() {
-            modal.paste(text);
-            self.settle_modal();
         } else if let Some(line) = &mut self.input_line {
             input_field::paste(line, text);
 
             let typed = line.value().to_owned();
             self.apply_input_line(typed, false);
+        } else if let Some(modal) = self.modal() {
+            modal.paste(text);
+            self.settle_modal();
         } else if let Some(dialog) = self.dialogs.last_mut() {
             dialog.get_mut().on_paste(text);
         }
@@ -79,7 +89,7 @@ impl App {
         }
     }
 
-    pub(super) fn modal(&mut self) -> Option<&mut dyn Modal> {
+    fn modal(&mut self) -> Option<&mut dyn Modal> {
         self.dialogs.last_mut()?.get_mut().as_modal()
     }
 
@@ -116,6 +126,7 @@ impl App {
         match dialog.and_then(|dialog| dialog.get_mut().as_modal()) {
             Some(modal) if key.code == KeyCode::Esc => {
                 if !modal.step_back() {
+                    self.keyboard.just_closed = self.dialog().and_then(|dialog| dialog.awaits());
                     self.close_dialog();
                 }
             }

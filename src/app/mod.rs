@@ -51,7 +51,7 @@ use alerts::IdleAlerts;
 use dialogs::{AnyDialog, login::LoginPrompts};
 use inspector::JobInspector;
 use keyboard::Keyboard;
-use shared::{Command, Shared};
+use shared::{Asked, Command, Shared};
 use std::{sync::Arc, time::Instant};
 use tui_input::Input;
 use typed_filter::TypedFilter;
@@ -179,10 +179,20 @@ impl App {
             return;
         };
 
+        // A question may have lain beneath it, which nobody has seen yet.
+        self.keyboard.haste.forget_dialog();
+
         if let Some(asked) = dialog.get().awaits() {
             self.shared.withdraw(asked);
         }
         dialog.get().on_close(&mut self.shared);
+    }
+
+    /// Another dialog may have opened over it meanwhile, and that stays.
+    fn close_form(&mut self, asked: Asked) {
+        self.keyboard.haste.forget_dialog();
+        self.dialogs
+            .retain(|dialog| dialog.get().awaits() != Some(asked));
     }
 
     /// Does what views and dialogs have asked for, in their order.
@@ -196,6 +206,7 @@ impl App {
                 Command::Jump(topic) => self.jump_to(&topic),
                 Command::Open(dialog) => self.open_dialog(*dialog),
                 Command::CloseDialog => self.close_dialog(),
+                Command::CloseForm(asked) => self.close_form(asked),
                 Command::AskAnew => self.keyboard.haste.forget_dialog(),
                 Command::Type(text) => self.input_line = Some(Input::new(text)),
                 Command::Perform(verb) => self.perform(verb),

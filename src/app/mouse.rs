@@ -1,6 +1,6 @@
 //! Who gets a click or a turn of the wheel. Both go by the zones of the last frame.
 
-use super::{App, drawn::Zone};
+use super::{App, dialogs::Modal, drawn::Zone, movement::Movement, shared::Shared};
 use crate::config::{Role, Verb};
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
@@ -13,12 +13,19 @@ const REACTION_TIME: Duration = Duration::from_millis(400);
 impl App {
     pub fn on_mouse(&mut self, event: MouseEvent, at: Instant) {
         self.keyboard.last_used = self.shared.now;
+        self.keyboard.just_closed = None;
 
-        if self.logins.is_open() || self.modal().is_some() {
+        if self.logins.is_open() {
             return;
         }
 
         let position = Position::new(event.column, event.row);
+        let dialog = self.dialogs.last_mut();
+        if let Some(modal) = dialog.and_then(|dialog| dialog.get_mut().as_modal()) {
+            use_in_modal(modal, event.kind, position, &self.shared);
+            return self.settle_modal();
+        }
+
         match event.kind {
             MouseEventKind::ScrollUp => self.turn_wheel(position, Verb::Up),
             MouseEventKind::ScrollDown => self.turn_wheel(position, Verb::Down),
@@ -66,6 +73,8 @@ impl App {
                 let topic = self.shared.drawn.concerns[place].clone();
                 self.jump_to(&topic);
             }
+            // Its form has closed since.
+            Zone::Field(_) => {}
             // The rest lie under the dialog.
             _ if !self.dialogs.is_empty() => {}
             Zone::Pane(pane) => {
@@ -90,5 +99,16 @@ impl App {
         if let Some(table) = self.focused_view_mut().table_mut() {
             table.place_cursor(row);
         }
+    }
+}
+
+fn use_in_modal(modal: &mut dyn Modal, kind: MouseEventKind, position: Position, shared: &Shared) {
+    match (kind, shared.drawn.zone_at(position)) {
+        (MouseEventKind::ScrollUp, _) => modal.on_wheel(Movement::Up, shared),
+        (MouseEventKind::ScrollDown, _) => modal.on_wheel(Movement::Down, shared),
+        (MouseEventKind::Down(MouseButton::Left), Some((_, Zone::Field(field)))) => {
+            modal.on_field_click(field);
+        }
+        _ => {}
     }
 }

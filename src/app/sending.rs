@@ -2,12 +2,10 @@
 //! its dialog.
 
 use super::{
-    ActionReport, Effect,
-    dialogs::text::TextPage,
+    ActionReport,
     shared::{Asked, Shared},
 };
 use crate::{
-    config::Role,
     model::{
         HostId, Job, Modification, Modified, Outcome, Repointed, Repointing, Resubmission,
         SubmitReport, text,
@@ -24,7 +22,7 @@ pub struct Sending {
 
 impl Shared {
     /// Quitting waits until [`Self::finish_sending`] is called for the result.
-    pub fn send(
+    fn send(
         &mut self,
         host: HostId,
         what: String,
@@ -38,16 +36,9 @@ impl Shared {
         asked
     }
 
-    pub fn finish_sending(&mut self, asked: Asked, report: ActionReport) {
+    pub(super) fn finish_sending(&mut self, asked: Asked, report: ActionReport) {
         self.sending.retain(|sending| sending.asked != asked);
-
-        let role = if report.succeeded {
-            Role::Good
-        } else {
-            Role::Bad
-        };
-        self.record(role, report.summary.clone());
-        self.effects.push(Effect::Report(report));
+        self.report(report);
     }
 
     /// It is answered with [`Answer::Submitted`], and first with [`Answer::LookingForJob`] if the
@@ -74,24 +65,15 @@ impl Shared {
         let what = format!("modify {}", text::count(modifications.len(), "job"));
         self.send(host, what, |ticket| Request::Modify(ticket, modifications))
     }
+}
 
-    /// Reports the end of a submission, a repointing or a modification.
-    pub(super) fn see_answer(&mut self, asked: Asked, answer: &Answer) {
-        let host = self.hosts[asked.host].clone();
-
-        match answer {
-            Answer::Submitted(report) => self.finish_sending(asked, submitted(&host, report)),
-            Answer::Modified(results) => self.finish_sending(asked, modified(&host, results)),
-            Answer::Repointed(results) => {
-                let report = repointed(&host, results);
-                if !report.succeeded && report.lines.len() > 1 {
-                    let lines = report.lines.join("\n");
-                    self.open(TextPage::new(report.summary.clone(), lines));
-                }
-                self.finish_sending(asked, report);
-            }
-            _ => {}
-        }
+/// `None` unless `answer` ends a submission, a repointing or a modification.
+pub(super) fn report_of(host: &Snapshot, answer: &Answer) -> Option<ActionReport> {
+    match answer {
+        Answer::Submitted(report) => Some(submitted(host, report)),
+        Answer::Modified(results) => Some(modified(host, results)),
+        Answer::Repointed(results) => Some(repointed(host, results)),
+        _ => None,
     }
 }
 
@@ -110,7 +92,7 @@ fn submitted(host: &Snapshot, report: &SubmitReport) -> ActionReport {
     }
 }
 
-pub(super) fn modified(host: &Snapshot, results: &[Modified]) -> ActionReport {
+fn modified(host: &Snapshot, results: &[Modified]) -> ActionReport {
     let is_done = |result: &&Modified| result.outcome == Outcome::Done;
     let (done, failed): (Vec<_>, Vec<_>) = results.iter().partition(is_done);
 

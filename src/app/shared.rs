@@ -1,7 +1,7 @@
 //! What every view and dialog may read, and how each asks for something beyond its own state.
 
 use super::{
-    Effect, GpuId,
+    ActionReport, Effect, GpuId,
     attention::{Attention, Topic},
     dialogs::AnyDialog,
     drawn::Drawn,
@@ -34,6 +34,8 @@ pub enum Command {
     Jump(Topic),
     Open(Box<AnyDialog>),
     CloseDialog,
+    /// Closes the form that has got its answer to this.
+    CloseForm(Asked),
     /// The open dialog has a new question, which no key answers until it has been drawn.
     AskAnew,
     /// Opens the input line with this text, for a filter or a search.
@@ -223,6 +225,18 @@ impl Shared {
 
         self.record(role, text);
         self.effects.push(Effect::Notify(host, notice));
+    }
+
+    /// Tells what came of a change, on the plain terminal if the dashboard has closed.
+    pub(super) fn report(&mut self, report: ActionReport) {
+        let role = if report.succeeded {
+            Role::Good
+        } else {
+            Role::Bad
+        };
+
+        self.record(role, report.summary.clone());
+        self.effects.push(Effect::Report(report));
     }
 
     pub fn copy(&mut self, words: &str) {

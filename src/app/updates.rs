@@ -1,7 +1,7 @@
 //! Who gets news: from the clock, the hosts, the worker that builds rows, and the screen.
 
 use super::{
-    ActionReport, App, Effect, alerts, attention,
+    ActionReport, App, alerts, attention,
     dialogs::{AnyDialog, text::TextPage},
     drawn::Drawn,
     sending,
@@ -56,11 +56,12 @@ impl App {
             }
             Update::Sent(ticket, count) => self.on_sent(ticket, count),
             Update::Outcomes(ticket, outcomes) => self.on_outcomes(ticket, outcomes),
-            Update::Answer(ticket, answer) => self.on_answer(Asked { host, ticket }, answer),
+            Update::Answer(ticket, answer) => {
+                self.on_answer(Asked { host, ticket }, answer);
+                self.run_commands();
+                self.settle_modal();
+            }
         }
-
-        self.run_commands();
-        self.settle_modal();
     }
 
     /// The work that brings every table's rows up to date, if there is any. Run it on another
@@ -197,16 +198,8 @@ impl App {
         }
 
         let report = self.underway.remove(place).report(&self.shared.hosts);
-        let role = if report.succeeded {
-            Role::Good
-        } else {
-            Role::Bad
-        };
-        self.shared.record(role, report.summary.clone());
-
         self.list_failures(&report);
-
-        self.shared.effects.push(Effect::Report(report));
+        self.shared.report(report);
     }
 
     /// Opens a page for them, unless the summary says it all.
@@ -219,7 +212,14 @@ impl App {
     }
 
     fn on_answer(&mut self, asked: Asked, answer: Answer) {
-        self.shared.see_answer(asked, &answer);
+        if let Some(report) = sending::report_of(&self.shared.hosts[asked.host], &answer) {
+            // A form that is still open lists the failures itself.
+            let awaits_it = |dialog: &AnyDialog| dialog.get().awaits() == Some(asked);
+            if !self.dialogs.iter().any(awaits_it) {
+                self.list_failures(&report);
+            }
+            self.shared.finish_sending(asked, report);
+        }
         if let Answer::Submitted(report) = &answer {
             self.follow_rerun(asked, report);
         }
@@ -232,15 +232,6 @@ impl App {
         let mut unshown = self.shared.unshown.iter();
         if let Some(place) = unshown.position(|command| command.asked == asked) {
             return self.shared.on_unshown_answer(place, answer);
-        }
-
-        // The form that would have listed the failures may be closed.
-        let awaits_it = |dialog: &AnyDialog| dialog.get().awaits() == Some(asked);
-        if let Answer::Modified(results) = &answer
-            && !self.dialogs.iter().any(awaits_it)
-        {
-            let report = sending::modified(&self.shared.hosts[asked.host], results);
-            return self.list_failures(&report);
         }
 
         let mut dialogs = self.dialogs.iter_mut().map(|dialog| dialog.get_mut());

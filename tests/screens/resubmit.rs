@@ -1,11 +1,15 @@
 //! The form that submits a job again, and what follows it.
 
 use crate::{shown, stage, text};
+use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use hpctop::{
-    app::{App, Effect, KeyPress, dialogs::AnyDialog},
+    app::{
+        App, Effect, KeyPress,
+        dialogs::{AnyDialog, text::TextPage},
+    },
     model::{
-        CommandLine, HostId, Job, JobState, NewJob, ParsedId, Repointing, Resubmission,
-        SubmitFailure, SubmitReport,
+        CommandLine, HostId, Job, JobState, NewJob, Outcome, ParsedId, Repointed, Repointing,
+        Resubmission, SubmitFailure, SubmitReport,
     },
     poll::{Answer, Request, Ticket, Update},
 };
@@ -200,14 +204,15 @@ fn doubtful_words_are_marked_until_they_are_corrected() {
     assert_has_line(&screen, &["› Arguments", "check these words"]);
 
     shown(&mut app, LARGE, "ctrl-u");
-    app.on_paste("'two\rlines' '$(x)\x1b'\n");
+    app.on_paste("'two\rlines' '$(x)\t\x1b'\n");
     let screen = shown(&mut app, LARGE, "enter");
     assert!(!screen.contains("check these words"), "{screen}");
-    assert_has_line(&screen, &["↵ is a line break"]);
+    assert_has_line(&screen, &["↵ is a line break", "⇥ is a tab"]);
+    assert_has_line(&screen, &["'$(x)⇥'"]);
 
     let (_, order) = send(&mut app, 1);
     let words = shlex::split(order.commands[0].line.as_str()).unwrap();
-    assert!(words.ends_with(&["two\nlines".into(), "$(x)".into()]));
+    assert!(words.ends_with(&["two\nlines".into(), "$(x)\t".into()]));
 }
 
 #[test]
@@ -310,6 +315,7 @@ fn a_rerun_that_partly_went_through_cannot_be_repeated() {
 
     shown(&mut app, LARGE, "enter");
     assert!(app.dialogs.is_empty());
+    assert_eq!(selected_id(&app), "4900");
 }
 
 #[test]
@@ -335,17 +341,119 @@ fn the_cursor_goes_to_the_new_job_whatever_hides_it() {
 }
 
 #[test]
-fn the_cursor_stays_if_the_form_was_hidden() {
-    let mut app = on_listed_job("preprocess");
+fn the_cursor_stays_if_the_form_was_hidden_and_the_user_has_gone_on() {
+    for (keys, selected) in [("esc", "4900"), ("esc k", "4820")] {
+        let mut app = on_listed_job("id:4820");
+        shown(&mut app, SMALL, "A rest enter");
+        let (ticket, order) = send(&mut app, 1);
+        shown(&mut app, SMALL, keys);
+
+        let made = success(&mut app, &order);
+        report(&mut app, ticket, made);
+
+        assert_has_line(&shown(&mut app, SMALL, ""), &["submitted again as 4900"]);
+        assert_eq!(selected_id(&app), selected, "{keys}");
+    }
+}
+
+#[test]
+fn a_success_closes_the_form_and_not_a_page_that_has_opened_over_it() {
+    let mut app = on_timeout();
     shown(&mut app, SMALL, "A rest enter");
     let (ticket, order) = send(&mut app, 1);
-    shown(&mut app, SMALL, "esc");
 
+    let page = TextPage::new("Output".to_owned(), String::new());
+    app.dialogs.push(page.into());
     let made = success(&mut app, &order);
     report(&mut app, ticket, made);
 
-    assert_has_line(&shown(&mut app, SMALL, ""), &["submitted again as 4900"]);
-    assert_eq!(selected_id(&app), "4820");
+    assert!(matches!(app.dialogs.as_slice(), [AnyDialog::Text(_)]));
+}
+
+#[test]
+fn an_offer_that_lay_beneath_a_question_takes_no_answer_until_it_is_drawn() {
+    let mut app = on_listed_job("");
+    shown(&mut app, SMALL, "A rest enter");
+    let (ticket, order) = send(&mut app, 1);
+    shown(&mut app, SMALL, "esc * c");
+
+    let made = SubmitReport {
+        has_dependents: true,
+        ..success(&mut app, &order)
+    };
+    report(&mut app, ticket, made);
+    let [AnyDialog::Repoint(offer), AnyDialog::Confirm(_)] = app.dialogs.as_slice() else {
+        panic!("the offer is not beneath the question");
+    };
+    let ticket = offer.asked.ticket;
+    let repointing = Repointing {
+        dependent: order.old,
+        commands: Ok(Vec::new()),
+        caveat: None,
+    };
+    answer(&mut app, ticket, Answer::Repointings(vec![repointing]));
+
+    say_yes(&mut app, 2);
+    say_yes(&mut app, 3);
+    assert!(matches!(app.dialogs.as_slice(), [AnyDialog::Repoint(_)]));
+}
+
+#[test]
+fn the_list_of_failed_repointings_takes_no_keys_from_a_form() {
+    let mut app = on_timeout();
+    shown(&mut app, SMALL, "A rest");
+
+    let refused = Repointed {
+        dependent: Arc::default(),
+        outcome: Outcome::Refused("it has started".to_owned()),
+    };
+    answer(&mut app, Ticket::MAX, Answer::Repointed(vec![refused; 2]));
+
+    assert_has_line(&shown(&mut app, SMALL, "7 h"), &["› Time", " 7h "]);
+    assert_has_line(&shown(&mut app, SMALL, "esc"), &["it has started"]);
+}
+
+#[test]
+fn notes_that_are_cut_can_be_read_while_a_field_is_refused() {
+    let mut app = on_listed_job("lr-sweep");
+    let refused = shown(&mut app, SMALL, "A rest x enter");
+    assert_has_line(&refused, &["enter shows all"]);
+    assert!(!refused.contains("fresh login"), "{refused}");
+
+    let whole = shown(&mut app, SMALL, "enter");
+    assert_has_line(&whole, &["fresh login"]);
+    assert_has_line(&whole, &["✗ Tasks: "]);
+
+    say_yes(&mut app, 1);
+    assert!(submissions(&mut app).is_empty());
+    assert_eq!(shown(&mut app, SMALL, "esc"), refused);
+}
+
+#[test]
+fn the_mouse_chooses_a_field_and_answers_no_question() {
+    const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
+
+    let point = |app: &mut App, kind, words: &str| {
+        let event = MouseEvent {
+            kind,
+            column: 20,
+            row: line_of(&shown(app, SMALL, ""), words).unwrap() as u16,
+            modifiers: KeyModifiers::NONE,
+        };
+        app.on_mouse(event, Instant::now() + Duration::from_secs(60));
+        shown(app, SMALL, "")
+    };
+
+    let mut app = on_timeout();
+    shown(&mut app, SMALL, "A rest");
+    assert_has_line(&point(&mut app, CLICK, " Queue "), &["› Queue"]);
+
+    let turned = point(&mut app, MouseEventKind::ScrollDown, " Queue ");
+    assert_has_line(&turned, &["› Account"]);
+
+    let asking = shown(&mut app, SMALL, "enter");
+    assert_eq!(point(&mut app, CLICK, "y yes"), asking);
+    assert_eq!(point(&mut app, CLICK, "Overview"), asking);
 }
 
 #[test]

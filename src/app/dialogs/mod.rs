@@ -36,7 +36,7 @@ use super::{
 };
 use crate::{
     config::{Key, Verb},
-    model::Selection,
+    model::{Field, Selection},
     poll::Answer,
 };
 use tui_input::Input;
@@ -154,7 +154,8 @@ pub trait Dialog: Dispatch {
     }
 }
 
-/// A dialog that takes every key, whatever the keymap says, and ignores the mouse. Esc closes it.
+/// A dialog that takes every key, whatever the keymap says. Esc closes it. The mouse answers no
+/// question there, and reaches nothing beneath it.
 pub trait Modal {
     fn on_key(&mut self, key: Key, timing: Timing, shared: &mut Shared);
 
@@ -168,6 +169,10 @@ pub trait Modal {
             input_field::paste(field, text);
         }
     }
+
+    fn on_wheel(&mut self, _movement: Movement, _shared: &Shared) {}
+
+    fn on_field_click(&mut self, _field: Field) {}
 
     /// Takes Esc, if it has an earlier step to go back to. Says whether it had.
     fn step_back(&mut self) -> bool {

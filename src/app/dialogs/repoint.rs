@@ -91,4 +91,8 @@ impl Modal for RepointDialog {
             }
         }
     }
+
+    fn on_wheel(&mut self, movement: Movement, shared: &Shared) {
+        self.scroll.apply(movement, shared);
+    }
 }

@@ -44,6 +44,8 @@ pub trait FormDialog {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Stage {
     Editing,
+    /// All the notes show, although there is no command to ask about.
+    Reading,
     Asking,
     /// With what is going on.
     Sending(String),
@@ -110,6 +112,15 @@ impl<O> Form<O> {
         }
     }
 
+    /// The field that is in the way, unless it has the focus and is marked already.
+    pub fn fault_to_point_out(&self) -> Option<Field> {
+        let field = self.objection()?.field?;
+        let has_row = self.content.rows.iter().any(|row| row.field == field);
+        let is_pointed_out = self.entries.focus() == field && !self.entries.is_typing();
+
+        (has_row && !is_pointed_out).then_some(field)
+    }
+
     /// Says what is going on, while it is being sent.
     pub fn report_progress(&mut self, text: impl Into<String>) {
         if let Stage::Sending(progress) = &mut self.stage {
@@ -159,26 +170,33 @@ impl<O> Form<O> {
         self.entries.move_to(rows[next].field);
     }
 
-    /// Goes to the question, or else to the field that is in the way.
+    /// Goes to the question, or else to the field that is in the way, or else to what is cut.
     fn ask(&mut self, shared: &mut Shared) {
-        let focus = self.entries.focus();
+        if self.is_ready() {
+            self.leave_fields(Stage::Asking);
+            shared.command(Command::AskAnew);
+        } else if let Some(field) = self.fault_to_point_out() {
+            self.entries.move_to(field);
+        } else if shared.drawn.form_is_cut {
+            self.leave_fields(Stage::Reading);
+        } else if self.objection().is_none() {
+            shared.say(Role::Waiting, "not yet: there is no command to send");
+        }
+    }
 
-        match &self.content.plan {
-            Plan::Waiting(_) => {
-                shared.say(Role::Waiting, "not yet: the command is still to come");
-            }
-            Plan::Objection(objection) => {
-                let mut fields = self.content.rows.iter().map(|row| row.field);
-                let at_fault = fields.find(|&field| objection.field == Some(field));
+    fn leave_fields(&mut self, stage: Stage) {
+        self.entries.move_to(self.entries.focus());
+        self.stage = stage;
+        self.scroll = Scroll::default();
+    }
 
-                self.entries.move_to(at_fault.unwrap_or(focus));
-            }
-            Plan::Ready { .. } => {
-                self.entries.move_to(focus);
-                self.stage = Stage::Asking;
-                self.scroll = Scroll::default();
-                shared.command(Command::AskAnew);
-            }
+    /// Unlike the arrows, it stops at the first field and at the last.
+    fn move_focus(&mut self, movement: Movement) {
+        let rows = &self.content.rows;
+
+        if let Some(place) = self.focused_place() {
+            let next = movement.apply(place, 1, rows.len());
+            self.entries.move_to(rows[next].field);
         }
     }
 
@@ -199,6 +217,7 @@ impl<O: Clone> Form<O> {
             }
             (Stage::Asking, Some('y' | 'Y')) => shared.say(Role::Waiting, TOO_QUICK),
             (Stage::Asking, Some('n' | 'N')) => self.stage = Stage::Editing,
+            (Stage::Reading, _) if key.code == KeyCode::Enter => self.stage = Stage::Editing,
             (Stage::Finished, _) if key.code == KeyCode::Enter => {
                 shared.command(Command::CloseDialog);
             }
@@ -229,7 +248,7 @@ impl<D: FormDialog> Modal for D {
 
     fn step_back(&mut self) -> bool {
         let form = self.form();
-        if form.stage != Stage::Asking {
+        if !matches!(form.stage, Stage::Reading | Stage::Asking) {
             return false;
         }
 
@@ -247,8 +266,26 @@ impl<D: FormDialog> Modal for D {
         }
     }
 
+    fn on_wheel(&mut self, movement: Movement, shared: &Shared) {
+        let form = self.form();
+
+        if form.stage == Stage::Editing {
+            form.move_focus(movement);
+        } else {
+            form.scroll.apply(movement, shared);
+        }
+    }
+
+    fn on_field_click(&mut self, field: Field) {
+        let form = self.form();
+
+        if form.stage == Stage::Editing && form.entries.focus() != field {
+            form.entries.move_to(field);
+        }
+    }
+
     fn settle(&mut self, shared: &Shared) {
-        if self.form().stage != Stage::Editing {
+        if !matches!(self.form().stage, Stage::Editing | Stage::Reading) {
             return;
         }
 

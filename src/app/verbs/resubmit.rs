@@ -65,28 +65,30 @@ impl Shared {
 }
 
 impl App {
-    /// Goes on from a submission. The form itself shows one that has failed.
+    /// Goes on from a submission. The form stays open to show one that has failed, even in part.
     pub(in crate::app) fn follow_rerun(&mut self, asked: Asked, report: &Arc<SubmitReport>) {
-        if report.failure.is_some() {
-            return;
+        let is_form = |dialog: &mut AnyDialog| dialog.get().awaits() == Some(asked);
+        let form = self.dialogs.pop_if(is_form);
+
+        // Whoever has hidden the form and gone on may be about to act on the job under the cursor.
+        let has_only_hidden_it =
+            self.keyboard.just_closed == Some(asked) && self.dialogs.is_empty();
+        let new_job = report.made.iter().find_map(|job| job.listed.as_ref());
+        if (form.is_some() || has_only_hidden_it)
+            && let Some(job) = new_job
+        {
+            self.go_to_new_job(asked.host, job);
         }
 
-        // Whoever has hidden the form may be about to act on the job under the cursor.
-        let is_watched = self.dialog().and_then(|dialog| dialog.awaits()) == Some(asked);
-        if is_watched {
-            self.close_dialog();
-
-            if let Some(job) = report.made.iter().find_map(|job| job.listed.as_ref()) {
-                self.go_to_new_job(asked.host, job);
-            }
+        if report.failure.is_some() {
+            self.dialogs.extend(form);
+        } else {
+            self.close_form(asked);
         }
 
         if report.has_dependents {
             // It goes beneath any dialog that is open, which keeps the keys.
             let offer = RepointDialog::start(asked.host, report.clone(), &mut self.shared);
-            if self.dialogs.is_empty() {
-                self.keyboard.haste.forget_dialog();
-            }
             self.dialogs.insert(0, offer.into());
         }
 

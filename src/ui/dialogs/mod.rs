@@ -56,7 +56,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         AnyDialog::Repoint(dialog) => repoint::draw(canvas, area, dialog),
         AnyDialog::Resubmit(dialog) => form::draw(canvas, area, &dialog.form),
         AnyDialog::Setback(dialog) => setback::draw(canvas, area, dialog),
-        AnyDialog::Start(dialog) => super::widgets::form::draw(canvas, area, &dialog.form),
+        AnyDialog::Start(dialog) => form::draw(canvas, area, &dialog.form),
         AnyDialog::Take(dialog) => text::draw(canvas, area, &dialog.page),
         AnyDialog::Text(dialog) => text::draw(canvas, area, dialog),
     }

@@ -68,7 +68,7 @@ impl ModifyDialog {
 
         // The message says all that there is to say of one job.
         if self.jobs.len() == 1 && results.iter().all(is_done) {
-            shared.command(Command::CloseDialog);
+            shared.command(Command::CloseForm(self.asked));
             return;
         }
 

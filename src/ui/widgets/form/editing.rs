@@ -2,7 +2,10 @@
 
 use super::{Frame, prose, rows};
 use crate::{
-    app::{drawn::Viewport, form::Form},
+    app::{
+        drawn::{Viewport, Zone},
+        form::Form,
+    },
     config::Role,
     ui::{
         area::{below, line, scroll},
@@ -14,7 +17,7 @@ use unicode_width::UnicodeWidthStr;
 
 /// The fields scroll before the notes or the commands get fewer lines than this.
 const LEAST_LINES: usize = 2;
-/// The same for a refusal, or for what is wrong with a field. Nothing else shows those in full.
+/// The same for a refusal, or for what is wrong with a field.
 const LEAST_LINES_OF_A_FAULT: usize = 5;
 const LEAST_ROWS: usize = 3;
 /// The rules under the fields and above the commands.
@@ -87,8 +90,11 @@ pub fn draw<O>(canvas: &mut Canvas, frame: &Frame, form: &Form<O>) {
     let first = scroll(canvas.drawn.dialog.first, focus, height, all_rows.len());
     let hidden_rows = out_of_sight(first, all_rows.len().saturating_sub(first + height));
 
-    let is_cut = notes.len() > shares.notes || plan.len() > shares.plan;
-    let hidden_prose = if is_cut && form.is_ready() {
+    let is_cut = outcome.len() > shares.outcome
+        || notes.len() > shares.notes
+        || plan.len() > shares.plan
+        || shares.total() > room;
+    let hidden_prose = if is_cut && form.fault_to_point_out().is_none() {
         " enter shows all"
     } else {
         ""
@@ -108,10 +114,12 @@ pub fn draw<O>(canvas: &mut Canvas, frame: &Frame, form: &Form<O>) {
     let inner = frame.open(canvas, form, height + under.len());
     canvas.lines(below(inner, height), &under);
     canvas.drawn.dialog = Viewport { first, height };
+    canvas.drawn.form_is_cut = is_cut;
 
     for (place, row) in all_rows.iter().enumerate().skip(first).take(height) {
         let area = line(inner, place - first);
         canvas.put(area, &rows::line(canvas, form, row, cells));
+        canvas.drawn.zones.push((area, Zone::Field(row.field)));
 
         if place == focus {
             rows::draw_focus(canvas, area, form, row);
@@ -161,6 +169,8 @@ fn keys<O>(form: &Form<O>) -> Vec<(&'static str, &'static str)> {
 
     if form.is_ready() {
         keys.push(("enter", "review"));
+    } else if form.fault_to_point_out().is_some() {
+        keys.push(("enter", "check"));
     }
     keys.push(("↑↓", "field"));
     if let Some(row) = form.focused_row()

@@ -23,7 +23,12 @@ const MOST_CELLS: usize = 110;
 /// What a box usually needs under its fields. It goes by this to find its place.
 const USUAL_LINES_UNDER: usize = 12;
 const BORDER_LINES: usize = 2;
-const LINE_BREAK: &str = "↵";
+/// The characters that would pass for spaces, each with its sign and its name.
+const BLANKS: [(char, char, &str); 3] = [
+    ('\n', '↵', "a line break"),
+    ('\t', '⇥', "a tab"),
+    ('\r', '⇤', "a carriage return"),
+];
 
 pub fn draw<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>) {
     let frame = Frame {
@@ -35,7 +40,9 @@ pub fn draw<O>(canvas: &mut Canvas, area: Rect, form: &Form<O>) {
 
     match form.stage {
         Stage::Editing => editing::draw(canvas, &frame, form),
-        Stage::Asking | Stage::Sending(_) | Stage::Finished => review::draw(canvas, &frame, form),
+        Stage::Reading | Stage::Asking | Stage::Sending(_) | Stage::Finished => {
+            review::draw(canvas, &frame, form)
+        }
     }
 }
 
@@ -114,5 +121,11 @@ impl Frame {
 
 /// `text` on one line, with a character for each of its own.
 fn visible(text: &str) -> String {
-    text::clean(&text.replace('\n', LINE_BREAK)).into_owned()
+    let sign_of = |letter| {
+        let blank = BLANKS.iter().find(|(blank, ..)| *blank == letter);
+        blank.map_or(letter, |&(_, sign, _)| sign)
+    };
+    let signed: String = text.chars().map(sign_of).collect();
+
+    text::clean(&signed).into_owned()
 }

@@ -1,6 +1,6 @@
 //! What stands under a form's fields: its notes, and the commands or what is in their way.
 
-use super::{LINE_BREAK, rows, visible};
+use super::{BLANKS, rows, visible};
 use crate::{
     app::{
         form::{Form, Plan},
@@ -54,9 +54,10 @@ pub(super) fn heading<O>(canvas: &Canvas, form: &Form<O>) -> Spans {
         0 | 1 => canvas.text("Command ", Role::Heading),
         count => canvas.text(format!("{count} commands "), Role::Heading),
     };
-    if commands.iter().any(|line| line.as_str().contains('\n')) {
-        let legend = format!("· {LINE_BREAK} is a line break ");
-        spans.push(canvas.span(legend, Role::Muted));
+    for (blank, sign, name) in BLANKS {
+        if commands.iter().any(|line| line.as_str().contains(blank)) {
+            spans.push(canvas.span(format!("· {sign} is {name} "), Role::Muted));
+        }
     }
     spans
 }

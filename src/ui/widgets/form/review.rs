@@ -1,4 +1,4 @@
-//! A form once it is filled in: all its notes and commands, above the question or the outcome.
+//! All of a form's notes and commands, on a page that scrolls, above the question if there is one.
 
 use super::{Frame, prose, rows};
 use crate::{
@@ -73,6 +73,7 @@ fn last_line<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
             let leave = popup::choice(canvas, "esc", "hide");
             before_choices(canvas, progress, Role::Waiting, leave, cells)
         }
+        (Stage::Reading, _) => popup::choice(canvas, "enter", "edit"),
         _ => popup::choice(canvas, "enter", "close"),
     }
 }
