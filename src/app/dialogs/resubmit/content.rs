@@ -164,6 +164,12 @@ fn row(
 
     if row.placeholder.is_empty() {
         row.placeholder = "lost".to_owned();
+
+        // The form refuses only one field at a time, and several can be lost.
+        if dialog.form.entries.text(&row).is_empty() {
+            let warning = || Remark::warning("must be given");
+            row.remark.get_or_insert_with(warning);
+        }
     } else {
         row.present = Some(present);
     }
