@@ -201,9 +201,9 @@ fn an_error_is_cleared_and_a_limit_changed_on_grid_engine() {
     screen
         .shows("stuck…error")
         .press("T2h\r")
-        .shows("time limit of 2h")
+        .shows("Modify 1 job on lab?")
         .confirm()
-        .shows("limited to 2h");
+        .shows("changed: time 2h");
     assert!(
         GridEngine
             .run("root", &format!("qstat -j {}", job.id))

@@ -85,7 +85,7 @@ fn an_old_slurm_is_told_which_cluster_is_meant() {
 
 #[test]
 fn a_new_time_limit_on_grid_engine_keeps_the_other_requests_or_is_not_sent() {
-    let home = Site::GridEngine.user("7 pending patient");
+    let home = Site::GridEngine.user("7 running patient");
     home.before(
         "qstat",
         r#"case "$*" in *-j*) [ -e ~/mended ] || exit 1 ;; esac"#,
@@ -93,7 +93,7 @@ fn a_new_time_limit_on_grid_engine_keeps_the_other_requests_or_is_not_sent() {
 
     let mut screen = home.open("");
     screen
-        .shows("patient…pending")
+        .shows("patient…running")
         .press("T2h\r")
         .shows("time limit of 2h")
         .confirm()

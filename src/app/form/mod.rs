@@ -23,6 +23,8 @@ use crate::{
 use crossterm::event::KeyCode;
 use std::collections::BTreeMap;
 
+const NOT_YET: &str = "not yet: there is no command to send";
+
 /// A dialog that is a form. This makes it [`Modal`].
 pub trait FormDialog {
     /// All that it needs to send the commands.
@@ -53,6 +55,15 @@ pub enum Stage {
     Finished,
 }
 
+/// What becomes of an Enter that comes before the facts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum EarlyEnter {
+    Refused,
+    Allowed,
+    /// It takes effect when they have come, unless the user types on.
+    Waiting,
+}
+
 pub struct Form<O> {
     pub content: Content<O>,
     pub entries: Entries,
@@ -61,6 +72,7 @@ pub struct Form<O> {
     pub outcome: Vec<Remark>,
     /// Of the page that shows once the editing is over.
     pub scroll: Scroll,
+    early_enter: EarlyEnter,
 }
 
 impl<O> Form<O> {
@@ -71,6 +83,15 @@ impl<O> Form<O> {
             stage: Stage::Editing,
             outcome: Vec::new(),
             scroll: Scroll::default(),
+            early_enter: EarlyEnter::Refused,
+        }
+    }
+
+    /// For one value, which is typed in one go with its Enter.
+    pub fn of_one(field: Field) -> Self {
+        Self {
+            early_enter: EarlyEnter::Allowed,
+            ..Self::new(field)
         }
     }
 
@@ -152,6 +173,8 @@ impl<O> Form<O> {
     }
 
     fn edit(&mut self, key: Key, shared: &mut Shared) {
+        self.forget_early_enter();
+
         let Some(place) = self.focused_place() else {
             return;
         };
@@ -177,11 +200,33 @@ impl<O> Form<O> {
             shared.command(Command::AskAnew);
         } else if let Some(field) = self.fault_to_point_out() {
             self.entries.move_to(field);
+        } else if self.objection().is_none() && self.early_enter == EarlyEnter::Allowed {
+            self.early_enter = EarlyEnter::Waiting;
+            shared.command(Command::AskAnew);
         } else if shared.drawn.form_is_cut {
             self.leave_fields(Stage::Reading);
         } else if self.objection().is_none() {
-            shared.say(Role::Waiting, "not yet: there is no command to send");
+            shared.say(Role::Waiting, NOT_YET);
         }
+    }
+
+    fn forget_early_enter(&mut self) {
+        if self.early_enter == EarlyEnter::Waiting {
+            self.early_enter = EarlyEnter::Allowed;
+        }
+    }
+
+    fn take_early_enter(&mut self) {
+        if self.early_enter != EarlyEnter::Waiting {
+            return;
+        }
+
+        match self.content.plan {
+            Plan::Waiting(_) => return,
+            Plan::Objection(_) => self.entries.move_to(self.entries.focus()),
+            Plan::Ready { .. } => self.leave_fields(Stage::Asking),
+        }
+        self.forget_early_enter();
     }
 
     fn leave_fields(&mut self, stage: Stage) {
@@ -211,6 +256,9 @@ impl<O: Clone> Form<O> {
     /// Returns the order when the user has confirmed it.
     fn on_key(&mut self, key: Key, timing: Timing, shared: &mut Shared) -> Option<O> {
         match (&self.stage, key.typed()) {
+            (Stage::Editing, Some('y' | 'Y')) if self.early_enter == EarlyEnter::Waiting => {
+                shared.say(Role::Waiting, NOT_YET);
+            }
             (Stage::Editing, _) => self.edit(key, shared),
             (Stage::Asking, Some('y' | 'Y')) if timing == Timing::Deliberate => {
                 return self.confirm();
@@ -262,6 +310,7 @@ impl<D: FormDialog> Modal for D {
         if form.stage == Stage::Editing
             && let Some(place) = form.focused_place()
         {
+            form.forget_early_enter();
             form.entries.paste(&form.content.rows[place], text);
         }
     }
@@ -294,5 +343,6 @@ impl<D: FormDialog> Modal for D {
         let form = self.form();
         form.entries.follow(&content.rows);
         form.content = content;
+        form.take_early_enter();
     }
 }

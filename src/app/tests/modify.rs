@@ -165,14 +165,32 @@ fn one_form_holds_the_waiting_jobs_of_one_host() {
 }
 
 #[test]
+fn a_time_limit_for_waiting_jobs_goes_through_the_form_with_the_same_keys() {
+    let mut app = app(&[&[waiting("1", 1), waiting("2", 2)]]);
+    press(&mut app, "2 * T 2 x enter y");
+    fill_form(&mut app);
+
+    let Some(AnyDialog::Modify(dialog)) = app.dialogs.last() else {
+        panic!("there is no form");
+    };
+    assert_eq!(dialog.form.stage, Stage::Asking);
+    assert_eq!(dialog.form.content.rows.len(), 1);
+    assert_eq!(hours(&confirm(&mut app).1), [(1, 2), (2, 4)]);
+}
+
+#[test]
 fn a_relative_time_limit_counts_from_the_one_that_the_jobs_share() {
     let limit = |jobs: &[Arc<Job>], keys: &str| {
         let mut app = app(&[jobs]);
         press(&mut app, &format!("2 * T {keys} enter"));
         dialog(&app).map(|proposal| proposal.action)
     };
-    let alike = [waiting("1", 2), waiting("2", 2)];
-    let unlike = [waiting("1", 1), waiting("2", 2)];
+    let running = Arc::new(Job {
+        state: JobState::Running,
+        ..Job::clone(&waiting("2", 2))
+    });
+    let alike = [waiting("1", 2), running.clone()];
+    let unlike = [waiting("1", 1), running];
 
     assert_eq!(limit(&alike, "+ 1 h"), Some(Action::TimeLimit(3 * 3600)));
     assert_eq!(limit(&alike, "2 x"), Some(Action::TimeLimit(4 * 3600)));

@@ -11,7 +11,7 @@ use crate::{
         shared::may_do,
     },
     config::{Role, Verb},
-    model::{Action, HostId, Job, SelectedJob, Selection},
+    model::{Action, Field, HostId, Job, SelectedJob, Selection},
     poll::Request,
 };
 use std::sync::Arc;
@@ -47,17 +47,39 @@ pub fn propose(app: &mut App, verb: Verb) {
     }
 
     if action == Action::Modify {
-        match ModifyDialog::start(proposal, &mut app.shared) {
+        match ModifyDialog::start(proposal, None, &mut app.shared) {
             Ok(dialog) => app.open_dialog(dialog),
             Err(why) => app.shared.say(Role::Waiting, why),
         }
         return;
     }
 
+    if matches!(action, Action::TimeLimit(_))
+        && let Some(dialog) = time_limit_form(app, &selection)
+    {
+        return app.open_dialog(dialog);
+    }
+
     match Parameter::of(action, || present_limit(app, &selection)) {
         Some(parameter) => app.open_dialog(ParameterDialog::new(parameter, proposal)),
         None => app.open_dialog(ConfirmDialog::new(proposal)),
     }
+}
+
+/// The form checks the queue's limit and shows the command. `None` unless it takes all the jobs,
+/// which must be the user's own and still wait.
+fn time_limit_form(app: &mut App, selection: &Selection) -> Option<ModifyDialog> {
+    let proposal = resolve(app, Action::Modify, selection);
+
+    let is_modifiable = |job: &SelectedJob| {
+        let host = &app.shared.hosts[job.key.host];
+        job.user == host.login() && may_do(host, Action::Modify)
+    };
+    if proposal.skipped > 0 || !proposal.jobs.iter().all(is_modifiable) {
+        return None;
+    }
+
+    ModifyDialog::start(proposal, Some(Field::Time), &mut app.shared).ok()
 }
 
 fn present_limit(app: &App, selection: &Selection) -> PresentLimit {

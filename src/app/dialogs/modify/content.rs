@@ -90,6 +90,7 @@ fn rows(dialog: &ModifyDialog, read: &[ReadJob]) -> Vec<Row> {
 
     Field::MODIFIABLE
         .into_iter()
+        .filter(|&field| dialog.only.is_none_or(|only| only == field))
         .filter(|&field| field != Field::Throttle || has_throttle)
         .map(|field| common_row(dialog, field, &requests, limits))
         .collect()

@@ -21,6 +21,8 @@ const MOST_JOBS: usize = 500;
 pub struct ModifyDialog {
     pub form: Form<Vec<Modification>>,
     host: HostId,
+    /// The one field that the form has. `None` if it has them all.
+    only: Option<Field>,
     jobs: Vec<SelectedJob>,
     /// How many chosen jobs are not waiting.
     skipped: u64,
@@ -35,7 +37,11 @@ pub struct ModifyDialog {
 
 impl ModifyDialog {
     /// Asks for the jobs' requests, or says why one form cannot hold these jobs.
-    pub fn start(proposal: Proposal, shared: &mut Shared) -> Result<Self, String> {
+    pub fn start(
+        proposal: Proposal,
+        only: Option<Field>,
+        shared: &mut Shared,
+    ) -> Result<Self, String> {
         let Proposal { jobs, skipped, .. } = proposal;
         let host = jobs.first().ok_or("no job is selected")?.key.host;
 
@@ -49,9 +55,10 @@ impl ModifyDialog {
         }
 
         Ok(Self {
-            form: Form::new(Field::Time),
+            form: only.map_or_else(|| Form::new(Field::Time), Form::of_one),
             asked: shared.ask(host, Inquiry::Waiting(jobs.clone())),
             host,
+            only,
             jobs,
             skipped,
             requests: None,

@@ -172,7 +172,9 @@ fn keys<O>(form: &Form<O>) -> Vec<(&'static str, &'static str)> {
     } else if form.fault_to_point_out().is_some() {
         keys.push(("enter", "check"));
     }
-    keys.push(("↑↓", "field"));
+    if form.content.rows.len() > 1 {
+        keys.push(("↑↓", "field"));
+    }
     if let Some(row) = form.focused_row()
         && form.entries.is_choosing(row)
     {
