@@ -19,15 +19,18 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
 
     if let Some(message) = message(app) {
-        // It goes on the border above, so that it hides no row and no hint.
+        // It goes on the border above, so that it hides no hint, and seldom a row.
         let border = Rect {
             y: area.y - 1,
             width: area.width - 4,
             ..right_of(area, 2)
         };
-        let text = canvas.text(format!(" {} ", message.text), message.role);
-        canvas.put_over(border, &text);
-        clear_covered_label(canvas, border, width(&text));
+        let lines = message_lines(canvas, &message, usize::from(border.width));
+
+        for (line, y) in lines.iter().rev().zip((0..=border.y).rev()) {
+            canvas.put_over(Rect { y, ..border }, line);
+        }
+        clear_covered_label(canvas, border, width(&lines[lines.len() - 1]));
     }
 
     if let Some(input) = &app.input_line {
@@ -35,6 +38,36 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     } else if !app.logins.is_open() {
         draw_hints(canvas, right_of(area, 1), &app.hints());
     }
+}
+
+/// There is at least one. A failure or a refusal ends in its reason, so it takes more if it needs
+/// them, but never from a dialog that may hold a question.
+fn message_lines(canvas: &Canvas, message: &Remark, cells: usize) -> Vec<Spans> {
+    const MOST_LINES: usize = 3;
+
+    let app = canvas.app;
+    let dialog = app.dialogs.last();
+    let may_grow = matches!(message.role, Role::Bad | Role::Waiting)
+        && dialog.is_none_or(|dialog| dialog.get().takes_job_verbs())
+        && !app.logins.is_open();
+
+    let whole = canvas.text(format!(" {} ", message.text), message.role);
+    if !may_grow || width(&whole) <= cells {
+        return vec![whole];
+    }
+
+    let mut lines = canvas.wrapped(&message.text, cells - 2, message.role);
+    if lines.len() > MOST_LINES {
+        lines.truncate(MOST_LINES);
+        lines[MOST_LINES - 1].push(canvas.span("…", message.role));
+    }
+
+    for line in &mut lines {
+        line.insert(0, canvas.span(" ", message.role));
+        let padding = cells.saturating_sub(width(line));
+        line.push(canvas.span(" ".repeat(padding), message.role));
+    }
+    lines
 }
 
 /// A message of `cells` may cover part of a label on the `border`, such as the inspector's keys. The

@@ -1,7 +1,7 @@
 //! The form that changes waiting jobs.
 
 use crate::{shown, stage};
-use hpctop::app::App;
+use hpctop::{app::App, config::Role};
 
 const SMALL: (u16, u16) = (80, 24);
 
@@ -38,6 +38,29 @@ fn what_could_never_start_is_not_asked_about() {
 
     assert_shows(&screen, &["Time: "]);
     assert!(!screen.contains("on teton?"), "{screen}");
+}
+
+#[test]
+fn the_time_limit_alone_gets_the_same_check_and_its_command() {
+    let refused = shown(&mut on_jobs("id:4822"), SMALL, "2 T 9 9 9 d enter rest");
+    assert_shows(&refused, &["✗ Time: "]);
+
+    let asking = shown(&mut on_jobs("id:4822"), SMALL, "2 T 3 7 m enter rest");
+    assert_shows(&asking, &["TimeLimit=0:37:00", "Modify 1 job on teton?"]);
+}
+
+#[test]
+fn a_long_refusal_is_read_to_its_end_but_covers_no_question() {
+    let refusal = format!("{}the reason", "not changed: ".repeat(9));
+    let mut app = on_jobs("id:4822");
+
+    app.shared.say(Role::Bad, &refusal);
+    assert_shows(&shown(&mut app, SMALL, "2"), &["the reason"]);
+
+    let smallest = (50, 12);
+    let editing = shown(&mut app, smallest, "M 3 7 m rest");
+    assert_shows(&editing, &["not changed: ", "enter review"]);
+    assert_shows(&shown(&mut app, smallest, "enter"), &["y yes"]);
 }
 
 #[test]
