@@ -190,9 +190,13 @@ impl App {
 
     /// Another dialog may have opened over it meanwhile, and that stays.
     fn close_form(&mut self, asked: Asked) {
-        self.keyboard.haste.forget_dialog();
-        self.dialogs
-            .retain(|dialog| dialog.get().awaits() != Some(asked));
+        let is_form = |dialog: &AnyDialog| dialog.get().awaits() == Some(asked);
+
+        if self.dialogs.last().is_some_and(is_form) {
+            self.close_dialog();
+        } else {
+            self.dialogs.retain(|dialog| !is_form(dialog));
+        }
     }
 
     /// Does what views and dialogs have asked for, in their order.

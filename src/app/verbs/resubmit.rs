@@ -67,6 +67,7 @@ impl Shared {
 impl App {
     /// Goes on from a submission. The form stays open to show one that has failed, even in part.
     pub(in crate::app) fn follow_rerun(&mut self, asked: Asked, report: &Arc<SubmitReport>) {
+        // It is set aside, as showing another view closes every dialog.
         let is_form = |dialog: &mut AnyDialog| dialog.get().awaits() == Some(asked);
         let form = self.dialogs.pop_if(is_form);
 
@@ -80,9 +81,8 @@ impl App {
             self.go_to_new_job(asked.host, job);
         }
 
-        if report.failure.is_some() {
-            self.dialogs.extend(form);
-        } else {
+        self.dialogs.extend(form);
+        if report.failure.is_none() {
             self.close_form(asked);
         }
 
