@@ -350,7 +350,11 @@ impl Scheduler for Pbs {
     }
 
     async fn submit(&self, line: &CommandLine) -> Submitted {
-        super::submit::once(&self.shell, line.as_str(), resubmit::new_id).await
+        let new_id = match self.flavour {
+            Flavour::Torque => resubmit::new_torque_id,
+            Flavour::OpenPbs => resubmit::new_id,
+        };
+        super::submit::once(&self.shell, line.as_str(), new_id).await
     }
 
     async fn repointing(

@@ -18,6 +18,12 @@ impl Directives {
         self.0.iter().any(|word| word.starts_with(option))
     }
 
+    /// Whether a list after `-v` has a name without a value, which `qsub` takes from its shell.
+    pub fn inherits_a_variable(&self) -> bool {
+        let mut pairs = self.0.windows(2).filter(|pair| pair[0] == "-v");
+        pairs.any(|pair| pair[1].split(',').any(|entry| !entry.contains('=')))
+    }
+
     /// Whether a list after `-l` or `-W` sets `key`.
     pub fn sets(&self, key: &str) -> bool {
         self.0.iter().any(|word| {

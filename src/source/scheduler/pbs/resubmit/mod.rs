@@ -119,8 +119,14 @@ fn script_path(record: &Record, recorded: &Recorded) -> Option<ScriptPath> {
     submission::path_of(record, script)
 }
 
-/// `qsub` prints the new id alone. It always names the server, which a bare number in a site's
-/// banner does not.
+/// As [`new_id`]. With `display_job_server_suffix` off, TORQUE's ids name no server.
+pub fn new_torque_id(line: &str) -> Option<Text> {
+    let bare = actions::target(line.trim()).filter(|target| target.server.is_empty());
+    bare.map(|target| target.id).or_else(|| new_id(line))
+}
+
+/// `qsub` prints the new id alone. It names the server, which a bare number in a site's banner does
+/// not.
 pub fn new_id(line: &str) -> Option<Text> {
     let target = actions::target(line.trim())?;
     let has_server = target.server.contains(|c: char| c.is_ascii_alphabetic());

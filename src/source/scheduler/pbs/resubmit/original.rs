@@ -193,11 +193,23 @@ impl Original<'_> {
         let is_other_kind = |clause: &str| !clause.starts_with("after");
         let is_openpbs = self.site.flavour == Flavour::OpenPbs;
 
+        let had_environment = self.has_option("-V") || directives.has_option("-V");
+
         let conditional = [
             (
-                self.has_option("-V") || directives.has_option("-V"),
+                !had_environment,
+                "The environment of the shell that submitted it is lost, so PBS_O_PATH and the \
+                 like are those of hpctop's login.",
+            ),
+            (
+                had_environment,
                 "With -V it had the environment of the shell that submitted it, which is lost. \
                  The new job gets that of hpctop's login.",
+            ),
+            (
+                directives.inherits_a_variable(),
+                "A `#PBS -v` line took a value from the shell that submitted it, which is lost. \
+                 Give it in the options, as -v NAME=VALUE.",
             ),
             (
                 self.has_option("-h"),

@@ -288,3 +288,24 @@ fn only_an_id_with_its_server_is_a_new_job() {
         assert_eq!(resubmit::new_id(line), None);
     }
 }
+
+#[test]
+fn torque_may_leave_the_server_out_of_a_new_id() {
+    for id in ["7", "7[]", "7.torque1"] {
+        assert_eq!(resubmit::new_torque_id(id).as_deref(), Some(id));
+    }
+    for line in ["3.5", "Welcome", ""] {
+        assert_eq!(resubmit::new_torque_id(line), None);
+    }
+}
+
+#[test]
+fn a_variable_that_the_script_took_from_the_old_shell_is_said_to_be_lost() {
+    let warns = |script| {
+        let caveats = submission(Torque, "7.s", &[], script).caveats;
+        caveats.iter().any(|caveat| caveat.contains("#PBS -v"))
+    };
+
+    assert!(warns("#PBS -v A=1,SAMPLE"));
+    assert!(!warns("#PBS -v A=1,B=2"));
+}
