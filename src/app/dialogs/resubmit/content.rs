@@ -174,7 +174,12 @@ fn row(
         row.present = Some(present);
     }
     if draft.doubts.iter().any(|doubt| doubt.field == Some(field)) {
-        row.remark = Some(Remark::warning("check these words"));
+        row.remark = Some(if row.value.is_empty() {
+            row.placeholder = "lost".to_owned();
+            Remark::warning("give them, if it had any")
+        } else {
+            Remark::warning("check these words")
+        });
     }
     row
 }
