@@ -81,7 +81,11 @@ impl PastRun {
 
     fn add_unrecorded(&mut self, submitted: &TaskMask, is_complete: bool) {
         let unrecorded = submitted.without(&self.all);
-        self.all = self.all.with(submitted);
+
+        // Grid Engine lists the tasks that a partial rerun has deleted among those that have left.
+        let strays = self.unknown.without(submitted);
+        self.unknown = self.unknown.without(&strays);
+        self.all = self.all.with(submitted).without(&strays);
 
         if is_complete {
             self.unfinished = self.unfinished.with(&unrecorded);

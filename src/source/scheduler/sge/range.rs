@@ -54,10 +54,10 @@ impl TaskRange {
     }
 
     /// The shortest range that has all of `tasks`.
-    pub fn covering(tasks: &[u32]) -> Option<Self> {
-        let first = *tasks.iter().min()?;
-        let last = *tasks.iter().max()?;
-        let distances = tasks.iter().map(|task| task - first);
+    pub fn covering(tasks: &TaskMask) -> Option<Self> {
+        let first = tasks.tasks().next()?;
+        let last = tasks.tasks().last()?;
+        let distances = tasks.tasks().map(|task| task - first);
 
         Self::new(first, last, distances.fold(0, common_divisor).max(1))
     }

@@ -3,9 +3,10 @@
 use super::{
     options::Options,
     original::{Original, Program},
+    tasks::MAX_TASKS,
 };
 use crate::{
-    model::{Job, Text, Time, Words},
+    model::{Job, TaskMask, TaskSet, Text, Time, Words},
     source::{
         Error, HistoryQuery, Result, Scheduler,
         scheduler::{
@@ -23,7 +24,12 @@ use std::collections::BTreeMap;
 
 const MAX_JOBS: usize = 10_000;
 
+/// What `qrsh`, `qlogin` and `qsh` call a job that has neither a name nor a command.
+const INTERACTIVE_NAMES: [&str; 3] = ["QRLOGIN", "QLOGIN", "INTERACTIVE"];
+
 const LOST_ARGUMENTS: &str = "Grid Engine forgets them when a job ends";
+const SKIPPED_TASKS: &str = "Some of its tasks have no accounting record. They are taken to have \
+    been deleted on purpose, as by a partial rerun, and run only if you name them.";
 const LOST_REQUESTS: &str = "accounting has not kept its requests (-l)";
 const LOST_SUBMISSION: &str = "Grid Engine forgets a job's script, arguments, directory and \
     environment when it ends, and options such as -o and -tc that no `#$` line gives. The dashboard \
@@ -47,14 +53,14 @@ pub struct Note {
     granted: Option<Parallel>,
     directory: String,
     command: String,
-    /// The range of the tasks that have a record.
-    range: Option<TaskRange>,
+    /// Those that have a record.
+    tasks: TaskMask,
 }
 
 impl AccountingNotes {
     /// Takes in the jobs of `user` in an answer of `qacct -j`.
     pub fn learn(&mut self, text: &str, user: &str) {
-        let mut jobs = BTreeMap::<u64, (Note, Vec<u32>)>::new();
+        let mut jobs = BTreeMap::<u64, Note>::new();
 
         for record in history::records(text).filter(|record| record.get("owner") == user) {
             let Some(number) = digits(record.get("jobnumber")) else {
@@ -62,18 +68,22 @@ impl AccountingNotes {
             };
 
             // The newest record comes first. An older job may have had the same number.
-            let (note, tasks) = jobs
-                .entry(number)
-                .or_insert_with(|| (Note::of(record), Vec::new()));
+            let note = jobs.entry(number).or_insert_with(|| Note::of(record));
             let submitted = record.time("qsub_time");
-            if submitted.is_none() || note.submitted.is_none() || submitted == note.submitted {
-                tasks.extend(digits::<u32>(record.get("taskid")));
+            let is_same_job = submitted.zip(note.submitted).is_none_or(|(a, b)| a == b);
+            if is_same_job && let Some(task) = digits(record.get("taskid")) {
+                note.tasks.insert(&TaskSet::one(task));
             }
         }
 
-        for (number, (note, tasks)) in jobs {
-            let range = TaskRange::covering(&tasks);
-            self.0.insert(number, Note { range, ..note });
+        for (number, mut note) in jobs {
+            // An answer may have only the tasks that ended since the one before.
+            if let Some(earlier) = self.0.get(&number)
+                && earlier.submitted == note.submitted
+            {
+                note.tasks = note.tasks.with(&earlier.tasks);
+            }
+            self.0.insert(number, note);
         }
         while self.0.len() > MAX_JOBS {
             self.0.pop_first();
@@ -103,13 +113,14 @@ impl Note {
             }),
             directory: record.get("cwd").to_owned(),
             command: record.name("submit_cmd").to_owned(),
-            range: None,
+            tasks: TaskMask::default(),
         }
     }
 
     /// Without what only its command line tells.
     pub fn original(&self) -> Original {
         let category = Category::parse(&self.category);
+        let range = TaskRange::covering(&self.tasks);
 
         let mut options = category.options;
         options.add_account(&self.account);
@@ -127,9 +138,9 @@ impl Note {
                 queues: category.queues,
                 project: self.project.clone(),
                 parallel: category.parallel.or_else(|| self.granted.clone()),
-                throttle: self.range.map(|_| 0),
+                throttle: range.map(|_| 0),
             },
-            program: if category.is_interactive {
+            program: if category.is_immediate || INTERACTIVE_NAMES.contains(&self.name.as_str()) {
                 Program::Interactive
             } else {
                 Program::Unknown
@@ -140,8 +151,28 @@ impl Note {
             },
             options: options.0,
             directory: (self.directory.starts_with('/')).then(|| self.directory.clone()),
-            range: self.range,
+            range,
             ..Original::default()
+        }
+    }
+
+    /// Works out an array's range and tasks. Those that have `departed` from the queue include the
+    /// ones that were deleted before they started, and so have no record.
+    pub fn guess_tasks(&self, original: &mut Original, departed: &TaskMask) {
+        let Some(last_started) = self.tasks.tasks().last() else {
+            return;
+        };
+
+        original.range = TaskRange::covering(&self.tasks.with(departed));
+        original.caveats.extend(original.range.map(|range| {
+            format!("Its range is taken to be {range}, from the tasks that are still known.")
+        }));
+
+        // Tasks start in order, so an array that was only cancelled has skipped none.
+        let first_deleted = departed.without(&self.tasks).tasks().next();
+        if first_deleted.is_some_and(|task| task < last_started) {
+            original.tasks = Some(self.tasks.to_short_set());
+            original.caveats.push(SKIPPED_TASKS.to_owned());
         }
     }
 }
@@ -154,7 +185,8 @@ struct Category {
     soft_resources: Vec<(String, String)>,
     soft_queues: Vec<String>,
     parallel: Option<Parallel>,
-    is_interactive: bool,
+    /// `-now y`, which is the default of the interactive tools alone.
+    is_immediate: bool,
     options: Options,
 }
 
@@ -179,7 +211,7 @@ impl Category {
                     let slots = value().to_owned();
                     category.parallel = Some(Parallel { environment, slots });
                 }
-                "-I" => category.is_interactive = value() == "y",
+                "-I" => category.is_immediate = value() == "y",
                 "-masterq" | "-ckpt" | "-ar" => category.options.add(option, value()),
                 _ => {}
             }
@@ -211,12 +243,24 @@ impl GridEngine {
             self.add_command_line(&mut original, &note.command).await?;
         }
 
-        if let (Some(range), None) = (original.range, &original.tasks) {
-            original.caveats.push(format!(
-                "Its range is taken to be {range}, from the tasks that have a record."
-            ));
+        if original.range.is_some() && original.tasks.is_none() {
+            note.guess_tasks(&mut original, &self.departed_tasks(job).await);
         }
         Ok(original)
+    }
+
+    /// Those of the array of `job` that the cell still lists as finished, if it keeps any.
+    async fn departed_tasks(&self, job: &Job) -> TaskMask {
+        let departed = self.read_departed_jobs(&job.user).await.unwrap_or_default();
+        let of_array = departed.iter().filter(|other| other.number == job.number);
+
+        let mut tasks = TaskMask::default();
+        for array in of_array.filter_map(|other| other.array.as_ref()) {
+            if tasks.count() + u64::from(array.tasks.count()) <= MAX_TASKS {
+                tasks.insert(&array.tasks);
+            }
+        }
+        tasks
     }
 
     async fn accounting_note(&self, job: &Job) -> Result<Note> {

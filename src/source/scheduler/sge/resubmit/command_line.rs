@@ -100,16 +100,21 @@ impl Original {
             (Some(_), None) => Program::Unknown,
         };
 
+        let mut options = recorded.other_options(&LEFT_OUT);
+        let mark = take_mark(&mut options.words);
+
         if let Some(range) = recorded.value("-t").and_then(TaskRange::parse) {
-            // A rerun of some tasks has deleted the others.
-            let is_partial = line.contains(tasks::MARK);
             self.range = Some(range);
-            self.tasks = (!is_partial).then(|| range.tasks());
+            self.tasks = match mark {
+                Some(mark) => mark
+                    .split_once('=')
+                    .and_then(|(_, kept)| tasks::marked(kept)),
+                None => Some(range.tasks()),
+            };
         }
         let throttle = recorded.value("-tc").and_then(|limit| limit.parse().ok());
         self.request.throttle = throttle.or(self.request.throttle);
 
-        let options = recorded.other_options(&LEFT_OUT);
         if options
             .words
             .iter()
@@ -125,4 +130,12 @@ impl Original {
         self.options.doubt = options.doubt.or(self.options.doubt.take());
         self.arguments = recorded.arguments;
     }
+}
+
+/// Takes out the note of the tasks that an earlier rerun has kept, which is untrue of the next.
+fn take_mark(options: &mut Vec<String>) -> Option<String> {
+    let is_mark = |pair: &[String]| pair[0] == "-ac" && pair[1].starts_with(tasks::MARK);
+    let place = options.windows(2).position(is_mark)?;
+
+    options.drain(place..place + 2).next_back()
 }

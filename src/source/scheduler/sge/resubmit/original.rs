@@ -134,7 +134,8 @@ impl Original {
         Some(original)
     }
 
-    /// Whether `job` is this one or a task of it, and not an earlier one with its number.
+    /// Whether `job` is this one or a task of it, and not an earlier one with its number. A live
+    /// task may have started before the time of submission, which a requeue of another task resets.
     pub fn is_of(&self, job: &Job) -> bool {
         let known_since = job.submitted.or(job.started);
         let is_later = self
@@ -142,7 +143,7 @@ impl Original {
             .zip(known_since)
             .is_some_and(|(ours, its)| ours > its);
 
-        self.owner == job.user && !is_later
+        self.owner == job.user && !(is_later && job.is_over())
     }
 
     /// Roughly how many bytes it holds.

@@ -46,9 +46,16 @@ impl SavedJobs {
                 continue;
             };
 
-            original.stored = earlier
-                .filter(|earlier| earlier.submitted == original.submitted)
-                .and_then(|earlier| earlier.stored);
+            match earlier {
+                Some(earlier) if earlier.submitted == original.submitted => {
+                    original.stored = earlier.stored;
+                }
+                // A requeue resets the time, but the tasks that ended before it are still this job's.
+                Some(earlier) if earlier.program == original.program => {
+                    original.submitted = earlier.submitted.or(original.submitted);
+                }
+                _ => {}
+            }
 
             let has_script = matches!(original.program, Program::Script(_) | Program::Stdin);
             let is_spooled = record.text("JB_exec_file") == spool_path(record.number);

@@ -19,10 +19,11 @@ const SEPARATOR: &str = "+";
 const MAX_MARK_BYTES: usize = 1000;
 
 /// Far above any cell's `max_aj_tasks`. It bounds the work on each key.
-const MAX_TASKS: u64 = 2_000_000;
+pub const MAX_TASKS: u64 = 2_000_000;
 
-/// Passes on only the line of `qsub -terse` that names an array.
-const FIND_ID: &str = r"head -c 65536 | grep -Ex '[0-9]+\.[0-9]+-[0-9]+:[0-9]+'";
+/// Passes on only the line of `qsub -terse` that names an array. A site's banner must not reach
+/// `qdel`, which would take its words for the names of jobs.
+const FIND_ID: &str = r"grep -Exm1 '[0-9]+\.[0-9-]+:[0-9]+'";
 
 /// A range to submit, and what of it must not run.
 #[derive(Debug)]
@@ -93,8 +94,7 @@ impl Cut {
         words
     }
 
-    /// `qsub` with what must follow it. The line prints the id only once all is done. A later step
-    /// that fails must not pass for a refusal, so the line then succeeds without an id.
+    /// `qsub` with what must follow it. The line prints the id only once all is done.
     pub fn around(&self, qsub: &str, stays_held: bool) -> String {
         let Some(deleted) = &self.deleted else {
             return qsub.to_owned();
@@ -104,11 +104,18 @@ impl Cut {
         let ids = format!("$job.{deleted}").replace(',', " $job.");
         let release = if stays_held { "" } else { " && qrls $job" };
 
-        format!(
-            "job=$({qsub} | {FIND_ID}) && job=${{job%.*}} && \
-             {{ qdel {ids}{release} && echo $job || echo \"job $job is left on hold\" >&2; }}"
-        )
+        format!("job=$({qsub} | {FIND_ID}) && job=${{job%.*}} && qdel {ids}{release} && echo $job")
     }
+}
+
+/// Whether `line` has been through [`Cut::around`], and got steps there.
+pub fn has_steps(line: &str) -> bool {
+    line.contains(FIND_ID)
+}
+
+/// The tasks in the value of [`MARK`].
+pub fn marked(value: &str) -> Option<TaskSet> {
+    TaskSet::parse(&value.replace(SEPARATOR, ","))
 }
 
 /// Those of a job's `range` that it was submitted for. `None` if they were too many to note.
@@ -116,7 +123,7 @@ pub fn meant_to_run(record: &Record, range: TaskRange) -> Option<TaskSet> {
     let mut context = record.list("context").into_iter();
 
     match context.find(|item| item.text("VA_variable") == MARK) {
-        Some(mark) => TaskSet::parse(&mark.text("VA_value").replace(SEPARATOR, ",")),
+        Some(mark) => marked(&mark.text("VA_value")),
         None => Some(range.tasks()),
     }
 }

@@ -1,6 +1,9 @@
 use super::*;
 use crate::{
-    model::{Change, CommandLine, Objection, Rerun, ScriptChoice, SubmitCommands, TaskSet},
+    model::{
+        Change, CommandLine, JobState, Objection, Rerun, ScriptChoice, SubmitCommands, TaskMask,
+        TaskSet,
+    },
     source::scheduler::{
         sge::{
             record::Record,
@@ -88,7 +91,7 @@ fn tasks_in_a_row_take_one_qsub_from_where_the_old_one_ran() {
 fn scattered_tasks_are_cut_out_of_a_held_range() {
     let parts = [
         " -t 4-19:3 -h -ac hpctop_tasks=4+10+19 ",
-        "qdel $job.7 $job.13 $job.16 && qrls $job && echo $job ||",
+        "qdel $job.7 $job.13 $job.16 && qrls $job && echo $job",
     ];
 
     assert_has("4,10,19", "true", &parts);
@@ -154,9 +157,99 @@ fn only_my_jobs_are_saved_and_a_later_one_does_not_pass_for_an_earlier() {
 
     let earlier = Job {
         submitted: Some(1),
+        state: JobState::Failed,
         ..job
     };
     assert!(saved.original_of(&earlier).is_none());
+}
+
+#[test]
+fn the_requeue_of_one_task_does_not_disown_the_others() {
+    let document = |time: u32| {
+        format!(
+            "<JB_job_number>7</JB_job_number><JB_owner>ana</JB_owner>\
+             <JB_submission_time>{time}</JB_submission_time>"
+        )
+    };
+    let task = |state| Job {
+        started: Some(1_700_000_010),
+        state,
+        ..job_of("ana", 7)
+    };
+
+    let mut seen_afterwards = SavedJobs::default();
+    seen_afterwards.learn(&document(1_700_000_500), "ana");
+    assert!(
+        seen_afterwards
+            .original_of(&task(JobState::Running))
+            .is_some()
+    );
+    assert!(
+        seen_afterwards
+            .original_of(&task(JobState::Failed))
+            .is_none()
+    );
+
+    let mut seen_before = SavedJobs::default();
+    seen_before.learn(&document(1_700_000_000), "ana");
+    seen_before.learn(&document(1_700_000_500), "ana");
+    assert!(seen_before.original_of(&task(JobState::Failed)).is_some());
+}
+
+#[test]
+fn a_later_answer_of_accounting_adds_to_an_arrays_range() {
+    let record = |task: u32| format!("\n=====\nowner ana\njobnumber 7\ntaskid {task}\n");
+    let mut notes = AccountingNotes::default();
+
+    notes.learn(&[2, 4, 8].map(record).concat(), "ana");
+    notes.learn(&record(14), "ana");
+
+    let original = notes.of(&job_of("ana", 7)).unwrap().original();
+    assert_eq!(original.range.unwrap().to_string(), "2-14:2");
+}
+
+#[test]
+fn tasks_that_an_array_has_skipped_count_for_its_range_but_do_not_run_again() {
+    let guess = |started: &[u32]| {
+        let record = |task| format!("\n=====\nowner ana\njobnumber 7\ntaskid {task}\n");
+        let mut notes = AccountingNotes::default();
+        notes.learn(&started.iter().map(record).collect::<String>(), "ana");
+
+        let note = notes.of(&job_of("ana", 7)).unwrap();
+        let mut original = note.original();
+        note.guess_tasks(
+            &mut original,
+            &TaskMask::of(&TaskSet::parse("1-6").unwrap()),
+        );
+
+        assert_eq!(original.range.unwrap().to_string(), "1-6");
+        original
+            .tasks
+            .map(|tasks| TaskMask::of(&tasks).tasks().collect::<Vec<_>>())
+    };
+
+    assert_eq!(guess(&[2, 3, 5]), Some(vec![2, 3, 5]));
+    assert_eq!(guess(&[1, 2, 3]), None);
+}
+
+#[test]
+fn accounting_tells_a_shell_that_waited_by_its_name() {
+    let mut notes = AccountingNotes::default();
+    notes.learn("\n=====\nowner ana\njobname QRLOGIN\njobnumber 7\n", "ana");
+
+    let original = notes.of(&job_of("ana", 7)).unwrap().original();
+    assert_eq!(original.program, accounted("category -I y").program);
+    assert_ne!(original.program, accounted("category -q all.q").program);
+}
+
+#[test]
+fn univas_command_line_of_a_rerun_gives_its_tasks_and_loses_their_note() {
+    let mut original = accounted("category -l h_rt=60\ncwd /runs");
+    let command = "qsub -terse -t 2-8:2 -h -ac hpctop_tasks=2+8 -j y job.sh";
+    original.add_command_line(command, &["job.sh".to_owned()]);
+
+    assert_eq!(original.tasks, TaskSet::parse("2,8"));
+    assert_eq!(original.options.words, ["-j", "y"]);
 }
 
 /// What accounting tells of the tasks 2, 6 and 8 of job 7, whose records have these `fields`.
