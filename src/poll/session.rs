@@ -139,6 +139,7 @@ impl Store {
             logins: &self.context.logins,
             asked,
             earlier: earlier.as_deref(),
+            memory: &self.scheduler_memory,
         };
         match connected {
             Some(site) => detection.probe_again(site).await,

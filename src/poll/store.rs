@@ -14,7 +14,7 @@ use super::{
 use crate::{
     config::Host,
     model::{Details, HostId, Job, Text, Time},
-    source::{HostInfo, SharedLogins, Site, demo},
+    source::{HostInfo, SchedulerMemory, SharedLogins, Site, demo},
     transport::{ConnectError, Connector},
 };
 use foldhash::HashSet;
@@ -113,6 +113,7 @@ pub struct Store {
     next_inquiry: AsyncMutex<Instant>,
     /// What the last connection that found a scheduler learnt of the host.
     last_with_scheduler: Mutex<Option<Arc<HostInfo>>>,
+    pub(super) scheduler_memory: SchedulerMemory,
     listener: Option<(HostId, Updates)>,
 }
 
@@ -134,6 +135,7 @@ impl Store {
             asked: Mutex::default(),
             next_inquiry: AsyncMutex::new(Instant::now()),
             last_with_scheduler: Mutex::default(),
+            scheduler_memory: SchedulerMemory::default(),
             listener,
         }
     }

@@ -6,7 +6,7 @@ use super::{
     gpu::{self, VENDORS},
     host::RemoteHost,
     scheduler::{
-        Found, KINDS, SchedulerKind,
+        Found, KINDS, SchedulerKind, SchedulerMemory,
         version::{Version, VersionCommand},
     },
     shared_login::{PreparedLogin, SharedLogins},
@@ -29,6 +29,7 @@ pub struct Detection<'a> {
     pub asked: Option<Instant>,
     /// An earlier connection that found a scheduler. Its jobs are on screen, so no other will do.
     pub earlier: Option<&'a HostInfo>,
+    pub memory: &'a SchedulerMemory,
 }
 
 /// What a login says before any scheduler's server is asked.
@@ -287,6 +288,7 @@ impl Detection<'_> {
             version,
             host: self.host,
             facts,
+            memory: self.memory,
         };
         let scheduler = kind.open(found).await?;
 
@@ -367,6 +369,7 @@ mod tests {
             logins: &SharedLogins::default(),
             asked: None,
             earlier: None,
+            memory: &SchedulerMemory::default(),
         };
 
         detection

@@ -31,7 +31,8 @@ pub use logs::{LogChunk, LogPosition, resolve};
 pub use partial::{Gaps, Partial};
 pub use place::{Place, WeakPlace};
 pub use scheduler::{
-    Capabilities, ClusterId, HistoryQuery, OtherClusters, Scheduler, SchedulerInfo, UsageQuality,
+    Capabilities, ClusterId, HistoryQuery, OtherClusters, Scheduler, SchedulerInfo,
+    SchedulerMemory, UsageQuality,
 };
 pub use shared_login::SharedLogins;
 

@@ -106,6 +106,19 @@ impl Command {
         ))
     }
 
+    /// Runs the script to its end, or for so many `seconds`, even if the command is ended or the
+    /// link is lost.
+    pub fn outlasting(self, seconds: u64) -> Self {
+        // It starts again under a timeout, which takes it out of the process group that is killed.
+        let again = r#"sh -c 'trap "" PIPE; eval "$HPCTOP_SCRIPT"' sh apart"#;
+        let script = format!(
+            "[ \"$1\" = apart ] || {{ timeout -k 1 {seconds} {again}; exit; }}\n{}",
+            self.script
+        );
+
+        Self { script, ..self }
+    }
+
     /// Has a remote host gzip the reply, unless it is a feed.
     pub fn large(self) -> Self {
         Self {

@@ -12,7 +12,7 @@ const SCRIPT: &str = r#"#!/bin/sh
 case $SGE_TASK_ID in 2 | 3 | 6) [ ! -e broken ] ;; esac
 "#;
 
-/// Keeps the new id to itself, and ends the SSH session in which it runs.
+/// Ends the SSH session in which it runs, and gives the new id only after that.
 const QSUB_THAT_DROPS_THE_LINK: &str = r#"#!/bin/sh
 "$SGE_ROOT/bin/qsub" "$@" >>submitted
 pid=$$
@@ -21,6 +21,8 @@ until grep -q ^sshd "/proc/$pid/comm"; do
   [ "$pid" -gt 1 ] || exit 1
 done
 kill -KILL "$pid"
+sleep 2
+tail -n 1 submitted
 "#;
 
 /// As a shell is given them, and as the script prints them.
@@ -75,6 +77,16 @@ impl Work {
         self.submit(&format!(
             "-h -cwd -j y -o 'log-$TASK_ID' -q gpu.q -l h_rt=300 -t 1-{count} -tc 4 \
              -v TOKEN=sesame job.sh {ARGUMENTS}"
+        ))
+    }
+
+    fn user_whose_link_drops(&self) -> Home {
+        let qsub = quote(QSUB_THAT_DROPS_THE_LINK);
+        self.run(&format!("printf %s {qsub} >qsub; chmod +x qsub"));
+
+        lab::user(&format!(
+            "[[host]]\nname = 'lab'\nssh = 'login'\nsetup = 'module load sge; PATH=\"{}:$PATH\"'\n",
+            self.directory
         ))
     }
 
@@ -203,6 +215,11 @@ fn a_finished_array_needs_its_directory_script_and_arguments_to_be_given() {
     assert_eq!(home.read("log").matches("qacct -j").count(), 1);
     work.assert_ran(&new, &["2", "3", "6"], &format!("first :{PRINTED}"));
     work.assert_limit(&new, 600);
+
+    // A rerun of the rerun has the same tasks, in the same range.
+    let given = format!("--directory '{}' --script job.sh --", work.directory);
+    home.run(&format!("resubmit lab {new} --dry-run {given}"))
+        .expect(0, " -t 1-7 -h -ac hpctop_tasks=2-3+6 ");
 }
 
 #[test]
@@ -273,19 +290,26 @@ fn a_job_whose_answer_is_lost_with_the_link_is_found_and_not_submitted_twice() {
     let work = Work::new("sge_lost");
     let old = work.submit(&format!("-h -cwd -j y -q gpu.q job.sh {ARGUMENTS}"));
 
-    let install = format!(
-        "printf %s {} >qsub; chmod +x qsub",
-        quote(QSUB_THAT_DROPS_THE_LINK)
-    );
-    work.run(&install);
-    let home = lab::user(&format!(
-        "[[host]]\nname = 'lab'\nssh = 'login'\nsetup = 'module load sge; PATH=\"{}:$PATH\"'\n",
-        work.directory
-    ));
+    let home = work.user_whose_link_drops();
 
     let (new, _) = resubmit(&home, &format!("{old} --time 10m"));
     assert_eq!(work.run("cat submitted"), new);
     work.assert_ran(&new, &["undefined"], &format!("first :{PRINTED}"));
+    work.assert_limit(&new, 600);
+}
+
+#[test]
+fn scattered_tasks_are_cut_out_and_released_although_the_link_drops() {
+    let _turn = lab::turn();
+    let work = Work::new("sge_cut");
+    let old = work.submit_array(8);
+
+    let home = work.user_whose_link_drops();
+    let (new, run) = resubmit(&home, &format!("{old} --tasks 2,3,6 --time 10m"));
+
+    assert!(run.stderr.contains("the answer was lost"), "{run:#?}");
+    assert_eq!(work.run("cat submitted"), format!("{new}.2-6:1"));
+    work.assert_ran(&new, &["2", "3", "6"], &format!("first sesame:{PRINTED}"));
     work.assert_limit(&new, 600);
 }
 

@@ -1,6 +1,6 @@
 //! What a scheduler declares so that it can be found on a host and opened.
 
-use super::Scheduler;
+use super::{Scheduler, sge::resubmit::SavedJobs};
 use crate::{
     config::Host,
     model::Text,
@@ -11,7 +11,8 @@ use crate::{
     transport::Shell,
 };
 use async_trait::async_trait;
-use std::fmt;
+use std::{fmt, sync::Arc};
+use tokio::sync::Mutex;
 
 /// A scheduler that a host may run. Each is an entry of [`super::KINDS`].
 #[async_trait]
@@ -99,4 +100,11 @@ pub struct Found<'a> {
     pub version: Text,
     pub host: &'a Host,
     pub facts: &'a Facts,
+    pub memory: &'a SchedulerMemory,
+}
+
+/// What a host's scheduler has learnt and cannot learn again. It outlasts the host's connections.
+#[derive(Default)]
+pub struct SchedulerMemory {
+    pub(super) grid_engine: Arc<Mutex<SavedJobs>>,
 }

@@ -16,7 +16,7 @@ pub(super) mod version;
 pub mod words;
 
 pub use interactive::{InteractiveJobs, SubmitTools};
-pub use kind::{Found, SchedulerKind, VersionAnswer};
+pub use kind::{Found, SchedulerKind, SchedulerMemory, VersionAnswer};
 
 use super::{Error, Partial, Result, processes::JobMarks};
 use crate::model::{

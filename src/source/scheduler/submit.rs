@@ -22,13 +22,24 @@ const USERS_ENVIRONMENT: &str = concat!(
 const MAX_REASON_LINES: usize = 8;
 const MAX_REASON_CHARACTERS: usize = 1000;
 
-/// The debug log does not get `script`, as a job's variables and arguments can hold secrets.
 pub async fn once(shell: &Shell, script: &str, new_id: NewId) -> Submitted {
+    run(shell, command(script), new_id).await
+}
+
+/// As [`once`], for a script with several steps, which a lost link must not cut short.
+pub async fn once_to_its_end(shell: &Shell, script: &str, new_id: NewId) -> Submitted {
+    run(shell, command(script).outlasting(TIMEOUT_SECONDS), new_id).await
+}
+
+/// The debug log does not get `script`, as a job's variables and arguments can hold secrets.
+fn command(script: &str) -> Command {
     // It is a feed, so that an id that came before a hang or a lost link is kept.
-    let command = Command::feed(format!("{USERS_ENVIRONMENT}\n{script}"));
-    let command = command
+    Command::feed(format!("{USERS_ENVIRONMENT}\n{script}"))
         .secret("(a submit command)")
-        .timeout(TIMEOUT_SECONDS);
+        .timeout(TIMEOUT_SECONDS)
+}
+
+async fn run(shell: &Shell, command: Command, new_id: NewId) -> Submitted {
     let running = match shell.start(command) {
         Ok(running) => running,
         Err(error) => return Submitted::Refused(format!("not sent: {error}")),

@@ -58,8 +58,6 @@ impl SchedulerKind for GridEngineKind {
     }
 
     async fn open(&self, found: Found<'_>) -> Result<Box<dyn Scheduler>> {
-        let user = found.facts.get("user");
-        let grid_engine = GridEngine::new(found.shell, found.version, found.host, user);
-        Ok(Box::new(grid_engine))
+        Ok(Box::new(GridEngine::new(found)))
     }
 }

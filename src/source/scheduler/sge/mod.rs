@@ -26,9 +26,8 @@ pub mod usage;
 
 pub use cell::Cell;
 
-use super::actions::ActionCommand;
+use super::{Found, actions::ActionCommand};
 use crate::{
-    config::Host,
     model::{
         Action, CommandLine, Details, Document, Job, Node, Outcome, Queues, Submission, Submitted,
         Target, Text, UsageReading, WaitingJob,
@@ -81,13 +80,22 @@ pub struct GridEngine {
     environments: OnceCell<Vec<Environment>>,
     gpu_capacities: Mutex<GpuCapacities>,
     log_memory: Mutex<LogMemory>,
-    saved_jobs: Mutex<SavedJobs>,
+    /// Shared with the host's other connections.
+    saved_jobs: Arc<Mutex<SavedJobs>>,
     accounting_notes: Mutex<AccountingNotes>,
     parallel_hosts: ParallelHosts,
 }
 
 impl GridEngine {
-    pub fn new(shell: Shell, version: Text, host: &Host, user: &str) -> Self {
+    pub fn new(found: Found) -> Self {
+        let Found {
+            shell,
+            version,
+            host,
+            facts,
+            memory,
+        } = found;
+
         let resource = host.gpu_resource.as_deref().unwrap_or("gpu");
         let info = SchedulerInfo {
             name: "Grid Engine",
@@ -106,14 +114,14 @@ impl GridEngine {
         Self {
             shell,
             info,
-            user: user.into(),
+            user: facts.get("user").into(),
             configured_gpu_resource: host.gpu_resource.clone(),
             cell: OnceCell::new(),
             membership: OnceCell::new(),
             environments: OnceCell::new(),
             gpu_capacities: Mutex::default(),
             log_memory: Mutex::default(),
-            saved_jobs: Mutex::default(),
+            saved_jobs: memory.grid_engine.clone(),
             accounting_notes: Mutex::default(),
             parallel_hosts: ParallelHosts::default(),
         }
@@ -268,7 +276,7 @@ impl Scheduler for GridEngine {
     }
 
     async fn submit(&self, line: &CommandLine) -> Submitted {
-        self.run_qsub(line).await
+        resubmit::run_qsub(&self.shell, line).await
     }
 
     async fn repointing(

@@ -7,23 +7,24 @@ mod command_line;
 mod options;
 mod original;
 mod saved;
+mod send;
 mod tasks;
 mod writer;
 
 pub use accounted::AccountingNotes;
 pub use original::Original;
 pub use saved::SavedJobs;
+pub use send::{new_id, run_qsub};
 pub use writer::Qsub;
 
-use super::{GridEngine, counting::Spread, range::TaskRange};
+use super::{GridEngine, counting::Spread};
 use crate::{
-    model::{CommandLine, Job, Submission, Submitted, Text, Variables},
+    model::{Job, Submission},
     source::{
         Error, Result,
         scheduler::{
-            actions::digits,
             script_file::{self, Query},
-            submit, words,
+            words,
         },
     },
     transport::Command,
@@ -39,9 +40,6 @@ const KNOWN_PRODUCTS: [&str; 3] = ["SGE ", "GE ", "OGS/GE "];
 
 /// Explains the `qdel` that the command may have.
 const ONE_RANGE: &str = "qsub takes one range, so any unwanted tasks in it are held and deleted.";
-
-/// What is left of a refusal in which nothing said a word.
-const SILENT_FAILURE: &str = "exit status";
 
 impl GridEngine {
     pub(super) async fn read_submission(&self, job: &Job) -> Result<Submission> {
@@ -141,43 +139,4 @@ impl GridEngine {
             format!("An option that only {version} has may be lost, unless a `#$` line gives it.")
         })
     }
-
-    pub(super) async fn run_qsub(&self, line: &CommandLine) -> Submitted {
-        let script = qsub_with(line.variables()) + line.as_str();
-
-        match submit::once(&self.shell, &script, new_id).await {
-            // `qsub` always says why it refuses. So it was the search for its answer that failed.
-            Submitted::Refused(reason) if reason.starts_with(SILENT_FAILURE) => {
-                Submitted::Unknown(format!("its answer names no job: {reason}"))
-            }
-            submitted => submitted,
-        }
-    }
-}
-
-/// Lines after which `qsub`, and no other program, finds `variables` in its environment. `-v` and
-/// `-V` take them from there.
-fn qsub_with(variables: &Variables) -> String {
-    if variables.assignments().is_empty() {
-        return String::new();
-    }
-
-    // It is found first, as the variables may include another PATH.
-    let assignments = words::join(variables.assignments());
-    format!(
-        "hpctop_qsub=$(command -v qsub)\nqsub() {{ env {assignments} \"$hpctop_qsub\" \"$@\"; }}\n"
-    )
-}
-
-/// `qsub -terse` prints `16`, or `16.1-20:1` for an array.
-pub fn new_id(line: &str) -> Option<Text> {
-    let number = match line.split_once('.') {
-        Some((number, range)) if range.contains(':') => {
-            TaskRange::parse(range)?;
-            number
-        }
-        _ => line,
-    };
-
-    digits::<u64>(number).map(|_| number.into())
 }

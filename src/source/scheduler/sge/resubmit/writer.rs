@@ -3,7 +3,7 @@
 use super::{
     SIZE_VARIABLES,
     original::{AFTER, AFTER_EACH_TASK, Original, Program},
-    qsub_with,
+    send::qsub_with,
     tasks::Cut,
 };
 use crate::{
