@@ -63,17 +63,11 @@ fn options_arrive_as_they_were_typed_and_a_refusal_keeps_them() {
 #[test]
 fn ctrl_c_is_the_shells_once_a_listing_shows_the_start() {
     let home = user(WAITING_SRUN);
-    home.before(
-        "squeue",
-        r#"case $* in *'-j 8 -o %T') echo >~/looked ;; esac"#,
-    );
     let mut screen = start_waiting(&home);
 
-    // The guard looks at the job once, when hpctop has seen it start.
     home.write("go", "");
-    until("the guard's end", || home.path("looked").exists());
-
     screen
+        .shows("hpctop: job 8 has started")
         .press("sh -c 'echo ready-$((6 * 7)); exec sleep 600'\r")
         .shows("ready-42")
         .press("\x03")
@@ -81,6 +75,69 @@ fn ctrl_c_is_the_shells_once_a_listing_shows_the_start() {
         .press("exit 3\r")
         .shows("left the interactive job on here (exit status 3)")
         .quit();
+    assert_eq!(home.read("acted"), "");
+}
+
+#[test]
+fn a_listing_that_lags_does_not_end_a_job_that_has_started() {
+    let home = user(
+        r#"
+echo '8 pending bash' >>~/queue
+echo 'srun: job 8 queued and waiting for resources'
+until [ -e ~/go ]; do sleep 0.1; done
+echo 'srun: job 8 has been allocated resources'
+PS1='inside> ' exec bash --norc -i"#,
+    );
+    let mut screen = start_waiting(&home);
+
+    home.write("go", "");
+    screen
+        .shows("inside>")
+        .press("sleep 1; echo slept-$((6 * 7))\r")
+        .shows("slept-42");
+    assert_eq!(home.read("acted"), "");
+
+    screen.press("exit\r").shows("left the interactive").quit();
+}
+
+#[test]
+fn an_older_job_that_the_terminal_names_is_left_alone() {
+    let home = user(
+        r#"
+echo 'srun: job 7 queued and waiting for resources'
+PS1='inside> ' exec bash --norc -i"#,
+    );
+
+    let mut screen = open_form(&home);
+    send(&mut screen)
+        .shows("inside>")
+        .press("exit\r")
+        .shows("left the interactive job on here")
+        .quit();
+    assert_eq!(home.read("acted"), "");
+}
+
+#[test]
+fn another_users_job_that_the_terminal_names_is_left_alone() {
+    let home = user(
+        r#"
+echo '8 pending theirs bob' >>~/queue
+echo 'srun: job 8 queued and waiting for resources'
+exec sleep 600"#,
+    );
+    home.before(
+        "squeue",
+        r#"case $* in *'-j 8 -o %T') echo >~/looked ;; esac"#,
+    );
+
+    let mut screen = open_form(&home);
+    send(&mut screen)
+        .shows("Ctrl-C withdraws it")
+        .press("\x03")
+        .shows("╭ Queues");
+    until("the guard's look", || home.path("looked").exists());
+
+    screen.quit();
     assert_eq!(home.read("acted"), "");
 }
 

@@ -430,7 +430,7 @@ fn plain_text(bytes: &[u8]) {
         sge::interactive::TOOLS,
     ];
     for tools in tools {
-        let id = tools.queued_job(&text).unwrap_or_default();
+        let id = tools.queued_jobs(&text).next().unwrap_or_default();
         assert!(!id.contains(char::is_whitespace));
         _ = (tools.tells_of_start(&text, id), tools.is_batch(&text));
     }

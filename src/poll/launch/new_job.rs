@@ -4,18 +4,24 @@
 use super::{
     Launch, LaunchError,
     progress::{Phase, Progress},
-    status_of, waiting,
+    status_of,
+    waiting::{self, EndOfWait},
 };
 use crate::{
-    model::{Action, CommandLine, Job, Outcome, Target, Text},
+    model::{Action, CommandLine, Job, Outcome, Text},
     poll::{CurrentSession, Session},
     source::{self, demo, scheduler::SubmitTools},
     transport::{Command, Entrance, Program, Running, Streams},
 };
+use foldhash::HashSet;
 use std::{future::pending, sync::Arc, time::Duration};
+use tokio::time::{sleep, timeout};
 
 /// The pauses before the listings that look for a withdrawn job, in milliseconds.
 const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
+
+/// How long a start waits for a new listing of my jobs, if there is an older one to go by.
+const LISTING_PATIENCE: Duration = Duration::from_secs(3);
 
 /// How long a withdrawal may take in all.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -62,10 +68,17 @@ impl Start {
 
 impl NewJob {
     pub async fn run(&self, launch: &Launch) -> Result<u8, LaunchError> {
-        let progress = Arc::new(Progress::new(self.tools));
+        let older_jobs = self.older_jobs().await.map_err(|error| {
+            LaunchError::NoWayIn(format!(
+                "nothing was sent, as your jobs cannot be listed: {error}"
+            ))
+        })?;
+
+        let progress = Arc::new(Progress::new(self.tools, older_jobs));
         let streams = Streams::Overseen(progress.clone());
 
-        // It outlives the tool, so that it also serves if the withdrawal below is cut off.
+        // It outlives the tool, so that it also serves if the withdrawal below is cut off. Nor may
+        // it go when the job starts, since a site's cached listing would still show that waiting.
         let mut guard = None;
         let end = tokio::select! {
             outcome = launch.attempt(&Entrance::Here, &streams) => Some(status_of(outcome)),
@@ -104,6 +117,23 @@ impl NewJob {
         }
     }
 
+    /// The numbers of the jobs that the user has now.
+    async fn older_jobs(&self) -> source::Result<HashSet<u64>> {
+        let session = self.current.get()?;
+        let snapshot = session.store.snapshot();
+        let last_listing = snapshot.mine.value.as_deref();
+
+        let numbers = |jobs: &[Arc<Job>]| jobs.iter().map(|job| job.parsed_id.number).collect();
+        let Some(last_listing) = last_listing.filter(|_| snapshot.user == snapshot.login()) else {
+            return Ok(numbers(&session.list_own_jobs().await?));
+        };
+
+        match timeout(LISTING_PATIENCE, session.list_own_jobs()).await {
+            Ok(Ok(jobs)) => Ok(numbers(&jobs)),
+            _ => Ok(numbers(last_listing)),
+        }
+    }
+
     /// Ends only if the job is not to start: the user has withdrawn it, or it has left the queue.
     async fn attend(&self, progress: &Progress, guard: &mut Option<Running>) {
         let named = progress.reaches(|phase| *phase != Phase::Submitting).await;
@@ -111,15 +141,20 @@ impl NewJob {
         if let Phase::Waiting(id) | Phase::Unwanted(id) = &named {
             *guard = self.guard(id);
 
-            tokio::select! {
+            let end = tokio::select! {
                 biased;
-                _ = progress.reaches(|phase| !matches!(phase, Phase::Waiting(_))) => {}
-                () = waiting::explain(&self.current, id, progress) => {}
+                _ = progress.reaches(|phase| !matches!(phase, Phase::Waiting(_))) => None,
+                end = waiting::explain(&self.current, id, progress) => Some(end),
+            };
+
+            // Ctrl-C has another meaning from here on, and the tool has not said so.
+            if let Some(EndOfWait::Started) = end {
+                progress.note_start();
+                waiting::say(progress, &format!("job {id} has started")).await;
             }
         }
 
         if progress.phase() == Phase::Running {
-            *guard = None;
             pending().await
         }
     }
@@ -139,7 +174,7 @@ impl NewJob {
         waiting::say(progress, &format!("withdrawing job {id}")).await;
 
         let withdrawal = async { self.current.get()?.withdraw(id).await };
-        let why = match tokio::time::timeout(PATIENCE, withdrawal).await {
+        let why = match timeout(PATIENCE, withdrawal).await {
             Ok(Ok(())) => return Ok(()),
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("no answer within {} s", PATIENCE.as_secs()),
@@ -175,14 +210,21 @@ impl Session {
             .expected
             .add(Action::Cancel, &target, now);
 
+        // An operator could cancel anybody's job of that number.
+        let is_live = |job: &Arc<Job>| target.covers(job) && !job.is_over();
+        if !self.list_own_jobs().await?.iter().any(is_live) {
+            return Ok(());
+        }
+
         // The tool may have cancelled it first, so a refusal matters only if the job stays.
         let mut answers = scheduler
             .act(Action::Cancel, std::slice::from_ref(&target))
             .await;
 
+        let still_waits = |job: &Arc<Job>| target.covers(job) && job.state.is_waiting();
         for pause in CHECK_PAUSES {
-            tokio::time::sleep(Duration::from_millis(pause)).await;
-            if !self.still_waits(&target).await? {
+            sleep(Duration::from_millis(pause)).await;
+            if !self.list_own_jobs().await?.iter().any(still_waits) {
                 return Ok(());
             }
         }
@@ -194,10 +236,9 @@ impl Session {
     }
 
     /// It asks for the jobs of the login, since the screen may show another user's.
-    async fn still_waits(&self, target: &Target) -> source::Result<bool> {
+    async fn list_own_jobs(&self) -> source::Result<Vec<Arc<Job>>> {
         let listing = self.scheduler()?.jobs(Some(&self.site.about.user)).await?;
-        let is_it = |job: &Arc<Job>| target.covers(job) && job.state.is_waiting();
 
-        Ok(listing.value.iter().any(is_it))
+        Ok(listing.value)
     }
 }

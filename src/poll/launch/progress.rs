@@ -5,6 +5,7 @@ use crate::{
     source::scheduler::SubmitTools,
     transport::Overseer,
 };
+use foldhash::HashSet;
 use tokio::sync::watch;
 
 const CTRL_C: u8 = 3;
@@ -43,13 +44,17 @@ struct Heard {
 #[derive(Debug)]
 pub struct Progress {
     tools: &'static SubmitTools,
+    /// The numbers of the jobs that the user had before. The terminal may name one, since a profile
+    /// may print an old log, and another cluster has the same numbers.
+    older_jobs: HashSet<u64>,
     heard: watch::Sender<Heard>,
 }
 
 impl Progress {
-    pub fn new(tools: &'static SubmitTools) -> Self {
+    pub fn new(tools: &'static SubmitTools, older_jobs: HashSet<u64>) -> Self {
         Self {
             tools,
+            older_jobs,
             heard: watch::Sender::default(),
         }
     }
@@ -113,11 +118,18 @@ impl Progress {
         });
     }
 
+    fn is_new(&self, id: &str) -> bool {
+        let digits = id.split(|c: char| !c.is_ascii_digit()).next();
+        let number = digits.and_then(|digits| digits.parse().ok());
+
+        number.is_some_and(|number: u64| !self.older_jobs.contains(&number))
+    }
+
     fn phase_after(&self, heard: &Heard) -> Option<Phase> {
         let said = String::from_utf8_lossy(&heard.said);
 
         let id = match &heard.phase {
-            Phase::Submitting => self.tools.queued_job(&said)?,
+            Phase::Submitting => self.tools.queued_jobs(&said).find(|id| self.is_new(id))?,
             Phase::Waiting(id) => id,
             Phase::Unwanted(_) | Phase::Running => return None,
         };
@@ -157,8 +169,8 @@ impl Overseer for Progress {
             heard.is_answered = true;
 
             // What a shell prints from here on must never name a job to withdraw.
-            let enters_a_line = heard.phase == Phase::Submitting && keys.contains(&b'\r');
-            enters_a_line.then_some(Phase::Running)
+            let enters_a_line = keys.iter().any(|key| matches!(key, b'\r' | b'\n'));
+            (heard.phase == Phase::Submitting && enters_a_line).then_some(Phase::Running)
         });
 
         !matches!(self.phase(), Phase::Unwanted(_))
@@ -175,7 +187,7 @@ mod tests {
     #[test]
     fn ctrl_c_is_taken_only_while_the_job_waits() {
         let waiting = || {
-            let progress = Progress::new(&TOOLS);
+            let progress = Progress::new(&TOOLS, HashSet::default());
             assert!(progress.lets_through(b"\x03"));
             QUEUED.chunks(5).for_each(|piece| progress.hear(piece));
             progress
@@ -197,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_job_that_is_named_inside_the_shell_is_not_the_new_one() {
-        let progress = Progress::new(&TOOLS);
+        let progress = Progress::new(&TOOLS, HashSet::default());
         progress.hear(b"me@n1:~$ ");
         progress.lets_through(b"cat old.log\r");
         progress.hear(QUEUED);
@@ -206,8 +218,21 @@ mod tests {
     }
 
     #[test]
+    fn a_job_that_was_there_before_is_not_the_new_one() {
+        let progress = Progress::new(&TOOLS, HashSet::from_iter([7]));
+
+        for id in ["7", "007", "7_1", "7+0", "+7", "all"] {
+            progress.hear(format!("srun: job {id} queued and waiting\r\n").as_bytes());
+            assert_eq!(progress.phase(), Phase::Submitting, "{id}");
+        }
+
+        progress.hear(QUEUED);
+        assert_eq!(progress.phase(), Phase::Waiting("60".into()));
+    }
+
+    #[test]
     fn both_ends_of_a_long_complaint_are_quoted_without_escapes() {
-        let progress = Progress::new(&TOOLS);
+        let progress = Progress::new(&TOOLS, HashSet::default());
         progress.hear(b"\x1b[31mone\x1b[m\r\ntwo\r\n\r\nthree\r\nfour\r\nfive\r\n");
 
         assert_eq!(progress.quotation(), "one two … four five");

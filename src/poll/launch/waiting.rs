@@ -26,6 +26,12 @@ const MOST_REMARKS: usize = 3;
 /// An estimated start that has moved by less than so many seconds is no news.
 const ESTIMATE_TOLERANCE: u64 = 600;
 
+/// How a listing has shown that the job waits no more.
+pub enum EndOfWait {
+    Started,
+    Left,
+}
+
 #[derive(Default)]
 struct Reason {
     why: String,
@@ -77,7 +83,7 @@ impl Reason {
 }
 
 /// Says each new reason. It ends when a listing shows that the job has started, or is over.
-pub async fn explain(current: &CurrentSession, id: &str, progress: &Progress) {
+pub async fn explain(current: &CurrentSession, id: &str, progress: &Progress) -> EndOfWait {
     sleep(GRACE).await;
     say(progress, &format!("job {id} waits. Ctrl-C withdraws it")).await;
 
@@ -104,9 +110,12 @@ pub async fn explain(current: &CurrentSession, id: &str, progress: &Progress) {
         was_listed = listed.is_some_and(|job| !job.moved);
 
         match listed {
-            Some(job) if job.state.is_started() => return progress.note_start(),
+            Some(job) if job.state.is_started() => return EndOfWait::Started,
             // `qsub -I` takes half a minute to notice. Other tools get a moment to say why.
-            _ if is_over => return sleep(GRACE).await,
+            _ if is_over => {
+                sleep(GRACE).await;
+                return EndOfWait::Left;
+            }
             Some(job) if job.state.is_waiting() => {
                 inquirer.ask_if_due(current, job).await;
 

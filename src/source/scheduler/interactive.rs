@@ -17,6 +17,8 @@ pub struct SubmitTools {
     pub interactive_option: Option<&'static str>,
     /// What they print once the job is in the queue.
     pub queued: &'static str,
+    /// What must follow that, where a batch job is announced in the same words.
+    pub sequel: Option<&'static str>,
     /// What they print before they hand the terminal to the job.
     pub started: &'static [&'static str],
 }
@@ -24,7 +26,7 @@ pub struct SubmitTools {
 impl SubmitTools {
     /// Whether `line` submits a batch job, which takes no terminal.
     pub fn is_batch(&self, line: &str) -> bool {
-        let mut words = line.split_whitespace();
+        let mut words = line.split(|c: char| c.is_whitespace() || ";&|()`'\"".contains(c));
         let submits = words.any(|word| word.rsplit('/').next() == Some(self.batch_command));
 
         // Options may be joined, as in `-IX`.
@@ -32,28 +34,34 @@ impl SubmitTools {
         submits && !self.interactive_option.is_some_and(is_interactive)
     }
 
-    /// The id of the job that `output` says is queued. Only [`super::Scheduler::target`] can tell
-    /// whether it is a valid one.
-    pub fn queued_job<'a>(&self, output: &'a str) -> Option<&'a str> {
-        id_in(output, self.queued)
+    /// The ids of the interactive jobs that `output` says are queued. Only
+    /// [`super::Scheduler::target`] can tell whether they are valid ones.
+    pub fn queued_jobs<'a>(&self, output: &'a str) -> impl Iterator<Item = &'a str> {
+        let sequel = self.sequel;
+
+        mentions(output, self.queued)
+            .filter(move |(_, rest)| sequel.is_none_or(|sequel| rest.contains(sequel)))
+            .map(|(id, _)| id)
     }
 
     pub fn tells_of_start(&self, output: &str, id: &str) -> bool {
         let mut signs = self.started.iter();
 
-        signs.any(|sign| id_in(output, sign) == Some(id))
+        signs.any(|sign| mentions(output, sign).any(|(named, _)| named == id))
     }
 }
 
-/// An id counts only once something follows it, as output comes in pieces.
-fn id_in<'a>(output: &'a str, sign: &str) -> Option<&'a str> {
-    let (before, after) = sign.split_once("{}")?;
+/// Each id that stands in `sign`, with what comes between it and the next. An id counts only once
+/// something follows it, as output comes in pieces.
+fn mentions<'a>(output: &'a str, sign: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let (before, after) = sign
+        .split_once("{}")
+        .expect("a sign has a place for the id");
 
-    output.match_indices(before).find_map(|(place, _)| {
-        let rest = &output[place + before.len()..];
-        let (id, rest) = rest.split_at(rest.find(char::is_whitespace)?);
+    output.split(before).skip(1).filter_map(move |piece| {
+        let (id, rest) = piece.split_at(piece.find(char::is_whitespace)?);
 
-        (!id.is_empty() && rest.starts_with(after)).then_some(id)
+        (!id.is_empty() && rest.starts_with(after)).then_some((id, rest))
     })
 }
 
@@ -92,18 +100,24 @@ mod tests {
 
         for (tools, id, queued, started) in cases {
             for end in 0..queued.len() {
-                assert!(
-                    tools
-                        .queued_job(&queued[..end])
-                        .is_none_or(|seen| seen == id)
-                );
+                assert!(tools.queued_jobs(&queued[..end]).all(|seen| seen == id));
             }
-            assert_eq!(tools.queued_job(queued), Some(id));
+            assert_eq!(tools.queued_jobs(queued).next(), Some(id));
 
             assert!(!tools.tells_of_start(queued, id));
             assert!(tools.tells_of_start(started, id));
             assert!(!tools.tells_of_start(started, "2"));
         }
+    }
+
+    #[test]
+    fn a_batch_job_of_grid_engines_is_not_taken_for_an_interactive_one() {
+        let output = "Your job 27 (\"job.sh\") has been submitted\r\n\
+                      Your job 28 (\"bash\") has been submitted\r\n\
+                      waiting for interactive job to be scheduled ...";
+
+        let ids: Vec<_> = sge::interactive::TOOLS.queued_jobs(output).collect();
+        assert_eq!(ids, ["28"]);
     }
 
     #[test]
@@ -114,6 +128,7 @@ mod tests {
 
         let pbs = &pbs::templates::TOOLS;
         assert!(pbs.is_batch("qsub -q {queue} job.sh"));
+        assert!(pbs.is_batch("echo ./train|qsub -q {queue}"));
         assert!(!pbs.is_batch("qsub -q {queue} -IX"));
     }
 }

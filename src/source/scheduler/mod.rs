@@ -201,8 +201,8 @@ pub trait Scheduler: Send + Sync {
     /// One outcome for each target. `Done` here means only that the scheduler did not object.
     async fn act(&self, action: Action, targets: &[Target]) -> Vec<Outcome>;
 
-    /// A script that cancels an interactive job if it still waits, and otherwise does nothing. The
-    /// host runs it when hpctop may be gone, so nobody reads its answer.
+    /// A script that cancels an interactive job if it is the user's and still waits, and otherwise
+    /// does nothing. The host runs it when hpctop may be gone, so nobody reads its answer.
     fn withdrawal(&self, _target: &Target) -> Option<String> {
         None
     }

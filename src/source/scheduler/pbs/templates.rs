@@ -13,6 +13,7 @@ pub const TOOLS: SubmitTools = SubmitTools {
     batch_command: "qsub",
     interactive_option: Some("-I"),
     queued: "qsub: waiting for job {} to start",
+    sequel: None,
     started: &["qsub: job {} ready"],
 };
 
@@ -40,6 +41,7 @@ pub fn interactive(flavour: Flavour, gpu_resource: &str) -> InteractiveJobs {
 /// `qsub -I` leaves its job in the queue when it is hung up on.
 pub fn cancel_if_waiting(target: &Target) -> String {
     let id = quote(&target.id);
+    let signs = r#"-e "^    Job_Owner = $(id -un)@" -e '^    job_state = [QHWT]'"#;
 
-    format!("qstat -f {id} | grep -q '^    job_state = [QHWT]' && qdel {id}")
+    format!("qstat -f {id} | grep -c {signs} | grep -qx 2 && qdel {id}")
 }

@@ -17,6 +17,7 @@ pub const TOOLS: SubmitTools = SubmitTools {
     batch_command: "qsub",
     interactive_option: None,
     queued: "Your job {} (",
+    sequel: Some("waiting for interactive job"),
     started: &["interactive job {} has been successfully scheduled"],
 };
 

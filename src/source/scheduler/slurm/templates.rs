@@ -14,6 +14,7 @@ pub const TOOLS: SubmitTools = SubmitTools {
     batch_command: "sbatch",
     interactive_option: None,
     queued: "job {} queued and waiting",
+    sequel: None,
     started: &["job {} has been allocated", "Granted job allocation {}"],
 };
 
@@ -44,9 +45,10 @@ impl Slurm {
     pub(super) fn cancel_if_waiting(&self, target: &Target) -> String {
         let cluster = self.cluster_option();
         let number = target.number;
+        let state = format!(r#"squeue{cluster} -h -u "$(id -un)" -j {number} -o %T"#);
 
         self.script(&format!(
-            "squeue{cluster} -h -j {number} -o %T | grep -qx PENDING && scancel{cluster} {number}"
+            "{state} | grep -qx PENDING && scancel{cluster} {number}"
         ))
     }
 }
