@@ -69,7 +69,8 @@ impl Offer<'_> {
         !value.is_empty() && !value.starts_with('-') && value.chars().all(is_plain)
     }
 
-    /// An option, or a part of one between colons, is left out if its value is unknown or unsafe.
+    /// An option, a part of one between colons, or one of a list of resources is left out if its
+    /// value is unknown or unsafe.
     pub fn fill(&self, template: &str) -> String {
         let mut words: Vec<String> = Vec::new();
 
@@ -81,7 +82,7 @@ impl Offer<'_> {
                 continue;
             }
 
-            let filled = self.fill_word(word);
+            let filled = self.fill_list(word);
 
             if !filled.is_empty() {
                 words.push(filled);
@@ -91,6 +92,21 @@ impl Offer<'_> {
             }
         }
         words.join(" ")
+    }
+
+    /// In `gpu={gpus},h_rt={time}`, each resource stays or goes by itself.
+    fn fill_list(&self, word: &str) -> String {
+        let is_resource = |item: &str| {
+            let name = item.split_once('=').map_or("", |(name, _)| name);
+            Self::is_plain_word(name)
+        };
+        if !word.split(',').all(is_resource) {
+            return self.fill_word(word);
+        }
+
+        let filled = word.split(',').map(|item| self.fill_word(item));
+        let kept: Vec<_> = filled.filter(|item| !item.is_empty()).collect();
+        kept.join(",")
     }
 
     /// A value that counts the GPUs of a model is repeated for each: `--gres=gpu:t4:1,gpu:a40:1`.
@@ -205,6 +221,29 @@ mod tests {
             offer.fill(template),
             "srun -A lab -p gpu --gres=gpu:v100:2 -t 1:01:00 --pty bash"
         );
+    }
+
+    #[test]
+    fn an_unknown_value_takes_no_other_resource_of_its_list_along() {
+        let offer = Offer {
+            gpus: vec![gpus("", 2)],
+            time: Some(HOUR),
+            ..Offer::default()
+        };
+
+        for (template, line) in [
+            (
+                "qrsh -l h_vmem={memory},gpu={gpus},h_rt={time}",
+                "qrsh -l gpu=2,h_rt=1:00:00",
+            ),
+            (
+                "qsub -I -l nodes=1:gpus={gpus},mem={memory}",
+                "qsub -I -l nodes=1:gpus=2",
+            ),
+            ("qrsh -l h_vmem={memory},hostname={node}", "qrsh"),
+        ] {
+            assert_eq!(offer.fill(template), line);
+        }
     }
 
     #[test]
