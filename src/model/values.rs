@@ -15,13 +15,23 @@ const MOST_MEMORY: u64 = 1 << 50;
 /// Schedulers keep their counts in 32 bits, and give the highest numbers other meanings.
 const HIGHEST_COUNT: u64 = 10_000_000;
 
-const TIME_FORMS: &str = "write it like 90m, 12h, 2d or 1-12:00:00, or as +1h or 2x";
-const MEMORY_FORMS: &str = "write it with a unit, like 500M or 32G, or as +4G or 2x";
-const COUNT_FORMS: &str = "write a whole number, like 8, or +2 or 2x";
+const TIME_FORMS: &str = "write it like 90m, 12h, 2d or 1-12:00:00";
+const MEMORY_FORMS: &str = "write it with a unit, like 500M or 32G";
+const COUNT_FORMS: &str = "write a whole number, like 8";
+
+/// How to write a value. `step` and `2x` are offered only if there is a value to count from.
+fn advice(forms: &str, step: &str, has_present: bool) -> String {
+    if has_present {
+        format!("{forms}, or as {step} or 2x")
+    } else {
+        forms.to_owned()
+    }
+}
 
 /// In seconds. `+1h` and `2x` count from `present`.
 pub fn read_time(text: &str, present: Option<u64>) -> Result<u64, String> {
-    let seconds = Amount::read(text, parse_time).ok_or(TIME_FORMS)?;
+    let seconds = Amount::read(text, parse_time)
+        .ok_or_else(|| advice(TIME_FORMS, "+1h", present.is_some()))?;
 
     match seconds.resolve(present)? {
         0 => Err("it must be more than 0".to_owned()),
@@ -32,7 +42,8 @@ pub fn read_time(text: &str, present: Option<u64>) -> Result<u64, String> {
 
 /// In bytes, rounded up to whole mebibytes. `+4G` and `2x` count from `present`.
 pub fn read_memory(text: &str, present: Option<u64>) -> Result<u64, String> {
-    let bytes = Amount::read(text, parse_memory).ok_or(MEMORY_FORMS)?;
+    let bytes = Amount::read(text, parse_memory)
+        .ok_or_else(|| advice(MEMORY_FORMS, "+4G", present.is_some()))?;
 
     match bytes.resolve(present)? {
         ..MIB => Err("it must be at least 1M".to_owned()),
@@ -43,7 +54,8 @@ pub fn read_memory(text: &str, present: Option<u64>) -> Result<u64, String> {
 
 /// A number of things, no fewer than `least`. `+2` and `2x` count from `present`.
 pub(super) fn read_count(text: &str, present: Option<u32>, least: u32) -> Result<u32, String> {
-    let count = Amount::read(text, parse_whole).ok_or(COUNT_FORMS)?;
+    let count = Amount::read(text, parse_whole)
+        .ok_or_else(|| advice(COUNT_FORMS, "+2", present > Some(0)))?;
     let count = count.resolve(present.map(u64::from))?;
 
     match u32::try_from(count) {
