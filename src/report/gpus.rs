@@ -56,7 +56,7 @@ fn columns<'a>() -> Vec<Column<GpuRow<'a>>> {
         column("USERS", |row| row.gpu.users().join(",")),
         column("QUEUES", |row| row.gpu.node.queues.join(",")),
         column("NOTE", GpuRow::note_cell),
-        column("COMMAND", |row| row.command.clone()),
+        column("COMMAND", GpuRow::command_cell),
     ]
 }
 
@@ -81,6 +81,7 @@ pub fn rows<'a>(snapshots: &'a [Arc<Snapshot>], filter: &Filter, now: Time) -> V
                     sizes: &[],
                     our_time: now,
                     command: String::new(),
+                    repeats_command: false,
                 });
             }
         }
@@ -105,6 +106,8 @@ pub struct GpuRow<'a> {
     pub our_time: Time,
     /// The line that gets it. Empty except in a search for free GPUs.
     pub command: String,
+    /// The row above is on the same node, and has the same line.
+    pub repeats_command: bool,
 }
 
 impl GpuRow<'_> {
@@ -130,6 +133,14 @@ impl GpuRow<'_> {
         let telemetry = self.telemetry();
         let reported = telemetry.and_then(|card| card.fault.as_deref().or(card.obstacle()));
         reported.or(self.gpu.obstacle)
+    }
+
+    fn command_cell(&self) -> String {
+        if self.repeats_command {
+            String::new()
+        } else {
+            self.command.clone()
+        }
     }
 
     fn load_cell(&self) -> String {

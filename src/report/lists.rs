@@ -62,15 +62,21 @@ impl<'a> Reporter<'a> {
 
     /// A list of just these GPUs, in this order. `sizes` is the config's memory of each model.
     pub fn of_gpus(&self, chosen: &[FreeGpu<'a>], sizes: &'a [(String, u64)]) -> Printout<'a> {
-        let row = |found: &FreeGpu<'a>| GpuRow {
+        let is_same_offer = |a: &FreeGpu, b: &FreeGpu| {
+            Arc::ptr_eq(&a.gpu.node, &b.gpu.node) && a.command == b.command
+        };
+        let row = |(place, found): (usize, &FreeGpu<'a>)| GpuRow {
             snapshot: found.snapshot,
             gpu: found.gpu,
             sizes,
             our_time: self.now,
             command: found.command.clone(),
+            repeats_command: place > 0,
         };
 
-        self.printout(gpus::sheet(chosen.iter().map(row).collect()))
+        let offers = chosen.chunk_by(is_same_offer);
+        let rows = offers.flat_map(|alike| alike.iter().enumerate()).map(row);
+        self.printout(gpus::sheet(rows.collect()))
     }
 
     fn printout<Row: 'a>(&self, sheet: Sheet<Row>) -> Printout<'a> {

@@ -53,6 +53,15 @@ fn each_free_card_has_the_command_that_gets_it_first() {
 }
 
 #[test]
+fn the_table_gives_a_nodes_command_once() {
+    let home = Home::new();
+    let table = home.run("--demo gpus --free 2").expect(0, "COMMAND").stdout;
+
+    assert!(table.matches(" a100-06  ").count() >= 2, "{table}");
+    assert_eq!(table.matches("-w a100-06 ").count(), 1, "{table}");
+}
+
+#[test]
 fn the_overview_gives_the_room_of_the_jobs_to_the_cards() {
     let home = server("k80-mixed-418");
     home.open("")
