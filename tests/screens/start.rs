@@ -104,6 +104,49 @@ fn a_template_of_the_users_is_used_unless_it_submits_a_batch_job() {
 }
 
 #[test]
+fn it_says_where_the_account_comes_from_until_one_is_typed() {
+    let mut app = stage::app();
+    let note = "The account is that of a recent job";
+
+    assert!(shown(&mut app, SIZE, "4 O").contains(note));
+    assert!(!shown(&mut app, SIZE, "up up x").contains(note));
+}
+
+#[test]
+fn an_account_that_needs_quotes_is_not_proposed() {
+    let mut app = stage::app();
+    let mut host = (*app.shared.hosts[0]).clone();
+
+    let mine = host.mine.value.iter().flat_map(|jobs| jobs.iter());
+    let renamed = mine.map(|job| {
+        let mut job = (**job).clone();
+        job.account = "my lab".into();
+        Arc::new(job)
+    });
+    host.mine.value = Some(Arc::new(renamed.collect()));
+    app.shared.hosts[0] = Arc::new(host);
+
+    let line = plan(&mut app, "4 O");
+    assert!(line.starts_with("srun -p gpu "), "{line}");
+    assert!(shown(&mut app, SIZE, "").contains(r#"The account "my lab""#));
+}
+
+#[test]
+fn a_new_job_is_offered_no_value_that_counts_from_a_present_one() {
+    let objection = plan(&mut stage::app(), "4 O x");
+
+    assert_eq!(objection, "gpus: write a whole number, like 8");
+}
+
+#[test]
+fn the_page_of_the_offered_line_gives_way_to_the_form() {
+    let mut app = stage::app();
+
+    assert!(plan(&mut app, "4 o + O").contains(":a100:2 "));
+    assert_eq!(app.dialogs.len(), 1);
+}
+
+#[test]
 fn read_only_mode_has_no_form() {
     let mut app = stage::app();
     app.shared.config.read_only = true;
@@ -111,4 +154,8 @@ fn read_only_mode_has_no_form() {
     assert!(!shown(&mut app, SIZE, "4").contains("O start"));
     assert!(shown(&mut app, SIZE, "O").contains("read-only mode"));
     assert!(app.dialogs.is_empty());
+
+    assert!(!shown(&mut app, SIZE, "o").contains("O start"));
+    shown(&mut app, SIZE, "O");
+    assert!(matches!(app.dialogs.last(), Some(AnyDialog::Take(_))));
 }

@@ -1,11 +1,11 @@
 //! Shows and copies the line that gets some GPUs.
 
-use super::{Dialog, text::TextPage};
+use super::{Dialog, start::StartDialog, text::TextPage};
 use crate::{
     app::{
         handler::{Handler, Hint, TakesVerbs, hint},
         movement::Movement,
-        shared::Shared,
+        shared::{Command, Shared},
         views::gpus::ChosenGpu,
     },
     config::{Role, Verb},
@@ -22,6 +22,11 @@ impl TakePage {
         if let Some(page) = offer(&chosen, shared) {
             shared.open(Self { chosen, page });
         }
+    }
+
+    fn start(&mut self, shared: &mut Shared) {
+        shared.command(Command::CloseDialog);
+        StartDialog::open_on_gpu(self.chosen.clone(), shared);
     }
 
     /// The count stays as it was if no line gets the new one.
@@ -56,7 +61,7 @@ fn offer(chosen: &ChosenGpu, shared: &mut Shared) -> Option<TextPage> {
     match gpus.len() {
         _ if Gpu::are_all_free(&gpus) => {}
         1 => text += " None is free now, so it would wait.",
-        _ => text += " So many are not free now, so it would wait.",
+        _ => text += " They are not all free now, so it would wait.",
     }
 
     shared.copy(&line);
@@ -66,6 +71,7 @@ fn offer(chosen: &ChosenGpu, shared: &mut Shared) -> Option<TextPage> {
 impl TakesVerbs for TakePage {
     fn handler(&self, verb: Verb) -> Option<Handler<Self>> {
         match verb {
+            Verb::Start => Some(Self::start),
             Verb::MoreGpus => Some(|page, shared| page.recount(shared, ChosenGpu::ask_for_more)),
             Verb::FewerGpus => Some(|page, shared| {
                 page.recount(shared, |_, shared| shared.ask_for_fewer_gpus());
@@ -79,6 +85,7 @@ impl Dialog for TakePage {
     fn hints(&self, _shared: &Shared) -> Vec<Hint> {
         vec![
             hint(Verb::Back, "back"),
+            hint(Verb::Start, "start"),
             hint(Verb::MoreGpus, "more GPUs"),
             hint(Verb::FewerGpus, "fewer"),
         ]

@@ -195,10 +195,33 @@ impl Sheet<'_> {
             Field::Time => offer.time.map(values::time),
             Field::Cpus => offer.cores.map(|cores| cores.to_string()),
             Field::Queue => Some(self.draft.queue.to_string()),
-            Field::Account => Some(offer.account.to_owned()),
+            Field::Account => Offer::is_plain_word(offer.account).then(|| offer.account.to_owned()),
             _ => None,
         };
         text.unwrap_or_default()
+    }
+
+    /// The account is a guess, and it is what gets charged.
+    fn account_note(&self) -> Option<Remark> {
+        let account = self.proposal.offer.account;
+        if account.is_empty() || self.template.why_fixed(Field::Account).is_some() {
+            return None;
+        }
+
+        let mut precedents = self.draft.precedents.iter();
+        let origin = if precedents.any(|job| job.account == account) {
+            "that of a recent job of yours"
+        } else {
+            "the first of yours that may run there"
+        };
+
+        Some(if Offer::is_plain_word(account) {
+            Remark::plain(format!("The account is {origin}."))
+        } else {
+            Remark::warning(format!(
+                "The account \"{account}\", {origin}, needs quotes. To use it, give it under Options."
+            ))
+        })
     }
 
     /// All that the rows ask for, as a change to the blank request.
@@ -229,6 +252,9 @@ impl Sheet<'_> {
 
     fn settle(&mut self, form: &Form<Start>, rows: &[Row]) -> Result<Start, Objection> {
         self.notes.extend(self.template.note());
+        if form.typed(Field::Account).is_none() {
+            self.notes.extend(self.account_note());
+        }
 
         let (typed, change) = self.read(form, rows)?;
         let wanted = &change.resources;
@@ -269,7 +295,7 @@ fn read_options(text: &str) -> Result<String, Objection> {
     // The tool would take any other word for the program to run.
     if options.first().is_some_and(|first| !first.starts_with('-')) {
         return Err(objection(
-            "begin with an option, such as --qos=short".to_owned(),
+            "begin with an option, which starts with -".to_owned(),
         ));
     }
     Ok(words::join(options))

@@ -41,11 +41,18 @@ impl ChosenGpu {
         }
     }
 
-    /// `one v100`, or `2 v100`.
+    /// Those that the user wants.
     pub fn name(&self, shared: &Shared) -> String {
-        match shared.gpu_count {
-            1 => format!("one {}", self.gpu.label()),
-            count => format!("{count} {}", self.gpu.label()),
+        self.name_of(shared.gpu_count)
+    }
+
+    /// `one v100` or `2 v100`, and `2 GPUs` if the model is unknown.
+    fn name_of(&self, count: u32) -> String {
+        match (count, self.gpu.model().is_empty()) {
+            (1, true) => "one GPU".to_owned(),
+            (_, true) => format!("{count} GPUs"),
+            (1, false) => format!("one {}", self.gpu.label()),
+            (_, false) => format!("{count} {}", self.gpu.label()),
         }
     }
 
@@ -55,7 +62,7 @@ impl ChosenGpu {
         if self.gather(more, shared).is_some() {
             shared.gpu_count = more;
         } else {
-            let why = format!("no node has {more} {}", self.gpu.label());
+            let why = format!("no node has {}", self.name_of(more));
             shared.say(Role::Waiting, why);
         }
     }
