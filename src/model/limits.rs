@@ -1,6 +1,7 @@
 //! What a host's queues allow and its nodes have, and so which requests could never start.
 //!
-//! Whatever is unknown counts as enough. The scheduler has the last word.
+//! A request is refused only where that is certain, since nothing overrides a refusal. Whatever is
+//! unknown counts as enough, and the scheduler has the last word.
 
 mod hardware;
 mod queue;
@@ -29,6 +30,8 @@ impl Limits {
             .map(|node| (node, Shape::of(node)))
             .collect();
 
+        let overcommits_memory = queues.is_none_or(|queues| queues.overcommits_memory);
+
         let of_queue = |queue: &Queue| {
             let hands_on = !queue.routes_to.is_empty();
             let served = shapes
@@ -38,6 +41,7 @@ impl Limits {
             QueueLimits {
                 queue: queue.clone(),
                 hardware: Hardware::of(served.map(|(_, shape)| shape)),
+                overcommits_memory,
             }
         };
         let listed = queues.map_or(&[][..], |queues| &queues.list);
@@ -47,6 +51,7 @@ impl Limits {
             cluster: QueueLimits {
                 queue: Queue::default(),
                 hardware: Hardware::of(shapes.iter().map(|(_, shape)| shape)),
+                overcommits_memory,
             },
         }
     }
@@ -63,10 +68,8 @@ impl Limits {
     /// that a job with two faults can be mended one at a time.
     pub fn check(&self, present: &JobRequest, change: &Change) -> Result<(), Objection> {
         if let Some(names) = &change.resources.queue {
-            for name in queue_names(names) {
-                self.check_queue(name)
-                    .map_err(|why| Objection::to(Field::Queue, why))?;
-            }
+            self.check_queues(names)
+                .map_err(|why| Objection::to(Field::Queue, why))?;
         }
 
         let obstacles = self.obstacles(&present.with(change));
@@ -83,7 +86,9 @@ impl Limits {
 
         for obstacle in self.obstacles(&request) {
             // Memory that is asked for by the CPU follows their number.
-            let may_have_moved = obstacle.fields == [Field::Memory] && change.touches(Field::Cpus);
+            let may_have_moved = obstacle.fields == [Field::Memory]
+                && change.touches(Field::Cpus)
+                && !change.touches(Field::Memory);
             let is_refused = obstacle.objection(|field| change.touches(field)).is_some();
 
             if !is_refused && !may_have_moved {
@@ -122,6 +127,9 @@ impl Limits {
         let most = self.most(field, request)?;
 
         let amount = match field {
+            Field::Time if self.has_time_exemption(request) => {
+                format!("{} without a QoS", values::time(most))
+            }
             Field::Time => values::time(most),
             Field::Memory => values::memory(most),
             _ if most == 0 => return Some("none in this queue".to_owned()),
@@ -144,6 +152,12 @@ impl Limits {
             Field::Memory => Some(most - most % values::MIB),
             _ => Some(most),
         }
+    }
+
+    /// Whether `request` may be exempt from the time limit of its queue.
+    pub(super) fn has_time_exemption(&self, request: &JobRequest) -> bool {
+        let queues = self.queues_of(request);
+        queues.iter().any(|limits| limits.queue.has_time_exemption)
     }
 
     /// The most memory for `request` on nodes that also have its CPUs and GPUs.
@@ -173,39 +187,38 @@ impl Limits {
         Some(found.queue.entrance())
     }
 
-    fn check_queue(&self, name: &str) -> Result<(), String> {
-        if self.queues.is_empty() || is_pattern(name) {
+    /// All in the `list` must exist, and one must take the user's jobs.
+    fn check_queues(&self, list: &str) -> Result<(), String> {
+        if self.queues.is_empty() {
             return Ok(());
         }
-        let Some(QueueLimits { queue, .. }) = self.find(name) else {
-            return Err(choice::unknown_choice("queue", name, &self.entrances()));
-        };
 
-        if queue.forbidden {
-            Err(format!("you may not use queue {name}"))
-        } else if !queue.routed_from.is_empty() {
-            Err(format!(
-                "queue {name} takes jobs only through {}",
-                queue.routed_from
-            ))
-        } else {
-            Ok(())
+        let mut bars = Vec::new();
+        for entry in list.split(',') {
+            match self.find(queue_name(entry)) {
+                Some(limits) => bars.push(bar_to(&limits.queue)),
+                None if may_be_unlisted(entry) => bars.push(None),
+                None => return Err(choice::unknown_choice("queue", entry, &self.entrances())),
+            }
         }
+
+        if bars.contains(&None) {
+            return Ok(());
+        }
+        bars.into_iter().flatten().next().map_or(Ok(()), Err)
     }
 
-    /// Empty if any of the job's queues could run it, and otherwise those of its first.
+    /// Those in the first of the job's queues that has the best chance of running it.
     fn obstacles(&self, request: &JobRequest) -> Vec<Obstacle> {
         let want = self.want(request);
-        let mut of_first = None;
+        let severity = |obstacles: &Vec<Obstacle>| {
+            let is_certain = obstacles.iter().any(|obstacle| obstacle.is_certain);
+            (is_certain, !obstacles.is_empty())
+        };
 
-        for limits in self.queues_of(request) {
-            let obstacles = limits.obstacles(want);
-            if obstacles.is_empty() {
-                return obstacles;
-            }
-            of_first.get_or_insert(obstacles);
-        }
-        of_first.unwrap_or_default()
+        let queues = self.queues_of(request);
+        let of_each = queues.iter().map(|limits| limits.obstacles(want));
+        of_each.min_by_key(severity).unwrap_or_default()
     }
 
     fn want<'a>(&self, request: &'a JobRequest) -> Want<'a> {
@@ -255,12 +268,34 @@ impl Limits {
 /// The queues in a list such as `short,long`. A name may be followed by `@` and a node or a server.
 fn queue_names(list: &str) -> impl Iterator<Item = &str> {
     let entries = list.split(',').filter(|entry| !entry.is_empty());
-    entries.map(|entry| entry.split('@').next().unwrap_or(entry))
+    entries.map(queue_name)
 }
 
-/// Whether it stands for queues that only the scheduler can name.
-fn is_pattern(name: &str) -> bool {
-    name.is_empty() || name.contains(['*', '?', '['])
+fn queue_name(entry: &str) -> &str {
+    entry.split_once('@').map_or(entry, |(name, _)| name)
+}
+
+/// Whether an entry of such a list can stand for a queue that is not listed under its name: it is a
+/// pattern, or may be on another server.
+fn may_be_unlisted(entry: &str) -> bool {
+    entry.contains(['*', '?', '[', '@'])
+}
+
+/// Why the user cannot submit to `queue`.
+fn bar_to(queue: &Queue) -> Option<String> {
+    let Queue {
+        name, routed_from, ..
+    } = queue;
+
+    if queue.forbidden {
+        Some(format!("you may not use queue {name}"))
+    } else if !routed_from.is_empty() {
+        Some(format!(
+            "queue {name} takes jobs only through {routed_from}"
+        ))
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub struct Queue {
     /// Those of the user's accounts that may use it. Empty if any may.
     pub my_accounts: Vec<Text>,
     pub time_limit: Option<u64>,
+    /// Some of this user's jobs may be exempt from that limit, as by a QoS of Slurm's.
+    pub has_time_exemption: bool,
     /// The time limit of a job that asks for none, if that is not the longest.
     pub default_time_limit: Option<u64>,
     /// The time limit that a job must ask for at least, to get into it.
@@ -202,6 +204,8 @@ pub struct Queues {
     pub my_job_limit: Option<u32>,
     /// The site shows this user only their own jobs, even when they ask for everyone's.
     pub hides_jobs: bool,
+    /// A job may get more memory than its node has, as where the request is for virtual memory.
+    pub overcommits_memory: bool,
     pub balances: Vec<Balance>,
 }
 

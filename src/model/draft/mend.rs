@@ -148,7 +148,12 @@ impl RerunFacts {
     fn mended(&self, shortage: Shortage, request: &JobRequest) -> Option<u64> {
         let had = shortage.amount_in(request)?;
         let most = match shortage {
-            Shortage::Time => self.limits.most(Field::Time, request),
+            Shortage::Time => {
+                // A job that had more than its queue's limit was exempt from it, and is so again.
+                let may_be_exempt = self.limits.has_time_exemption(request);
+                let most = self.limits.most(Field::Time, request);
+                most.filter(|&most| !may_be_exempt || had <= most)
+            }
             Shortage::Memory => self.limits.most_memory_beside_the_rest(request),
         };
 

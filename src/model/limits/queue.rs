@@ -8,6 +8,8 @@ pub(super) struct QueueLimits {
     /// It has no name if it stands for the whole cluster.
     pub queue: Queue,
     pub hardware: Hardware,
+    /// The memory of its nodes may be no bound on a request.
+    pub overcommits_memory: bool,
 }
 
 /// A request, as it is held against queues.
@@ -23,11 +25,17 @@ pub(super) struct Obstacle {
     /// Those that together cause it, apart from the queue. The likeliest to mend comes first.
     pub fields: &'static [Field],
     pub reason: String,
+    /// Otherwise the site may run the job all the same, and the user is only warned.
+    pub is_certain: bool,
 }
 
 impl Obstacle {
     /// The objection to a change of the fields that `is_changed` accepts, if they bear on it.
     pub fn objection(&self, is_changed: impl Fn(Field) -> bool) -> Option<Objection> {
+        if !self.is_certain {
+            return None;
+        }
+
         let mut fields = self.fields.iter().copied().chain([Field::Queue]);
         let changed = fields.find(|&field| is_changed(field))?;
 
@@ -86,8 +94,13 @@ impl QueueLimits {
     fn wrong_time(&self, want: Want) -> Option<Obstacle> {
         let time = want.request.resources.time?;
         let name = self.name();
+        let may_be_exempt = self.queue.has_time_exemption;
 
         let reason = match (self.queue.time_limit, self.queue.min_time_limit) {
+            (Some(most), _) if time > most && may_be_exempt => format!(
+                "{name} allows at most {}, unless its QoS lifts that",
+                values::time(most)
+            ),
             (Some(most), _) if time > most => {
                 format!("{name} allows at most {}", values::time(most))
             }
@@ -100,6 +113,7 @@ impl QueueLimits {
         Some(Obstacle {
             fields: &[Field::Time],
             reason,
+            is_certain: !may_be_exempt,
         })
     }
 
@@ -117,6 +131,7 @@ impl QueueLimits {
                 self.name(),
                 allowed.join(", ")
             ),
+            is_certain: true,
         })
     }
 
@@ -127,6 +142,7 @@ impl QueueLimits {
         Some(Obstacle {
             fields: &[Field::Memory],
             reason: format!("the largest node of {} has {size} of memory", self.name()),
+            is_certain: !self.overcommits_memory,
         })
     }
 
@@ -137,6 +153,7 @@ impl QueueLimits {
         Some(Obstacle {
             fields: &[Field::Cpus],
             reason: self.gives_at_most(most, "CPU", want),
+            is_certain: true,
         })
     }
 
@@ -148,6 +165,7 @@ impl QueueLimits {
         Some(Obstacle {
             fields: &[Field::Gpus],
             reason: self.gives_at_most(most, noun.trim_start(), want),
+            is_certain: true,
         })
     }
 
@@ -173,7 +191,7 @@ impl QueueLimits {
 
         let suited = Self {
             hardware: self.hardware.suited_to(want.request, want.gpu_model),
-            queue: Queue::default(),
+            ..Self::default()
         };
         let fits = !suited.hardware.is_empty()
             && suited.excess_of_cpus(want).is_none()
@@ -185,6 +203,7 @@ impl QueueLimits {
                 "no node of {} has that memory together with those CPUs and GPUs",
                 self.name()
             ),
+            is_certain: !self.overcommits_memory,
         })
     }
 }

@@ -182,19 +182,52 @@ fn what_could_never_start_is_refused_at_the_field_that_was_changed() {
 
 #[test]
 fn what_could_start_is_let_through() {
-    let cases: [&[(Field, &str)]; 6] = [
+    let cases: [&[(Field, &str)]; 8] = [
         &[(Time, "4h"), (Memory, "64G"), (Cpus, "16")],
         // Its only node is down.
         &[(Field::Queue, "long"), (Memory, "512G")],
         &[(Field::Queue, "short,long"), (Time, "2d")],
         &[(Field::Queue, "gpu@node1"), (Gpus, "4")],
         &[(Field::Queue, "*.q")],
+        &[(Field::Queue, "private,short")],
+        &[(Field::Queue, "batch@other-server")],
         &[(Field::Queue, "paused")],
     ];
 
     for fields in cases {
         assert_eq!(objection(&site(), &request(), fields), "", "{fields:?}");
     }
+}
+
+/// One queue, whose limits on time and memory need not hold.
+pub(in crate::model) fn lenient_site() -> Limits {
+    let queues = Queues {
+        list: vec![Queue {
+            has_time_exemption: true,
+            ..queue("short", 4 * HOUR)
+        }],
+        overcommits_memory: true,
+        ..Queues::default()
+    };
+
+    Limits::new(Some(&queues), &[Arc::new(node("short", 16, 64, &[]))])
+}
+
+#[test]
+fn a_limit_that_need_not_hold_is_a_warning() {
+    let (limits, present) = (lenient_site(), request());
+
+    let fields = [(Time, "5h"), (Memory, "65G"), (Cpus, "4")];
+    let change = limits.settle(&typed(&fields), &present).unwrap();
+    let warnings = [
+        "It may never start, as the largest node of queue short has 64G of memory.",
+        "It may never start, as queue short allows at most 4h, unless its QoS lifts that.",
+    ];
+    assert_eq!(
+        limits.warnings(&present, &change),
+        warnings.map(|words| Note::Warning(words.to_owned()))
+    );
+    assert!(objection(&limits, &present, &[(Cpus, "17")]).starts_with("cpus: "));
 }
 
 #[test]

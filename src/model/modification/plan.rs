@@ -34,15 +34,17 @@ impl Modification {
         }
 
         let mut notes = Vec::new();
+        let mut effect = change.clone();
         if let Some(memory) = following_memory(waiting, &change) {
             if typed.filled(Field::Memory).is_some() {
                 // The present amount was given, so it is to stay.
                 change.resources.memory = before.resources.memory;
             } else {
-                notes.push(check_following(memory, before, &change, limits)?);
+                effect.resources.memory = Some(memory);
+                notes.push(check_following(memory, before, &effect, limits)?);
             }
         }
-        notes.extend(limits.warnings(before, &change));
+        notes.extend(limits.warnings(before, &effect));
         notes.extend(
             waiting
                 .writer
@@ -71,18 +73,17 @@ fn following_memory(waiting: &WaitingJob, change: &Change) -> Option<u64> {
     waiting.writer.memory_with(change.resources.cpus?)
 }
 
-/// Refuses CPUs that bring more `memory` than the job could get, and otherwise tells of it.
+/// Refuses CPUs that bring more `memory` than the job could get, and otherwise tells of it. `effect`
+/// is the change with that memory in it.
 fn check_following(
     memory: u64,
     before: &JobRequest,
-    change: &Change,
+    effect: &Change,
     limits: &Limits,
 ) -> Result<Note, Objection> {
     let size = values::memory(memory);
-    let mut whole_change = change.clone();
-    whole_change.resources.memory = Some(memory);
 
-    match limits.check(before, &whole_change) {
+    match limits.check(before, effect) {
         Ok(()) => Ok(Note::Info(format!(
             "It asks for memory by the CPU, so its memory becomes {size}."
         ))),

@@ -1,5 +1,8 @@
 use super::*;
-use crate::model::units::{DAY, GIB, HOUR};
+use crate::model::{
+    limits::tests::lenient_site,
+    units::{DAY, GIB, HOUR},
+};
 
 #[test]
 fn what_ran_out_is_doubled_and_nothing_else() {
@@ -47,6 +50,19 @@ fn at_the_queues_limit_another_queue_is_named_if_the_user_has_one() {
     facts.submission.request.resources.time = Some(7 * DAY);
     facts.submission.request.resources.queue = Some("long".into());
     assert!(!notes(&facts, &Typed::default()).contains("private"));
+}
+
+#[test]
+fn only_a_job_that_was_exempt_from_its_queues_limit_is_mended_beyond_it() {
+    let mut facts = plain("timeout");
+    facts.limits = lenient_site();
+
+    for (had, gets) in [(3, "4h"), (5, "10h")] {
+        facts.submission.request.resources.time = Some(had * HOUR);
+
+        assert_eq!(facts.proposal().get(Field::Time), Some(gets));
+        assert!(facts.draft(&facts.proposal()).plan.is_ok());
+    }
 }
 
 #[test]

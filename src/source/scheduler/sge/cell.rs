@@ -149,6 +149,8 @@ impl Cell {
         Some(summaries.map(|summaries| Queues {
             list: summaries.into_iter().map(to_queue).collect(),
             my_job_limit: self.max_jobs,
+            // A site sets freely how much `h_vmem` and the like a host has to give.
+            overcommits_memory: true,
             ..Queues::default()
         }))
     }

@@ -317,7 +317,7 @@ fn placements_in_both_spellings() {
 fn queues_of(user: &str) -> Queues {
     let limits = Limits {
         associations: "lab||20||normal|\nlab|dev|2|1|debug|".into(),
-        qos: "normal|||cluster|\ndebug|||cluster|\ngpu|8|4|cluster|".into(),
+        qos: "normal|||cluster||\ndebug|||cluster||\ngpu|8|4|cluster||".into(),
     };
     let member = Member {
         user,

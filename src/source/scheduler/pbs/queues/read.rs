@@ -72,6 +72,7 @@ impl Pbs {
             reservations,
             my_job_limit: super::user_limit(&server.record(), "max_queued", user),
             hides_jobs: server.hides_jobs(),
+            overcommits_memory: false,
             balances,
         }))
     }

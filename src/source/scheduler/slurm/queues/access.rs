@@ -79,6 +79,19 @@ impl Member<'_> {
         }
     }
 
+    /// Whether a job of the user's can have a QoS there that lifts the partition's time limit.
+    pub(super) fn has_time_exemption_in(&self, partition: &str) -> bool {
+        let lists = AccessLists::of_qos(partition);
+        let own = self.qos_names();
+
+        let can_have = |qos: &str| {
+            let is_own = own.is_empty() || own.contains(&qos);
+            qos == setting(partition, "QoS") || (is_own && lists.let_in(&[qos]))
+        };
+        let mut all_qos = self.limits.all_qos();
+        all_qos.any(|qos| qos.lifts_time_limit && can_have(qos.name))
+    }
+
     fn is_account_let_in(&self, account: &str, lists: &AccessLists) -> bool {
         match self.account_check {
             AccountCheck::Off => true,

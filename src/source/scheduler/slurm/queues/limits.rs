@@ -8,7 +8,7 @@ use crate::{
 const SACCTMGR_TIMEOUT_SECONDS: u64 = 15;
 
 const ASSOCIATION_FORMAT: &str = "account,partition,maxsubmit,maxjobs,qos,defaultqos";
-const QOS_FORMAT: &str = "name,maxsubmitpu,maxjobspu,preemptmode,preempt";
+const QOS_FORMAT: &str = "name,maxsubmitpu,maxjobspu,preemptmode,preempt,flags";
 
 /// A user's associations and the site's QoS, as `sacctmgr -nP` prints them.
 /// Both are empty at a site without accounting.
@@ -16,7 +16,7 @@ const QOS_FORMAT: &str = "name,maxsubmitpu,maxjobspu,preemptmode,preempt";
 pub struct Limits {
     /// Lines of `account|partition|maxsubmit|maxjobs|qos|defaultqos`.
     pub associations: String,
-    /// Lines of `name|maxsubmitpu|maxjobspu|preemptmode|preempt`.
+    /// Lines of `name|maxsubmitpu|maxjobspu|preemptmode|preempt|flags`.
     pub qos: String,
 }
 
@@ -84,6 +84,8 @@ pub struct Qos<'a> {
     pub preempt_mode: &'a str,
     /// The QoS whose jobs it may preempt, joined by commas.
     pub preempts: &'a str,
+    /// Its jobs may run for longer than their partition's `MaxTime`.
+    pub lifts_time_limit: bool,
 }
 
 /// The lines that have `N` fields.
@@ -116,12 +118,15 @@ impl Limits {
     }
 
     pub(super) fn all_qos(&self) -> impl Iterator<Item = Qos<'_>> {
-        rows(&self.qos).map(|[name, submitted, running, preempt_mode, preempts]| Qos {
-            name,
-            caps: Caps::parse(submitted, running),
-            preempt_mode,
-            preempts,
-        })
+        rows(&self.qos).map(
+            |[name, submitted, running, preempt_mode, preempts, flags]| Qos {
+                name,
+                caps: Caps::parse(submitted, running),
+                preempt_mode,
+                preempts,
+                lifts_time_limit: flags.split(',').any(|flag| flag == "PartitionTimeLimit"),
+            },
+        )
     }
 
     pub(super) fn of_qos(&self, name: &str) -> Caps {

@@ -60,6 +60,7 @@ pub fn parse(partitions: &str, reservations: &str, config: &Config, member: &Mem
         reservations,
         my_job_limit: member.limits.of_cluster().submitted,
         hides_jobs: config.hides_jobs,
+        overcommits_memory: false,
         balances: Vec::new(),
     }
 }
@@ -78,6 +79,7 @@ fn queue(line: &str, member: &Member, preemption: &Preemption) -> Queue {
         forbidden: !access.is_granted,
         my_accounts: access.accounts,
         time_limit: units::parse_seconds(setting(line, "MaxTime")),
+        has_time_exemption: member.has_time_exemption_in(line),
         default_time_limit: units::parse_seconds(setting(line, "DefaultTime")),
         my_job_limit: caps.submitted,
         my_running_limit: caps.running,
@@ -132,6 +134,7 @@ impl Slurm {
         let mut gaps = Gaps::default();
         let config = self.config(&mut gaps).await;
         let limits = self.limits(user, &config, &mut gaps).await;
+        let is_qos_unknown = !gaps.doubts.is_empty();
 
         let account_check = self.account_check(&config);
         let are_parents_checked = account_check == AccountCheck::WithParents
@@ -154,6 +157,9 @@ impl Slurm {
         let mut queues = parse(&partitions.text(), &reservations.text(), &config, &member);
         if queues.list.is_empty() && !partitions.text().contains("No partitions") {
             return Err(Error::unreadable("scontrol", &self.info));
+        }
+        for queue in &mut queues.list {
+            queue.has_time_exemption |= is_qos_unknown;
         }
         queues.hides_jobs = queues.hides_jobs && !self.is_operator(&mut gaps).await;
 

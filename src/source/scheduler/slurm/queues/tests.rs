@@ -14,7 +14,7 @@ struct Site {
 const SITE: Site = Site {
     config: "",
     associations: "optics||||normal|\nteaching||||normal|",
-    qos: "normal|||cluster|",
+    qos: "normal|||cluster||",
     parents: "root|\nscience|root\nphysics|science\noptics|physics\nteaching|root",
     account_check: AccountCheck::WithParents,
 };
@@ -59,6 +59,22 @@ fn a_list_of_accounts_covers_their_subaccounts() {
     assert!(SITE.partition("AllowAccounts=biology").forbidden);
     assert!(SITE.partition("DenyAccounts=physics,teaching").forbidden);
     assert!(SITE.partition("AllowAccounts=ALL").my_accounts.is_empty());
+}
+
+#[test]
+fn a_qos_lifts_the_time_limit_only_where_i_can_have_it() {
+    let site = |associations| Site {
+        associations,
+        qos: "normal|||cluster||\nlong|||cluster||DenyOnLimit,PartitionTimeLimit",
+        ..SITE
+    };
+    let with_it = site("optics||||long,normal|");
+    let without_it = site("optics||||normal|");
+
+    assert!(with_it.partition("AllowQos=ALL").has_time_exemption);
+    assert!(!with_it.partition("AllowQos=normal").has_time_exemption);
+    assert!(!without_it.partition("AllowQos=ALL").has_time_exemption);
+    assert!(without_it.partition("QoS=long").has_time_exemption);
 }
 
 #[test]
@@ -116,12 +132,15 @@ fn a_qos_is_preemptible_only_if_another_preempts_it() {
         site.partition(settings).preemptible
     };
     let any_qos = "AllowQos=ALL PreemptMode=REQUEUE";
-    let normal_preempts_low = "normal|||cluster|low\nlow|||cancel|";
+    let normal_preempts_low = "normal|||cluster|low|\nlow|||cancel||";
 
-    assert_eq!(preemptible("normal|||cluster|", any_qos), Some(false));
+    assert_eq!(preemptible("normal|||cluster||", any_qos), Some(false));
     assert_eq!(preemptible(normal_preempts_low, any_qos), Some(false));
     assert_eq!(preemptible(normal_preempts_low, "AllowQos=low"), Some(true));
-    assert_eq!(preemptible("normal|||requeue,within|", any_qos), Some(true));
+    assert_eq!(
+        preemptible("normal|||requeue,within||", any_qos),
+        Some(true)
+    );
     assert_eq!(preemptible("", any_qos), None);
 }
 
