@@ -61,14 +61,15 @@ impl Session {
         let Some(place) = searches.iter().position(|search| search.is_for(&order.old)) else {
             return Ok(());
         };
-        let finding = searches[place].look_everywhere(self).await;
-        let finding = finding.map_err(|error| {
+        let failure = |error: source::Error| {
             format!("the last attempt may have made a job, and cannot be looked for: {error}")
-        })?;
+        };
+        let listing = self.read_jobs_in_time(Whose::Mine).await.map_err(failure)?;
 
-        // The user is told once. If they confirm again, they mean it.
-        searches.remove(place);
-        match finding.candidates() {
+        // The user is told once, also if accounting is down. If they confirm again, they mean it.
+        let search = searches.remove(place);
+        let finding = search.look_everywhere(self, &listing).await;
+        match finding.map_err(failure)?.candidates() {
             Some(ids) => Err(format!(
                 "the last attempt, whose answer was lost, seems to have made {ids}"
             )),
@@ -95,9 +96,22 @@ impl Sender<'_> {
             }
 
             let job = self.send(command, &on_lost_answer).await?;
+            self.rule_out(&job);
             self.made.push(job);
         }
         Ok(())
+    }
+
+    /// Keeps the searches for other commands' jobs from finding this one.
+    fn rule_out(&mut self, job: &NewJob) {
+        let scheduler = self.session.scheduler().ok();
+        let Some(target) = scheduler.and_then(|scheduler| scheduler.target(&job.id)) else {
+            return;
+        };
+
+        for search in self.searches.iter_mut() {
+            search.rule_out(target.number);
+        }
     }
 
     async fn send(

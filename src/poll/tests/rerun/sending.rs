@@ -1,7 +1,7 @@
 //! Each command is sent once, and a job whose answer is lost is looked for.
 
 use super::*;
-use crate::transport::ConnectError;
+use crate::{source::Error, transport::ConnectError};
 
 fn loses_answer(makes: impl Into<Vec<Job>>) -> FakeSubmit {
     FakeSubmit {
@@ -143,6 +143,46 @@ async fn a_job_that_shows_up_after_the_search_stops_the_next_attempt_once() {
     assert_eq!(sent(&cluster), 1);
 
     assert_eq!(dashboard.submit(order("7", &[""])).await.new_ids(), ["10"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_namesake_with_other_tasks_or_an_earlier_time_is_named_and_not_claimed() {
+    let tasks = |ids: &[&str]| ids.iter().copied().map(new_job).collect();
+    let cases: [(Vec<Job>, &str, &str); 4] = [
+        (tasks(&["9_2", "9_[4]"]), "2,4", "submitted again as 9"),
+        (tasks(&["9_2", "9_[3-4]"]), "2,4", "It may be 9"),
+        (tasks(&["9"]), "2,4", "It may be 9"),
+        (vec![job("9", JobState::Pending)], "", "It may be 9"),
+    ];
+
+    for (made, list, expected) in cases {
+        let (_cluster, mut dashboard) = dashboard([loses_answer(made)]).await;
+
+        let words = dashboard.submit(order("7_1", &[list])).await.describe();
+        assert!(words.contains(expected), "{words}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_rerun_of_another_job_is_not_taken_for_a_lost_one() {
+    let (_cluster, mut dashboard) =
+        dashboard([loses_answer([]), accepts("9"), accepts("10")]).await;
+
+    dashboard.submit(order("7", &[""])).await;
+    assert_eq!(dashboard.submit(order("6", &[""])).await.new_ids(), ["9"]);
+    assert_eq!(dashboard.submit(order("7", &[""])).await.new_ids(), ["10"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn accounting_that_stays_down_stops_the_next_attempt_only_once() {
+    let (cluster, mut dashboard) = dashboard([loses_answer([]), accepts("9")]).await;
+    cluster.state().accounting_fault = Some(Error::Unreachable("down".to_owned()));
+
+    dashboard.submit(order("7", &[""])).await;
+    let second = dashboard.submit(order("7", &[""])).await.describe();
+    assert!(second.contains("may have made a job"), "{second}");
+
+    assert_eq!(dashboard.submit(order("7", &[""])).await.new_ids(), ["9"]);
 }
 
 #[tokio::test(start_paused = true)]
