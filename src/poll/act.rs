@@ -88,7 +88,7 @@ impl Session {
             began: self.host_time(),
             outcomes: vec![Outcome::unsent(); selected.len()],
         };
-        let known = JobIndex::new(snapshot.known_jobs());
+        let known = JobIndex::new(snapshot.jobs_for(action));
         let whose = if selected.iter().all(|job| job.user == snapshot.user) {
             Whose::Mine
         } else {

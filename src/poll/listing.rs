@@ -88,6 +88,7 @@ impl Session {
                 snapshot
                     .mine
                     .record(with_gaps(tracked.mine), self.store.now());
+                snapshot.expired = tracked.expired;
             }
         });
 

@@ -13,8 +13,8 @@ use super::Watchlist;
 use crate::{
     config::{Connect, Host},
     model::{
-        ArrayProgress, Causes, Forward, Inventory, Job, Jobs, Limits, Node, Nodes, Placement,
-        QueueLoad, Queues, Recent, Servers, Telemetry, Text, Time, text,
+        Action, ArrayProgress, Causes, Forward, Inventory, Job, Jobs, Limits, Node, Nodes,
+        Placement, QueueLoad, Queues, Recent, Servers, Telemetry, Text, Time, text,
     },
     source::{self, HostInfo, SchedulerInfo},
 };
@@ -79,6 +79,8 @@ pub struct Snapshot {
     pub round_trip: Option<Duration>,
 
     pub mine: Reading<Jobs>,
+    /// My jobs that the scheduler still lists, and that ended too long ago to be among `mine`.
+    pub expired: Jobs,
     pub everyone: Reading<Jobs>,
     pub history: Reading<Jobs>,
     /// Of all the jobs that it has listed so far.
@@ -135,6 +137,7 @@ impl Snapshot {
             skew: 0,
             round_trip: None,
             mine: Reading::default(),
+            expired: Jobs::default(),
             everyone: Reading::default(),
             history: Reading::default(),
             servers: Servers::default(),
@@ -263,6 +266,12 @@ impl Snapshot {
         let everyone = self.everyone.value.iter().flat_map(|jobs| jobs.iter());
 
         mine.chain(everyone.filter(|job| job.user != self.user))
+    }
+
+    /// The entries that `action` is looked up among.
+    pub fn jobs_for(&self, action: Action) -> impl Iterator<Item = &Arc<Job>> {
+        let expired = action.is_for_ended_jobs().then(|| self.expired.iter());
+        self.known_jobs().chain(expired.into_iter().flatten())
     }
 
     /// Why `job` failed, in a few words. `None` if no more is known than its exit status.

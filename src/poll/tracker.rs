@@ -55,6 +55,8 @@ pub struct Tracked {
     pub mine: Jobs,
     /// `None` if only my jobs were listed.
     pub everyone: Option<Jobs>,
+    /// My listed jobs that ended too long ago to be among `mine`.
+    pub expired: Jobs,
     pub notices: Vec<Notice>,
 }
 
@@ -63,6 +65,7 @@ pub struct Tracked {
 struct Findings<'a> {
     mine: Vec<Arc<Job>>,
     near_limit: Vec<&'a Job>,
+    my_expired: Vec<Arc<Job>>,
     any_over: bool,
     any_expired: bool,
 }
@@ -145,6 +148,7 @@ impl Tracker {
                 Whose::Mine => None,
                 Whose::Everyone => Some(to_show(listing, before.everyone.value.as_ref())),
             },
+            expired: Arc::new(findings.my_expired),
             notices: Notice::condense(notices),
         };
         self.last = Some(LastListing { mine, at: now });
@@ -220,18 +224,23 @@ fn examine<'a>(
     let mut findings = Findings {
         mine: Vec::with_capacity(last.map_or(0, |last| last.mine.len())),
         near_limit: Vec::new(),
+        my_expired: Vec::new(),
         any_over: false,
         any_expired: false,
     };
 
     for job in listing {
+        let is_expired = has_expired(job, now);
         findings.any_over |= job.is_over();
-        findings.any_expired |= has_expired(job, now);
+        findings.any_expired |= is_expired;
         if job.user != before.user {
             continue;
         }
 
         findings.mine.push(job.clone());
+        if is_expired {
+            findings.my_expired.push(job.clone());
+        }
         if last.is_some_and(|last| limits::has_neared_limit(job, last.at, now)) {
             findings.near_limit.push(job);
         }

@@ -71,6 +71,24 @@ fn a_job_that_waits_or_has_left_the_queue_is_not_requeued() {
 }
 
 #[test]
+fn history_reaches_a_job_for_as_long_as_the_scheduler_lists_it() {
+    let ended = Arc::new(vec![job("7", Failed, "x")]);
+
+    for is_listed in [true, false] {
+        let mut host = Snapshot::clone(&snapshot("a", &[]));
+        host.history.value = Some(ended.clone());
+        if is_listed {
+            host.expired = ended.clone();
+        }
+
+        let mut app = app(&[&[]]);
+        app.on_snapshot(A, Arc::new(host));
+        press(&mut app, "7 Q");
+        assert_eq!(proposed(&app).is_some(), is_listed);
+    }
+}
+
+#[test]
 fn history_never_reaches_a_later_job_with_the_same_id() {
     let submitted_at = |time| {
         Arc::new(Job {

@@ -111,7 +111,7 @@ fn resolve(app: &App, action: Action, selection: &Selection) -> Proposal {
     for (host, snapshot) in HostId::each(&app.shared.hosts) {
         let is_shown =
             |job: &Job| shows_every_job || app.views.jobs.shows(snapshot, job, &app.shared);
-        let resolved = selection.resolve(action, host, snapshot.known_jobs(), is_shown);
+        let resolved = selection.resolve(action, host, snapshot.jobs_for(action), is_shown);
 
         proposal.jobs.extend(resolved.jobs);
         proposal.skipped += resolved.skipped;

@@ -93,6 +93,10 @@ impl View for HistoryView {
         true
     }
 
+    fn ignores_job_filter(&self) -> bool {
+        true
+    }
+
     fn subject(&self) -> Option<Subject> {
         self.table.subject()
     }

@@ -186,6 +186,7 @@ impl Store {
         self.change(|snapshot| {
             snapshot.same_as = None;
             snapshot.mine = theirs.mine;
+            snapshot.expired = theirs.expired;
             snapshot.everyone = theirs.everyone;
             snapshot.history = theirs.history;
             snapshot.servers = theirs.servers;

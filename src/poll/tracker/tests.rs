@@ -81,6 +81,28 @@ fn a_jobs_life() {
 }
 
 #[test]
+fn a_job_that_is_listed_long_after_its_end_is_kept_off_the_screen() {
+    let Watcher {
+        mut tracker,
+        snapshot,
+        ..
+    } = Watcher::new();
+    let listing = Arc::new(vec![Arc::new(Job {
+        state: Failed,
+        ended: Some(1000),
+        ..identity("7").unwrap()
+    })]);
+
+    for (now, shown, expired) in [(1000 + LINGER, 1, 0), (1001 + LINGER, 0, 1)] {
+        let tracked = tracker.update(&listing, Whose::Mine, &snapshot, now);
+        assert_eq!(
+            (tracked.mine.len(), tracked.expired.len()),
+            (shown, expired)
+        );
+    }
+}
+
+#[test]
 fn an_array_is_announced_once_at_each_end() {
     let mut watcher = Watcher::new();
     watcher.see(&[("7_[1-3]", Pending)]);
