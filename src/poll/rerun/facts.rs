@@ -8,9 +8,6 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// For how many seconds a reading of the queues or the nodes is good enough to give the limits.
-const LIMITS_LAST: u64 = 300;
-
 /// Accounting is asked about at most so many of a job's dependencies.
 const MAX_DEPENDENCIES_ASKED: usize = 5;
 
@@ -40,7 +37,7 @@ impl FoundRerun {
         session.check_owner(&job)?;
 
         let reading = session.scheduler()?.submission(&job);
-        let (submission, ()) = tokio::join!(reading, session.refresh_limits());
+        let (submission, _) = tokio::join!(reading, session.read_limits());
 
         let mut facts = session.join_facts(&job, submission?, &self.records).await?;
         facts.named = self.target.tasks.clone();
@@ -73,16 +70,10 @@ impl Session {
             say(Answer::Rerun(Box::new(facts.clone())));
             source::Result::Ok(facts)
         };
-        let limits = async {
-            self.refresh_limits().await;
-            Ok(())
-        };
+        let limits = async { Ok(self.read_limits().await) };
 
-        let (facts, ()) = tokio::try_join!(facts, limits)?;
-        Ok(RerunFacts {
-            limits: self.store.snapshot().limits(),
-            ..facts
-        })
+        let (facts, limits) = tokio::try_join!(facts, limits)?;
+        Ok(RerunFacts { limits, ..facts })
     }
 
     async fn join_facts(
@@ -168,24 +159,5 @@ impl Session {
             known.extend(records.value.into_iter().map(Arc::new));
         }
         Ok(())
-    }
-
-    /// Reads the queues and the nodes, unless that was done lately.
-    async fn refresh_limits(&self) {
-        let snapshot = self.store.snapshot();
-        let now = self.store.now();
-        let is_old = |age: Option<u64>| age.is_none_or(|age| age > LIMITS_LAST);
-
-        let queues = async {
-            if is_old(snapshot.queues.age(now)) {
-                self.read_queues().await;
-            }
-        };
-        let nodes = async {
-            if is_old(snapshot.nodes.age(now)) {
-                self.read_nodes().await;
-            }
-        };
-        tokio::join!(queues, nodes);
     }
 }
