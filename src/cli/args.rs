@@ -201,8 +201,8 @@ pub struct Modify {
     #[arg(long, value_name = "TEXT", value_parser = value_of(Field::Name))]
     pub name: Option<String>,
     /// How many of an array's tasks may run at once, or 0 for no limit
-    #[arg(long, value_name = "N")]
-    pub throttle: Option<u32>,
+    #[arg(long, value_name = "N", value_parser = value_of(Field::Throttle))]
+    pub throttle: Option<String>,
     /// Do not ask first
     #[arg(short, long)]
     pub yes: bool,

@@ -4,15 +4,17 @@ use super::{
     Setup,
     act::{self, Selected},
     args::Modify,
-    exit::{Status, Suggest, usage_error},
-    prompt, say,
+    exit::{Status, Suggest, output_error, usage_error},
+    prompt,
+    request::print_commands,
+    say,
 };
 use crate::{
     model::{Action, Field, Limits, Modification, Modified, Outcome, SelectedJob, Typed, text},
     poll::Session,
 };
 use color_eyre::eyre::{Result, bail};
-use std::io::{self, Write};
+use std::io;
 
 pub async fn run(setup: &Setup, arguments: &Modify) -> Result<Status> {
     let typed = typed(arguments)?;
@@ -32,7 +34,8 @@ pub async fn run(setup: &Setup, arguments: &Modify) -> Result<Status> {
     let modifications = plan.modifications;
 
     if arguments.dry_run {
-        print_commands(&modifications);
+        let lines = modifications.iter().flat_map(|each| &each.commands);
+        print_commands(&mut io::stdout(), lines).map_err(output_error)?;
     }
     if arguments.dry_run || modifications.is_empty() {
         return Ok(Status::success_if(none_refused));
@@ -59,8 +62,8 @@ fn typed(arguments: &Modify) -> Result<Typed> {
     if let Some(name) = &arguments.name {
         typed.set(Field::Name, name.clone());
     }
-    if let Some(throttle) = arguments.throttle {
-        typed.set(Field::Throttle, throttle.to_string());
+    if let Some(throttle) = &arguments.throttle {
+        typed.set(Field::Throttle, throttle.clone());
     }
 
     if typed.is_empty() {
@@ -119,20 +122,11 @@ async fn read_limits(session: &Session, host: &str) -> Limits {
     limits
 }
 
-fn print_commands(modifications: &[Modification]) {
-    for line in modifications.iter().flat_map(|each| &each.commands) {
-        _ = writeln!(io::stdout(), "{}", text::clean_lines(line.as_str()));
-    }
-}
-
 /// Names the job, and shows its commands.
 fn announce(host: &str, modification: &Modification) {
     let job = &modification.job;
     say(act::introduction(host, job));
-
-    for line in &modification.commands {
-        _ = writeln!(io::stderr(), "  {}", text::clean_lines(line.as_str()));
-    }
+    _ = print_commands(&mut io::stderr(), &modification.commands);
 }
 
 fn confirm(host: &str, modifications: &[Modification]) -> bool {

@@ -1,7 +1,8 @@
-//! The flags that say what a job asks for.
+//! The flags that say what a job asks for, and the printing of the commands that they come to.
 
-use crate::model::{Field, JobRequest, Resources, Typed};
+use crate::model::{CommandLine, Field, JobRequest, Resources, Typed, text};
 use clap::Args;
+use std::io::{self, Write};
 
 #[derive(Debug, Args)]
 pub struct RequestArgs {
@@ -75,4 +76,17 @@ fn ordinary_request() -> JobRequest {
         throttle: Some(1),
         ..JobRequest::default()
     }
+}
+
+/// Newlines and tabs stay, so that what is printed can be run.
+pub fn print_commands<'a>(
+    out: &mut impl Write,
+    lines: impl IntoIterator<Item = &'a CommandLine>,
+) -> io::Result<()> {
+    let is_withheld = |c: char| text::is_unsafe(c) && !matches!(c, '\n' | '\t');
+
+    for line in lines {
+        writeln!(out, "{}", line.as_str().replace(is_withheld, "\u{fffd}"))?;
+    }
+    Ok(())
 }

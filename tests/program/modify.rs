@@ -43,8 +43,10 @@ fn what_needs_no_change_or_could_never_start_is_not_sent() {
         .expect(0, "it has that already");
     home.run("modify here 7 --time +1h --yes")
         .expect(1, "not changed: time: ");
-    home.run("modify here 7 --throttle 2 --yes")
-        .expect(1, "throttle: only an array");
+    for throttle in ["2", "none"] {
+        home.run(&format!("modify here 7 --throttle {throttle} --yes"))
+            .expect(1, "throttle: only an array");
+    }
     assert_eq!(home.read("acted"), "");
 }
 

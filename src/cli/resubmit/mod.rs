@@ -8,12 +8,14 @@ pub use args::Resubmit;
 use super::{
     Setup, act,
     exit::{Status, Suggest, output_error},
-    one_job, prompt, say,
+    one_job, prompt,
+    request::print_commands,
+    say,
 };
 use crate::{
     model::{
-        CommandLine, Draft, Field, Job, Objection, RerunFacts, RerunPlan, Resubmission,
-        SubmitReport, text, values,
+        Draft, Field, Job, Objection, RerunFacts, RerunPlan, Resubmission, SubmitReport, text,
+        values,
     },
     poll::{self, FoundRerun, WatchedJob},
 };
@@ -148,19 +150,6 @@ fn describe_doubt(doubt: &Objection, plan: &RerunPlan) -> String {
 
     let doubt = doubt.to_string();
     format!("{}. {advice}", doubt.trim_end_matches('.'))
-}
-
-/// Newlines and tabs stay, so that what is printed can be run.
-fn print_commands<'a>(
-    out: &mut impl Write,
-    lines: impl IntoIterator<Item = &'a CommandLine>,
-) -> io::Result<()> {
-    let is_withheld = |c: char| text::is_unsafe(c) && !matches!(c, '\n' | '\t');
-
-    for line in lines {
-        writeln!(out, "{}", line.as_str().replace(is_withheld, "\u{fffd}"))?;
-    }
-    Ok(())
 }
 
 fn question(old: &Job, plan: &RerunPlan, host: &str) -> String {

@@ -1,8 +1,8 @@
 //! The offer to have the jobs that wait for the old job wait for the new one.
 
-use super::{Resubmit, print_commands};
+use super::Resubmit;
 use crate::{
-    cli::{prompt, say},
+    cli::{prompt, request::print_commands, say},
     model::{Outcome, Repointing, SubmitReport, text},
     poll::WatchedJob,
     source,
