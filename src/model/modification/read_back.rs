@@ -2,7 +2,10 @@
 //! command and ignore it, or complain and obey.
 
 use super::Modification;
-use crate::model::{Action, Field, Job, JobRequest, Outcome, SelectedJob, units, values::MIB};
+use crate::model::{
+    Action, Field, Job, JobRequest, Outcome, SelectedJob, Text, units, values::MIB,
+};
+use std::collections::BTreeSet;
 
 /// What is seen of a job after its commands.
 #[derive(Debug, Clone)]
@@ -115,6 +118,8 @@ impl Modification {
                 is_rounded(wanted.memory, read.memory, u64::from(cpus) * MIB)
             }
             Field::Gpus => wanted.gpus == Some(read.gpus.unwrap_or(0)),
+            Field::Queue => names(&wanted.queue) == names(&read.queue),
+            Field::Account => names(&wanted.account) == names(&read.account),
             _ => now.text(field) == self.before.with(&self.change).text(field),
         }
     }
@@ -142,6 +147,12 @@ impl Modification {
         }
         differences
     }
+}
+
+/// Those in a list. Slurm may put partitions in another order, and an account in lower case.
+fn names(list: &Option<Text>) -> BTreeSet<String> {
+    let names = list.iter().flat_map(|list| list.split(','));
+    names.map(str::to_lowercase).collect()
 }
 
 /// A lost answer outweighs a refusal, and a refusal outweighs consent.
@@ -251,6 +262,26 @@ mod tests {
             "outcome unknown: cut"
         );
         assert!(judged(Outcome::Done, ReadBack::Waiting(&none)).starts_with("not changed: "));
+    }
+
+    #[test]
+    fn names_may_come_back_in_another_order_or_case() {
+        let named = |queue: &str, account: &str| Resources {
+            queue: Some(queue.into()),
+            account: Some(account.into()),
+            ..Resources::default()
+        };
+        let mut modification = modification();
+        modification.change.resources = named("short,long", "Lab");
+
+        for (queue, is_done) in [("long,short", true), ("long", false)] {
+            let now = JobRequest {
+                resources: named(queue, "lab"),
+                ..JobRequest::default()
+            };
+            let result = modification.judge(&[Outcome::Done], ReadBack::Waiting(&now));
+            assert_eq!(result.outcome == Outcome::Done, is_done, "{queue}");
+        }
     }
 
     #[test]
