@@ -111,8 +111,9 @@ impl RerunFacts {
 
         let never_started = self.past.never_started.shared_with(&chosen);
         if !never_started.is_empty() {
-            notes.push(Note::Info(format!(
-                "Accounting has no record of {}, which therefore never started.",
+            notes.push(Note::Warning(format!(
+                "Accounting has no record of {}, which counts as never started. But a site may \
+                 also have removed old records.",
                 mention(&never_started)
             )));
         }

@@ -24,7 +24,7 @@ fn a_task_without_a_record_never_started_only_if_the_records_are_complete() {
     assert_note(
         &sweep(true),
         &failed,
-        "Accounting has no record of tasks 7-8",
+        "!Accounting has no record of tasks 7-8",
     );
     assert_note(&sweep(true), &failed, "!It leaves out task 4, whose");
 
