@@ -69,10 +69,14 @@ impl Hardware {
         self.0.iter().any(|(shape, _)| shape.gpus_of(model) > 0)
     }
 
-    /// That of the largest node.
+    /// That of the largest node whose memory is known.
     pub fn most_memory(&self) -> Option<u64> {
-        let sizes: Option<Vec<_>> = self.0.iter().map(|(shape, _)| shape.memory).collect();
-        sizes?.into_iter().max()
+        self.0.iter().filter_map(|(shape, _)| shape.memory).max()
+    }
+
+    /// A node that is down may not tell its memory.
+    pub fn is_all_memory_known(&self) -> bool {
+        self.0.iter().all(|(shape, _)| shape.memory.is_some())
     }
 
     /// On so many `nodes`, or on all.

@@ -142,7 +142,7 @@ impl QueueLimits {
         Some(Obstacle {
             fields: &[Field::Memory],
             reason: format!("the largest node of {} has {size} of memory", self.name()),
-            is_certain: !self.overcommits_memory,
+            is_certain: !self.overcommits_memory && self.hardware.is_all_memory_known(),
         })
     }
 

@@ -104,6 +104,7 @@ fn objection(limits: &Limits, present: &JobRequest, fields: &[(Field, &str)]) ->
 fn what_means_the_present_value_is_no_change() {
     let mut present = request();
     present.resources.memory = Some(4_000_000_000);
+    present.resources.account = Some("two words".into());
     present.throttle = Some(0);
 
     let same = [
@@ -112,6 +113,7 @@ fn what_means_the_present_value_is_no_change() {
         (Cpus, " "),
         (Gpus, "0"),
         (Field::Queue, " short "),
+        (Account, "two words"),
         (Name, "train"),
         (Throttle, "0"),
     ];
@@ -228,6 +230,16 @@ fn a_limit_that_need_not_hold_is_a_warning() {
         warnings.map(|words| Note::Warning(words.to_owned()))
     );
     assert!(objection(&limits, &present, &[(Cpus, "17")]).starts_with("cpus: "));
+}
+
+#[test]
+fn a_node_of_unknown_memory_leaves_the_others_as_a_warning() {
+    let nodes = vec![node("short", 16, 64, &[]), Node::default()];
+    let (limits, present) = (limits_of(vec![queue("short", DAY)], nodes), request());
+
+    let change = limits.settle(&typed(&[(Memory, "9T")]), &present).unwrap();
+    assert_eq!(limits.warnings(&present, &change).len(), 1);
+    assert_eq!(limits.describe(Memory, &present).unwrap(), "at most 64G");
 }
 
 #[test]
