@@ -88,7 +88,8 @@ impl NewJob {
         let mut words = self.id.to_string();
 
         if names_tasks && let Some(tasks) = &self.tasks {
-            words += &format!(" (tasks {tasks})");
+            let noun = if tasks.count() == 1 { "task" } else { "tasks" };
+            words += &format!(" ({noun} {tasks})");
         }
         if self.is_guess {
             words += " (the answer was lost, but it is the one new job of that name)";

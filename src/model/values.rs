@@ -126,7 +126,10 @@ impl Amount {
                 let product = (u128::from(present) * u128::from(thousandths)).div_ceil(1000);
                 Ok(u64::try_from(product).unwrap_or(u64::MAX))
             }
-            (_, None) => Err("it has no known value to count from, so give the whole amount"),
+            (_, None) => Err(
+                "there is no one value to count from, as it is unknown, unlimited or differs \
+                 between tasks, so give the whole amount",
+            ),
         }
     }
 }

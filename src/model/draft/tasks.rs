@@ -126,7 +126,9 @@ impl RerunFacts {
         let all = self.past.all.count();
         let count = text::count(chosen.count(), "task");
 
-        if *chosen == self.past.all && all > 1 {
+        if *chosen == self.past.all && all == 1 {
+            "It runs its one task.".to_owned()
+        } else if *chosen == self.past.all {
             format!("It runs all {count}.")
         } else if *chosen == self.past.unfinished {
             format!("It runs the {count} of {all} that did not complete.")
