@@ -134,6 +134,14 @@ impl RerunFacts {
         }
     }
 
+    /// What is lost of the job and must be given, of which a draft's plan names only the first.
+    pub fn gaps(&self, typed: &Typed) -> Vec<Objection> {
+        let directory = self.read_directory(typed).err();
+        let script = self.read_script(typed).err();
+
+        directory.into_iter().chain(script).collect()
+    }
+
     fn checked(&self, change: Change) -> Result<Change, Objection> {
         self.limits.check(&self.submission.request, &change)?;
         Ok(change)

@@ -5,6 +5,7 @@ use super::{
     gpu::{CombinedReader, VENDORS, Vendor},
     logs,
     quota::{self, QuotaReader},
+    scheduler::script_file,
     tails,
 };
 use crate::{
@@ -45,6 +46,14 @@ impl Machine for RemoteHost {
 
     fn skew(&self) -> i64 {
         self.shell.skew()
+    }
+
+    async fn has_directory(&self, directory: &str) -> Result<bool> {
+        script_file::has_directory(&self.shell, directory).await
+    }
+
+    async fn has_script(&self, directory: &str, script: &str) -> Result<bool> {
+        script_file::has_script(&self.shell, directory, script).await
     }
 
     fn gpu_reader(&self) -> Box<dyn GpuReader> {

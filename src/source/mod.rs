@@ -121,6 +121,16 @@ pub trait Machine: Send + Sync {
         None
     }
 
+    /// Whether `directory` can be entered. A simulation has every one.
+    async fn has_directory(&self, _directory: &str) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Whether `script` is a file as seen from `directory`, or a program on the `PATH`.
+    async fn has_script(&self, _directory: &str, _script: &str) -> Result<bool> {
+        Ok(true)
+    }
+
     /// Those of the usual places for a user's files that exist here.
     async fn usual_paths(&self) -> Result<Vec<QuotaPath>>;
 

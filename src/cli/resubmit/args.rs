@@ -77,6 +77,11 @@ impl Resubmit {
         typed
     }
 
+    /// Whether it gives a path, which the job's facts cannot vouch for.
+    pub fn names_files(&self) -> bool {
+        self.script.is_some() || self.directory.is_some()
+    }
+
     /// A `--` with nothing after it says that there are none, and clap does not report it.
     fn given_arguments(&self) -> Option<String> {
         let ends_with_dashes = || env::args_os().next_back().is_some_and(|word| word == "--");

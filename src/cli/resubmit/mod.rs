@@ -19,7 +19,7 @@ use crate::{
     },
     poll::{self, FoundRerun, WatchedJob},
 };
-use color_eyre::eyre::{Report, Result, WrapErr, bail, eyre};
+use color_eyre::eyre::{Result, WrapErr, bail, eyre};
 use std::{
     io::{self, Write},
     sync::Arc,
@@ -35,7 +35,8 @@ pub async fn run(setup: &Setup, arguments: &Resubmit) -> Result<Status> {
     let facts = read_facts(&found, arguments).await;
     let facts = facts.wrap_err_with(|| format!("{subject}: not submitted"))?;
 
-    let plan = settle(&facts, arguments, &subject)?;
+    let plan = settle(&found, &facts, arguments).await;
+    let plan = plan.wrap_err_with(|| format!("{subject}: not submitted"))?;
     let lines = plan.commands.iter().map(|command| &command.line);
     if arguments.dry_run {
         print_commands(&mut io::stdout(), lines).map_err(output_error)?;
@@ -93,63 +94,71 @@ async fn read_facts(found: &FoundRerun, arguments: &Resubmit) -> Result<RerunFac
 }
 
 /// Tells the user all that they should know of the rerun, and gives it unless it is refused.
-fn settle(facts: &RerunFacts, arguments: &Resubmit, subject: &str) -> Result<RerunPlan> {
+async fn settle(found: &FoundRerun, facts: &RerunFacts, arguments: &Resubmit) -> Result<RerunPlan> {
+    let typed = arguments.typed();
     let Draft {
         notes,
         doubts,
         plan,
-    } = facts.draft(&arguments.typed());
-    let refusal = |report: Report| report.wrap_err(format!("{subject}: not submitted"));
+    } = facts.draft(&typed);
 
-    let plan = plan.map_err(|objection| refusal(explain(&objection)))?;
+    // Somebody will read the command before it runs, unless it is sent unasked.
+    let is_unread = arguments.yes && !arguments.dry_run;
+    let doubts = doubts.iter().map(|doubt| describe_doubt(doubt, facts));
+    let (mut refusals, doubts): (Vec<_>, Vec<_>) = doubts.partition(|_| is_unread);
+
+    let plan = match plan {
+        Ok(plan) => plan,
+        Err(objection) => {
+            // All that must be given is named at once.
+            let gaps = facts.gaps(&typed);
+            refusals.extend(gaps.iter().filter(|gap| **gap != objection).map(describe));
+            refusals.into_iter().for_each(say);
+            bail!("{}", describe(&objection));
+        }
+    };
+    if arguments.names_files()
+        && let Some(objection) = found.missing_file(&plan.rerun).await?
+    {
+        bail!("{}", describe(&objection));
+    }
+
     for note in &notes {
         let mark = if note.is_warning() { "warning: " } else { "" };
         say(format!("{mark}{}", note.text()));
     }
-
-    // Somebody will read the command before it runs, unless it is sent unasked.
-    let is_unread = arguments.yes && !arguments.dry_run;
-    let mut doubts = doubts.iter().map(|doubt| describe_doubt(doubt, &plan));
-    if is_unread && let Some(doubt) = doubts.next_back() {
-        doubts.for_each(say);
-        return Err(refusal(eyre!(doubt)));
+    for doubt in doubts {
+        say(format!("warning: {doubt}"));
     }
 
-    doubts.for_each(|doubt| say(format!("warning: {doubt}")));
+    if let Some(last) = refusals.pop() {
+        refusals.into_iter().for_each(say);
+        bail!("{last}");
+    }
     Ok(plan)
 }
 
-fn explain(objection: &Objection) -> Report {
-    let report = eyre!("{objection}");
-
-    // A flag of the same name mends the other fields, which goes without saying.
+/// It starts with the flag to mend, where that is not plain from the field's name.
+fn describe(objection: &Objection) -> String {
     match objection.field {
-        Some(Field::Arguments) => report.suggestion("Give the arguments after --"),
-        Some(field @ (Field::Script | Field::Directory | Field::Options)) => {
-            report.suggestion(format!("Give --{}", field.name()))
-        }
-        _ => report,
+        Some(Field::Script | Field::Directory | Field::Options) => format!("--{objection}"),
+        _ => objection.to_string(),
     }
 }
 
 /// It ends with the likeliest words, in the form in which the user can give them.
-fn describe_doubt(doubt: &Objection, plan: &RerunPlan) -> String {
-    let options = values::join_words(&plan.rerun.options);
-    let arguments = values::join_words(&plan.rerun.arguments);
-
+fn describe_doubt(doubt: &Objection, facts: &RerunFacts) -> String {
     let advice = if doubt.field == Some(Field::Options) {
-        format!(
-            "Give --options, as in: --options {}",
-            values::join_words(&[options])
-        )
-    } else if arguments.is_empty() {
-        "Give the arguments after --, or end with a bare -- if there are none".to_owned()
+        let quoted = values::join_words(&[facts.present(Field::Options)]);
+        format!("Give --options, as in: --options {quoted}")
     } else {
-        format!("Give the arguments after --, as in: -- {arguments}")
+        match facts.present(Field::Arguments).as_str() {
+            "" => "Give the arguments after --, or end with a bare -- if there are none".to_owned(),
+            words => format!("Give the arguments after --, as in: -- {words}"),
+        }
     };
 
-    let doubt = doubt.to_string();
-    format!("{}. {advice}", doubt.trim_end_matches('.'))
+    format!("{}. {advice}", doubt.to_string().trim_end_matches('.'))
 }
 
 fn question(old: &Job, plan: &RerunPlan, host: &str) -> String {

@@ -2,7 +2,10 @@
 
 use super::records::Records;
 use crate::{
-    model::{Awaited, Dependency, Job, PastRun, RerunFacts, Submission, Target},
+    model::{
+        Awaited, Dependency, Field, Job, Objection, PastRun, Rerun, RerunFacts, ScriptChoice,
+        Submission, Target,
+    },
     poll::{Answer, NotFound, Session, WatchedJob, Whose, once::Visit},
     source::{self, HistoryQuery},
 };
@@ -42,6 +45,23 @@ impl FoundRerun {
         let mut facts = session.join_facts(&job, submission?, &self.records).await?;
         facts.named = self.target.tasks.clone();
         Ok(facts)
+    }
+
+    /// Names the directory or the script's file of `rerun` that the host lacks.
+    pub async fn missing_file(&self, rerun: &Rerun) -> source::Result<Option<Objection>> {
+        let session = self.watched.session()?;
+        let (machine, directory) = (&session.site.machine, &rerun.directory);
+        let missing = |field, path: &str| Some(Objection::to(field, format!("{path} is missing")));
+
+        if !machine.has_directory(directory).await? {
+            return Ok(missing(Field::Directory, directory));
+        }
+        if let ScriptChoice::File(path) = &rerun.script
+            && !machine.has_script(directory, path).await?
+        {
+            return Ok(missing(Field::Script, path));
+        }
+        Ok(None)
     }
 
     /// Why accounting did not answer in full, where there is one.

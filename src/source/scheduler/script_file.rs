@@ -61,6 +61,25 @@ pub async fn look(shell: &Shell, query: Query<'_>) -> Result<Seen> {
     Ok(query.seen(entered.status == 0, contents))
 }
 
+pub async fn has_directory(shell: &Shell, directory: &str) -> Result<bool> {
+    holds(shell, &format!("cd {}", words::path(directory))).await
+}
+
+/// A scheduler may also take the name of a program.
+pub async fn has_script(shell: &Shell, directory: &str, script: &str) -> Result<bool> {
+    let (directory, script) = (words::path(directory), words::path(script));
+    let test = format!("cd {directory} && {{ [ -f {script} ] || command -v {script}; }}");
+
+    holds(shell, &test).await
+}
+
+async fn holds(shell: &Shell, test: &str) -> Result<bool> {
+    let outputs = shell.run_all([test], TIMEOUT_SECONDS).await;
+    let [output] = outputs.map_err(|error| Error::unanswered("the job's files", error))?;
+
+    Ok(output.status == 0)
+}
+
 /// Only a regular file is opened, as reading a FIFO would block.
 fn read_script(path: &str) -> String {
     let path = words::path(path);
@@ -197,5 +216,18 @@ mod tests {
         assert_eq!(seen.directory, None);
         assert_eq!(seen.caveats, ["Its directory /no/such is missing."]);
         assert_eq!(seen.script.file.unwrap().state, FileState::Missing);
+    }
+
+    #[tokio::test]
+    async fn a_given_script_is_a_file_or_a_program() {
+        let shell = crate::source::scheduler::local_shell().await;
+        let here = env!("CARGO_MANIFEST_DIR");
+
+        for (script, exists) in [("Cargo.toml", true), ("sh", true), ("no such.sh", false)] {
+            let answer = has_script(&shell, here, script).await;
+            assert_eq!(answer.unwrap(), exists, "{script}");
+        }
+        assert!(has_directory(&shell, here).await.unwrap());
+        assert!(!has_directory(&shell, "/no such").await.unwrap());
     }
 }
