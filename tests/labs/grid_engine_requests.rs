@@ -16,10 +16,11 @@ case $SGE_TASK_ID in 2 | 3 | 6) [ ! -e broken ] ;; esac
 const QSUB_THAT_DROPS_THE_LINK: &str = r#"#!/bin/sh
 "$SGE_ROOT/bin/qsub" "$@" >>submitted
 pid=$$
-until grep -q ^sshd "/proc/$pid/comm"; do
+until grep -q sshd "/proc/$pid/comm"; do
   pid=$(ps -o ppid= -p "$pid" | tr -d ' ')
   [ "$pid" -gt 1 ] || exit 1
 done
+touch dropped
 kill -KILL "$pid"
 sleep 2
 tail -n 1 submitted
@@ -293,7 +294,7 @@ fn a_job_whose_answer_is_lost_with_the_link_is_found_and_not_submitted_twice() {
     let home = work.user_whose_link_drops();
 
     let (new, _) = resubmit(&home, &format!("{old} --time 10m"));
-    assert_eq!(work.run("cat submitted"), new);
+    assert_eq!(work.run("cat dropped submitted"), new);
     work.assert_ran(&new, &["undefined"], &format!("first :{PRINTED}"));
     work.assert_limit(&new, 600);
 }
@@ -308,7 +309,7 @@ fn scattered_tasks_are_cut_out_and_released_although_the_link_drops() {
     let (new, run) = resubmit(&home, &format!("{old} --tasks 2,3,6 --time 10m"));
 
     assert!(run.stderr.contains("the answer was lost"), "{run:#?}");
-    assert_eq!(work.run("cat submitted"), format!("{new}.2-6:1"));
+    assert_eq!(work.run("cat dropped submitted"), format!("{new}.2-6:1"));
     work.assert_ran(&new, &["2", "3", "6"], &format!("first sesame:{PRINTED}"));
     work.assert_limit(&new, 600);
 }
