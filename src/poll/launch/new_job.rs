@@ -9,16 +9,13 @@ use super::{
 };
 use crate::{
     model::{Action, CommandLine, Job, Outcome, Text},
-    poll::{CurrentSession, Session},
+    poll::{CurrentSession, Session, act::CHECK_PAUSES},
     source::{self, demo, scheduler::SubmitTools},
     transport::{Command, Entrance, Program, Running, Streams},
 };
 use foldhash::HashSet;
 use std::{future::pending, sync::Arc, time::Duration};
 use tokio::time::{sleep, timeout};
-
-/// The pauses before the listings that look for a withdrawn job, in milliseconds.
-const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
 
 /// How long a start waits for a new listing of my jobs, if there is an older one to go by.
 const LISTING_PATIENCE: Duration = Duration::from_secs(3);
