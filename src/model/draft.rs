@@ -6,6 +6,8 @@ mod mend;
 mod script;
 mod tasks;
 
+pub use tasks::check_tasks;
+
 use super::{
     Awaited, Change, Dependency, Field, Limits, Note, Objection, PastRun, Rerun, Submission,
     SubmitCommand, TaskSet, Typed, Words, past_run::Fate, values,

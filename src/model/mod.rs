@@ -61,7 +61,7 @@ pub use cause::{Cause, Causes, LogFinding};
 pub use choice::one_of;
 pub use command_line::{CommandLine, Variables};
 pub use details::{Dependency, Details, Document, Logs};
-pub use draft::{Draft, RerunFacts, RerunPlan};
+pub use draft::{Draft, RerunFacts, RerunPlan, check_tasks};
 pub use efficiency::Efficiency;
 pub use entry::NoEntry;
 pub use family::{Family, families};

@@ -48,6 +48,7 @@ fn bad_input_is_refused_and_prints_no_id() {
         ("4807 --yes --time soon", 2, "--time"),
         ("4807 --yes --options \"'\"", 2, "--options"),
         ("4817 --yes --failed --tasks 3", 2, "cannot be used with"),
+        ("4817 --yes --tasks 3-x", 2, "write them like 3,7"),
         ("4807 --yes --queue nowhere", 1, "not submitted: queue:"),
         ("4807 --yes --account other", 1, "4807: not submitted"),
         ("4807 --yes --tasks 3", 1, "only an array has tasks"),

@@ -5,7 +5,7 @@ use crate::{
         args::job_id,
         request::{RequestArgs, value_of},
     },
-    model::{Field, Typed, values},
+    model::{Field, Typed, check_tasks, values},
 };
 use clap::{Args, ValueHint, builder::NonEmptyStringValueParser};
 use std::env;
@@ -22,7 +22,7 @@ pub struct Resubmit {
     #[arg(long)]
     pub failed: bool,
     /// Only these tasks of an array, such as 3,7-9
-    #[arg(long, value_name = "LIST", conflicts_with = "failed", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "LIST", conflicts_with = "failed", value_parser = task_list)]
     tasks: Option<String>,
     #[command(flatten)]
     request: RequestArgs,
@@ -89,6 +89,10 @@ impl Resubmit {
         let are_given = !self.arguments.is_empty() || ends_with_dashes();
         are_given.then(|| values::join_words(&self.arguments))
     }
+}
+
+fn task_list(text: &str) -> Result<String, String> {
+    check_tasks(text).map(|()| text.to_owned())
 }
 
 fn quoted_words(text: &str) -> Result<String, String> {

@@ -176,6 +176,14 @@ impl RerunFacts {
     }
 }
 
+/// Refuses what could be no array's tasks.
+pub fn check_tasks(text: &str) -> Result<(), String> {
+    match text.trim() {
+        ALL | FAILED => Ok(()),
+        list => read_list(list).map(|_| ()),
+    }
+}
+
 fn read_list(list: &str) -> Result<TaskMask, String> {
     let parts: Vec<_> = list.split(',').map(str::trim).collect();
     let Some(tasks) = TaskSet::parse(&parts.join(",")) else {
