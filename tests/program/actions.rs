@@ -74,6 +74,10 @@ fn an_old_slurm_is_told_which_cluster_is_meant() {
 
     home.open("")
         .shows("far…pending")
+        .press("c")
+        .shows("$ scancel -M other -v 78")
+        .press("n")
+        .hides("Cancel 1 job")
         .press("\r")
         .shows("Command…job.sh");
     home.run("cancel here 78 --yes").expect(0, "cancelled");
@@ -96,6 +100,7 @@ fn a_new_time_limit_on_grid_engine_keeps_the_other_requests_or_is_not_sent() {
         .shows("patient…running")
         .press("T2h\r")
         .shows("time limit of 2h")
+        .shows("$ qalter -l '<its other requests>,h_rt=7200' 7")
         .confirm()
         .shows("would be lost");
     assert_eq!(home.read("acted"), "");

@@ -1,4 +1,4 @@
-//! The question before an action, with the exact jobs that it will reach.
+//! The question before an action, with the exact jobs that it will reach and its first commands.
 
 use super::{Dialog, Modal, Timing};
 use crate::{
@@ -8,11 +8,14 @@ use crate::{
         shared::{Command, Shared},
     },
     config::{Key, Role},
-    model::{Action, SelectedJob},
+    model::{Action, CommandLine, SelectedJob},
 };
 
 pub(in crate::app) const TOO_QUICK: &str =
     "that y came too quickly to be an answer. Press it again to go ahead";
+
+/// The other jobs' commands differ from these in little but the id.
+const MOST_COMMANDS: usize = 3;
 
 /// Fixed when the dialog opens: no refresh changes what `y` does.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,13 +28,23 @@ pub struct Proposal {
 
 pub struct ConfirmDialog {
     pub proposal: Proposal,
+    /// For each of the first jobs, its command or why none will be sent.
+    pub commands: Vec<Result<CommandLine, String>>,
     /// The first job in sight.
     pub scroll: usize,
 }
 
 impl ConfirmDialog {
-    pub fn new(proposal: Proposal) -> Self {
+    pub fn new(proposal: Proposal, shared: &Shared) -> Self {
+        let command = |job: &SelectedJob| {
+            let scheduler = shared.hosts[job.key.host].scheduler()?;
+            let command = scheduler.action_writer.command(proposal.action, &job.id);
+            Some(command.map(CommandLine::new))
+        };
+        let first_jobs = proposal.jobs.iter().take(MOST_COMMANDS);
+
         Self {
+            commands: first_jobs.map_while(command).collect(),
             proposal,
             scroll: 0,
         }

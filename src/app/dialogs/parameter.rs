@@ -127,7 +127,7 @@ impl ParameterDialog {
                 };
 
                 shared.command(Command::CloseDialog);
-                shared.open(ConfirmDialog::new(proposal));
+                shared.open(ConfirmDialog::new(proposal, shared));
             }
             Err(why) => self.error = Some(why),
         }

@@ -62,7 +62,7 @@ pub fn propose(app: &mut App, verb: Verb) {
 
     match Parameter::of(action, || present_limit(app, &selection)) {
         Some(parameter) => app.open_dialog(ParameterDialog::new(parameter, proposal)),
-        None => app.open_dialog(ConfirmDialog::new(proposal)),
+        None => app.open_dialog(ConfirmDialog::new(proposal, &app.shared)),
     }
 }
 

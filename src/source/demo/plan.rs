@@ -6,7 +6,7 @@ use crate::{
     model::{Balance, Queue, Queues, Reservation, Text, Time},
     source::{
         Capabilities, SchedulerInfo,
-        scheduler::{InteractiveJobs, pbs, sge, slurm},
+        scheduler::{ActionWriter, InteractiveJobs, pbs, sge, slurm},
     },
 };
 use std::time::Duration;
@@ -124,10 +124,19 @@ impl SitePlan {
             caveat: None,
             pace: Duration::from_secs(2),
             capabilities: scheduler.capabilities,
+            action_writer: self.action_writer(),
             gpu_template: scheduler.gpu_template.to_owned(),
             plain_template: String::new(),
             interactive: self.interactive_jobs(),
             accounting_lag: 0,
+        }
+    }
+
+    fn action_writer(&self) -> ActionWriter {
+        match self.scheduler.kind {
+            pbs::TORQUE_NAME => pbs::actions::writer(),
+            sge::NAME => sge::actions::writer(),
+            _ => slurm::actions::writer(String::new()),
         }
     }
 

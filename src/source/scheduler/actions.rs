@@ -1,12 +1,49 @@
 //! Sends an action's commands in as few calls as hold them, and reads an outcome for each job.
 
 use crate::{
-    model::{Action, Outcome},
+    model::{Action, Outcome, Target},
     transport::{self, Batch, Command, Output, Shell},
 };
+use std::{fmt, sync::Arc};
 
 /// A command for one job, or why there is none.
 pub type ActionCommand = Result<String, String>;
+
+type WriteCommand = dyn Fn(Action, &str) -> ActionCommand + Send + Sync;
+
+/// Writes an action's command without asking the host, so that the user sees it before it is sent.
+#[derive(Clone)]
+pub struct ActionWriter(Arc<WriteCommand>);
+
+impl ActionWriter {
+    /// Both must be what the scheduler itself sends by.
+    pub(super) fn new(
+        target: fn(&str) -> Option<Target>,
+        command: impl Fn(Action, &Target) -> ActionCommand + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(move |action, id| {
+            let target = target(id).ok_or("that is not a job id there")?;
+            command(action, &target)
+        }))
+    }
+
+    pub fn command(&self, action: Action, id: &str) -> ActionCommand {
+        self.0(action, id)
+    }
+}
+
+impl fmt::Debug for ActionWriter {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("ActionWriter").finish_non_exhaustive()
+    }
+}
+
+/// It follows from the scheduler and the cluster, which are compared beside it.
+impl PartialEq for ActionWriter {
+    fn eq(&self, _other: &Self) -> bool {
+        true
+    }
+}
 
 /// Reads from a finished command why it changed nothing. `None` if it did not object.
 type Refusal = fn(&Output) -> Option<String>;

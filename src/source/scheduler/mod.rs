@@ -15,6 +15,7 @@ pub mod submit;
 pub(super) mod version;
 pub mod words;
 
+pub use actions::ActionWriter;
 pub use interactive::{InteractiveJobs, SubmitTools};
 pub use kind::{Found, SchedulerKind, SchedulerMemory, VersionAnswer};
 
@@ -55,6 +56,7 @@ pub struct SchedulerInfo {
     /// How often one user's jobs may be listed by default.
     pub pace: Duration,
     pub capabilities: Capabilities,
+    pub action_writer: ActionWriter,
     /// The line that asks for GPUs, with the fields of `gpu_template`.
     pub gpu_template: String,
     /// The same for a node whose GPUs the scheduler does not count.

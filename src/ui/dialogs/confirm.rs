@@ -1,17 +1,21 @@
-//! The question before an action, with every job that it will reach.
+//! The question before an action, with every job that it will reach and its first commands.
 
 use crate::{
     app::{
         dialogs::confirm::{ConfirmDialog, Proposal},
         drawn::Viewport,
+        messages::Remark,
     },
     config::Role,
-    model::{Action, SelectedJob, text},
+    model::{Action, CommandLine, SelectedJob, text},
     ui::{
         area::{below, line},
         canvas::{Canvas, Spans},
         states,
-        widgets::popup::{self, Room},
+        widgets::{
+            form::prose,
+            popup::{self, Room},
+        },
     },
 };
 use ratatui::layout::Rect;
@@ -24,6 +28,11 @@ const MOST_ROWS: usize = 14;
 const MOST_COLUMN_CELLS: usize = 24;
 /// The counts by host take at most one in so many of the screen's lines.
 const LINES_PER_SHARE_LINE: usize = 8;
+/// The commands take the lines that the jobs leave, within these bounds.
+const LEAST_COMMAND_LINES: usize = 2;
+const MOST_COMMAND_LINES: usize = 6;
+/// The borders, a line that says if there are more jobs, and the choices.
+const FIXED_LINES: usize = 4;
 
 /// How many of the jobs are on one host. Each task counts as a job.
 struct Share<'a> {
@@ -36,14 +45,25 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ConfirmDialog) {
     let jobs = &proposal.jobs;
     let shares = shares(canvas, jobs);
 
-    let mut cautions = share_lines(canvas, area, &shares);
-    cautions.extend(caution_lines(canvas, proposal));
+    let rows = jobs.len().min(MOST_ROWS);
 
-    // Under the jobs are a line that says if there are more, the cautions, and the choices.
-    let lines_under = 1 + cautions.len() + 1;
+    let mut notes = share_lines(canvas, area, &shares);
+    notes.extend(caution_lines(canvas, proposal));
+
+    // One job stays in sight however small the screen is, as nothing can be confirmed otherwise.
+    let free = usize::from(area.height).saturating_sub(FIXED_LINES + notes.len());
+    let most_lines = free
+        .saturating_sub(rows)
+        .clamp(LEAST_COMMAND_LINES, MOST_COMMAND_LINES)
+        .min(free.saturating_sub(1));
+    let cells = popup::cells_within(area, CELLS);
+    notes.extend(command_lines(canvas, dialog, cells, most_lines));
+
+    // Under the jobs are a line that says if there are more, the notes, and the choices.
+    let lines_under = 1 + notes.len() + 1;
     let room = Room {
         cells: CELLS,
-        lines: jobs.len().min(MOST_ROWS) + lines_under,
+        lines: rows + lines_under,
     };
     let inner = popup::open(canvas, area, room, &title(proposal.action, &shares));
 
@@ -56,7 +76,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ConfirmDialog) {
         let more = canvas.text(format!("↓ {} more", jobs.len() - end), Role::Muted);
         canvas.put(line(inner, height), &more);
     }
-    canvas.lines(below(inner, height + 1), &cautions);
+    canvas.lines(below(inner, height + 1), &notes);
 
     let yes = if proposal.action == Action::Cancel {
         "yes, cancel"
@@ -67,10 +87,64 @@ pub fn draw(canvas: &mut Canvas, area: Rect, dialog: &ConfirmDialog) {
         popup::choice(canvas, "y", yes),
         popup::choice(canvas, "n", "no"),
     ];
-    canvas.put(line(inner, height + 1 + cautions.len()), &choices.concat());
+    canvas.put(line(inner, height + 1 + notes.len()), &choices.concat());
 
     canvas.drawn.dialog = Viewport { first, height };
     canvas.drawn.confirm_shown = height > 0;
+}
+
+/// As many of the first commands as fit in `most_lines`, and a count of the rest.
+fn command_lines(
+    canvas: &Canvas,
+    dialog: &ConfirmDialog,
+    cells: usize,
+    most_lines: usize,
+) -> Vec<Spans> {
+    let total = dialog.proposal.jobs.len();
+    let mut lines = Vec::new();
+    let mut shown = 0;
+
+    for (command, job) in dialog.commands.iter().zip(&dialog.proposal.jobs) {
+        let lines_for_count = usize::from(shown + 1 < total);
+        let room = most_lines.saturating_sub(lines.len() + lines_for_count);
+
+        let mut next = match command {
+            Ok(command) => command_within(canvas, command, cells, room),
+            Err(why) => {
+                let refusal = Remark::bad(format!("Nothing is sent for {}: {why}", job.id));
+                prose::notes(canvas, &[refusal], cells)
+            }
+        };
+        if room == 0 || (shown > 0 && next.len() > room) {
+            break;
+        }
+
+        if next.len() > room {
+            next.truncate(room);
+            next[room - 1].push(canvas.span("…", Role::Muted));
+        }
+        lines.extend(next);
+        shown += 1;
+    }
+
+    if shown > 0 && shown < total {
+        let rest = format!("  and likewise for {} more", total - shown);
+        lines.push(canvas.text(rest, Role::Muted));
+    }
+    lines
+}
+
+/// A list of tasks can be very long, so no more of it is wrapped than overfills `lines`.
+fn command_within(
+    canvas: &Canvas,
+    command: &CommandLine,
+    cells: usize,
+    lines: usize,
+) -> Vec<Spans> {
+    let start = command.as_str().chars().take(cells * (lines + 1)).collect();
+
+    // The last cell is kept for the sign that the command is cut.
+    prose::commands(canvas, &[CommandLine::new(start)], cells - 1)
 }
 
 fn host_name<'a>(canvas: &Canvas<'a>, job: &SelectedJob) -> &'a str {

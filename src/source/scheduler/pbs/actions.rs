@@ -4,7 +4,7 @@ use crate::{
     model::{Action, ActionKind, Target, TaskSet, Text, units},
     source::{
         Capabilities,
-        scheduler::actions::{ActionCommand, digits, unsupported},
+        scheduler::actions::{ActionCommand, ActionWriter, digits, unsupported},
     },
     transport::{Output, quote},
 };
@@ -81,6 +81,10 @@ fn is_server_name(name: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
 
     !name.is_empty() && !name.ends_with('.') && name.bytes().all(is_allowed)
+}
+
+pub fn writer() -> ActionWriter {
+    ActionWriter::new(target, command)
 }
 
 /// A command names one job. With several, its exit status would be only that of the last.

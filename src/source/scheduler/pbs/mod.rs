@@ -188,6 +188,7 @@ fn info(flavour: Flavour, version: Text, gpu_resource: &str, moab: &Moab) -> Sch
             Flavour::Torque => actions::TORQUE_CAPABILITIES,
             Flavour::OpenPbs => actions::CAPABILITIES,
         },
+        action_writer: actions::writer(),
         gpu_template: interactive.gpu_template.clone(),
         plain_template: interactive.plain_template.clone(),
         interactive,

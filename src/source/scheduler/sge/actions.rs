@@ -5,7 +5,7 @@ use crate::{
     model::{Action, ActionKind, Target, TaskSet},
     source::{
         Capabilities,
-        scheduler::actions::{ActionCommand, digits, unsupported},
+        scheduler::actions::{ActionCommand, ActionWriter, digits, unsupported},
     },
     transport::{Output, quote},
 };
@@ -42,6 +42,17 @@ pub fn target(id: &str) -> Option<Target> {
         number: digits(number)?,
         server: Default::default(),
         tasks,
+    })
+}
+
+/// A job's other requests are read only as its time limit is sent, so words stand in for them.
+pub fn writer() -> ActionWriter {
+    ActionWriter::new(target, |action, job| match action {
+        Action::TimeLimit(seconds) if job.tasks.is_none() => {
+            let requests = format!("<its other requests>,h_rt={seconds}");
+            Ok(requests_command(job.number, &requests))
+        }
+        _ => command(action, job),
     })
 }
 
@@ -84,8 +95,11 @@ pub fn time_limit_command(number: u64, seconds: u64, record: &str) -> ActionComm
     requests.retain(|(name, _)| name != "h_rt");
     requests.push(("h_rt".to_owned(), seconds.to_string()));
 
-    let list = resources::list(&requests)?;
-    Ok(format!("qalter -l {} {number}", quote(&list)))
+    Ok(requests_command(number, &resources::list(&requests)?))
+}
+
+fn requests_command(number: u64, list: &str) -> String {
+    format!("qalter -l {} {number}", quote(list))
 }
 
 /// Why a command changed nothing, if it did not. The exit status is not enough to tell, as `qmod`

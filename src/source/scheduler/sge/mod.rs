@@ -105,6 +105,7 @@ impl GridEngine {
             caveat: None,
             pace: PACE,
             capabilities: actions::CAPABILITIES,
+            action_writer: actions::writer(),
             gpu_template: format!("{QSUB} -l {resource}={{gpus}} job.sh"),
             plain_template: format!("{QSUB} job.sh"),
             interactive: interactive::interactive(resource),

@@ -6,7 +6,7 @@ use crate::{
     source::{
         Capabilities, Error, Result,
         scheduler::{
-            actions::{ActionCommand, unsupported},
+            actions::{ActionCommand, ActionWriter, unsupported},
             words,
         },
     },
@@ -27,6 +27,11 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     can_modify: true,
     free_count_caveat: None,
 };
+
+/// `cluster` is as for [`command`].
+pub fn writer(cluster: String) -> ActionWriter {
+    ActionWriter::new(target, move |action, job| command(action, job, &cluster))
+}
 
 /// The command for an action.
 ///

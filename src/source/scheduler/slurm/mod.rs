@@ -102,16 +102,8 @@ impl Slurm {
         format!("{}\n{body}", self.preamble)
     }
 
-    /// The option that every call must carry. It is empty, or starts with a space.
-    ///
-    /// `SLURM_CLUSTERS` would not do: scancel ignores it before 20.02.4, and a site's wrapper may
-    /// drop it. The call would then reach the local job of the same id.
     fn cluster_option(&self) -> String {
-        if self.cluster.is_remote {
-            format!(" -M {}", quote(&self.cluster.name))
-        } else {
-            String::new()
-        }
+        cluster_option(&self.cluster)
     }
 
     fn host_time(&self) -> Time {
@@ -141,6 +133,18 @@ impl Slurm {
     }
 }
 
+/// The option that every call must carry. It is empty, or starts with a space.
+///
+/// `SLURM_CLUSTERS` would not do: scancel ignores it before 20.02.4, and a site's wrapper may
+/// drop it. The call would then reach the local job of the same id.
+fn cluster_option(cluster: &Cluster) -> String {
+    if cluster.is_remote {
+        format!(" -M {}", quote(&cluster.name))
+    } else {
+        String::new()
+    }
+}
+
 fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
     let caveat = cluster.has_others.then(|| {
         format!(
@@ -160,6 +164,7 @@ fn info(version: Text, cluster: &Cluster) -> SchedulerInfo {
         caveat,
         pace: PACE,
         capabilities: actions::CAPABILITIES,
+        action_writer: actions::writer(cluster_option(cluster)),
         gpu_template: interactive.gpu_template.clone(),
         plain_template: interactive.plain_template.clone(),
         interactive,

@@ -2,7 +2,7 @@ use crate::{
     model::Action,
     source::scheduler::{
         actions::ActionCommand,
-        sge::actions::{command, target, time_limit_command},
+        sge::actions::{command, target, time_limit_command, writer},
     },
 };
 
@@ -40,6 +40,17 @@ fn only_a_plain_id_is_a_target() {
     ] {
         assert_eq!(target(id), None, "{id}");
     }
+}
+
+#[test]
+fn a_time_limit_is_shown_with_words_for_the_requests_that_are_not_yet_read() {
+    let shown = |id| writer().command(Action::TimeLimit(60), id);
+
+    assert_eq!(
+        shown("7").unwrap(),
+        "qalter -l '<its other requests>,h_rt=60' 7"
+    );
+    assert!(shown("7.1").is_err());
 }
 
 #[test]
