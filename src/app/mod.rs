@@ -5,6 +5,7 @@
 mod alerts;
 pub mod attention;
 pub mod dialogs;
+mod draft;
 pub mod drawn;
 mod effect;
 pub mod form;

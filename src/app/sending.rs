@@ -3,6 +3,7 @@
 
 use super::{
     ActionReport,
+    draft::Draft,
     shared::{Asked, Shared},
 };
 use crate::{
@@ -18,6 +19,8 @@ pub struct Sending {
     asked: Asked,
     /// As in `submit 4817 again`.
     pub what: String,
+    /// What was typed, once its form is hidden.
+    draft: Option<Draft>,
 }
 
 impl Shared {
@@ -32,12 +35,26 @@ impl Shared {
         let asked = Asked { host, ticket };
 
         self.request(host, request(ticket));
-        self.sending.push(Sending { asked, what });
+        self.sending.push(Sending {
+            asked,
+            what,
+            draft: None,
+        });
         asked
     }
 
-    pub(super) fn finish_sending(&mut self, asked: Asked, report: ActionReport) {
-        self.sending.retain(|sending| sending.asked != asked);
+    /// Holds what was typed into a form that closes, if it is still sending.
+    pub(super) fn hold_draft(&mut self, asked: Asked, draft: Draft) {
+        if let Some(sending) = self.sending.iter_mut().find(|each| each.asked == asked) {
+            sending.draft = Some(draft);
+        }
+    }
+
+    pub(super) fn finish_sending(&mut self, asked: Asked, answer: &Answer, report: ActionReport) {
+        let finished = self.sending.extract_if(.., |each| each.asked == asked);
+        let left = finished.filter_map(|sending| sending.draft?.left_by(answer));
+
+        self.drafts.extend(left);
         self.report(report);
     }
 

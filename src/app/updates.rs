@@ -218,7 +218,7 @@ impl App {
             if !self.dialogs.iter().any(awaits_it) {
                 self.list_failures(&report);
             }
-            self.shared.finish_sending(asked, report);
+            self.shared.finish_sending(asked, &answer, report);
         }
         if let Answer::Submitted(report) = &answer {
             self.follow_rerun(asked, report);

@@ -285,6 +285,24 @@ fn a_refusal_shows_in_the_form_with_what_was_typed() {
 }
 
 #[test]
+fn what_a_hidden_form_held_comes_back_after_a_refusal() {
+    let mut app = on_timeout();
+    shown(&mut app, SMALL, "A rest 7 h enter");
+    let (ticket, first) = send(&mut app, 1);
+    shown(&mut app, SMALL, "esc");
+
+    let refusal = SubmitReport::refused(first.old.clone(), "no credits".to_owned());
+    report(&mut app, ticket, refusal);
+
+    let screen = shown(&mut app, SMALL, "A rest");
+    assert_has_line(&screen, &["› Time", " 7h "]);
+    assert_has_line(&screen, &["filled in again"]);
+
+    let screen = shown(&mut app, SMALL, "esc A rest");
+    assert!(!screen.contains(" 7h "), "{screen}");
+}
+
+#[test]
 fn nothing_is_sent_while_a_lost_job_is_looked_for() {
     let mut app = on_timeout();
     shown(&mut app, SMALL, "A rest enter");

@@ -34,6 +34,10 @@ impl Entries {
         &self.typed
     }
 
+    pub(super) fn restore(&mut self, typed: BTreeMap<Field, String>) {
+        self.typed = typed;
+    }
+
     /// What the field of `row` holds.
     pub fn text<'a>(&'a self, row: &'a Row) -> &'a str {
         self.typed.get(&row.field).unwrap_or(&row.value)

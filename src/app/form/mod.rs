@@ -14,6 +14,7 @@ pub use entries::Entries;
 
 use super::{
     dialogs::{Scroll, Timing, confirm::TOO_QUICK},
+    draft::{Draft, Purpose},
     messages::Remark,
     movement::Movement,
     shared::{Command, Shared},
@@ -26,6 +27,7 @@ use crossterm::event::KeyCode;
 use std::collections::BTreeMap;
 
 const NOT_YET: &str = "not yet: there is no command to send";
+const RESTORED: &str = "What you typed for the last try is filled in again.";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Stage {
@@ -77,6 +79,20 @@ impl<O> Form<O> {
             early_enter: EarlyEnter::Allowed,
             ..Self::new(field)
         }
+    }
+
+    pub(super) fn with_draft(mut self, draft: Option<Draft>) -> Self {
+        if let Some(draft) = draft {
+            self.entries.restore(draft.typed);
+            self.outcome = vec![Remark::warning(RESTORED)];
+        }
+        self
+    }
+
+    pub(super) fn draft(&self, purpose: Purpose) -> Draft {
+        let typed = self.all_typed().clone();
+
+        Draft { purpose, typed }
     }
 
     /// What the user has put in `field`, which may be nothing. `None` if it is untouched.

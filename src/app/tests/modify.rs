@@ -154,6 +154,31 @@ fn failures_are_listed_although_the_form_was_closed() {
 }
 
 #[test]
+fn what_a_hidden_form_held_comes_back_once_and_only_for_the_refused_job() {
+    let (mut app, ticket, sent) = doubling();
+    press(&mut app, "esc");
+    finish(&mut app, ticket, &sent, Outcome::Refused("no".to_owned()));
+    press(&mut app, "esc");
+
+    let mut typed_on = |filter: &str| {
+        filter_jobs(&mut app, filter);
+        work(&mut app);
+        press(&mut app, "M");
+
+        let Some(AnyDialog::Modify(dialog)) = app.dialogs.last() else {
+            panic!("there is no form");
+        };
+        let typed: Vec<_> = dialog.form.all_typed().values().cloned().collect();
+        press(&mut app, "esc");
+        typed
+    };
+
+    assert!(typed_on("id:1").is_empty());
+    assert_eq!(typed_on("id:2"), ["2x"]);
+    assert!(typed_on("id:2").is_empty());
+}
+
+#[test]
 fn one_form_holds_the_waiting_jobs_of_one_host() {
     let mut two_hosts = app(&[&[waiting("1", 1)], &[waiting("1", 1)]]);
     press(&mut two_hosts, "2 * M");

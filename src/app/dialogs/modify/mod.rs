@@ -5,6 +5,7 @@ mod content;
 use super::{Dialog, Modal, confirm::Proposal};
 use crate::{
     app::{
+        draft::Purpose,
         form::{Content, Form, FormDialog},
         handler::{Hint, TakesVerbs},
         messages::Remark,
@@ -54,8 +55,21 @@ impl ModifyDialog {
             ));
         }
 
+        let is_among = |job: &SelectedJob, others: &[SelectedJob]| {
+            others
+                .iter()
+                .any(|other| other.key == job.key && other.id == job.id)
+        };
+        let draft = shared.take_draft(|purpose| match purpose {
+            Purpose::Change(refused, field) => {
+                *field == only && jobs.iter().all(|job| is_among(job, refused))
+            }
+            Purpose::Rerun(..) => false,
+        });
+        let form = only.map_or_else(|| Form::new(Field::Time), Form::of_one);
+
         Ok(Self {
-            form: only.map_or_else(|| Form::new(Field::Time), Form::of_one),
+            form: form.with_draft(draft),
             asked: shared.ask(host, Inquiry::Waiting(jobs.clone())),
             host,
             only,
@@ -133,6 +147,12 @@ impl Dialog for ModifyDialog {
 
     fn awaits(&self) -> Option<Asked> {
         Some(self.asked)
+    }
+
+    fn on_close(&self, shared: &mut Shared) {
+        let purpose = Purpose::Change(self.jobs.clone(), self.only);
+
+        shared.hold_draft(self.asked, self.form.draft(purpose));
     }
 
     fn on_answer(&mut self, answer: Answer) {

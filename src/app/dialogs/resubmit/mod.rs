@@ -5,14 +5,15 @@ mod content;
 use super::{Dialog, Modal};
 use crate::{
     app::{
+        draft::Purpose,
         form::{Content, Form, FormDialog},
         handler::{Hint, TakesVerbs},
         messages::Remark,
         shared::{Asked, Shared},
     },
     model::{
-        Field, HostId, Job, RerunFacts, Resubmission, Submission, SubmitFailure, SubmitReport,
-        TaskSet, Typed, text,
+        Field, HostId, Job, JobKey, RerunFacts, Resubmission, Submission, SubmitFailure,
+        SubmitReport, TaskSet, Typed, text,
     },
     poll::{Answer, Inquiry},
 };
@@ -61,8 +62,13 @@ impl ResubmitDialog {
             Field::Time
         };
 
+        let draft = shared.take_draft(|purpose| match purpose {
+            Purpose::Rerun(key, tasks) => key.host == host && key.names(&job) && *tasks == named,
+            Purpose::Change(..) => false,
+        });
+
         Self {
-            form: Form::new(focus),
+            form: Form::new(focus).with_draft(draft),
             asked: shared.ask(host, Inquiry::Rerun(job.clone())),
             host,
             job,
@@ -132,6 +138,12 @@ impl Dialog for ResubmitDialog {
 
     fn awaits(&self) -> Option<Asked> {
         Some(self.asked)
+    }
+
+    fn on_close(&self, shared: &mut Shared) {
+        let purpose = Purpose::Rerun(JobKey::of(self.host, &self.job), self.named.clone());
+
+        shared.hold_draft(self.asked, self.form.draft(purpose));
     }
 
     fn on_answer(&mut self, answer: Answer) {
