@@ -3,6 +3,7 @@
 mod advice;
 mod attention;
 mod commands;
+mod confirm;
 mod empty;
 mod forward;
 mod gpus;

@@ -106,6 +106,7 @@ impl Rows for Inspected {
 
         same_for_a_summary(&old.mine, &new.mine)
             && same_for_a_summary(&old.everyone, &new.everyone)
+            && old.expired.len() == new.expired.len()
             && same_list(&old.history.value, &new.history.value)
             && same_list(&old.nodes.value, &new.nodes.value)
             && queues(old) == queues(new)

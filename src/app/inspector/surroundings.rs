@@ -3,7 +3,7 @@
 use super::{ArraySummary, Comparison, comparison::latest_first, inspected::JobFocus};
 use crate::{
     app::job_rows::JobSource,
-    model::{Availability, HostId, Job, Node, ReservedNodes, Shortlist, Text},
+    model::{Action, Availability, HostId, Job, JobKey, Node, ReservedNodes, Shortlist, Text},
     poll::{QueuePlace, Snapshot},
 };
 use foldhash::HashSet;
@@ -24,6 +24,8 @@ pub struct Surroundings {
     /// The row stands for several tasks, for which `job` speaks.
     pub is_array: bool,
     pub is_in_history: bool,
+    /// It is in History, and its scheduler still has it as a job that could be requeued.
+    pub can_return: bool,
     /// The job whose details and log are shown.
     pub telling_task: Arc<Job>,
     pub array: Option<ArraySummary>,
@@ -76,6 +78,7 @@ impl Surroundings {
             job: job.clone(),
             is_array: focus.is_array,
             is_in_history: focus.source == JobSource::History,
+            can_return: focus.source == JobSource::History && can_return(focus, host),
             telling_task: focus.telling_task(host).clone(),
             array: ArraySummary::of(job, &owners_jobs, host),
             node_names: job.node_names(),
@@ -95,6 +98,14 @@ impl Surroundings {
             comparison: Comparison::of(job, &owners_jobs),
         }
     }
+}
+
+fn can_return(focus: &JobFocus, host: &Snapshot) -> bool {
+    let key = JobKey::of(focus.host, &focus.job);
+    let is_inspected = |job: &Job| key.names(job) && (focus.is_array || job.id == focus.job.id);
+
+    host.jobs_for(Action::RequeueEnded)
+        .any(|job| is_inspected(job) && Action::RequeueEnded.applies_to(job))
 }
 
 /// The jobs in one job's queue, itself included.

@@ -28,9 +28,9 @@ const HINTS: [Hint; 15] = [
     hint(Verb::Modify, "modify"),
     hint(Verb::Hold, "hold"),
     hint(Verb::TimeLimit, "time limit"),
+    hint(Verb::Requeue, "requeue"),
     hint(Verb::Shell, "shell on host"),
     hint(Verb::Script, "script"),
-    hint(Verb::Requeue, "requeue"),
     hint(Verb::Signal, "signal"),
     hint(Verb::CopyId, "copy id"),
 ];
@@ -89,10 +89,15 @@ fn applies(canvas: &Canvas, scene: &Scene, verb: Verb) -> bool {
 }
 
 fn could_change(canvas: &Canvas, scene: &Scene, action: Action) -> bool {
+    if scene.job.user != scene.host.user || !may_do(scene.host, action) {
+        return false;
+    }
+    if scene.around.is_in_history {
+        return action == Action::RequeueEnded && scene.around.can_return;
+    }
+
     // An action would go to the marked jobs, and not to this one.
-    let has_marks = !canvas.app.views.jobs.marks.is_empty();
-    let is_mine = scene.job.user == scene.host.user;
-    if has_marks || !is_mine || scene.around.is_in_history || !may_do(scene.host, action) {
+    if !canvas.app.views.jobs.marks.is_empty() {
         return false;
     }
 
