@@ -244,14 +244,16 @@ fn the_account_changes_alone_and_on_the_jobs_own_cluster() {
     let show = format!("scontrol -M sibling show job {}", job.id);
     let before = parse_record(&SLURM.run("labuser1", &show));
 
-    SLURM
-        .user()
-        .run(&format!(
-            "modify lab/sibling {} --account spare --yes",
-            job.id
-        ))
-        .expect(0, "changed: account spare (was grant)");
+    let charge = |account: &str| {
+        let arguments = format!("modify lab/sibling {} --account {account} --yes", job.id);
+        SLURM.user().run(&arguments)
+    };
 
+    charge("spare").expect(0, "changed: account spare (was grant)");
     let after = parse_record(&SLURM.run("labuser1", &show));
+
+    // The job stays listed for some minutes, and an offered line takes the latest job's account.
+    charge("grant").expect(0, "changed: account grant (was spare)");
+
     assert_eq!(differences(&before, &after), ["Account"]);
 }
