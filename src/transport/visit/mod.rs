@@ -39,7 +39,8 @@ pub enum Program {
 pub enum Streams {
     /// hpctop's terminal, which nothing else may use meanwhile.
     Terminal,
-    /// The same, past an overseer. A program that outlasts a hangup by 5 s is killed.
+    /// The same, past an overseer. A program that outlasts a hangup by 5 s is told to terminate,
+    /// and killed a minute later.
     Overseen(Arc<dyn Overseer>),
     /// hpctop's stdin, stdout and stderr, as pipes.
     Inherited,

@@ -176,3 +176,44 @@ async fn a_jobs_variables_are_copied_as_data() {
     }
     assert!(!trace.exists());
 }
+
+#[derive(Debug)]
+struct Bystander;
+
+impl Overseer for Bystander {
+    fn hear(&self, _: &[u8]) {}
+
+    fn lets_through(&self, _: &[u8]) -> bool {
+        true
+    }
+}
+
+/// Runs `tool` under an overseer, with a terminal that has gone. Gives what it has printed by the
+/// time that nothing of the visit holds its stdout open.
+async fn after_hangup(tool: &str) -> String {
+    let streams = Streams::Overseen(Arc::new(Bystander));
+    let script = script::for_host(&visit(script(tool)), &Entrance::Here, &streams, "T");
+
+    let mut command = tokio::process::Command::new("/bin/sh");
+    let command = crate::transport::detach(command.args(["-c", &script]));
+    let output = command.output().await.unwrap();
+
+    String::from_utf8(Filter::for_stdout("T").feed(&output.stdout)).unwrap()
+}
+
+/// The kernel sends the second one, when the leader of the session has ended.
+#[tokio::test]
+async fn a_second_hangup_does_not_cut_short_the_time_to_end_a_job() {
+    let tool = "trap 'heard=1' HUP; until [ \"$heard\" ]; do sleep 0.1; done; trap '' HUP
+                sleep 0.5; kill -HUP 0; sleep 1; echo ended its job";
+
+    assert_eq!(after_hangup(tool).await, "ended its job\n");
+}
+
+#[tokio::test]
+async fn a_tool_that_outlasts_the_hangup_is_asked_again_and_may_finish() {
+    let tool = "trap '' HUP; trap 'heard=1' TERM; until [ \"$heard\" ]; do sleep 0.1; done
+                sleep 2; echo ended its job";
+
+    assert_eq!(after_hangup(tool).await, "ended its job\n");
+}

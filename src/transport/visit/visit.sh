@@ -41,13 +41,29 @@ $(head -c 1048576 "/proc/$1/environ" | LC_ALL=C tr '\n\0' '\001\n')
 END
 }
 
+# Waits up to $1 seconds for the rest of the process group to end, and fails if it has not.
+hpctop_await_others() {
+  hpctop_waited=0
+  while [ "$(pgrep -c -g 0)" != 1 ]; do
+    [ $hpctop_waited -lt "$1" ] || return
+    sleep 1 3>&-
+    hpctop_waited=$((hpctop_waited + 1))
+  done
+}
+
 # As sshd does for a terminal. Without one, nothing is meant to go on.
 hpctop_hang_up() {
+  # The kernel sends another hangup when the session's leader ends. That must not end a pause, and bring a kill forward.
+  trap '' HUP TERM USR1
+
   if [ -n "$hpctop_terminal" ]; then
     pkill -HUP -s 0 || kill -HUP 0
     [ -n "$hpctop_insists" ] || return
-    sleep 5 3>&-
-    kill -KILL 0
+
+    # A tool that is killed leaves its job running, and ending that may take a busy scheduler a while.
+    hpctop_await_others 5 || kill -TERM 0
+    hpctop_await_others 60 || kill -KILL 0
+    return
   fi
 
   for hpctop_signal in HUP TERM; do
