@@ -1,21 +1,14 @@
 //! Sends an action once, and confirms it by polling.
 
-use super::{Session, Whose};
+use super::{Session, Whose, checks::Checks};
 use crate::{
-    model::{Action, Job, JobIndex, Jobs, Outcome, SelectedJob, Target, Time},
-    source::{self, Scheduler},
-    transport,
+    model::{Action, Job, JobIndex, Outcome, SelectedJob, Target, Time},
+    source::Scheduler,
 };
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 /// How many commands go in one call.
 const BATCH: usize = 50;
-
-/// The pauses before the listings that look for the effect, in milliseconds.
-pub(super) const CHECK_PAUSES: [u64; 4] = [0, 700, 2000, 4000];
-
-/// How long the user waits for one of those listings.
-const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The action on one of the selected jobs.
 struct JobAction<'a> {
@@ -102,13 +95,6 @@ impl Session {
         }
         attempt.outcomes
     }
-
-    pub(super) async fn read_jobs_in_time(&self, whose: Whose) -> source::Result<Jobs> {
-        match tokio::time::timeout(PATIENCE, self.read_jobs(whose)).await {
-            Ok(listing) => listing,
-            Err(_) => Err(transport::Error::Timeout(PATIENCE.as_secs()).into()),
-        }
-    }
 }
 
 impl Attempt<'_> {
@@ -181,28 +167,23 @@ impl Attempt<'_> {
 
     /// Looks for the effect in fresh listings. A success that never shows becomes unknown.
     async fn confirm(&mut self, mut unconfirmed: Vec<&JobAction<'_>>, whose: Whose) {
-        let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
+        let mut checks = Checks::new(self.session, whose);
 
-        for pause in CHECK_PAUSES {
+        while !unconfirmed.is_empty()
+            && let Some(listing) = checks.next().await
+        {
+            self.strike_off_confirmed(&mut unconfirmed, &listing);
+
             // A refusal gets only the first check.
-            if unconfirmed.is_empty() || (pause > 0 && self.are_all_refused(&unconfirmed)) {
+            if self.are_all_refused(&unconfirmed) {
                 break;
-            }
-
-            tokio::time::sleep(Duration::from_millis(pause)).await;
-            match self.session.read_jobs_in_time(whose).await {
-                Ok(listing) => self.strike_off_confirmed(&mut unconfirmed, &listing),
-                Err(error) => {
-                    doubt = format!("it was sent, but the queue cannot be read: {error}");
-                    break;
-                }
             }
         }
 
         for JobAction { place, target, .. } in unconfirmed {
             self.session.store.tracker().expected.remove(target);
             if self.outcomes[*place] == Outcome::Done {
-                self.outcomes[*place] = Outcome::Unknown(doubt.clone());
+                self.outcomes[*place] = Outcome::Unknown(checks.doubt());
             }
         }
     }

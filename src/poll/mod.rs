@@ -3,6 +3,7 @@
 
 mod act;
 mod causes;
+mod checks;
 mod clusters;
 mod forward;
 mod gpus;

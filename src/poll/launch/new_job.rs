@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{Action, CommandLine, Job, Outcome, Text},
-    poll::{CurrentSession, Session, act::CHECK_PAUSES},
+    poll::{CurrentSession, Session, checks},
     source::{self, demo, scheduler::SubmitTools},
     transport::{Command, Entrance, Program, Running, Streams},
 };
@@ -219,8 +219,8 @@ impl Session {
             .await;
 
         let still_waits = |job: &Arc<Job>| target.covers(job) && job.state.is_waiting();
-        for pause in CHECK_PAUSES {
-            sleep(Duration::from_millis(pause)).await;
+        for pause in checks::PAUSES {
+            sleep(pause).await;
             if !self.list_own_jobs().await?.iter().any(still_waits) {
                 return Ok(());
             }

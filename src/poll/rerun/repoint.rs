@@ -2,11 +2,11 @@
 
 use crate::{
     model::{Job, JobKey, Outcome, Repointed, Repointing, SubmitReport, Target, text},
-    poll::{Session, Whose, act::CHECK_PAUSES},
+    poll::{Session, Whose, checks::Checks},
     source,
 };
 use foldhash::HashSet;
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 /// Each may cost the scheduler a call.
 const MAX_DEPENDENTS: usize = 200;
@@ -144,22 +144,11 @@ impl Session {
     async fn confirm_repointed(&self, old: &Job, results: &mut [Repointed]) {
         let was_sent = |result: &&mut Repointed| !matches!(result.outcome, Outcome::Refused(_));
         let mut unconfirmed: Vec<_> = results.iter_mut().filter(was_sent).collect();
-        let mut doubt = "the scheduler accepted it, but the queue shows no change".to_owned();
+        let mut checks = Checks::new(self, Whose::Mine);
 
-        for pause in CHECK_PAUSES {
-            if unconfirmed.is_empty() {
-                break;
-            }
-
-            tokio::time::sleep(Duration::from_millis(pause)).await;
-            let listing = match self.read_jobs_in_time(Whose::Mine).await {
-                Ok(listing) => listing,
-                Err(error) => {
-                    doubt = format!("it was sent, but the queue cannot be read: {error}");
-                    break;
-                }
-            };
-
+        while !unconfirmed.is_empty()
+            && let Some(listing) = checks.next().await
+        {
             unconfirmed.retain_mut(|result| {
                 let is_done = has_changed(&result.dependent, old, &listing);
                 if is_done {
@@ -171,7 +160,7 @@ impl Session {
 
         for result in unconfirmed {
             if result.outcome == Outcome::Done {
-                result.outcome = Outcome::Unknown(doubt.clone());
+                result.outcome = Outcome::Unknown(checks.doubt());
             }
         }
     }
