@@ -1,5 +1,6 @@
 //! Sets of array tasks, kept as ranges so that a million tasks cost a few bytes.
 
+use super::units::digits;
 use rangemap::RangeInclusiveSet;
 use std::{fmt, ops::RangeInclusive};
 
@@ -33,9 +34,9 @@ impl Range {
         let (span, step) = text.split_once(':').unwrap_or((text, "1"));
         let (first, last) = span.split_once('-').unwrap_or((span, span));
         let range = Self {
-            first: parse_digits(first)?,
-            last: parse_digits(last)?,
-            step: parse_digits(step)?,
+            first: digits(first)?,
+            last: digits(last)?,
+            step: digits(step)?,
         };
 
         let is_valid = range.first <= range.last && range.step > 0;
@@ -102,15 +103,6 @@ impl Range {
         self.step = gap;
         true
     }
-}
-
-/// Takes only digits, since `u32` would also read a leading `+`.
-fn parse_digits(text: &str) -> Option<u32> {
-    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-
-    text.parse().ok()
 }
 
 impl fmt::Display for Range {

@@ -2,6 +2,7 @@
 
 use super::Time;
 use chrono::{DateTime, Local};
+use std::str::FromStr;
 
 pub const MINUTE: u64 = 60;
 pub const HOUR: u64 = 60 * MINUTE;
@@ -193,6 +194,15 @@ pub fn parse_clock(text: &str) -> Option<f64> {
         seconds = seconds * 60.0 + parse_decimal(part)?;
     }
     Some(f64::from(days) * DAY as f64 + seconds)
+}
+
+/// Reads a number that is digits and nothing else. `parse` alone would take a sign too.
+pub fn digits<T: FromStr>(text: &str) -> Option<T> {
+    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+
+    text.parse().ok()
 }
 
 /// Takes only digits and a point, since `f64` would also read `inf` and `nan`.

@@ -4,7 +4,7 @@ mod words;
 
 pub use words::{join_words, split_words};
 
-use super::units::{self, DAY, HOUR, MINUTE};
+use super::units::{self, DAY, HOUR, MINUTE, digits};
 
 pub(super) const MIB: u64 = 1 << 20;
 
@@ -54,8 +54,8 @@ pub fn read_memory(text: &str, present: Option<u64>) -> Result<u64, String> {
 
 /// A number of things, no fewer than `least`. `+2` and `2x` count from `present`.
 pub(super) fn read_count(text: &str, present: Option<u32>, least: u32) -> Result<u32, String> {
-    let count = Amount::read(text, parse_whole)
-        .ok_or_else(|| advice(COUNT_FORMS, "+2", present > Some(0)))?;
+    let count =
+        Amount::read(text, digits).ok_or_else(|| advice(COUNT_FORMS, "+2", present > Some(0)))?;
     let count = count.resolve(present.map(u64::from))?;
 
     match u32::try_from(count) {
@@ -142,10 +142,10 @@ fn parse_time(text: &str) -> Option<u64> {
     }
 
     let (days, clock) = match text.split_once('-') {
-        Some((days, clock)) => (Some(parse_whole(days)?), clock),
+        Some((days, clock)) => (Some(digits::<u64>(days)?), clock),
         None => (None, text),
     };
-    let parts: Vec<_> = clock.split(':').map(parse_whole).collect::<Option<_>>()?;
+    let parts: Vec<u64> = clock.split(':').map(digits).collect::<Option<_>>()?;
 
     // Only Slurm writes days, and after them it lets the minutes and seconds be left out.
     let (hours, minutes, seconds) = match (days, parts.as_slice()) {
@@ -171,15 +171,6 @@ fn parse_memory(text: &str) -> Option<u64> {
     }
 
     units::parse_bytes(text, 1)
-}
-
-/// Takes only digits, since `u64` would also read a leading `+`.
-fn parse_whole(text: &str) -> Option<u64> {
-    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-
-    text.parse().ok()
 }
 
 fn parse_thousandths(text: &str) -> Option<u64> {

@@ -175,14 +175,6 @@ pub(super) fn is_lost_answer(reason: &str) -> bool {
         .any(|sign| reason.contains(sign))
 }
 
-/// A number that is digits and nothing else. `parse` alone would take a sign too.
-pub fn digits<T: std::str::FromStr>(text: &str) -> Option<T> {
-    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    text.parse().ok()
-}
-
 #[cfg(test)]
 mod tests {
     #[test]

@@ -107,7 +107,7 @@ fn reason(output: &Output) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::scheduler::{actions::digits, local_shell};
+    use crate::{model::units::digits, source::scheduler::local_shell};
 
     async fn submitted(script: &str) -> Submitted {
         let new_id = |line: &str| digits::<u64>(line).map(|_| line.into());

@@ -1,10 +1,13 @@
 //! The commands that change a PBS job, and their refusals.
 
 use crate::{
-    model::{Action, ActionKind, Target, TaskSet, Text, units},
+    model::{
+        Action, ActionKind, Target, TaskSet, Text,
+        units::{self, digits},
+    },
     source::{
         Capabilities,
-        scheduler::actions::{ActionCommand, ActionWriter, digits, unsupported},
+        scheduler::actions::{ActionCommand, ActionWriter, unsupported},
     },
     transport::{Output, quote},
 };

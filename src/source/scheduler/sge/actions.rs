@@ -2,10 +2,10 @@
 
 use super::{record::Record, resources};
 use crate::{
-    model::{Action, ActionKind, Target, TaskSet},
+    model::{Action, ActionKind, Target, TaskSet, units::digits},
     source::{
         Capabilities,
-        scheduler::actions::{ActionCommand, ActionWriter, digits, unsupported},
+        scheduler::actions::{ActionCommand, ActionWriter, unsupported},
     },
     transport::{Output, quote},
 };

@@ -2,8 +2,8 @@
 
 use super::{GridEngine, settings::Settings};
 use crate::{
-    model::Text,
-    source::{Result, scheduler::actions::digits},
+    model::{Text, units::digits},
+    source::Result,
 };
 
 /// `qconf -sp` takes one name, which must not be a message or an option. The final `:` succeeds even

@@ -2,8 +2,11 @@
 
 use super::{GridEngine, cell::Cell};
 use crate::{
-    model::{ArrayPart, Job, JobState, JobUsage, ParsedId, TaskSet, Time, units},
-    source::{Error, HistoryQuery, Partial, Result, scheduler::actions::digits},
+    model::{
+        ArrayPart, Job, JobState, JobUsage, ParsedId, TaskSet, Time,
+        units::{self, digits},
+    },
+    source::{Error, HistoryQuery, Partial, Result},
     transport::{Command, Output, quote},
 };
 use chrono::NaiveDateTime;

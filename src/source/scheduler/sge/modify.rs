@@ -5,11 +5,11 @@ use super::{
     request::Request,
 };
 use crate::{
-    model::{Change, CommandLine, Field, Job, ModifyCommands, Objection, Target, Text, WaitingJob},
-    source::{
-        Error, Result,
-        scheduler::{actions::digits, words},
+    model::{
+        Change, CommandLine, Field, Job, ModifyCommands, Objection, Target, Text, WaitingJob,
+        units::digits,
     },
+    source::{Error, Result, scheduler::words},
 };
 use foldhash::HashMap;
 use std::sync::Arc;

@@ -2,11 +2,8 @@
 
 use super::jobs;
 use crate::{
-    model::Time,
-    source::{
-        scheduler::actions::digits,
-        xml::{Element, Elements},
-    },
+    model::{Time, units::digits},
+    source::xml::{Element, Elements},
 };
 use std::str::FromStr;
 

@@ -1,9 +1,6 @@
 //! The forms of a job's id.
 
-use crate::{
-    model::{ArrayPart, Job, Notation, ParsedId, Target, TaskSet},
-    source::scheduler::actions::digits,
-};
+use crate::model::{ArrayPart, Job, Notation, ParsedId, Target, TaskSet, units::digits};
 
 const NOTATION: Notation = Notation {
     one: "_{}",

@@ -3,13 +3,11 @@
 use crate::{
     model::{
         ArrayPart, Job, JobState, Necessity, Notation, ParsedId, Prerequisite, Target, TaskSet,
-        Text, Time, WaitReason, units,
+        Text, Time, WaitReason,
+        units::{self, digits},
     },
     source::{
-        scheduler::{
-            actions::digits,
-            sge::{cell::Cell, limits},
-        },
+        scheduler::sge::{cell::Cell, limits},
         xml::Elements,
     },
 };

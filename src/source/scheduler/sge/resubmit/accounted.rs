@@ -6,17 +6,14 @@ use super::{
     tasks::MAX_TASKS,
 };
 use crate::{
-    model::{Job, TaskMask, TaskSet, Text, Time, Words},
+    model::{Job, TaskMask, TaskSet, Text, Time, Words, units::digits},
     source::{
         Error, HistoryQuery, Result, Scheduler,
-        scheduler::{
-            actions::digits,
-            sge::{
-                GridEngine,
-                history::{self, Record},
-                range::TaskRange,
-                request::{Parallel, Request},
-            },
+        scheduler::sge::{
+            GridEngine,
+            history::{self, Record},
+            range::TaskRange,
+            request::{Parallel, Request},
         },
     },
 };

@@ -2,8 +2,8 @@
 
 use super::tasks;
 use crate::{
-    model::{CommandLine, Submitted, Text, Variables},
-    source::scheduler::{actions::digits, sge::range::TaskRange, submit, words},
+    model::{CommandLine, Submitted, Text, Variables, units::digits},
+    source::scheduler::{sge::range::TaskRange, submit, words},
     transport::Shell,
 };
 

@@ -2,15 +2,15 @@
 
 use super::state;
 use crate::{
-    model::{Job, JobState, RunTime, Time, WaitReason, units},
-    source::scheduler::{
-        actions::digits,
-        slurm::{
-            chains,
-            fields::{self, MIB, NO_VALUE},
-            gres::{self, JobGpus, Request},
-            id::identity,
-        },
+    model::{
+        Job, JobState, RunTime, Time, WaitReason,
+        units::{self, digits},
+    },
+    source::scheduler::slurm::{
+        chains,
+        fields::{self, MIB, NO_VALUE},
+        gres::{self, JobGpus, Request},
+        id::identity,
     },
 };
 

@@ -1,9 +1,6 @@
 //! A job's state, why it waits, and how it ended.
 
-use crate::{
-    model::{Job, JobState, WaitReason},
-    source::scheduler::actions::digits,
-};
+use crate::model::{Job, JobState, WaitReason, units::digits};
 
 /// The highest signal that Linux has. Slurm puts larger numbers in a signal's place too.
 const MAX_SIGNAL: u8 = 64;

@@ -5,14 +5,14 @@
 
 use super::shape::{MemoryPer, Shape};
 use crate::{
-    model::{TaskSet, Text, units},
-    source::scheduler::{
-        actions::digits,
-        slurm::{
-            amounts,
-            fields::{self, MIB},
-            jobs,
-        },
+    model::{
+        TaskSet, Text,
+        units::{self, digits},
+    },
+    source::scheduler::slurm::{
+        amounts,
+        fields::{self, MIB},
+        jobs,
     },
 };
 

@@ -1,11 +1,13 @@
 //! What accounting has of a job's submission.
 
 use crate::{
-    model::{Job, Resources, Time, units},
+    model::{
+        Job, Resources, Time,
+        units::{self, digits},
+    },
     source::{
         Result,
         scheduler::{
-            actions::digits,
             slurm::{
                 Slurm,
                 fields::{self, MIB},

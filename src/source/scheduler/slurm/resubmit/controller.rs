@@ -1,13 +1,10 @@
 //! What the controller still has of a job. It forgets one a few minutes after its end.
 
 use crate::{
-    model::Job,
+    model::{Job, units::digits},
     source::{
         Error, Result,
-        scheduler::{
-            actions::digits,
-            slurm::{Slurm, fields},
-        },
+        scheduler::slurm::{Slurm, fields},
     },
 };
 

@@ -12,8 +12,11 @@ use super::{
     writer::{Stored, Writer},
 };
 use crate::{
-    model::{Job, JobRequest, Submission, TaskSet, Words, units},
-    source::scheduler::{actions::digits, script_file::Seen},
+    model::{
+        Job, JobRequest, Submission, TaskSet, Words,
+        units::{self, digits},
+    },
+    source::scheduler::script_file::Seen,
 };
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! The options by which a job asks for GPUs.
 
 use super::{options::Options, table::GPUS};
-use crate::source::scheduler::{actions::digits, slurm::gres};
+use crate::{model::units::digits, source::scheduler::slurm::gres};
 
 /// Some GPUs of one model, as one option asks for them.
 #[derive(Debug, Clone, Default, PartialEq)]

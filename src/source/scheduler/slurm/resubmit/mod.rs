@@ -22,10 +22,10 @@ mod writer;
 
 use super::{Slurm, cluster, release::Release};
 use crate::{
-    model::{CommandLine, Job, Submission, Submitted, Text},
+    model::{CommandLine, Job, Submission, Submitted, Text, units::digits},
     source::{
         Error, Result, Scheduler,
-        scheduler::{actions::digits, recorded, script_file, submit},
+        scheduler::{recorded, script_file, submit},
     },
 };
 use accounting::Accounted;

@@ -1,9 +1,9 @@
 //! Lists of `sbatch`'s options, as a command line or a script gives them.
 
 use super::table::{self, MEMORY, OPTIONS};
-use crate::source::scheduler::{
-    actions::digits,
-    recorded::{self, Hints, RecordedOption},
+use crate::{
+    model::units::digits,
+    source::scheduler::recorded::{self, Hints, RecordedOption},
 };
 
 /// Stands for a space inside a word. No argument can hold one.

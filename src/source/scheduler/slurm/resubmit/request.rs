@@ -2,11 +2,12 @@
 
 use super::{gpus::Gpus, options::Options};
 use crate::{
-    model::{Field, JobRequest, Objection, Resources, Text, units, values},
-    source::scheduler::{
-        actions::digits,
-        slurm::{amounts::share, fields::MIB},
+    model::{
+        Field, JobRequest, Objection, Resources, Text,
+        units::{self, digits},
+        values,
     },
+    source::scheduler::slurm::{amounts::share, fields::MIB},
 };
 
 /// With one of these, the number of CPUs follows from another number.
