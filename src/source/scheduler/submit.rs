@@ -12,6 +12,9 @@ pub type NewId = fn(&str) -> Option<Text>;
 /// The host ends a submit command after so many seconds, even if the link is lost.
 pub const TIMEOUT_SECONDS: u64 = 30;
 
+/// The most bytes in a submit command. It leaves room for what is sent before that.
+pub const MAX_COMMAND: usize = Command::MAX_SCRIPT - 1024;
+
 /// A job may inherit the environment, so what hpctop has set for its own commands is taken back.
 const USERS_ENVIRONMENT: &str = concat!(
     r#"LC_ALL=$HPCTOP_LC_ALL; [ -n "$LC_ALL" ] || unset LC_ALL; "#,

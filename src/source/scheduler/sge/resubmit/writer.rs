@@ -13,13 +13,9 @@ use crate::{
     },
     source::{
         resolve,
-        scheduler::{sge::counting::Counting, words},
+        scheduler::{sge::counting::Counting, submit::MAX_COMMAND, words},
     },
-    transport::Command,
 };
-
-/// Leaves room for what is sent before the line.
-const MAX_BYTES: usize = Command::MAX_SCRIPT - 1024;
 
 #[derive(Debug)]
 pub struct Qsub {
@@ -186,7 +182,7 @@ fn dependency_options(rerun: &Rerun) -> Vec<String> {
 }
 
 fn check_length(bytes: usize) -> Result<(), Objection> {
-    if bytes <= MAX_BYTES {
+    if bytes <= MAX_COMMAND {
         return Ok(());
     }
 
@@ -194,6 +190,6 @@ fn check_length(bytes: usize) -> Result<(), Objection> {
         "its tasks, script and variables make a command of {} KiB, and the limit is {} KiB. \
          Give fewer tasks, or a script's file",
         bytes.div_ceil(1024),
-        MAX_BYTES / 1024
+        MAX_COMMAND / 1024
     )))
 }

@@ -6,15 +6,11 @@ use crate::{
         CommandLine, Field, Objection, Rerun, ScriptChoice, SubmitCommand, SubmitCommands, TaskSet,
         units,
     },
-    source::scheduler::words,
-    transport::Command,
+    source::scheduler::{submit::MAX_COMMAND, words},
 };
 
 /// The most bytes in one command's list of tasks. Accounting keeps no longer a command line.
 const MAX_TASK_LIST: usize = 60_000;
-
-/// Leaves room for what goes before the line.
-const MAX_LINE: usize = Command::MAX_SCRIPT - 1024;
 
 /// sbatch takes this word for the start of another component, wherever it stands.
 const COMPONENT_SEPARATOR: &str = ":";
@@ -110,8 +106,8 @@ impl Writer {
         sbatch.extend(options.words());
 
         let line = words::in_directory(start, &self.with_script(rerun, &words::join(sbatch))?);
-        if line.len() > MAX_LINE {
-            let limit = units::bytes(Command::MAX_SCRIPT as u64);
+        if line.len() > MAX_COMMAND {
+            let limit = units::bytes(MAX_COMMAND as u64);
             let reason = format!("the command is longer than the limit of {limit}");
             return Err(Objection::general(reason));
         }
