@@ -41,7 +41,7 @@ $(head -c 1048576 "/proc/$1/environ" | LC_ALL=C tr '\n\0' '\001\n')
 END
 }
 
-# Waits up to $1 seconds for the rest of the process group to end, and fails if it has not.
+# Waits up to $1 seconds for the rest of the process group to end, and fails if it has not. With no pgrep, it waits them all.
 hpctop_await_others() {
   hpctop_waited=0
   while [ "$(pgrep -c -g 0)" != 1 ]; do
