@@ -48,6 +48,15 @@ fn add_options(screen: &mut Terminal, cluster: Cluster, options: &str) {
         .confirm();
 }
 
+/// Grid Engine's `qrsh_starter` gives the terminal to the shell only after it has forked. A shell
+/// that gets there first stops itself, and nothing in Grid Engine wakes it.
+fn await_prompt(screen: &mut Terminal) -> &mut Terminal {
+    screen.until("a prompt", |text| {
+        sh("pkill -CONT --runstates T -u labuser1 -fx 'bash -l' || [ $? = 1 ]");
+        text.contains("labuser1@")
+    })
+}
+
 /// Starts a job that cannot run, and gives its id once hpctop has said why.
 fn start_waiting(home: &Home, cluster: Cluster) -> (Terminal, String) {
     let obstacle = cluster.pick("--begin=now+1day", "-l hostname=node03");
@@ -80,7 +89,7 @@ fn a_running_job_ends_with_hpctop() {
 
         let mut screen = open_form(&home, cluster.pick("cpu-preempt", "all.q"));
         add_options(&mut screen, cluster, "");
-        screen.shows("labuser1@").signal(Signal::KILL).status();
+        await_prompt(&mut screen).signal(Signal::KILL).status();
 
         await_end(cluster);
         until("a clean end", || lab::remote_processes("behind").is_empty());
@@ -113,8 +122,7 @@ fn a_shell_gets_the_gpu_that_was_shown_and_the_time_that_was_typed() {
             .press("\t7m");
         add_options(&mut screen, cluster, "");
 
-        screen
-            .shows("labuser1@")
+        await_prompt(&mut screen)
             .press("sh -c 'echo ready-$((6 * 7)); exec sleep 600'\r")
             .shows("ready-42")
             .press("\x03")
