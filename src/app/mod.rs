@@ -191,7 +191,7 @@ impl App {
 
     /// Another dialog may have opened over it meanwhile, and that stays.
     fn close_form(&mut self, asked: Asked) {
-        let is_form = |dialog: &AnyDialog| dialog.get().awaits() == Some(asked);
+        let is_form = |dialog: &AnyDialog| dialog.is_awaiting(asked);
 
         if self.dialogs.last().is_some_and(is_form) {
             self.close_dialog();

@@ -214,8 +214,7 @@ impl App {
     fn on_answer(&mut self, asked: Asked, answer: Answer) {
         if let Some(report) = sending::report_of(&self.shared.hosts[asked.host], &answer) {
             // A form that is still open lists the failures itself.
-            let awaits_it = |dialog: &AnyDialog| dialog.get().awaits() == Some(asked);
-            if !self.dialogs.iter().any(awaits_it) {
+            if !self.dialogs.iter().any(|dialog| dialog.is_awaiting(asked)) {
                 self.list_failures(&report);
             }
             self.shared.finish_sending(asked, &answer, report);

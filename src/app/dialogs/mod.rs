@@ -96,6 +96,12 @@ dialogs! {
     Text(text::TextPage),
 }
 
+impl AnyDialog {
+    pub fn is_awaiting(&self, asked: Asked) -> bool {
+        self.get().awaits() == Some(asked)
+    }
+}
+
 /// The defaults suit a page to read.
 pub trait Dialog: Dispatch {
     /// The most useful first.

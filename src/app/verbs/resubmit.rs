@@ -68,8 +68,7 @@ impl App {
     /// Goes on from a submission. The form stays open to show one that has failed, even in part.
     pub(in crate::app) fn follow_rerun(&mut self, asked: Asked, report: &Arc<SubmitReport>) {
         // It is set aside, as showing another view closes every dialog.
-        let is_form = |dialog: &mut AnyDialog| dialog.get().awaits() == Some(asked);
-        let form = self.dialogs.pop_if(is_form);
+        let form = self.dialogs.pop_if(|dialog| dialog.is_awaiting(asked));
 
         // Whoever has hidden the form and gone on may be about to act on the job under the cursor.
         let has_only_hidden_it =
