@@ -24,6 +24,18 @@ const NOTE_SEPARATOR: &str = " · ";
 /// Text in several styles.
 pub type Spans = Vec<Span<'static>>;
 
+/// Keeps the first `count` lines. If that drops any, `sign` ends the last that is kept.
+pub fn cut_short(lines: &mut Vec<Spans>, count: usize, sign: Span<'static>) {
+    if lines.len() <= count {
+        return;
+    }
+
+    lines.truncate(count);
+    if let Some(last) = lines.last_mut() {
+        last.push(sign);
+    }
+}
+
 /// How many cells `spans` take.
 pub fn width(spans: &[Span]) -> usize {
     let of_span = |span: &Span| {

@@ -2,7 +2,7 @@
 
 use super::{
     area::{left, right_of},
-    canvas::{Canvas, Spans, width},
+    canvas::{Canvas, Spans, cut_short, width},
     widgets::{field, message::Remark},
 };
 use crate::{
@@ -57,10 +57,7 @@ fn message_lines(canvas: &Canvas, message: &Remark, cells: usize) -> Vec<Spans> 
     }
 
     let mut lines = canvas.wrapped(&message.text, cells - 2, message.role);
-    if lines.len() > MOST_LINES {
-        lines.truncate(MOST_LINES);
-        lines[MOST_LINES - 1].push(canvas.span("…", message.role));
-    }
+    cut_short(&mut lines, MOST_LINES, canvas.span("…", message.role));
 
     for line in &mut lines {
         line.insert(0, canvas.span(" ", message.role));

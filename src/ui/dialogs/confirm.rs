@@ -10,7 +10,7 @@ use crate::{
     model::{Action, CommandLine, SelectedJob, text},
     ui::{
         area::{below, line},
-        canvas::{Canvas, Spans},
+        canvas::{Canvas, Spans, cut_short},
         states,
         widgets::{
             form::prose,
@@ -119,10 +119,7 @@ fn command_lines(
             break;
         }
 
-        if next.len() > room {
-            next.truncate(room);
-            next[room - 1].push(canvas.span("…", Role::Muted));
-        }
+        cut_short(&mut next, room, canvas.span("…", Role::Muted));
         lines.extend(next);
         shown += 1;
     }

@@ -3,7 +3,7 @@
 use crate::{
     config::Role,
     ui::{
-        canvas::{Canvas, Spans},
+        canvas::{Canvas, Spans, cut_short},
         widgets::{gauge, labels::tail},
     },
 };
@@ -156,10 +156,11 @@ impl Fact {
         }
 
         let mut lines = canvas.wrapped(&self.text, cells, self.role);
-        if lines.len() > MOST_LINES_OF_A_FACT {
-            lines.truncate(MOST_LINES_OF_A_FACT);
-            lines[MOST_LINES_OF_A_FACT - 1].push(canvas.span(" …", self.role));
-        }
+        cut_short(
+            &mut lines,
+            MOST_LINES_OF_A_FACT,
+            canvas.span(" …", self.role),
+        );
         lines
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     config::Role,
     ui::{
         area::{below, line, scroll},
-        canvas::{Canvas, Spans},
+        canvas::{Canvas, Spans, cut_short},
     },
 };
 use unicode_truncate::UnicodeTruncateStr;
@@ -147,12 +147,8 @@ fn help<O>(canvas: &Canvas, form: &Form<O>, cells: usize) -> Spans {
 
 /// Exactly `count` lines. If some are left out, the last ends in an ellipsis.
 fn cut(canvas: &Canvas, mut lines: Vec<Spans>, count: usize) -> Vec<Spans> {
-    let is_cut = lines.len() > count;
+    cut_short(&mut lines, count, canvas.span(" …", Role::Muted));
     lines.resize(count, Spans::new());
-
-    if is_cut && let Some(last) = lines.last_mut() {
-        last.push(canvas.span(" …", Role::Muted));
-    }
     lines
 }
 
