@@ -15,6 +15,9 @@ pub struct Target {
 }
 
 impl Target {
+    /// Why nothing is sent for an id that a scheduler makes no target of.
+    pub const NOT_AN_ID: &str = "that is not a job id there";
+
     /// A server goes by its short name too, but `pbs.a.org` is not `pbs.b.org`.
     pub fn is_on_server_of(&self, job: &Job) -> bool {
         let mut labels = self.server.split('.').zip(job.server.split('.'));

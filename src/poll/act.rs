@@ -104,7 +104,7 @@ impl Attempt<'_> {
 
         for (place, selected) in selection.iter().enumerate() {
             let Some(target) = self.scheduler.target(&selected.id) else {
-                self.outcomes[place] = Outcome::Refused("that is not a job id there".to_owned());
+                self.outcomes[place] = Outcome::Refused(Target::NOT_AN_ID.to_owned());
                 continue;
             };
 

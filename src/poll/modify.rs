@@ -29,7 +29,7 @@ impl Session {
         let listing = JobIndex::new(snapshot.known_jobs());
         let targets = jobs.iter().map(|job| {
             let target = scheduler.target(&job.id);
-            let target = target.ok_or("that is not a job id there")?;
+            let target = target.ok_or(Target::NOT_AN_ID)?;
 
             check(job, &target, &snapshot, &listing)?;
             Ok(whole_array(scheduler, &target, &listing).unwrap_or(target))

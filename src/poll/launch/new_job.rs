@@ -8,7 +8,7 @@ use super::{
     waiting::{self, EndOfWait},
 };
 use crate::{
-    model::{Action, CommandLine, Job, Outcome, Text},
+    model::{Action, CommandLine, Job, Outcome, Target, Text},
     poll::{CurrentSession, Session, checks},
     source::{self, demo, scheduler::SubmitTools},
     transport::{Command, Entrance, Program, Running, Streams},
@@ -198,7 +198,7 @@ fn failure(progress: &Progress, status: u8) -> String {
 impl Session {
     async fn withdraw(&self, id: &str) -> source::Result<()> {
         let scheduler = self.scheduler()?;
-        let unusable = || source::Error::Unparsable("that is not a job id there".to_owned());
+        let unusable = || source::Error::Unparsable(Target::NOT_AN_ID.to_owned());
         let target = scheduler.target(id).ok_or_else(unusable)?;
 
         let now = self.host_time();

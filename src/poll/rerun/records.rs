@@ -35,7 +35,7 @@ impl Session {
     pub(super) async fn read_records_of(&self, job: &Job) -> source::Result<Records> {
         let id = job.whole_id();
         let Some(target) = self.scheduler()?.target(id) else {
-            return Err(Error::Refused("that is not a job id there".to_owned()));
+            return Err(Error::Refused(Target::NOT_AN_ID.to_owned()));
         };
 
         let mut records = self.read_listed(&target).await?;

@@ -22,7 +22,7 @@ impl ActionWriter {
         command: impl Fn(Action, &Target) -> ActionCommand + Send + Sync + 'static,
     ) -> Self {
         Self(Arc::new(move |action, id| {
-            let target = target(id).ok_or("that is not a job id there")?;
+            let target = target(id).ok_or(Target::NOT_AN_ID)?;
             command(action, &target)
         }))
     }
